@@ -1,0 +1,63 @@
+"""The hooks. Each runs once, when plugins are loaded, and yields `Offer` records; a setting then picks one.
+
+A plugin whose hook raises is skipped whole and reported by `dshmem plugins`.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pluggy
+
+from hookspecs.protocols import BriefRenderer, Host, Importer, Model, Organizer, RecallStrategy, ShardPolicy
+from hookspecs.records import Offer
+
+hookspec = pluggy.HookspecMarker("dshmem")
+hookimpl = pluggy.HookimplMarker("dshmem")
+
+
+@hookspec
+def dshmem_recall_strategies() -> Iterable[Offer[RecallStrategy]]:
+    """Ways to find facts and past messages, for the `recall` setting. If one raises, `substring` answers."""
+    return ()
+
+
+@hookspec
+def dshmem_shard_policies() -> Iterable[Offer[ShardPolicy]]:
+    """Ways to split facts over files, for the `sharding` setting. If one raises, no fact moves."""
+    return ()
+
+
+@hookspec
+def dshmem_organizer_prompts() -> Iterable[Offer[Organizer]]:
+    """Prompts and refusal rules, for the `organizer` setting. If one raises, the sessions stay pending."""
+    return ()
+
+
+@hookspec
+def dshmem_brief_renderers() -> Iterable[Offer[BriefRenderer]]:
+    """Layouts of the snapshot, for the `brief` setting. If one raises, `markdown` renders it."""
+    return ()
+
+
+@hookspec
+def dshmem_models() -> Iterable[Offer[Model]]:
+    """Ways to call a model, for the `model` setting. If one raises, the sessions stay pending."""
+    return ()
+
+
+@hookspec
+def dshmem_hosts() -> Iterable[Offer[Host]]:
+    """Agents to read sessions from and install into, for `hosts`. A log that raises is reported and skipped."""
+    return ()
+
+
+@hookspec
+def dshmem_importers() -> Iterable[Offer[Importer]]:
+    """Readers of other products' memory, for `dshmem import KIND`. If one raises, nothing is imported."""
+    return ()
+
+
+@hookspec
+def dshmem_commands() -> Iterable[Offer[Any]]:
+    """Subcommands of `dshmem`. `build` returns a `click.Command`, whose context object opens a `Memory`."""
+    return ()
