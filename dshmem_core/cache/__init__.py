@@ -1,0 +1,1 @@
+"""The disposable index of facts and messages."""

@@ -1,0 +1,117 @@
+"""One SQLite file of the cache, which is thrown away and rebuilt at any sign of damage."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+from xxhash import xxh3_64_digest
+
+from dshmem_core.cache.folder import CacheFolder
+from dshmem_core.errors import BusyError
+
+T = TypeVar("T")
+PATIENCE = 120.0
+_SHARED_PAGE = 32768
+# The number rises whenever the schema, the terms, the masking or a stored record's shape changes.
+_FILE = "{}-1.sqlite"
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS docs (n INTEGER PRIMARY KEY, folded, labels, stamp, key, id, file, position, digest, data);
+CREATE INDEX IF NOT EXISTS by_stamp ON docs (stamp);
+CREATE INDEX IF NOT EXISTS by_key ON docs (key) WHERE key > '';
+CREATE INDEX IF NOT EXISTS by_id ON docs (id) WHERE id > '';
+CREATE INDEX IF NOT EXISTS by_file ON docs (file);
+CREATE TABLE IF NOT EXISTS postings (term PRIMARY KEY, ids) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS vocabulary (words);
+CREATE TABLE IF NOT EXISTS state (name PRIMARY KEY, data);
+"""
+
+
+def seal(data: bytes) -> bytes:
+    """`data` with a checksum: SQLite notices damage to its structure, but not to a value."""
+    return xxh3_64_digest(data) + data
+
+
+def unseal(sealed: bytes) -> bytes:
+    if not isinstance(sealed, bytes) or sealed[:8] != xxh3_64_digest(data := sealed[8:]):
+        raise sqlite3.DatabaseError("a cached value is damaged")
+    return data
+
+
+class Database:
+    """A connection that threads take turns on."""
+
+    def __init__(self, folder: CacheFolder, name: str) -> None:
+        self._folder = folder
+        self._path = str(folder.path / _FILE.format(name))
+        self._turn = threading.RLock()
+        self._connection: sqlite3.Connection | None = None
+        self._inode = 0
+        self._on_disk = True
+
+    def run(self, job: Callable[[sqlite3.Connection], T], timeout: float = PATIENCE) -> T:
+        """Do `job`. If the cache fails it, do it again on a new file, and then in memory."""
+        if not self._turn.acquire(timeout=timeout):
+            raise BusyError("The index is being built; try again in a moment.")
+        try:
+            for on_disk_next in (True, False):
+                try:
+                    return job(self._connect())
+                except (sqlite3.DatabaseError, UnicodeDecodeError):
+                    self.discard()
+                    self._on_disk = self._on_disk and on_disk_next
+            return job(self._connect())
+        finally:
+            self._turn.release()
+
+    def _connect(self) -> sqlite3.Connection:
+        if self._connection and self._on_disk and not self._is_intact():
+            self.close()
+        if self._connection is None:
+            self._folder.create()
+            path = self._path if self._on_disk else ":memory:"
+            self._connection = sqlite3.connect(path, PATIENCE, isolation_level=None, check_same_thread=False)
+            self._connection.executescript(f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; {_SCHEMA}")
+            with suppress(OSError):
+                self._inode = os.stat(self._path + "-shm").st_ino
+        return self._connection
+
+    def _is_intact(self) -> bool:
+        """Whether the files that we have open are still there."""
+        try:
+            shared = os.stat(self._path + "-shm")
+            if shared.st_size < _SHARED_PAGE:  # SQLite maps this file: touching a part that was cut off would kill us
+                os.truncate(self._path + "-shm", _SHARED_PAGE * 64)
+                return False
+        except OSError:
+            return False
+        return shared.st_ino == self._inode
+
+    def discard(self) -> None:
+        self.close()
+        for suffix in ("", "-wal", "-shm"):
+            with suppress(OSError):
+                os.unlink(self._path + suffix)
+
+    def close(self) -> None:
+        with self._turn:
+            if self._connection:
+                self._is_intact()
+                self._connection.close()
+                self._connection = None
+
+    def __del__(self) -> None:
+        self.close()
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection, *, write: bool = False) -> Iterator[None]:
+    connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+    try:
+        yield
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")

@@ -1,0 +1,286 @@
+"""Documents, and for each term the set of those that hold it.
+
+Sets are roaring bitmaps, so filtering and counting cost microseconds at any size. A document's number is never used
+again: a changed document gets a new one, and the `live` set hides the old. The newest few documents are not posted on
+disk, which keeps a write small; each process indexes those in memory.
+"""
+
+import os
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from itertools import islice
+from typing import Any, NamedTuple
+
+import msgspec
+from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
+
+from dshmem_core.cache.database import seal, transaction, unseal
+from dshmem_core.text import WORD, split_terms
+
+# Folded text has no capitals, so these prefixes cannot clash with a term.
+SUBJECT, LABEL = "S", "L"
+NOTHING = FrozenBitMap()
+_UNPOSTED = 64
+_BATCH = 25_000
+_REMEMBERED = 1024
+_MANY_WORDS = 1000
+
+
+class Entry(NamedTuple):
+    """A document to index. `labels` are for filters, `stamp` orders by age, and `data` is handed back on fetch."""
+
+    folded: str
+    labels: Iterable[str]
+    stamp: str
+    key: str
+    id: str
+    file: str
+    position: int
+    digest: bytes
+    data: bytes
+
+
+def _union(sets: Sequence[FrozenBitMap]) -> FrozenBitMap:
+    return sets[0] if len(sets) == 1 else FrozenBitMap.union(NOTHING, NOTHING, *sets)
+
+
+def _listed(ids: Iterable[int]) -> str:
+    return msgspec.json.encode(list(ids)).decode()
+
+
+class Index:
+    """Use it inside `reading` or `writing`. `files` is the owner's note of what has been indexed, saved with it."""
+
+    def __init__(self, files_type: Any) -> None:
+        self._decode = msgspec.msgpack.Decoder(tuple[bytes, bytes, int, int, files_type]).decode
+        self.sql: sqlite3.Connection
+        self._seen: tuple[object, int] | None = None
+        self.epoch = b""
+        self.generation = 0
+        self._reset()
+
+    def _reset(self) -> None:
+        self.files: dict[str, Any] = {}
+        self.live = NOTHING
+        self._added: list[int] = []
+        self._dropped: list[int] = []
+        self._next = self._posted = 0
+        self._forget()
+
+    def _forget(self) -> None:
+        self._tail: defaultdict[str, list[int]] = defaultdict(list)
+        self._tail_end = self._posted
+        self._vocabulary: str | None = None
+        self._memo: dict[Any, Any] = {}
+
+    def _load(self, sql: sqlite3.Connection) -> None:
+        self.sql = sql
+        seen = (sql, sql.execute("PRAGMA data_version").fetchone()[0])
+        if seen != self._seen:
+            self.generation += 1
+            before = (self.epoch, self._posted)
+            if row := sql.execute("SELECT data FROM state WHERE name = 'index'").fetchone():
+                self.epoch, live, self._next, self._posted, self.files = self._decode(unseal(row[0]))
+                self.live = FrozenBitMap.deserialize(live)
+            else:
+                self.epoch = os.urandom(8)
+                self._reset()
+            if before != (self.epoch, self._posted):
+                self._forget()
+            self._seen = seen
+
+    @contextmanager
+    def reading(self, sql: sqlite3.Connection) -> Iterator[None]:
+        with transaction(sql):
+            self._load(sql)
+            yield
+
+    @contextmanager
+    def writing(self, sql: sqlite3.Connection) -> Iterator[None]:
+        try:
+            with transaction(sql, write=True):
+                self._load(sql)
+                if self._next > 3 * len(self.live) + 20_000:  # mostly dead numbers: start again
+                    self.clear()
+                yield
+                self.settle()
+                if self._next - self._posted > _UNPOSTED:
+                    self._post()
+                state = (self.epoch, self.live.serialize(), self._next, self._posted, self.files)
+                self.remember("index", msgspec.msgpack.encode(state))
+        except BaseException:
+            self._seen, self.epoch = None, b""
+            self._reset()
+            raise
+        finally:
+            self.generation += 1
+
+    def clear(self) -> None:
+        for table in ("docs", "postings", "vocabulary"):
+            self.sql.execute(f"DELETE FROM {table}")
+        self.epoch = os.urandom(8)
+        self._reset()
+
+    def remember(self, name: str, data: bytes) -> None:
+        self.sql.execute("REPLACE INTO state VALUES (?, ?)", (name, seal(data)))
+
+    def add(self, entry: Entry) -> int:
+        number, self._next = self._next, self._next + 1
+        row = (number, entry.folded, "\0".join(entry.labels), *entry[2:-1], seal(entry.data))
+        self.sql.execute("INSERT INTO docs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        self._added.append(number)
+        return number
+
+    def drop(self, numbers: Sequence[int]) -> None:
+        self.sql.executemany("DELETE FROM docs WHERE n = ?", zip(numbers, strict=True))
+        self._dropped += numbers
+
+    def settle(self) -> None:
+        """Make what was added and dropped show in look-ups by term."""
+        if self._added or self._dropped:
+            self.live = (self.live | FrozenBitMap(self._added)) - FrozenBitMap(self._dropped)
+            self._added, self._dropped = [], []
+
+    def _invert(self, start: int, stop: int, into: defaultdict[str, list[int]]) -> None:
+        rows = self.sql.execute("SELECT n, folded, labels FROM docs WHERE n >= ? AND n < ?", (start, stop))
+        for number, folded, labels in rows:
+            subject, _, rest = folded.partition("\n")
+            named = set(split_terms(subject))
+            for term in named.union(split_terms(rest)):
+                into[term].append(number)
+            for term in named:
+                into[SUBJECT + term].append(number)
+            for label in labels.split("\0"):
+                into[LABEL + label].append(number)
+
+    def _post(self) -> None:
+        for start in range(self._posted, self._next, _BATCH):
+            fresh: defaultdict[str, list[int]] = defaultdict(list)
+            self._invert(start, start + _BATCH, fresh)
+            known = self._stored(list(fresh)) if start else {}
+            self.sql.executemany(
+                "REPLACE INTO postings VALUES (?, ?)",
+                ((term, self._merged(known.get(term), fresh[term])) for term in sorted(fresh)),
+            )
+            words = "\n".join(term for term in fresh if term not in known and WORD.fullmatch(term))
+            self.sql.execute("INSERT INTO vocabulary VALUES (?)", (seal(words.encode()),))
+        self._posted = self._next
+        self._forget()
+
+    @staticmethod
+    def _merged(sealed: bytes | None, numbers: list[int]) -> bytes:
+        ids = BitMap.deserialize(unseal(sealed)) if sealed else BitMap()
+        ids.update(numbers)
+        return seal(ids.serialize())
+
+    def _stored(self, terms: Sequence[str]) -> dict[str, bytes]:
+        found: dict[str, bytes] = {}
+        for start in range(0, len(terms), 500):
+            some = terms[start : start + 500]
+            marks = ",".join("?" * len(some))
+            found.update(self.sql.execute(f"SELECT term, ids FROM postings WHERE term IN ({marks})", some))
+        return found
+
+    def _catch_up(self) -> None:
+        if self._tail_end < self._next:
+            self._invert(self._tail_end, self._next, self._tail)
+            self._tail_end = self._next
+        if len(self._memo) > _REMEMBERED:
+            self._memo.clear()
+
+    def holding(self, terms: Iterable[str]) -> FrozenBitMap:
+        """The documents, dead ones too, that hold any of `terms`."""
+        self._catch_up()
+        sets = []
+        for term in terms:
+            if (ids := self._memo.get(term)) is None:
+                row = self.sql.execute("SELECT ids FROM postings WHERE term = ?", (term,)).fetchone()
+                ids = self._memo[term] = FrozenBitMap.deserialize(unseal(row[0])) if row else NOTHING
+            sets.append(ids | FrozenBitMap(self._tail[term]) if term in self._tail else ids)
+        return _union(sets)
+
+    def labelled(self, *labels: str) -> FrozenBitMap:
+        """The live documents that have any of `labels`."""
+        return self.holding([LABEL + label for label in labels]) & self.live
+
+    def labels(self, prefix: str, pattern: str = "*") -> list[str]:
+        """The labels, of dead documents too, that start with `prefix` and go on like the glob `pattern`."""
+        self._catch_up()
+        low = LABEL + prefix
+        rows = self.sql.execute(
+            "SELECT term FROM postings WHERE term >= ? AND term < ? AND substr(term, ?) GLOB ?",
+            (low, low + "\U0010ffff", len(low) + 1, pattern),
+        )
+        fresh = (term for term in self._tail if term.startswith(low) and fnmatchcase(term[len(low) :], pattern))
+        return sorted({term[1:] for term in (*(row[0] for row in rows), *fresh)})
+
+    def words(self, fragment: str) -> list[str]:
+        """The known words that contain `fragment`."""
+        self._catch_up()
+        if (found := self._memo.get(("words", fragment))) is None:
+            if self._vocabulary is None:
+                parts = [unseal(words) for (words,) in self.sql.execute("SELECT words FROM vocabulary")]
+                self._vocabulary = b"\n".join([b"", *parts, b""]).decode()
+            found = self._memo["words", fragment] = list(_lines_with(self._vocabulary, fragment))
+        if (recent := self._memo.get(("tail", self._tail_end))) is None:
+            recent = self._memo["tail", self._tail_end] = "\n".join(["", *filter(WORD.fullmatch, self._tail), ""])
+        return list({*found, *_lines_with(recent, fragment)})
+
+    def containing(self, text: str, within: FrozenBitMap) -> FrozenBitMap:
+        """Those of `within` that have folded `text` as a substring."""
+        words = WORD.findall(text)
+        # A word at either end of the text may be the middle of a longer one in a document.
+        open_ended = {word for word in words[:1] if text.startswith(word)} | {w for w in words[-1:] if text.endswith(w)}
+        terms = split_terms(text)
+        proven = text in terms
+        for term in reversed(terms):
+            if term not in open_ended and not (within := within & self.holding([term])):
+                return within
+        for fragment in open_ended if proven or len(within) > 50 else ():
+            if len(fragment) > 1 and len(longer := self.words(fragment)) <= _MANY_WORDS:
+                within &= self.holding(longer)
+            else:
+                proven = False
+        return within if proven or not within else self._verified(text, within)
+
+    def _verified(self, text: str, ids: FrozenBitMap) -> FrozenBitMap:
+        checked, found = self._memo.get(("text", text), (NOTHING, NOTHING))
+        if unchecked := ids - checked:
+            query = "SELECT json_group_array(n) FROM json_each(?) CROSS JOIN docs ON n = value WHERE instr(folded, ?)"
+            found |= FrozenBitMap(
+                msgspec.json.decode(self.sql.execute(query, (_listed(unchecked), text)).fetchone()[0])
+            )
+            self._memo["text", text] = (checked | unchecked, found)
+        return ids.intersection(found)
+
+    def newest(self, ids: AbstractBitMap, count: int) -> list[int]:
+        """The newest `count` of `ids`, in order. Walks all documents by age if that will be quicker than sorting."""
+        if len(ids) ** 2 * 2 > count * len(self.live):
+            rows = self.sql.execute("SELECT n FROM docs ORDER BY stamp DESC")
+            found = list(islice((number for (number,) in rows if number in ids), count))
+            rows.close()
+            return found
+        query = "SELECT n FROM json_each(?) CROSS JOIN docs ON n = value ORDER BY stamp DESC LIMIT ?"
+        return [number for (number,) in self.sql.execute(query, (_listed(ids), count))]
+
+    def fetch(self, ids: Iterable[int]) -> list[tuple[int, str, bytes]]:
+        """The number, folded text and data of live documents, newest first."""
+        numbers = list(ids)
+        query = "SELECT n, folded, data FROM json_each(?) CROSS JOIN docs ON n = value ORDER BY stamp DESC"
+        rows = [(number, folded, unseal(data)) for number, folded, data in self.sql.execute(query, (_listed(numbers),))]
+        if len(rows) != len(numbers):
+            raise sqlite3.DatabaseError("a cached document is missing")
+        return rows
+
+    def keyed(self, key: str) -> FrozenBitMap:
+        return FrozenBitMap([n for (n,) in self.sql.execute("SELECT n FROM docs WHERE key = ? AND key > ''", (key,))])
+
+
+def _lines_with(text: str, fragment: str) -> Iterator[str]:
+    end = 0
+    while fragment and (found := text.find(fragment, end)) > 0:
+        end = text.index("\n", found)
+        yield text[text.rindex("\n", 0, found) + 1 : end]

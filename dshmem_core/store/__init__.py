@@ -1,0 +1,1 @@
+"""The memory directory: its files, their records, and safe changes to them."""

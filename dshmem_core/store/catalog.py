@@ -1,0 +1,269 @@
+"""The index of the fact and candidate files: keeping it true to them, and looking records up in it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import msgspec
+from pyroaring import FrozenBitMap
+from xxhash import xxh3_64_digest
+
+from dshmem_core.cache.corpus import IndexCorpus, Workspace
+from dshmem_core.cache.database import unseal
+from dshmem_core.cache.index import Entry, Index
+from dshmem_core.errors import DamagedError
+from dshmem_core.masking import may_hold_secret
+from dshmem_core.store.disk import JOURNAL, Disk, Signature, checksum, is_settled
+from dshmem_core.store.parsing import Anchors
+from dshmem_core.store.shapes import Complain, ignore, masked, to_candidate, to_fact
+from dshmem_core.store.sheet import Sheet
+from dshmem_core.text import fold
+from hookspecs.records import Candidate, Document, Fact
+
+FACTS, CANDIDATES, UNSORTED, SHARD_INDEX = "facts.yaml", "candidates.yaml", "facts/unsorted.yaml", "facts/_index.yaml"
+_decode_fact = msgspec.msgpack.Decoder(Fact).decode
+_decode_candidate = msgspec.msgpack.Decoder(Candidate).decode
+
+
+class FileState(NamedTuple):
+    """A file as it was indexed. Until it is `settled`, only its checksum shows that it is still the same."""
+
+    signature: Signature
+    checksum: int
+    settled: bool
+    records: int
+    problem: str = ""
+
+
+class Row(NamedTuple):
+    """A fact or candidate and where it stands. `digest` is empty if its text cannot be read by itself."""
+
+    number: int
+    file: str
+    position: int
+    digest: bytes
+    record: Any
+
+
+def is_shard(name: str) -> bool:
+    return name.startswith("facts/") and name.endswith((".yaml", ".yml")) and name != SHARD_INDEX
+
+
+def digest_of(file: str, piece: bytes) -> bytes:
+    return xxh3_64_digest(piece, seed=file == CANDIDATES)
+
+
+def _fields(record: Fact | Candidate) -> tuple[str, ...]:
+    """What is searched beside the subject and the value."""
+    if isinstance(record, Candidate):
+        return (*record.tags, *filter(None, (record.note, record.quote)))
+    fields = [*record.tags]
+    for version in reversed(record.history):
+        fields += (version.value, version.note, version.quote)
+    value = record.value
+    return tuple(field for field in fields if field and field != value)
+
+
+def _time(record: Fact | Candidate) -> str:
+    if isinstance(record, Candidate):
+        return record.last_seen
+    return record.history[-1].at or record.history[-1].date
+
+
+def _unpack(number: int, folded: str, data: bytes) -> tuple[Fact | Candidate, Document]:
+    record = _decode(data)
+    return record, Document(number, record.fact, record.value, _fields(record), folded, _time(record))
+
+
+def _decode(data: bytes) -> Any:
+    return _decode_fact(data[1:]) if data[:1] == b"f" else _decode_candidate(data[1:])
+
+
+class Catalog:
+    def __init__(self, disk: Disk, workspace: Workspace) -> None:
+        self.disk, self._workspace = disk, workspace
+        self.index = Index(dict[str, FileState])
+        self._listing: tuple[Signature | None, list[str]] = (None, [])
+
+    @property
+    def files(self) -> dict[str, FileState]:
+        return self.index.files
+
+    @property
+    def problems(self) -> list[str]:
+        """A sentence for each damaged file, with its line."""
+        return sorted(state.problem for state in self.files.values() if state.problem)
+
+    @property
+    def shards(self) -> list[str]:
+        return sorted(filter(is_shard, self.files))
+
+    def _scan(self) -> dict[str, Signature]:
+        folder = self.disk.signature("facts")
+        if folder is None or folder != self._listing[0]:
+            names = [*filter(is_shard, self.disk.names("facts"))] if folder else []
+            self._listing = (folder if folder and is_settled(folder) else None, names)
+        signature = self.disk.signature
+        return {name: found for name in (FACTS, CANDIDATES, *self._listing[1]) if (found := signature(name))}
+
+    def _is_current(self, name: str, found: Signature) -> bool:
+        state = self.files.get(name)
+        if state is None or state.signature != found:
+            return False
+        if not state.settled:
+            settled = is_settled(found)
+            try:
+                if checksum(self.disk.read(name) or b"") != state.checksum:
+                    return False
+            except DamagedError:
+                return False
+            self.files[name] = state._replace(settled=settled)
+        return True
+
+    def backlog(self) -> int:
+        """Roughly how many bytes must be parsed to catch up with the files; 0 only if the index is current."""
+        found = self._scan()
+        work = int(found.keys() != self.files.keys() or self.disk.signature(JOURNAL) is not None)
+        for name, signature in found.items():
+            if not self._is_current(name, signature):
+                known = self.files[name].signature[0] if name in self.files else 0
+                work += 1 + max(signature[0] - known, signature[0] // 10)
+        return work
+
+    def refresh(self) -> None:
+        """Index the files that changed. A record whose text is already known, from any file, is not parsed again."""
+        found, instead = self._scan(), self.disk.pending()
+        for name, source in instead.items():
+            found.pop(name, None)
+            if source and (name in (FACTS, CANDIDATES) or is_shard(name)) and (staged := self.disk.signature(source)):
+                found[name] = staged
+        stale = [name for name in found if name in instead or not self._is_current(name, found[name])]
+        spare: defaultdict[bytes, list[tuple[int, str, int]]] = defaultdict(list)
+        for name in [*stale, *(self.files.keys() - found.keys())]:
+            for digest, *place in self.index.sql.execute(
+                "SELECT digest, n, file, position FROM docs WHERE file = ?", [name]
+            ):
+                spare[digest].append(tuple(place))
+            self.files.pop(name, None)
+        total, done, reported = sum(found[name][0] for name in stale), 0, time.monotonic()
+        for name in stale:
+            for size in self._load(name, instead.get(name) or name, found[name], spare):
+                done += size
+                if time.monotonic() > reported + 0.1:
+                    self._workspace.progress("Indexing facts", min(done, total - 1), total)
+                    reported = time.monotonic()
+        self.index.drop([place[0] for places in spare.values() for place in places])
+        self.index.settle()
+        if stale:
+            self._workspace.progress("Indexing facts", total, total)
+
+    def _load(self, name: str, source: str, found: Signature, spare: dict[bytes, list[Any]]) -> Iterator[int]:
+        """Index one file's readable records, yielding the size of each that had to be parsed."""
+        settled, data, count = is_settled(found), b"", 0
+        problems: list[tuple[int, str]] = []
+        try:
+            sheet, anchors = Sheet(data := self.disk.read(source) or b""), Anchors()
+        except DamagedError as error:
+            problems.append((error.line, str(error)))
+        else:
+            for count, piece in enumerate(sheet, 1):
+                if known := spare.get(digest := digest_of(name, piece)):
+                    number, *place = known.pop()
+                    if place != [name, count - 1]:
+                        self.index.sql.execute(
+                            "UPDATE docs SET file = ?, position = ? WHERE n = ?", (name, count - 1, number)
+                        )
+                    continue
+                complaints: list[str] = []
+                uses, offset = anchors.uses, 0
+                try:
+                    record = self.to_record(name, sheet.read(piece, anchors), complaints.append)
+                    self.add(name, count - 1, b"" if complaints or anchors.uses > uses else digest, record, piece)
+                except DamagedError as error:
+                    complaints.append(str(error))
+                    offset = min(error.line, piece.count(b"\n") or 1) - 1
+                if complaints and not problems:
+                    problems.append((sheet.line(count - 1) + offset, complaints[0]))
+                yield len(piece)
+        problem = "".join(f"{name}, line {line}: {why}." for line, why in problems)
+        self.files[name] = FileState(found, checksum(data), settled, count, problem)
+
+    @staticmethod
+    def to_record(file: str, raw: Any, complain: Complain = ignore) -> Fact | Candidate:
+        return to_candidate(raw, complain) if file == CANDIDATES else to_fact(raw, complain)
+
+    def add(self, file: str, position: int, digest: bytes, record: Any, piece: bytes) -> Row:
+        labels = []
+        if not digest or b"\\" in piece or may_hold_secret(piece.decode()):
+            typed, record = record, masked(record)
+            labels += ["secret"] * (typed != record)
+        labels += [f"project:{record.project}", *(f"tag:{fold(tag)}" for tag in record.tags)]
+        if isinstance(record, Fact):
+            kind = b"f"
+            labels += ["retired" if record.retired else "current", *{f"day:{entry.date}" for entry in record.history}]
+            labels += {f"ref:{entry.ref}" for entry in record.history if entry.ref}
+        else:
+            kind = b"c"
+            labels += [record.status, f"ref:{record.ref}"]
+        key = fold(record.fact)
+        folded = "\n".join([key, fold(record.value), *map(fold, _fields(record))])
+        data = kind + msgspec.msgpack.encode(record)
+        # A value with no date was typed by hand, so it counts as newest. The rest only breaks ties.
+        stamp = f"{_time(record) or '9'} {record.id} {checksum(data):x}"
+        number = self.index.add(Entry(folded, labels, stamp, key, record.id, file, position, digest, data))
+        return Row(number, file, position, digest, record)
+
+    def _rows(self, where: str, *values: Any) -> list[Row]:
+        query = f"SELECT n, file, position, digest, data FROM {where} ORDER BY stamp DESC, file, position"
+        return [Row._make((*place, _decode(unseal(data)))) for *place, data in self.index.sql.execute(query, values)]
+
+    def named(self, subject: str, kind: type = Fact) -> list[Row]:
+        """The records with this subject, in any project, newest first."""
+        rows = self._rows("docs WHERE key = ? AND key > ''", fold(subject))
+        return [row for row in rows if isinstance(row.record, kind)]
+
+    def with_id(self, id: str, kind: type = object) -> list[Row]:
+        return [
+            row for row in self._rows("docs WHERE docs.id = ? AND docs.id > ''", id) if isinstance(row.record, kind)
+        ]
+
+    def rows(self, ids: Iterable[int]) -> list[Row]:
+        """These documents, newest first."""
+        return self._rows("json_each(?) CROSS JOIN docs ON n = value", msgspec.json.encode(list(ids)).decode())
+
+    def in_file(self, name: str) -> list[Row]:
+        """A file's readable records, in its order."""
+        return sorted(self._rows("docs WHERE file = ?", name), key=lambda row: row.position)
+
+    def facts(self) -> FrozenBitMap:
+        return self.index.labelled("current", "retired")
+
+    def visible(self, projects: Iterable[str]) -> FrozenBitMap:
+        """The records of the user and of a project that has these names."""
+        return self.index.labelled("project:", *(f"project:{name}" for name in projects))
+
+    def twins(self) -> Iterator[tuple[str, list[Row]]]:
+        """Facts that share an id, or a subject within one project, and what they share."""
+        for column, rows_of in (("id", self.with_id), ("key", self.named)):
+            query = f"SELECT {column} FROM docs WHERE {column} > '' GROUP BY {column} HAVING count(*) > 1"
+            for (shared,) in self.index.sql.execute(query).fetchall():
+                groups = defaultdict(list)
+                for row in rows_of(shared, Fact):
+                    groups[row.record.project if column == "key" else ""].append(row)
+                what = f'{"subject" if column == "key" else "id"} "{shared}"'
+                yield from ((what, rows) for rows in groups.values() if len(rows) > 1)
+
+    def overview(self) -> dict[str, Any]:
+        facts, index = self.facts(), self.index
+
+        def counts(prefix: str) -> dict[str, int]:
+            return {
+                label[len(prefix) :]: n for label in index.labels(prefix) if (n := len(index.labelled(label) & facts))
+            }
+
+        found = {"projects": counts("project:"), "tags": counts("tag:"), "warnings": self.problems}
+        return {"facts": len(facts), "pending": len(index.labelled("pending"))} | found
+
+    def corpus(self, ids: FrozenBitMap) -> IndexCorpus:
+        return IndexCorpus(self.index, ids, _unpack, self._workspace)

@@ -1,0 +1,305 @@
+"""Reading and replacing the memory's files: the lock, atomic writes, and the journal for changes to several."""
+
+import os
+import stat
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+from xxhash import xxh3_64_intdigest
+
+from dshmem_core.errors import BusyError, DamagedError, StoreError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+MAX_FILE = 256 * 2**20
+JOURNAL = ".journal"
+STAGED = ".dshmem-tmp"
+Signature = tuple[int, int, int, int]
+Contents = Mapping[str, tuple[bytes | None, bytes | None]]
+checksum = xxh3_64_intdigest
+
+
+def signature(path: str | Path) -> Signature | None:
+    """A file's size, times and inode; None if it is not there."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def is_settled(found: Signature) -> bool:
+    """Whether an edit from now on must change the signature. File times move in ticks, of 2 s on some disks."""
+    tick = 2_100_000_000 if found[1] % 10**9 == 0 else 30_000_000
+    now = time.time_ns()
+    return abs(now - found[1]) > tick and abs(now - found[2]) > tick
+
+
+def _staged(path: str) -> str:
+    folder, name = os.path.split(path)
+    return os.path.join(folder, f".{name}{STAGED}")
+
+
+def _stage(path: str, data: bytes) -> None:
+    """Write what is to become `path` beside it, with its owner and permissions. The lock makes the name ours."""
+    with open(_staged(path), "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with suppress(FileNotFoundError):
+            old = os.stat(path)
+            if not old.st_mode & 0o222 or not os.access(path, os.W_OK):
+                raise PermissionError(13, "the file is read-only", path)
+            os.chmod(file.name, stat.S_IMODE(old.st_mode))
+            if hasattr(os, "fchown"):
+                with suppress(PermissionError):
+                    os.fchown(file.fileno(), old.st_uid, old.st_gid)
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _rename(source: str, target: str) -> None:
+    for pause in (0.01, 0.05, 0.2, 0.5, 1) if os.name == "nt" else ():
+        try:
+            return os.replace(source, target)
+        except PermissionError:  # Windows refuses while a reader or a virus scanner has the file open
+            time.sleep(pause)
+    os.replace(source, target)
+    return _sync_folder(os.path.dirname(target))
+
+
+def _sync_folder(path: str) -> None:
+    if os.name != "nt":
+        folder = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def _unlink(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Replace or create a file atomically, keeping its permissions and any symlink to it."""
+    real = os.path.realpath(path)
+    os.makedirs(os.path.dirname(real), 0o700, exist_ok=True)
+    try:
+        _stage(real, data)
+        _rename(_staged(real), real)
+    except BaseException:
+        _unlink(_staged(real))
+        raise
+
+
+class _Step(NamedTuple):
+    name: str
+    old: bytes | None
+    new: int | None  # a checksum; None when the file goes
+
+
+class Disk:
+    """The files under one memory directory, by relative name."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._prefix = str(root) + os.sep
+        self._swept = False
+
+    def signature(self, name: str) -> Signature | None:
+        return signature(self._prefix + name)
+
+    def names(self, folder: str) -> list[str]:
+        """The visible files in a subfolder, in order."""
+        try:
+            return sorted(f"{folder}/{name}" for name in os.listdir(self._prefix + folder) if name[0] != ".")
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            raise StoreError(f"Cannot list {self._prefix}{folder}: {error.strerror}.") from error
+
+    def read(self, name: str) -> bytes | None:
+        """A file's bytes; None if it is not there. Raises DamagedError."""
+        try:
+            with open(self._prefix + name, "rb", buffering=0) as file:
+                if os.fstat(file.fileno()).st_size > MAX_FILE:
+                    raise DamagedError("larger than the limit of 256 MB; split it into files under facts/")
+                return file.readall()
+        except FileNotFoundError:
+            if os.path.islink(self._prefix + name):
+                raise DamagedError("a link to a file that is not there") from None
+            return None
+        except OSError as error:
+            raise DamagedError(f"cannot be read: {error.strerror}") from error
+
+    def unused(self, stem: str, suffix: str) -> str:
+        """A name that no file has yet."""
+        name, number = stem + suffix, 1
+        while self.signature(name):
+            number += 1
+            name = f"{stem}-{number}{suffix}"
+        return name
+
+    @contextmanager
+    def alone(self, name: str) -> Iterator[bool]:
+        """Whether no other process or thread is at the long job that lock `name` stands for. It holds up no write."""
+        self.create()
+        lock = self._new_lock(name)
+        with self._explained(), suppress(TimeoutError):
+            lock.acquire(0)
+        try:
+            yield lock.is_locked
+        finally:
+            lock.release()
+
+    def _new_lock(self, name: str) -> "BaseFileLock":
+        """An operating-system lock, which a process that dies lets go of."""
+        from filelock import FileLock
+
+        return FileLock(self._prefix + name, thread_local=False)
+
+    @cached_property
+    def _lock(self) -> "BaseFileLock":
+        return self._new_lock(".lock")
+
+    def create(self) -> None:
+        if not os.path.isdir(self._prefix):
+            try:
+                self.root.mkdir(0o700, parents=True, exist_ok=True)
+            except OSError as error:
+                raise StoreError(f"Cannot create the memory directory {self.root}: {error.strerror}.") from error
+
+    @contextmanager
+    def locked(self, timeout: float) -> Iterator[None]:
+        """Keep other processes' writes out, and first finish a change that was cut off."""
+        try:
+            self._lock.acquire(timeout, poll_interval=0.002)
+        except TimeoutError as error:
+            raise BusyError(f"Another process has held {self._prefix}.lock for {timeout:g} s; try again.") from error
+        except OSError as error:
+            raise StoreError(f"Cannot write in {self.root}: {error.strerror}.") from error
+        try:
+            if self.signature(JOURNAL):
+                with self._explained():
+                    self._finish(self._journal())
+            yield
+        finally:
+            self._lock.release()
+
+    def commit(self, contents: Contents) -> None:
+        """Turn each file from its old bytes into its new ones (None: absent), all or none. Needs the lock."""
+        steps = [
+            _Step(name, old, None if new is None else checksum(new))
+            for name, (old, new) in contents.items()
+            if old != new
+        ]
+        journalled = len(steps) > 1 or any(step.new is None for step in steps)
+        with self._explained():
+            self._sweep()
+            try:
+                for step in steps:
+                    self._prepare(step, contents[step.name][1])
+                if edited := self._edited(steps):
+                    raise StoreError(f"{edited} was edited during this write, so nothing was written; try again.")
+                if journalled:
+                    replace_file(self.root / JOURNAL, msgspec.msgpack.encode(steps))
+                elif steps:
+                    self._apply(steps[0])
+            except BaseException:
+                if not self.signature(JOURNAL):
+                    self._clear(steps)
+                raise
+            if journalled:
+                self._finish(steps)
+
+    def pending(self) -> dict[str, str | None]:
+        """For a reader that cannot finish a cut-off change: the file to read for each name that it has yet to reach."""
+        steps = self._journal() if self.signature(JOURNAL) else []
+        return {
+            step.name: None if step.new is None else os.path.relpath(_staged(self._path(step)), self.root)
+            for step in steps
+            if not self._is_done(step)
+        }
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            where = error.filename2 or error.filename or self.root
+            raise StoreError(f"Cannot write {where}: {error.strerror}. Nothing stored was lost.") from error
+
+    def _journal(self) -> list[_Step]:
+        try:
+            steps = msgspec.msgpack.decode(self.read(JOURNAL) or b"", type=list[_Step])
+        except msgspec.DecodeError as error:
+            raise StoreError(f"{self._prefix}{JOURNAL} is damaged; check the facts, then delete it.") from error
+        return [step for step in steps if ".." not in Path(step.name).parts]
+
+    def _path(self, step: _Step) -> str:
+        path = self._prefix + step.name
+        return os.path.realpath(path) if step.new is not None and os.path.islink(path) else path
+
+    def _prepare(self, step: _Step, data: bytes | None) -> None:
+        path = self._path(step)
+        if step.old is None and not os.path.isdir(folder := os.path.dirname(path)):
+            os.mkdir(folder, 0o700)
+            _sync_folder(str(self.root))
+        if data is None:
+            _unlink(_staged(path))
+        else:
+            _stage(path, data)
+
+    def _apply(self, step: _Step) -> None:
+        path = self._path(step)
+        _rename(*((path, _staged(path)) if step.new is None else (_staged(path), path)))
+
+    def _is_done(self, step: _Step) -> bool:
+        return os.path.lexists(_staged(self._path(step))) == (step.new is None)
+
+    def _edited(self, steps: list[_Step]) -> str:
+        return next((step.name for step in steps if self.read(step.name) != step.old), "")
+
+    def _finish(self, steps: list[_Step]) -> None:
+        """Carry a journalled change through; or undo it, if a person has edited a file that it has yet to replace."""
+        waiting = [step for step in steps if not self._is_done(step)]
+        if self._edited(waiting):
+            for step in steps:
+                if step not in waiting:
+                    self._undo(step)
+        else:
+            for step in waiting:
+                self._apply(step)
+        os.unlink(self._prefix + JOURNAL)
+        _sync_folder(str(self.root))
+        self._clear(steps)
+
+    def _undo(self, step: _Step) -> None:
+        now = self.read(step.name)
+        if now not in (None, step.old) and checksum(now or b"") != step.new:
+            replace_file(self.root / self.unused(".archive/edited", "-" + os.path.basename(step.name)), now or b"")
+        if step.old is None:
+            _unlink(self._prefix + step.name)
+        else:  # staged under another name, so that a second crash still finds this step done
+            path = self._path(step)
+            _stage(path + ".undo", step.old)
+            _rename(_staged(path + ".undo"), path)
+
+    def _clear(self, steps: list[_Step]) -> None:
+        for step in steps:
+            with suppress(OSError):
+                os.unlink(_staged(self._path(step)))
+
+    def _sweep(self) -> None:
+        """Remove, once, what a killed writer had staged."""
+        if not self._swept:
+            for folder in (".", "facts", "log", ".archive"):
+                for path in (self.root / folder).glob(f".*{STAGED}"):
+                    path.unlink()
+            self._swept = True

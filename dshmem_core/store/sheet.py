@@ -1,0 +1,159 @@
+"""A YAML list file, cut into one piece of bytes per record, so that a record is read or changed by itself."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, islice, pairwise
+from typing import Any
+
+from dshmem_core.errors import DamagedError
+from dshmem_core.store.editing import inline, item_lines, rewrite
+from dshmem_core.store.parsing import Anchors, decode, load
+
+_BOM = b"\xef\xbb\xbf"
+_HEAD = re.compile(rb"(?:\xef\xbb\xbf)?(?:(?:[ \t]*|---[ \t]*|%.*)(?:#[^\r\n]*)?(?:\r?\n|\Z))*+")
+_DOCUMENT_END = re.compile(rb"\n(?:\.\.\.|---)\s*(?:#.*\s*)*\Z")
+_NOT_A_LIST = 'the file must be a list whose records start with "- ", such as "- fact: ..."'
+
+
+class Sheet:
+    """The records of one file, by position, and the changes to make to them. Raises DamagedError if it is no list."""
+
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.newline = "\r\n" if data[: data.find(b"\n") + 1].endswith(b"\r\n") else "\n"
+        self.flow, self.indent = False, ""
+        self._changed: dict[int, bytes] = {}
+        self._added: list[bytes] = []
+        self._starts: list[int] = []
+        self._more: Iterator[int] = iter(())
+        head = _HEAD.match(data)
+        self._first = self._end = self._resume = head.end() if head else 0
+        if dash := re.compile(rb"( *)-(?:\s|\Z)").match(data, self._first):
+            self._cut_block(dash[1])
+        elif self._first < len(data):
+            self._cut_flow()
+        decode(self.head)
+
+    def _cut_block(self, indent: bytes) -> None:
+        self.indent, self._starts = indent.decode(), [self._first]
+        marker = _DOCUMENT_END.search(self.data, max(self.data.rfind(b"\n" + indent + b"- "), self._first))
+        self._end = self._resume = marker.start() + 1 if marker else len(self.data)
+        dashes = re.compile(b"\n" + indent + rb"-(?=\s)").finditer(self.data, self._first, self._end)
+        self._more = (dash.start() + 1 for dash in dashes)
+
+    def _cut_flow(self) -> None:
+        marks: list[int] = []
+        records = load(self.data, marks=marks)
+        if not isinstance(records, list):
+            raise DamagedError(_NOT_A_LIST, self.data.count(b"\n", 0, self._first) + 1)
+        text, bom = decode(self.data), len(_BOM) * self.data.startswith(_BOM)
+        if text[marks[-1] : marks[-1] + 1] != "]":
+            raise DamagedError("cannot be cut into records; start each on a line of its own, with LF or CRLF endings")
+        *self._starts, self._end = accumulate(
+            (len(text[start:end].encode()) + bom * (not start) for start, end in pairwise([0, *marks]))
+        )
+        if records:
+            self.flow, self._first, self._resume = True, self._starts[0], self._end
+        else:  # "[]" gives way to the first record that is added
+            self._resume = self._end + 1
+            self._first = self._end = self.data.rindex(b"[", 0, self._end)
+
+    @property
+    def head(self) -> bytes:
+        """What stands before the first record."""
+        return self.data[: self._first]
+
+    def _span(self, position: int) -> tuple[int, int] | None:
+        self._starts += islice(self._more, max(0, position + 2 - len(self._starts)))
+        if position >= len(self._starts):
+            return None
+        return self._starts[position], self._starts[position + 1] if position + 1 < len(self._starts) else self._end
+
+    def _ended(self, data: bytes) -> bytes:
+        return data if self.flow or data in (b"", _BOM) or data.endswith(b"\n") else data + self.newline.encode()
+
+    def __iter__(self) -> Iterator[bytes]:
+        """The pieces as they are on disk."""
+        self._starts += self._more
+        return (self._ended(self.data[start:end]) for start, end in pairwise([*self._starts, self._end]))
+
+    def piece(self, position: int) -> bytes:
+        """One piece, with the changes so far."""
+        span = self._span(position)
+        if span is None:
+            return self._added[position - len(self._starts)]
+        return self._changed.get(position, self._ended(self.data[span[0] : span[1]]))
+
+    def line(self, position: int) -> int:
+        """The line on which a record starts."""
+        span = self._span(position)
+        return self.data.count(b"\n", 0, span[0] if span else self._end) + 1
+
+    def read(self, piece: bytes, anchors: Anchors | None = None) -> Any:
+        """The value of a piece. An error's line counts from the piece's first."""
+        records = load(b"[" + piece + b"]" if self.flow else piece, anchors)
+        if not isinstance(records, list) or len(records) != 1:
+            raise DamagedError(_NOT_A_LIST)
+        return records[0]
+
+    def render(self, record: Any) -> bytes:
+        """A new piece in this file's style."""
+        if self.flow:
+            return f"{inline(record)}{self.newline}".encode()
+        return "".join(self.indent + line + self.newline for line in item_lines(record)).encode()
+
+    def restyle(self, piece: bytes, origin: "Sheet") -> bytes:
+        """A block piece of another file, with its comments, in this file's indentation and line endings."""
+        if self.flow:
+            return self.render(origin.read(piece))
+        if (origin.indent, origin.newline) == (self.indent, self.newline):
+            return piece
+        lines = (line.removeprefix(origin.indent.encode()) for line in piece.splitlines())
+        return b"".join(self.indent.encode() * bool(line) + line + self.newline.encode() for line in lines)
+
+    def edited(self, piece: bytes, old: Any, new: Any) -> bytes:
+        """`piece`, which reads as `old`, edited to read as `new`. Raises DamagedError if it cannot be."""
+        text = f"[{piece.decode()}]" if self.flow else piece.decode()
+        text = rewrite(text, [old], [new], self.newline)
+        piece = (text[1:-1] if self.flow else text).encode()
+        if self.read(piece) != new:
+            raise DamagedError("this record's layout cannot be edited safely; change it by hand")
+        return piece
+
+    def replace(self, position: int, piece: bytes) -> None:
+        """Put `piece` in a record's place; empty bytes take the record out."""
+        if self._span(position):
+            self._changed[position] = piece
+        else:
+            self._added[position - len(self._starts)] = piece
+
+    def append(self, piece: bytes) -> None:
+        self._added.append(piece)
+
+    def content(self) -> bytes:
+        """The file with the changes made. Every other byte is as it was."""
+        if self.flow:
+            *pieces, last = [*filter(None, map(self.piece, range(len(self._starts) + len(self._added))))] or [b""]
+            return b"".join([self.head, *map(_with_comma, pieces), last, self.data[self._end :]])
+        view, parts, done = memoryview(self.data), list[bytes | memoryview](), 0
+        for position, piece in sorted(self._changed.items()):
+            start, end = self._span(position) or (0, 0)
+            parts += [view[done:start], piece]
+            done = end
+        if not self._added:
+            return b"".join([*parts, view[done:]])
+        last = self.data[max(done, self._end - len(_BOM) - 1) : self._end]
+        parts += [view[done : self._end], self._ended(last)[len(last) :], *self._added]
+        return b"".join([*parts, self.data[self._resume :].lstrip()])
+
+
+def _with_comma(piece: bytes) -> bytes:
+    """A flow list's item, ready to have another after it."""
+    if re.search(rb"(?:\}\s*|\n\s*),\s*(?:#.*\s*)*\Z", piece):
+        return piece
+    body = piece.rstrip()
+    return (
+        piece + b", "
+        if b"#" in body.rpartition(b"}")[2] or not body.endswith(b"}")
+        else body + b"," + piece[len(body) :]
+    )

@@ -1,0 +1,70 @@
+"""How text is compared, cut into terms and fitted into a budget."""
+
+import re
+from unicodedata import normalize
+
+# Scripts that put spaces between words. Listing these, not the far larger rest, keeps the patterns quick to compile.
+_SPACED = "\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0dff\u1e00-\u1fff"
+WORD = re.compile(f"[0-9a-z{_SPACED}]+")
+_SINGLE = re.compile(f"{WORD.pattern}|\\S")
+_PAIR = re.compile(f"(?=([^\\W\\0-\u00bf{_SPACED}]{{2}}))")
+_OUR_TAG = re.compile(r"<(?=\s*/?\s*dshmem)", re.IGNORECASE)
+
+
+def fold(text: str) -> str:
+    """The form in which text is compared: NFKC, case folded, white space collapsed."""
+    return " ".join(normalize("NFKC", text).casefold().split())
+
+
+def split_terms(folded: str) -> list[str]:
+    """The words of folded text, its other characters singly, and each pair of letters in scripts such as Chinese."""
+    singles = _SINGLE.findall(folded)
+    return singles if folded.isascii() else singles + _PAIR.findall(folded)
+
+
+def is_word(term: str) -> bool:
+    """Whether a term is a word or number of a script that is written with spaces."""
+    return WORD.fullmatch(term) is not None
+
+
+def sound(text: str) -> str:
+    """`text` without lone surrogates, which JavaScript hosts leave when they cut a string."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def size(text: str) -> int:
+    """The length in UTF-8 bytes."""
+    return len(text.encode())
+
+
+def one_line(text: str, limit: int = 600) -> str:
+    """Stored text on one line of about `limit` bytes at most, so that it cannot pass for a heading or another entry."""
+    if len(text) * 4 > limit and size(text) > limit:
+        kept = text.encode()[:limit].decode(errors="ignore")
+        text = f"{kept}… ({len(text) - len(kept)} more characters)"
+    return text if text.isprintable() else " ⏎ ".join(text.splitlines())
+
+
+def fit_lines(text: str, limit: int, notice: str) -> str:
+    """`text` within `limit` bytes: if it is longer, its first whole lines and then `notice`."""
+    data = text.encode()
+    if len(data) <= limit:
+        return text
+    head = data[: limit - size(notice) - 1].decode(errors="ignore")
+    return f"{head.rpartition(chr(10))[0] or head}\n{notice}"
+
+
+def defuse(text: str) -> str:
+    """`text` with nothing in it that could open or close our block."""
+    return _OUR_TAG.sub("&lt;", text)
+
+
+def block(text: str) -> str:
+    """`text` inside the block that marks what we inject."""
+    return f"<dshmem>\n{defuse(text)}\n</dshmem>"
+
+
+def strip_blocks(text: str) -> str:
+    """`text` without what we injected, so that memory is never learned again from itself."""
+    first, *rest = text.split("<dshmem>\n")
+    return first + "".join(part.partition("</dshmem>")[2] for part in rest)
