@@ -1,0 +1,5 @@
+"""`python -m dshmem_core` is the `dshmem` command."""
+
+from dshmem_core.cli import main
+
+main()

@@ -1,0 +1,5 @@
+"""The `dshmem` command."""
+
+from dshmem_core.cli.app import main
+
+__all__ = ["main"]

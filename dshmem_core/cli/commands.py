@@ -1,0 +1,196 @@
+"""The built-in commands: one for each tool, made from the tool table, and the rest by hand."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from dshmem_core.cache.corpus import Progress
+from dshmem_core.engine import Engine, Engines, Hosting
+from dshmem_core.errors import InputError
+from dshmem_core.memory import Memory
+from dshmem_core.projects import find_project
+from dshmem_core.tools import Argument, Tool
+from hookspecs.records import Result
+
+
+class Opener:
+    """Every command's context object. Call it, with any of `Memory`'s keywords, for the memory that the user means."""
+
+    memory_dir: str | None = None
+    project: str | None = None
+    json = False
+
+    def __call__(self, **keywords: Any) -> Memory:
+        context = click.get_current_context(silent=True)
+        given: dict[str, Any] = {"memory_dir": self.memory_dir, "cwd": self.project, "progress": _progress()}
+        memory = Memory(**given | keywords)
+        if context:
+            context.call_on_close(memory.close)
+        if self.project or "cwd" in keywords:
+            return memory
+        here = os.getcwd()
+        return memory.view(cwd=here) if find_project(here, memory.settings.memory_dir).is_repository else memory
+
+    def engine(self) -> Engine:
+        return Engines({"memory_dir": self.memory_dir}, Hosting()).unchecked()
+
+    def show(self, result: Result, table: str = "") -> None:
+        """Print a result: as JSON, as a `table` on a terminal, or as its text. Exits with 1 if it failed."""
+        if self.json:
+            import msgspec
+
+            click.echo(msgspec.json.format(msgspec.json.encode(result.data)).decode())
+        elif sys.stdout.isatty():
+            from dshmem_core.cli.terminal import draw
+
+            draw(result, table)
+        else:
+            click.echo(result.text, color=True)
+        if not result.ok:
+            if not sys.stdout.isatty():
+                click.echo(f"dshmem: {' '.join(result.data.get('errors', ())[:1]) or 'there were problems.'}", err=True)
+            sys.exit(1)
+
+
+def _progress() -> Progress | None:
+    if not sys.stderr.isatty():
+        return None
+    from dshmem_core.cli.terminal import ProgressBar
+
+    return ProgressBar()
+
+
+def _parameter(tool: Tool, name: str, argument: Argument) -> click.Parameter:
+    if name in tool.positional:
+        return click.Argument([name], required=argument.required)
+    spelling = "--tag" if name == "tags" else f"--{name.replace('_', '-')}"
+    kinds: dict[str, dict[str, Any]] = {
+        "boolean": {"is_flag": True},
+        "integer": {"type": int, "metavar": "N"},
+        "texts": {"multiple": True, "metavar": "TAG"},
+        "date": {"metavar": "DATE"},
+        "text": {"type": click.Choice(argument.choices)} if argument.choices else {},
+    }
+    return click.Option([spelling, name], help=argument.help or f"{argument.hint}.", **kinds[argument.kind])
+
+
+def tool_command(tool: Tool) -> click.Command:
+    name = tool.name.removeprefix("memory_")
+    parameters = [_parameter(tool, *item) for item in tool.arguments.items()]
+    if name == "organize":
+        parameters += [
+            click.Option(
+                ["--if-due"], is_flag=True, help="For cron: the nightly run, unless it has been tried tonight."
+            ),
+            click.Option(["--host"], default="", help="The host whose agent will answer the request."),
+        ]
+
+    @click.pass_obj
+    def run(opener: Opener, /, if_due: bool = False, host: str = "", **arguments: Any) -> None:
+        if arguments.get("reply") == "-":
+            arguments["reply"] = sys.stdin.buffer.read().decode("utf-8-sig")
+        memory = opener(host=host)
+        if not if_due:
+            return opener.show(memory.call(tool.name, arguments), name)
+        if any(arguments.values()):
+            raise InputError("--if-due takes no other option of organize.")
+        result = memory.organize_if_due()
+        return opener.show(result or Result("", {"status": "not_due"})) if result or opener.json else None
+
+    return click.Command(
+        name, callback=run, params=parameters, help=tool.description, epilog=f"Example: dshmem {tool.example}"
+    )
+
+
+@click.command(epilog="Example: dshmem candidates --all-projects")
+@click.option("--limit", type=click.IntRange(1), default=100, metavar="N", help="How many to list.")
+@click.option("--all-projects", is_flag=True, help="List the other projects' too.")
+@click.pass_obj
+def candidates(opener: Opener, limit: int, all_projects: bool) -> None:
+    """List the pending candidates, each with its quote."""
+    opener.show(opener().candidates(limit=limit, all_projects=all_projects), "candidates")
+
+
+@click.command(epilog="Example: dshmem reject cand-1792927799706-001")
+@click.argument("id")
+@click.pass_obj
+def reject(opener: Opener, id: str) -> None:
+    """Turn a candidate down. The same evidence will not bring it back."""
+    opener.show(opener().reject(id))
+
+
+@click.command(epilog="Example: dshmem plugins --json")
+@click.pass_obj
+def plugins(opener: Opener) -> None:
+    """List what each plugin offers, what is chosen, and what failed to load."""
+    from dshmem_core import doctor
+
+    opener.show(doctor.plugins(opener.engine()), "plugins")
+
+
+@click.command(epilog="Example: dshmem doctor")
+@click.pass_obj
+def doctor(opener: Opener) -> None:
+    """Check the files, plugins, hosts and model. Exits with 1 if anything needs mending."""
+    from dshmem_core import doctor
+
+    opener.show(doctor.doctor(opener.engine()), "doctor")
+
+
+def _installer(name: str, help: str) -> click.Command:
+    @click.command(name, help=help, epilog=f"Example: dshmem {name} dsh --profile web")
+    @click.argument("host")
+    @click.option("--profile", metavar="NAME", help="One dsh profile. [default: all]")
+    @click.pass_obj
+    def command(opener: Opener, host: str, profile: str | None) -> None:
+        from dshmem_core.installing import install
+
+        opener.show(install(opener.engine(), host, profile, remove=name == "uninstall"))
+
+    return command
+
+
+@click.command("import", epilog="Example: dshmem import mcp-memory memory.jsonl --dry-run")
+@click.argument("kind")
+@click.argument("path", type=click.Path())
+@click.option("--dry-run", is_flag=True, help="Report only.")
+@click.pass_obj
+def import_(opener: Opener, kind: str, path: str, dry_run: bool) -> None:
+    """Bring in another product's memory. KIND is mcp-memory, mem0, claude-code or a plugin's."""
+    opener.show(opener().import_from(kind, path, dry_run=dry_run))
+
+
+@click.command(epilog="Example: dshmem sync git@example.org:me/memory.git")
+@click.argument("remote", required=False)
+@click.pass_obj
+def sync(opener: Opener, remote: str | None) -> None:
+    """Merge this memory with a git remote's. Give REMOTE the first time."""
+    opener.show(opener().sync(remote))
+
+
+@click.command(epilog='Example: eval "$(dshmem completion bash)"')
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the script that makes a shell complete dshmem's commands."""
+    from click.shell_completion import shell_complete
+
+    shell_complete(context.find_root().command, {}, "dshmem", "_DSHMEM_COMPLETE", f"{shell}_source")
+
+
+BUILT_IN: dict[str, click.Command] = {
+    str(command.name): command
+    for command in (
+        candidates,
+        reject,
+        _installer("install", "Wire dshmem into a host: dsh, claude-code or codex."),
+        _installer("uninstall", "Take dshmem out of a host. The memory stays."),
+        doctor,
+        plugins,
+        import_,
+        sync,
+        completion,
+    )
+}

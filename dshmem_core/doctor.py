@@ -1,0 +1,94 @@
+"""`dshmem doctor` and `dshmem plugins`: what state the memory, the plugins and the hosts are in."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from dshmem_core.engine import Engine
+from dshmem_core.errors import DshmemError
+from dshmem_core.loader import HOST, KINDS, MODEL, blamed
+from dshmem_core.masking import mask
+from dshmem_core.organize.asking import model_name
+from dshmem_core.organize.ledger import read_ledger
+from dshmem_core.organize.runlog import recent_runs
+from dshmem_core.replies import plural
+from dshmem_core.store.brief import BRIEF, read_brief
+from dshmem_core.store.catalog import Catalog, Row
+from dshmem_core.store.sheet import Sheet
+from dshmem_core.text import one_line
+from hookspecs.records import Finding, Result
+
+_MOST = 20
+
+
+def _records(catalog: Catalog) -> Iterator[Finding]:
+    sheets: dict[str, Sheet] = {}
+
+    def where(row: Row) -> str:
+        if row.file not in sheets:
+            sheets[row.file] = Sheet(catalog.disk.read(row.file) or b"")
+        return f"{row.file}, line {sheets[row.file].line(row.position)}"
+
+    counts = catalog.overview()
+    shards = f" in {plural(len(catalog.shards), 'shard')}" * bool(catalog.shards)
+    yield Finding(True, f"{plural(counts['facts'], 'fact')}{shards}, {plural(counts['pending'], 'pending candidate')}.")
+    yield from (Finding(False, problem) for problem in catalog.problems)
+    for row in catalog.rows(catalog.index.newest(catalog.index.labelled("secret"), _MOST)):
+        yield Finding(
+            False, f'{where(row)}: "{one_line(row.record.fact, 80)}" holds a secret. It is masked when shown; erase it.'
+        )
+    for what, rows in list(catalog.twins())[:_MOST]:
+        yield Finding(False, f"These facts share the {one_line(what, 120)}: {'; '.join(map(where, rows[:5]))}.")
+
+
+def _checks(engine: Engine) -> Iterator[Finding]:
+    settings, disk = engine.settings, engine.store.disk
+    yield Finding(True, f"Memory: {settings.memory_dir}" + " (not created yet)" * (not settings.memory_dir.exists()))
+    yield Finding(True, f"Cache: {engine.workspace.folder.path}")
+    yield from engine.store.read(lambda catalog: list(_records(catalog)))
+    brief, _, problem = read_brief(disk, engine.clock)
+    yield from (Finding(False, text) for text in (problem, read_ledger(disk)[1]) if text)
+    if any(mask(section.body) != section.body for section in brief.sections):
+        yield Finding(False, f"{BRIEF} holds a secret. It is masked when shown; erase it.")
+    yield Finding(True, "Plugins: " + ", ".join(f"{kind.setting}: {choice.use}" for kind, choice in engine.choices()))
+    for origin, why in engine.plugins.failures:
+        yield Finding(False, f'The plugin "{origin.name}" ({origin.package}) was skipped: {why}')
+    for kind, choice in engine.choices():
+        try:
+            with blamed(kind, choice):
+                built = engine.plugins.get(kind, choice)
+                yield from list(built.check(settings)) if kind is HOST else ()
+        except DshmemError as error:
+            yield Finding(False, str(error))
+    outside = model_name(engine) or "none, so the calling agent answers the request (set model_url to use a service)"
+    inside = "/".join(filter(None, (settings.organizer_provider, settings.organizer_model))) or "dsh's default"
+    yield Finding(True, f"Organizer's model: {outside}." + f" Inside dsh: {inside}." * (not settings.model))
+    if runs := recent_runs(disk, 1):
+        errors = " ".join(map(str, runs[0].get("errors", ())))
+        yield Finding(not errors, f"Last organize run: {runs[0]['time']}, {runs[0].get('status')}. {errors}".strip())
+    else:
+        yield Finding(True, "Last organize run: none yet.")
+
+
+def doctor(engine: Engine) -> Result:
+    findings = [Finding(bool(ok), mask(text)) for ok, text in _checks(engine)]
+    text = "\n".join(f"{'ok     ' if finding.ok else 'PROBLEM'} {finding.text}" for finding in findings)
+    data = {"memory_dir": str(engine.settings.memory_dir), "findings": [finding._asdict() for finding in findings]}
+    return Result(text, data, all(finding.ok for finding in findings))
+
+
+def plugins(engine: Engine) -> Result:
+    chosen = {(kind.hook, choice.use) for kind, choice in engine.choices()}
+    if engine.settings.model_url and not engine.settings.model:
+        chosen.add((MODEL.hook, "openai-compatible"))
+    offers: list[dict[str, Any]] = [
+        {"hook": kind.hook, "name": offer.name, "plugin": origin.name, "package": origin.package}
+        | {"chosen": (kind.hook, offer.name) in chosen}
+        for kind in KINDS
+        for offer, origin in engine.plugins.offers[kind.hook]
+    ]
+    failed = [{"plugin": origin.name, "package": origin.package, "why": why} for origin, why in engine.plugins.failures]
+    disabled = [origin.name for origin in engine.plugins.disabled]
+    lines = [f"{one['hook']}: {one['name']} ({one['package']}){' chosen' * one['chosen']}" for one in offers]
+    notes = [f"Failed to load: {one['plugin']} ({one['package']}): {one['why']}" for one in failed]
+    notes += [f"Disabled: {name}" for name in disabled]
+    return Result("\n".join(lines + notes), {"offers": offers, "failed": failed, "disabled": disabled, "notes": notes})

@@ -1,0 +1,1 @@
+"""The organize run: from past sessions to facts, candidates, the brief and shards."""

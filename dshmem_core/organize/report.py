@@ -1,0 +1,83 @@
+"""What an organize run did, as data and in words."""
+
+from typing import Any
+
+import msgspec
+
+from dshmem_core.replies import plural, statement, within_budget
+from dshmem_core.text import one_line
+
+Item = dict[str, Any]
+
+
+class Report(msgspec.Struct):
+    """`status` is ok, nothing_new, needs_reply, no_model, busy or failed."""
+
+    status: str = "ok"
+    dry_run: bool = False
+    added: list[Item] = []
+    changed: list[Item] = []
+    candidates: list[Item] = []
+    refused: list[Item] = []
+    confirmed: int = 0
+    merged: int = 0
+    brief_updated: bool = False
+    moved: int = 0
+    sessions_read: list[str] = []
+    sessions_skipped: list[Item] = []
+    sessions_failed: list[Item] = []
+    sessions_pending: int = 0
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    errors: list[str] = []
+
+    def absorb(self, other: "Report") -> None:
+        """Add what one request did, once it is on disk."""
+        for name in ("added", "changed", "candidates", "refused", "confirmed"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.brief_updated |= other.brief_updated
+
+    def lines(self) -> list[str]:
+        head = {
+            "ok": "Organized.",
+            "nothing_new": "Nothing new to organize.",
+            "needs_reply": "Organizing needs an answer to the request below.",
+            "no_model": "No session was organized, as there is no model. Set model_url, or organize from an agent.",
+            "busy": "Another organize run is under way, so this one did nothing.",
+            "failed": "Organizing failed; the sessions that it concerns stay pending.",
+        }[self.status]
+        lines = ["Dry run, so nothing was written. " * self.dry_run + head]
+        lines += [f"Error: {one_line(error)}" for error in dict.fromkeys(self.errors)][:8]
+        for title, items in (
+            ("Added", self.added),
+            ("Changed", self.changed),
+            ("Held as candidates", self.candidates),
+            ("Refused", self.refused),
+        ):
+            shown = within_budget([_item_line(item) for item in items], 2_000)
+            lines += [f"{title} ({len(items)}):", *shown] if items else []
+            lines += [f"  and {len(items) - len(shown)} more"] * (len(items) > len(shown))
+        reasons = [item["why"] for item in self.sessions_skipped]
+        skipped = "; ".join(f"{reasons.count(why)}: {why}" for why in dict.fromkeys(reasons))
+        done = [
+            f"{plural(self.confirmed, 'fact')} confirmed" * bool(self.confirmed),
+            f"{plural(self.merged, 'duplicate candidate')} merged" * bool(self.merged),
+            "brief updated" * self.brief_updated,
+            f"{plural(self.moved, 'fact')} moved to shards" * bool(self.moved),
+        ]
+        return [
+            *lines,
+            f"Also: {', '.join(filter(None, done))}." * any(done),
+            f"Sessions: {len(self.sessions_read)} read, {self.sessions_pending} pending, {len(reasons)} skipped"
+            + f" ({one_line(skipped)})" * bool(skipped)
+            + ".",
+            f"Model: {plural(self.requests, 'request')}, {self.input_tokens:,} tokens in, {self.output_tokens:,} out."
+            * bool(self.requests),
+        ]
+
+
+def _item_line(item: Item) -> str:
+    line = f"  - {statement(item['fact'] or item['value'], item['value'], 200)}"
+    line += f' (was "{one_line(item["previous"], 100)}")' if item.get("previous") else ""
+    return line + (f" — {one_line(item['why'])}" if "why" in item else "")

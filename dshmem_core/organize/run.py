@@ -1,0 +1,263 @@
+"""One organize run, in its five steps: merge candidates, read sessions, ask, apply, shard."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import msgspec
+
+from dshmem_core import replies
+from dshmem_core.dates import stamp
+from dshmem_core.engine import Caller, Engine
+from dshmem_core.errors import DshmemError, InputError, ModelError
+from dshmem_core.loader import ORGANIZER, blamed
+from dshmem_core.masking import MASK, MASKED_NOTICE, mask
+from dshmem_core.organize import schedule, sharding
+from dshmem_core.organize.applying import Applier
+from dshmem_core.organize.asking import BadReply, ask, model_name, parse_reply
+from dshmem_core.organize.batches import Piece, Queue, brief_keys, gather, next_batch, unread
+from dshmem_core.organize.ledger import Ledger, Mark, Ticket, digest, read_ledger, write_ledger
+from dshmem_core.organize.report import Report
+from dshmem_core.organize.runlog import append_run, recent_runs
+from dshmem_core.store.brief import read_brief
+from dshmem_core.store.catalog import FACTS
+from dshmem_core.store.notes import merge_candidates
+from dshmem_core.store.store import Change
+from dshmem_core.text import size
+from hookspecs.records import Prompt, Result
+
+# A request that goes back to an agent is a tool result, and hosts cut those short.
+_EXCERPT_BYTES, _TICKET_EXCERPT_BYTES, _PROMPT_BYTES = 48_000, 16_000, 200_000
+LOCK = ".organize.lock"
+_STALE = "That ticket is stale or was already used. Call memory_organize without one to get a new request."
+
+
+def organize(
+    caller: Caller,
+    dry_run: bool = False,
+    scan_sessions: int = 0,
+    reshard: bool = False,
+    ticket: str = "",
+    reply: str = "",
+) -> Result:
+    if bool(ticket) != bool(reply):
+        raise InputError("ticket and reply go together.")
+    run = Run(caller.engine, dry_run=dry_run, scan=scan_sessions)
+    if dry_run:
+        return run.steps(reshard, ticket, reply)
+    with caller.engine.store.disk.alone(LOCK) as alone:
+        busy = Report(status="busy")
+        return (
+            run.steps(reshard, ticket, reply) if alone else replies.reply(busy.lines()[:1], msgspec.to_builtins(busy))
+        )
+
+
+class Run:
+    def __init__(self, engine: Engine, *, dry_run: bool = False, scan: int = 0, nightly: bool = False) -> None:
+        self._engine, self._dry_run, self._nightly = engine, dry_run, nightly
+        self._scan = scan or engine.settings.scan_sessions
+        self._report, self._warnings, self._masked = Report(dry_run=dry_run), list[str](), False
+        self._request: dict[str, Any] = {}
+
+    def steps(self, reshard: bool = False, ticket: str = "", reply: str = "") -> Result:
+        engine, report = self._engine, self._report
+        answered = self._take_reply(ticket, reply) if ticket else None
+        with self._recorded():
+            if not ticket:
+                report.merged = engine.store.write(merge_candidates, dry_run=self._dry_run)
+        if not (ticket and (report.errors or self._dry_run)):
+            with self._recorded():
+                queues = self._read_sessions()
+                if model_name(engine) and not ticket:
+                    self._ask_model(queues, reshard)
+                elif queues and self._nightly:
+                    report.status = "no_model"
+                elif queues:
+                    self._hand_out(queues, answered)
+                report.sessions_pending += len(queues)
+            with self._recorded():
+                report.moved = sharding.shard(engine, self._ask_layout, reshard=reshard, dry_run=self._dry_run)
+        if report.errors:
+            report.status = "failed"
+        elif report.status == "ok" and not (
+            report.sessions_read or report.sessions_pending or report.moved or report.merged
+        ):
+            report.status = "nothing_new"
+        if not self._dry_run:
+            with self._recorded():
+                engine.store.write(lambda change: append_run(change, engine.clock, msgspec.to_builtins(report)))
+        return self._result()
+
+    def _result(self) -> Result:
+        report, request = self._report, self._request
+        lines = [*report.lines(), MASKED_NOTICE * self._masked]
+        if request:
+            how = f'Answer it, then call memory_organize with ticket "{request["ticket"]}" and your JSON as reply.'
+            lines += [how if request["ticket"] else "A dry run gives no ticket.", "\n" + request["prompt"]]
+        warnings = self._warnings + self._engine.store.read(lambda catalog: catalog.problems)
+        data = msgspec.to_builtins(report) | request
+        return replies.reply(lines, data, warnings, ok=not report.errors and report.status != "no_model")
+
+    @contextmanager
+    def _recorded(self) -> Iterator[None]:
+        """A step that fails is reported, and the next still runs."""
+        try:
+            yield
+        except DshmemError as error:
+            self._report.errors.append(mask(str(error))[:1000])
+
+    def update_ledger(self, edit: Callable[[Ledger, Change], Any]) -> Any:
+        """Change the ledger, together with whatever else `edit` writes."""
+
+        def job(change: Change) -> Any:
+            ledger = read_ledger(change.catalog.disk)[0]
+            result = edit(ledger, change)
+            write_ledger(change, ledger, self._engine.clock)
+            return result
+
+        return self._engine.store.write(job, dry_run=self._dry_run)
+
+    def _read_sessions(self) -> list[Queue]:
+        """The unread parts of the most recent sessions: oldest first, and those that have failed before last."""
+        engine, report = self._engine, self._report
+        ledger, problem = read_ledger(engine.store.disk)
+        self._warnings += filter(None, [problem])
+        failed = [one for run in recent_runs(engine.store.disk, 30) for one in run.get("sessions_failed", ())]
+        failed = [one for one in failed if one["from"] == ledger.sessions.get(one["session"], Mark()).time]
+        failures = Counter(one["session"] for one in failed)
+        cut_offs = Counter(one["session"] for one in failed if one["cut_off"])
+        queues, settled = list[Queue](), dict[str, Mark]()
+        for source in sorted(engine.transcripts.sources(self._warnings), key=lambda source: failures[source.key]):
+            if ledger.is_settled(source):
+                continue
+            why = ""
+            if not schedule.may_send(engine, source):
+                why = f"{source.host} sessions go only to {source.host}, unless model_url is set"
+            elif self._nightly and schedule.is_idle(source):
+                why = "idle for over 14 days, so left to a manual run"
+            elif len(queues) >= self._scan:
+                report.sessions_pending += 1
+            else:
+                session = engine.transcripts.read(source)
+                self._warnings += filter(None, [session.warning])
+                if pieces := unread(engine, ledger, source, session.messages):
+                    queues.append(Queue(source.key, pieces, failures[source.key], cut_offs[source.key]))
+                elif session.warning and not session.messages:
+                    why = "damaged, or in an unknown format"
+                else:
+                    why, mark = session.skip, ledger.sessions.get(source.key, Mark())
+                    settled[source.key] = msgspec.structs.replace(mark, log=source.signature[:2])
+            if why and len(report.sessions_skipped) < 200:
+                report.sessions_skipped.append({"session": source.key, "why": why})
+        if settled or problem:
+            self.update_ledger(lambda ledger, change: ledger.sessions.update(settled))
+        return sorted(queues, key=lambda queue: (queue.failures, queue.pieces[0].message.time))
+
+    def _prompt(self, batch: list[Piece]) -> tuple[Prompt, tuple[str, str]]:
+        """The request for a batch, and the digests of the two parts of the brief that it shows."""
+        engine, choice = self._engine, self._engine.settings.organizer
+        brief = read_brief(engine.store.disk, engine.clock)[0]
+        material = engine.store.read(lambda catalog: gather(engine, catalog, batch, brief))
+        self._masked |= any(MASK in piece.text for piece in batch)
+        with blamed(ORGANIZER, choice):
+            system, user = engine.plugins.get(ORGANIZER, choice).prompt(material)
+            if size(system) + size(user) > _PROMPT_BYTES:
+                raise ValueError(f"its prompt is over the limit of {_PROMPT_BYTES:,} bytes")
+        general, own = (digest(brief.part(*keys)) for keys in brief_keys(batch[0].project))
+        return Prompt(system, user), (general, own)
+
+    def _apply(
+        self, batch: list[Piece], answer: Callable[[], dict[str, Any]], shown: tuple[str, str], ticket: str = ""
+    ) -> None:
+        """Write one reply and move the ledger on, as one change. A failure is recorded, and raised."""
+        keys = list(dict.fromkeys(piece.key for piece in batch))
+
+        def edit(ledger: Ledger, change: Change) -> Report:
+            ledger.sessions.update({piece.key: piece.mark for piece in batch})
+            if ledger.tickets.pop(ticket, None):  # where agents organize, this stands for the nightly run
+                ledger.nightly[schedule.reader(self._engine)] = self._engine.clock.now()
+            return Applier(self._engine, change, batch).apply(reply, shown)
+
+        try:
+            reply = answer()
+            self._report.absorb(self.update_ledger(edit))
+        except DshmemError as error:
+            marks = read_ledger(self._engine.store.disk)[0].sessions
+            cut_off = isinstance(error, BadReply) and error.cut_off
+            self._report.sessions_failed += [
+                {"session": key, "from": marks.get(key, Mark()).time, "cut_off": cut_off} for key in keys
+            ]
+            self._report.sessions_pending += len(keys)
+            raise
+        self._report.sessions_read += [key for key in keys if key not in self._report.sessions_read]
+
+    def _ask_model(self, queues: list[Queue], reshard: bool) -> None:
+        engine, report = self._engine, self._report
+        placing = engine.store.read(lambda catalog: sharding.files_to_place(engine, catalog, reshard))
+        most = max(1, engine.settings.max_requests - bool(placing and (reshard or placing == [FACTS])))
+        total, unreachable = sum(len(queue.pieces) for queue in queues), 0
+        while queues and report.requests < most and unreachable < 2:
+            engine.workspace.progress("Organizing", total - sum(len(queue.pieces) for queue in queues), total)
+            batch = next_batch(queues, _EXCERPT_BYTES)
+            with self._recorded():
+                try:
+                    prompt, shown = self._prompt(batch)
+                    self._apply(batch, lambda: ask(engine, prompt, report), shown)  # noqa: B023
+                    unreachable = 0
+                except DshmemError as error:
+                    unreachable += 0 if isinstance(error, BadReply) else 1 if isinstance(error, ModelError) else 2
+                    queues[:] = [queue for queue in queues if all(piece.key != queue.key for piece in batch)]
+                    raise
+        engine.workspace.progress("Organizing", total, total)
+
+    def _ask_layout(self, system: str, user: str) -> dict[str, Any]:
+        if model_name(self._engine) and self._report.requests < self._engine.settings.max_requests:
+            try:
+                return ask(self._engine, Prompt(system, user), self._report)
+            except ModelError as error:
+                self._warnings.append(mask(f"The shards were grouped without the model. {error}"))
+        return {}
+
+    def _hand_out(self, queues: list[Queue], answered: Ticket | None) -> None:
+        """Return the next request to the caller. The caller's own talk since the first does not make another."""
+        engine, now = self._engine, self._engine.clock.now()
+        until, round = (answered.until, answered.round + 1) if answered else (now, 1)
+        waiting = [queue for queue in queues if not answered or queue.pieces[0].message.time <= until]
+        if not waiting or round > engine.settings.max_requests:
+            return
+        batch = next_batch(waiting, _TICKET_EXCERPT_BYTES)
+        prompt, shown = self._prompt(batch)
+        name, oldest = _ticket_name(batch, now), stamp(datetime.now(UTC) - timedelta(1))
+
+        def edit(ledger: Ledger, change: Change) -> None:
+            live = [(key, one) for key, one in ledger.tickets.items() if one.issued > oldest]
+            ledger.tickets = dict(live[-7:]) | {
+                name: Ticket(now, dict(Counter(p.key for p in batch)), shown, round, until)
+            }
+
+        self.update_ledger(edit)
+        self._request = {"prompt": f"{prompt.system}\n\n{prompt.user}", "ticket": None if self._dry_run else name}
+        self._report.status = "needs_reply"
+
+    def _take_reply(self, name: str, reply: str) -> Ticket:
+        """Apply the reply to a ticket, if the sessions still stand where they stood when it was issued."""
+        engine = self._engine
+        ledger = read_ledger(engine.store.disk)[0]
+        ticket = ledger.tickets.get(name)
+        if ticket is None or ticket.issued < stamp(datetime.now(UTC) - timedelta(1)):
+            raise InputError(_STALE)
+        sources, batch = {source.key: source for source in engine.transcripts.sources([])}, list[Piece]()
+        for key, count in ticket.pieces.items():
+            if source := sources.get(key):
+                batch += list(unread(engine, ledger, source, engine.transcripts.read(source).messages))[:count]
+        if _ticket_name(batch, ticket.issued) != name:
+            raise InputError(_STALE)
+        with self._recorded():
+            self._apply(batch, lambda: parse_reply(reply), ticket.brief, name)
+        return ticket
+
+
+def _ticket_name(batch: list[Piece], issued: str) -> str:
+    return "t" + digest(issued + "".join(f"{piece.ref} {piece.start} {piece.text}\n" for piece in batch))

@@ -1,0 +1,32 @@
+"""log/YYYY-MM-DD.json: one line of JSON for each organize run."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from dshmem_core.dates import Clock
+from dshmem_core.errors import DamagedError
+from dshmem_core.store.disk import Disk
+from dshmem_core.store.store import Change
+
+
+def append_run(change: Change, clock: Clock, run: dict[str, Any]) -> None:
+    name = f"log/{clock.today()}.json"
+    before = change.read(name) or b""
+    gap = b"\n" if before and not before.endswith(b"\n") else b""
+    change.put(name, before + gap + json.dumps({"time": clock.now()} | run, ensure_ascii=False).encode() + b"\n")
+
+
+def recent_runs(disk: Disk, limit: int) -> list[dict[str, Any]]:
+    """Our latest runs, newest first. The original plugin's lines, which have other keys, are passed over."""
+    runs = []
+    for name in reversed([name for name in disk.names("log") if name.endswith(".json")]):
+        with suppress(DamagedError):
+            for line in (disk.read(name) or b"").splitlines():
+                with suppress(ValueError, RecursionError):
+                    run = json.loads(line)
+                    if isinstance(run, dict) and isinstance(run.get("time"), str) and "sessions_read" in run:
+                        runs.append(run)
+        if len(runs) >= limit:
+            break
+    return sorted(runs, key=lambda run: run["time"])[::-1][:limit]

@@ -1,0 +1,50 @@
+"""When the nightly run is due, and whose sessions a run may send to its model."""
+
+from datetime import UTC, date, datetime, time, timedelta
+
+from dshmem_core.dates import stamp
+from dshmem_core.engine import Caller, Engine
+from dshmem_core.organize.ledger import Ledger, read_ledger
+from dshmem_core.transcripts import Source
+
+ANY_HOST = "any"
+_IDLE_DAYS = 14
+
+
+def reader(engine: Engine) -> str:
+    """The host whose sessions this process may organize: any, once the user has named a model themselves."""
+    settings = engine.settings
+    return (
+        ANY_HOST
+        if settings.model_url or settings.organizer_provider or settings.model
+        else engine.hosting.host or "files"
+    )
+
+
+def may_send(engine: Engine, source: Source) -> bool:
+    return source.host == "files" or reader(engine) in (ANY_HOST, source.host)
+
+
+def is_idle(source: Source) -> bool:
+    """Whether a session is too old for a run that nobody asked for."""
+    return source.modified < stamp(datetime.now(UTC) - timedelta(_IDLE_DAYS))
+
+
+def is_due(engine: Engine, ledger: Ledger) -> bool:
+    """Whether `daily_time` has come round since this reader last tried."""
+    clock, of_day = engine.clock, time.fromisoformat(engine.settings.daily_time)
+    today = date.fromisoformat(clock.today())
+    latest = max(at for days in (0, 1) if (at := clock.at(str(today - timedelta(days)), of_day)) <= clock.now())
+    return not latest <= ledger.nightly.get(reader(engine), "") <= clock.at(str(today + timedelta(1)))
+
+
+def has_work(caller: Caller) -> bool:
+    engine = caller.engine
+    ledger = read_ledger(engine.store.disk)[0]
+    return is_due(engine, ledger) and any(
+        source.log.id != caller.session
+        and may_send(engine, source)
+        and not is_idle(source)
+        and not ledger.is_settled(source)
+        for source in engine.transcripts.sources([])
+    )

@@ -1,0 +1,145 @@
+"""Moving facts into shards where the policy says. Records move as text, with their comments, so none can be lost."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from dshmem_core.engine import Engine
+from dshmem_core.errors import PluginError, StoreError
+from dshmem_core.loader import SHARDING, blamed
+from dshmem_core.store.catalog import FACTS, SHARD_INDEX, UNSORTED, Catalog
+from dshmem_core.store.editing import Bare, entry_lines
+from dshmem_core.store.parsing import Anchors
+from dshmem_core.store.sheet import Sheet
+from dshmem_core.store.store import Change, new_file
+from hookspecs.records import ShardRequest
+
+_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9-]{0,31}")
+_MOST_SHARDS = 500
+
+
+def _stem(file: str) -> str:
+    return file.removeprefix("facts/").rpartition(".")[0]
+
+
+def _tags(catalog: Catalog, file: str) -> Counter[str]:
+    return Counter(tag for row in catalog.in_file(file) for tag in row.record.tags)
+
+
+def files_to_place(engine: Engine, catalog: Catalog, reshard: bool) -> list[str]:
+    """The files whose facts are to be placed now: facts.yaml at the first sharding, all shards, or `unsorted`."""
+    settings = engine.settings
+    if not (settings.enable_shard and settings.shard_threshold):
+        return []
+    if catalog.shards:
+        return [name for name in catalog.shards if reshard or name == UNSORTED]
+    with blamed(SHARDING, settings.sharding):
+        count = len(catalog.facts())
+        return (
+            [FACTS] if count and engine.plugins.get(SHARDING, settings.sharding).should_shard(count, settings) else []
+        )
+
+
+def shard(engine: Engine, ask: Callable[[str, str], Mapping[str, Any]], *, reshard: bool, dry_run: bool) -> int:
+    """Place what is due to be placed; returns how many facts moved. The policy decides with no lock held."""
+    choice = engine.settings.sharding
+
+    def request(catalog: Catalog) -> tuple[list[str], ShardRequest, dict[str, str]]:
+        sources = files_to_place(engine, catalog, reshard)
+        facts = [row.record for name in sources for row in catalog.in_file(name)]
+        standing = {_stem(name): _tags(catalog, name) for name in catalog.shards if facts and name not in sources}
+        # The model is asked for a new layout only.
+        return (
+            sources,
+            ShardRequest(facts, standing, ask if reshard or sources == [FACTS] else lambda *_: {}),
+            {_stem(name): name for name in catalog.shards},
+        )
+
+    sources, asked, files = engine.store.read(request)
+    moved = 0
+    if asked.facts:
+        with blamed(SHARDING, choice):
+            names = dict(engine.plugins.get(SHARDING, choice).place(asked))
+            for name in set(names.values()) - files.keys():
+                if not isinstance(name, str) or not _NAME.fullmatch(name) or len(files) >= _MOST_SHARDS:
+                    raise PluginError(
+                        f'The shard policy "{choice.use}" answered {name!r:.60}. There may be {_MOST_SHARDS} shards,'
+                        " each named with up to 32 lower-case letters, digits and hyphens. No fact was moved."
+                    )
+                files[name] = f"facts/{name}.yaml"
+        targets = {id: files[name] for id, name in names.items()}
+        moved = engine.store.write(
+            lambda change: _move(change, sources, targets, engine.clock.today()), dry_run=dry_run
+        )
+    if not dry_run and files:
+        engine.store.write(lambda change: _write_index(change, engine.clock.now()))
+    return moved
+
+
+def _split_comments(piece: bytes, sheet: Sheet) -> tuple[bytes, bytes]:
+    """A record's own lines, and the comment lines after them, which speak of the next record."""
+    lines = piece.splitlines(keepends=True) if b"#" in piece and not sheet.flow else []
+    cut = len(lines)
+    for i in range(len(lines) - 1, 0, -1):
+        if 0 <= lines[i].find(b"#") <= len(sheet.indent) and lines[i].lstrip().startswith(b"#"):
+            cut = i
+        elif lines[i].strip():
+            break
+    return (b"".join(lines[:cut]), b"".join(lines[cut:])) if lines else (piece, b"")
+
+
+def _move(change: Change, sources: list[str], targets: Mapping[str, str], day: str) -> int:
+    touched, moved = set(), 0
+    for name in sources:
+        sheet, anchors = change.sheet(name), Anchors()
+        rows, pieces = change.catalog.in_file(name), list(sheet)
+        if len(rows) != len(pieces):
+            raise StoreError(f"{name} was edited during sharding, so no fact was moved; try again.")
+        head = sheet.head.removeprefix(b"\xef\xbb\xbf").replace(new_file(name), b"") if name == FACTS else b""
+        comments = b"".join(line for line in head.splitlines(keepends=True) if line.lstrip().startswith(b"#"))
+        for row, piece in zip(rows, pieces, strict=True):
+            own, after = _split_comments(piece, sheet) if row is not rows[-1] else (piece, b"")
+            target = targets.get(row.record.id, UNSORTED)
+            if name != FACTS and (target == name or not row.digest):  # others may need its anchors
+                if not sheet.flow:
+                    sheet.replace(row.position, comments + own)
+            else:
+                into = change.sheet(target)
+                if row.digest and not sheet.flow:
+                    into.append(into.restyle(comments + own, sheet))
+                else:
+                    into.append(into.render(sheet.read(piece, anchors)))
+                sheet.replace(row.position, b"")
+                touched |= {name, target}
+                moved += 1
+            comments = after
+    for name in sorted(touched - {FACTS}):
+        change.put(name, change.sheet(name).content())
+    if FACTS in touched:
+        change.archive(FACTS, change.sheet(FACTS).data, day)
+        change.put(FACTS, None)
+    change.drop_edits()
+    return moved
+
+
+def _write_index(change: Change, now: str) -> None:
+    """facts/_index.yaml is for people and for the original plugin; dshmem never reads it."""
+    catalog = change.catalog
+    shards = [
+        {
+            "name": _stem(name),
+            "count": Bare(count),
+            "tags": sorted(tag for tag, _ in _tags(catalog, name).most_common(50)),
+        }
+        for name in sorted(catalog.shards, key=lambda name: name == UNSORTED)
+        if (count := catalog.files[name].records)
+    ]
+    total = Bare(sum(catalog.files[name].records for name in catalog.shards))
+    body = "\n".join(
+        [*entry_lines("total", total), *entry_lines("shards", [one | {"keywords": []} for one in shards]), ""]
+    )
+    if catalog.shards and not (change.read(SHARD_INDEX) or b"").endswith(body.encode()):
+        change.put(
+            SHARD_INDEX, f'# dshmem: a summary of the shards. Safe to delete.\nupdated_at: "{now}"\n{body}'.encode()
+        )

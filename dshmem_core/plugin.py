@@ -1,0 +1,154 @@
+"""All that a plugin imports: the hook marker, the records and protocols, and a few helpers."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any, TypeVar
+
+from dshmem_core.dates import from_epoch, parse_date
+from dshmem_core.errors import DamagedError, DshmemError, InputError, ModelError, SettingsError, describe
+from dshmem_core.loader import ORGANIZER, RECALL, RENDERER, SHARDING, Kind, Plugins
+from dshmem_core.masking import mask
+from dshmem_core.memory import Memory
+from dshmem_core.projects import project_name
+from dshmem_core.replies import statement
+from dshmem_core.settings import dsh_home, launcher
+from dshmem_core.snapshot import BUDGET as SNAPSHOT_BYTES
+from dshmem_core.store.disk import replace_file
+from dshmem_core.store.parsing import decode
+from dshmem_core.store.parsing import load as load_yaml
+from dshmem_core.text import block, fold, is_word, one_line, split_terms
+from dshmem_core.tools import TOOLS
+from hookspecs.hooks import hookimpl
+from hookspecs.protocols import (
+    BriefRenderer,
+    Corpus,
+    Host,
+    Ids,
+    Importer,
+    Model,
+    Organizer,
+    RecallStrategy,
+    ShardPolicy,
+)
+from hookspecs.records import (
+    API,
+    Briefing,
+    Candidate,
+    Choice,
+    Document,
+    Excerpt,
+    Fact,
+    Finding,
+    Hit,
+    Imported,
+    Log,
+    Material,
+    Message,
+    ModelReply,
+    Offer,
+    Prompt,
+    Proposal,
+    Query,
+    Result,
+    Session,
+    Settings,
+    ShardRequest,
+    Skipped,
+    Version,
+)
+
+__all__ = [
+    "API",
+    "SNAPSHOT_BYTES",
+    "TOOLS",
+    "BriefRenderer",
+    "Briefing",
+    "Candidate",
+    "Corpus",
+    "DamagedError",
+    "Document",
+    "DshmemError",
+    "Excerpt",
+    "Fact",
+    "Finding",
+    "Hit",
+    "Host",
+    "Ids",
+    "Imported",
+    "Importer",
+    "InputError",
+    "Log",
+    "Material",
+    "Memory",
+    "Message",
+    "Model",
+    "ModelError",
+    "ModelReply",
+    "Offer",
+    "Organizer",
+    "Prompt",
+    "Proposal",
+    "Query",
+    "RecallStrategy",
+    "Result",
+    "Session",
+    "Settings",
+    "SettingsError",
+    "ShardPolicy",
+    "ShardRequest",
+    "Skipped",
+    "Version",
+    "block",
+    "decode",
+    "default_brief",
+    "default_organizer",
+    "default_recall",
+    "default_sharding",
+    "describe",
+    "dsh_home",
+    "fold",
+    "from_epoch",
+    "hookimpl",
+    "is_word",
+    "launcher",
+    "lazy",
+    "load_yaml",
+    "mask",
+    "one_line",
+    "parse_date",
+    "project_name",
+    "replace_file",
+    "split_terms",
+    "statement",
+]
+
+_T = TypeVar("_T")
+
+
+def lazy(name: str) -> Callable[..., Any]:
+    """A `build` that imports `package.module:Thing` only when it is chosen, which keeps an entry module light."""
+    return lambda **options: resolve_name(name)(**options)
+
+
+def _default(kind: Kind[_T], options: dict[str, Any]) -> _T:
+    return Plugins(discover=False).get(kind, Choice(Settings._field_defaults[kind.setting].use, options))
+
+
+def default_recall(**options: Any) -> RecallStrategy:
+    """The `substring` strategy, to wrap. Call it, like the three below, when your own thing is built."""
+    return _default(RECALL, options)
+
+
+def default_sharding(**options: Any) -> ShardPolicy:
+    """The `threshold` policy, to wrap."""
+    return _default(SHARDING, options)
+
+
+def default_organizer(**options: Any) -> Organizer:
+    """The `negative-list` organizer, to wrap."""
+    return _default(ORGANIZER, options)
+
+
+def default_brief(**options: Any) -> BriefRenderer:
+    """The `markdown` renderer, to wrap."""
+    return _default(RENDERER, options)

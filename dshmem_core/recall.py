@@ -1,0 +1,131 @@
+"""Recall of facts: what may be found, running the strategy, and the reply."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pyroaring import FrozenBitMap
+
+from dshmem_core import replies
+from dshmem_core.cache.corpus import IndexCorpus
+from dshmem_core.engine import Caller
+from dshmem_core.loader import RECALL
+from dshmem_core.store import history
+from dshmem_core.store.catalog import Catalog
+from dshmem_core.text import fold, one_line
+from hookspecs.protocols import RecallStrategy
+from hookspecs.records import Candidate, Fact, Hit, Query, Result
+
+_CANDIDATES_SHOWN = 3
+
+
+class Found(NamedTuple):
+    """The best records with their hits, and how many matched in all."""
+
+    records: list[Any]
+    hits: list[Hit]
+    total: int
+
+
+def search(strategy: RecallStrategy, query: Query, corpus: IndexCorpus) -> Found:
+    """Run a strategy, and keep of its answer only real documents of the corpus, each once, best first."""
+    if not corpus.ids:
+        return Found([], [], 0)
+    best: dict[int, Hit] = {}
+    for hit in sorted(strategy.recall(query, corpus), key=lambda hit: -hit.score):
+        if hit.id not in best and hit.id in corpus.ids:
+            best[hit.id] = hit
+    hits = [hit for hit in best.values() if hit.strong or not query.automatic][: query.limit]
+    return Found(corpus.records([hit.id for hit in hits]), hits, min(len(best) + corpus.left_out, len(corpus)))
+
+
+def _listing(catalog: Catalog, ids: FrozenBitMap, limit: int) -> Found:
+    numbers = catalog.index.newest(ids, limit)
+    return Found(catalog.corpus(ids).records(numbers), [Hit(number, 0) for number in numbers], len(ids))
+
+
+def _filtered(catalog: Catalog, ids: FrozenBitMap, tags: Sequence[str], as_of: str) -> FrozenBitMap:
+    index = catalog.index
+    if tags:
+        ids &= index.labelled(*(f"tag:{fold(tag)}" for tag in tags))
+    if as_of:
+        ids &= index.labelled(*(label for label in index.labels("day:") if label <= f"day:{as_of}"))
+    return ids
+
+
+def is_shadowed(catalog: Catalog, fact: Fact, projects: Sequence[str]) -> bool:
+    """Whether this project has its own value for a fact of the user's."""
+    named = catalog.named(fact.fact) if projects and not fact.project else ()
+    return any(row.record.project in projects and not row.record.retired for row in named)
+
+
+def recall(
+    caller: Caller,
+    query: str = "",
+    tags: Sequence[str] = (),
+    limit: int = 20,
+    as_of: str = "",
+    all_projects: bool = False,
+    only_project: str | None = None,
+) -> Result:
+    engine, project = caller.engine, caller.project
+    warnings: list[str] = []
+
+    def find(strategy: RecallStrategy, catalog: Catalog, ids: FrozenBitMap, limit: int) -> Found:
+        if not query.strip():
+            return _listing(catalog, ids, limit)
+        if query.startswith("mem-") and (exact := ids & FrozenBitMap(r.number for r in catalog.with_id(query))):
+            return _listing(catalog, exact, limit)
+        return search(strategy, Query(query, limit), catalog.corpus(ids))
+
+    def answer(strategy: RecallStrategy, catalog: Catalog) -> tuple[Found, int, list[Candidate], set[int]]:
+        warnings[:] = catalog.problems
+        facts = here = _filtered(catalog, catalog.facts(), tags, as_of)
+        pending = _filtered(catalog, catalog.index.labelled("pending"), tags, as_of)
+        if only_project is not None:
+            facts = here = facts & catalog.index.labelled(f"project:{only_project}")
+        elif project.name and not all_projects:
+            visible = catalog.visible(project.names)
+            here, pending = facts & visible, pending & visible
+        found = find(strategy, catalog, here, limit)
+        elsewhere = find(strategy, catalog, facts - here, 0).total if len(facts) > len(here) else 0
+        held = find(strategy, catalog, pending, _CANDIDATES_SHOWN).records if pending and (query or tags) else []
+        own = project.names if project.name and catalog.index.labelled(*(f"project:{n}" for n in project.names)) else ()
+        return found, elsewhere, held, {i for i, fact in enumerate(found.records) if is_shadowed(catalog, fact, own)}
+
+    found, elsewhere, held, shadowed = engine.with_fallback(
+        RECALL, lambda strategy: engine.store.read(lambda catalog: answer(strategy, catalog)), warnings
+    )
+    entries, hits, values = [], [], []
+    for i in sorted(range(len(found.records)), key=_project_first(found.records, shadowed)):
+        fact, hit = found.records[i], found.hits[i]
+        version = history.as_of(fact, as_of) if as_of else fact.history[-1]
+        label = f" (project {one_line(fact.project)})" if fact.project and fact.project not in project.names else ""
+        label += " (the user's value; this project has its own)" * (i in shadowed)
+        entries.append(replies.fact_lines(fact, version, label, max(600, replies.REPLY_BYTES // len(found.hits) - 600)))
+        hits.append(replies.fact_data(fact, version) | {"strong": bool(hit.strong)})
+        values.append(version.value)
+    shown = replies.within_budget(entries)
+    subjects = [str(hit["fact"]) for hit in hits[: len(shown)]]
+    place = f" as of {as_of}" * bool(as_of) + f" (project {one_line(project.name)})" * bool(project.name)
+    lines = [f"{replies.plural(found.total, 'fact')}{place}:" if shown else f"No facts match{place}.", *shown]
+    if left_out := found.total - len(shown):
+        lines.append(f"{left_out:,} more left out; narrow with rarer words or `tags`, or raise `limit` (up to 100).")
+    if elsewhere:
+        lines.append(f"{replies.plural(elsewhere, 'hit')} in other projects; `all_projects` shows them.")
+    if held:
+        lines += ["Unconfirmed candidates:", *map(replies.candidate_line, held)]
+    if not any(hit.strong for hit in found.hits):
+        lines.append("These are only weak matches. " * bool(shown) + replies.NEXT_STEPS)
+    if replies.may_be_stale([*subjects, *values[: len(shown)]], subjects):
+        lines.append(replies.STALE)
+    data = {"total": found.total, "hits": hits, "other_projects": elsewhere}
+    return replies.reply(lines, data | {"candidates": [*map(replies.candidate_data, held)]}, warnings)
+
+
+def _project_first(facts: list[Fact], shadowed: set[int]) -> Any:
+    """An order that keeps the ranking, but puts a shadowed fact after the one that shadows it."""
+    if not shadowed:
+        return None
+    last = {fold(fact.fact): i for i, fact in enumerate(facts) if fact.project}
+    moved = {i: max(i, last.get(fold(facts[i].fact), i) + 0.5) for i in shadowed}
+    return lambda i: moved.get(i, i)

@@ -1,0 +1,97 @@
+"""Facts and candidates as the model reads them, and as plain data."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from dshmem_core.store.shapes import version_data
+from dshmem_core.text import one_line, size
+from hookspecs.records import Candidate, Fact, Result, Version
+
+REPLY_BYTES = 12_000
+_OLD_VERSIONS = 5
+STALE = "These mention paths or configuration, which may have changed since: check before you act on them."
+NEXT_STEPS = "Try fewer and rarer words, then `tags`, then memory_brief. No hits does not mean never recorded."
+# Each branch starts at a punctuation mark, so ordinary text is skipped quickly.
+_PERISHABLE = re.compile(
+    r"[/\\.=:_-](?:(?<![\w/]/)(?<=/)[\w.]|(?<=/)[\w.-]+/|(?<=\\)\w|(?<=\w=)\S|(?<=:)(?://|\d{4})|(?<=[A-Z]_)[A-Z]"
+    r"|(?<=\s-)-\w|(?<=\.)(?<!\s\.)[a-z]{1,5}\b(?!\.)|(?<=\s\.)[a-z]|(?<=\d\.)\d+\.\d)",
+    re.ASCII,
+)
+_PERISHABLE_SUBJECT = re.compile(r"(?:port|config\w*|path|host|folder|directory)s?\b|端口|配置|路径|目录|文件名")
+
+
+def may_be_stale(texts: Iterable[str], subjects: Iterable[str]) -> bool:
+    """Whether any of these holds a file name, a path or a configuration value."""
+    named = "\n".join(subjects).lower()
+    return bool(_PERISHABLE.search("\n".join(["", *texts]))) or any(
+        not named[found.start() - 1 : found.start()].encode().isalpha() for found in _PERISHABLE_SUBJECT.finditer(named)
+    )
+
+
+def statement(subject: str, value: str, limit: int = 600) -> str:
+    """A subject and its value on one line; once, if they are the same."""
+    return one_line(subject, limit) if value in ("", subject) else f"{one_line(subject, 300)}: {one_line(value, limit)}"
+
+
+def fact_data(fact: Fact, version: Version | None = None) -> dict[str, Any]:
+    version = version or fact.history[-1]
+    return {
+        "id": fact.id,
+        "fact": fact.fact,
+        "value": version.value,
+        "retired": version.retired,
+        "tags": list(fact.tags),
+        "project": fact.project or None,
+        "source": list(fact.source),
+        "history": [version_data(entry) for entry in fact.history],
+    }
+
+
+def candidate_data(candidate: Candidate) -> dict[str, Any]:
+    lists = {"tags": list(candidate.tags), "source": list(candidate.source)}
+    return candidate._asdict() | lists | {"project": candidate.project or None}
+
+
+def _why(version: Version) -> str:
+    said = version.note or (version.quote and f'"{version.quote}"')
+    return f" ({one_line(said, 300)})" if said else ""
+
+
+def fact_lines(fact: Fact, version: Version, label: str, limit: int) -> str:
+    """A hit: the value in force with its id, date, tags and ref; then when it changed, and why."""
+    marks = " ".join(filter(None, (fact.id, version.date, *(f"#{tag}" for tag in fact.tags), version.ref)))
+    text = f"- {'(retired) ' * version.retired}{statement(fact.fact, version.value, limit)} [{one_line(marks)}]{label}"
+    if len(fact.history) == 1:
+        return text + _why(version)
+    if hidden := max(0, len(fact.history) - _OLD_VERSIONS):
+        text += f"\n  ({hidden} older versions; use as_of)"
+    for entry in fact.history[hidden:]:
+        text += (
+            f"\n  {entry.date or 'undated'} {'retired' if entry.retired else one_line(entry.value, 200)}{_why(entry)}"
+        )
+    return text
+
+
+def candidate_line(candidate: Candidate) -> str:
+    return f"- {statement(candidate.fact, candidate.value)} [{one_line(candidate.id)}, seen {candidate.count}x]"
+
+
+def within_budget(entries: Sequence[str], budget: int = REPLY_BYTES) -> list[str]:
+    """The first of `entries` that fit a reply; at least one."""
+    for count, entry in enumerate(entries):
+        if (budget := budget - size(entry) - 1) < 0:
+            return list(entries[: count or 1])
+    return list(entries)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def reply(lines: Iterable[str], data: dict[str, Any], warnings: Iterable[str] = (), *, ok: bool = True) -> Result:
+    """A result, with each warning in both its text and its data."""
+    data["warnings"] = warnings = list(dict.fromkeys(warnings))
+    shown = [f"Warning: {one_line(warning)}" for warning in warnings[:5]]
+    shown += [f"{len(warnings) - 5} more warnings; `dshmem doctor` lists them."] * (len(warnings) > 5)
+    return Result("\n".join(filter(None, (*lines, *shown))), data, ok)

@@ -1,0 +1,1 @@
+"""Sync between machines: git carries the files, and we merge them by record."""
