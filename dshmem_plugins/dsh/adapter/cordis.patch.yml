@@ -1,0 +1,3 @@
+- insert:
+    - id: dshmem
+      name: ./index.js
