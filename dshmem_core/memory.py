@@ -11,7 +11,7 @@ from dshmem_core.cache.corpus import Progress
 from dshmem_core.engine import Caller, Engines, Hosting
 from dshmem_core.errors import BusyError, describe
 from dshmem_core.masking import mask
-from dshmem_core.projects import find_project
+from dshmem_core.projects import find_project, named_project
 from dshmem_core.text import block, one_line
 from dshmem_core.tools import TOOLS, find_tool
 from hookspecs.protocols import Model
@@ -56,13 +56,19 @@ class Memory:
             hosting = hosting._replace(model=model)
         self._engines = Engines(settings | {"memory_dir": memory_dir}, hosting)
         self._engines.current()
-        self._cwd, self._session, self._is_view = _folder(cwd), session or "", False
+        self._cwd, self._named, self._session, self._is_view = _folder(cwd), "", session or "", False
 
-    def view(self, *, cwd: StrPath | None = None, session: str | None = None) -> Self:
-        """A cheap handle on the same memory for another folder or session. What is left out stays; "" means none."""
+    def view(self, *, cwd: StrPath | None = None, session: str | None = None, project: str | None = None) -> Self:
+        """A cheap handle on the same memory for another folder or session. What is left out stays; "" means none.
+
+        `project`, in place of `cwd`, is a project's name as facts have it.
+        """
         view = copy(self)
-        view._cwd = self._cwd if cwd is None else _folder(cwd)
-        view._session, view._is_view = self._session if session is None else session, True
+        view._is_view = True
+        if session is not None:
+            view._session = session
+        if cwd is not None or project is not None:
+            view._cwd, view._named = _folder(cwd), project or ""
         return view
 
     def close(self) -> None:
@@ -78,7 +84,9 @@ class Memory:
 
     def _caller(self) -> Caller:
         engine = self._engines.current()
-        return Caller(engine, find_project(self._cwd, engine.settings.memory_dir), self._session)
+        root = engine.settings.memory_dir
+        project = named_project(self._named, root) if self._named else find_project(self._cwd, root)
+        return Caller(engine, project, self._session)
 
     @property
     def settings(self) -> Settings:
@@ -209,10 +217,7 @@ class Memory:
 
     def preview(self, project: str) -> str:
         """The snapshot that a new session would get in the project of this name; "" for no project."""
-        from dshmem_core.projects import named_project
-
-        engine = self._engines.current()
-        return snapshot.snapshot(Caller(engine, named_project(project, engine.settings.memory_dir), ""), hurry=False)
+        return self.view(project=project, session="").snapshot()
 
     def runs(self, *, limit: int = 20) -> list[dict[str, Any]]:
         """The reports of the latest organize runs, newest first."""

@@ -1,6 +1,6 @@
 """Recall of facts: what may be found, running the strategy, and the reply."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pyroaring import FrozenBitMap
@@ -26,11 +26,11 @@ class Found(NamedTuple):
     total: int
 
 
-def search(strategy: RecallStrategy, query: Query, corpus: IndexCorpus) -> Found:
+def search(strategy: RecallStrategy, query: Query, corpus: IndexCorpus, first: Iterable[int] = ()) -> Found:
     """Run a strategy, and keep of its answer only real documents of the corpus, each once, best first."""
     if not corpus.ids:
         return Found([], [], 0)
-    best: dict[int, Hit] = {}
+    best = {number: Hit(number, 0) for number in first}
     for hit in sorted(strategy.recall(query, corpus), key=lambda hit: -hit.score):
         if hit.id not in best and hit.id in corpus.ids:
             best[hit.id] = hit
@@ -73,9 +73,10 @@ def recall(
     def find(strategy: RecallStrategy, catalog: Catalog, ids: FrozenBitMap, limit: int) -> Found:
         if not query.strip():
             return _listing(catalog, ids, limit)
-        if query.startswith("mem-") and (exact := ids & FrozenBitMap(r.number for r in catalog.with_id(query))):
-            return _listing(catalog, exact, limit)
-        return search(strategy, Query(query, limit), catalog.corpus(ids))
+        named = ids & FrozenBitMap([row.number for row in catalog.with_id(query)])
+        if named and not catalog.index.containing(fold(query), ids):
+            return _listing(catalog, named, limit)
+        return search(strategy, Query(query, limit), catalog.corpus(ids), first=named)
 
     def answer(strategy: RecallStrategy, catalog: Catalog) -> tuple[Found, int, list[Candidate], set[int]]:
         warnings[:] = catalog.problems

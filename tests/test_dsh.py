@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 import psutil
 import pytest
 from model_server import Call, Status, texts
-from support import cli, cli_json, values, wait_for, write
+from support import DSHMEM, cli, cli_json, values, wait_for, write
 
 from dshmem_core.plugin import TOOLS
 
@@ -167,6 +167,7 @@ def test_dshs_own_plugin_add_works_on_the_adapter_folder(dsh):
     cli("uninstall", "dsh")
     adapter = cli("dsh-bridge", "--adapter").stdout.strip()
     dsh.command("plugin", "--profile", "sdk", "add", adapter, PATH=os.environ["PATH"], npm_config_offline="true")
+    dsh.env["PATH"] += os.pathsep + os.path.dirname(DSHMEM)
     with dsh.running() as turn:
         turn("one", "go", Call("memory_note", {"fact": "a", "value": "1"}))
     assert cli_json("recall")["total"] == 1
