@@ -56,9 +56,9 @@ def test_a_fact_noted_in_one_session_is_in_the_first_request_of_the_next(dsh):
 def test_organize_reads_real_logs_with_the_hosts_model_and_the_reason_can_be_fetched(dsh, memory):
     reason = "docx 用两栏排版，因为表格在 WPS 里会错位"
     with dsh.running() as turn:
-        delegate = Call("subagent", {"description": "look", "prompt": "SUBAGENT-TASK", "run_in_background": False})
-        asked = turn("team:one", f"顺便说一句，周报周五下午发。{reason}", delegate, "SUBAGENT-ANSWER", "好的")
-        assert any("SUBAGENT-TASK" in texts(request["messages"][0]) for request in asked)
+        delegate = Call("subagent", {"description": "look", "prompt": "SUBAGENT-TASK"})
+        turn("team:one", f"顺便说一句，周报周五下午发。{reason}", delegate)
+        wait_for(lambda: any("SUBAGENT-TASK" in texts(request["messages"][0]) for request in dsh.server.requests))
     reply = {
         "facts": [{"fact": "周报", "value": "周五下午发", "quote": "周报周五下午发"}],
         "project_brief": "- 正在写 docx 方案",

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pyroaring import FrozenBitMap
 
 from dshmem_core.cache.folder import CacheFolder
-from dshmem_core.cache.index import SUBJECT, Index
+from dshmem_core.cache.index import Index
 from hookspecs.records import Document
 
 Progress = Callable[[str, int, int], None]
@@ -69,7 +69,7 @@ class IndexCorpus:
         return self._index.containing(text, self.ids)
 
     def holding(self, terms: Iterable[str], *, subject: bool = False) -> Any:
-        return self.ids & self._index.holding([SUBJECT + term for term in terms] if subject else terms)
+        return self.ids & self._index.holding(terms, subject=subject)
 
     def words(self, fragment: str) -> list[str]:
         return self._index.words(fragment)

@@ -24,7 +24,7 @@ CREATE INDEX IF NOT EXISTS by_key ON docs (key) WHERE key > '';
 CREATE INDEX IF NOT EXISTS by_id ON docs (id) WHERE id > '';
 CREATE INDEX IF NOT EXISTS by_file ON docs (file);
 CREATE TABLE IF NOT EXISTS postings (term PRIMARY KEY, ids) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS vocabulary (words);
+CREATE TABLE IF NOT EXISTS vocabulary (digits, words);
 CREATE TABLE IF NOT EXISTS state (name PRIMARY KEY, data);
 """
 

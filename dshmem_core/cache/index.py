@@ -20,8 +20,8 @@ from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 from dshmem_core.cache.database import seal, transaction, unseal
 from dshmem_core.text import WORD, split_terms
 
-# Folded text has no capitals, so these prefixes cannot clash with a term.
-SUBJECT, LABEL = "S", "L"
+_LABEL = "L"  # folded text has no capitals, so a label cannot clash with a term
+_IN_SUBJECT = 2**30  # a term's set also has, raised by this, the documents that hold it in their subject
 NOTHING = FrozenBitMap()
 _UNPOSTED = 64
 _BATCH = 25_000
@@ -41,10 +41,6 @@ class Entry(NamedTuple):
     position: int
     digest: bytes
     data: bytes
-
-
-def _union(sets: Sequence[FrozenBitMap]) -> FrozenBitMap:
-    return sets[0] if len(sets) == 1 else FrozenBitMap.union(NOTHING, NOTHING, *sets)
 
 
 def _listed(ids: Iterable[int]) -> str:
@@ -72,8 +68,9 @@ class Index:
 
     def _forget(self) -> None:
         self._tail: defaultdict[str, list[int]] = defaultdict(list)
-        self._tail_end = self._posted
-        self._vocabulary: str | None = None
+        self._tail_end, self._tail_words = self._posted, ""
+        self._searched: dict[str, list[str]] = {}
+        self._vocabulary: dict[bool, str] = {}
         self._memo: dict[Any, Any] = {}
 
     def _load(self, sql: sqlite3.Connection) -> None:
@@ -148,33 +145,29 @@ class Index:
         rows = self.sql.execute("SELECT n, folded, labels FROM docs WHERE n >= ? AND n < ?", (start, stop))
         for number, folded, labels in rows:
             subject, _, rest = folded.partition("\n")
-            named = set(split_terms(subject))
+            named, raised = set(split_terms(subject)), number + _IN_SUBJECT
             for term in named.union(split_terms(rest)):
                 into[term].append(number)
             for term in named:
-                into[SUBJECT + term].append(number)
+                into[term].append(raised)
             for label in labels.split("\0"):
-                into[LABEL + label].append(number)
+                into[_LABEL + label].append(number)
 
     def _post(self) -> None:
         for start in range(self._posted, self._next, _BATCH):
-            fresh: defaultdict[str, list[int]] = defaultdict(list)
+            fresh: defaultdict[str, Any] = defaultdict(list)
             self._invert(start, start + _BATCH, fresh)
             known = self._stored(list(fresh)) if start else {}
-            self.sql.executemany(
-                "REPLACE INTO postings VALUES (?, ?)",
-                ((term, self._merged(known.get(term), fresh[term])) for term in sorted(fresh)),
-            )
-            words = "\n".join(term for term in fresh if term not in known and WORD.fullmatch(term))
-            self.sql.execute("INSERT INTO vocabulary VALUES (?)", (seal(words.encode()),))
+            for term, sealed in known.items():
+                fresh[term] = BitMap.deserialize(unseal(sealed)) | BitMap(fresh[term])
+            rows = ((term, seal(BitMap(fresh[term], False, False).serialize())) for term in sorted(fresh))
+            self.sql.executemany("REPLACE INTO postings VALUES (?, ?)", rows)
+            new = list(filter(WORD.fullmatch, fresh.keys() - known))
+            for digits in (False, True):  # apart, since numbers are many and hold no fragment that has a letter
+                words = "\n".join(word for word in new if word.isdigit() == digits).encode()
+                self.sql.execute("INSERT INTO vocabulary VALUES (?, ?)", (digits, seal(words)))
         self._posted = self._next
         self._forget()
-
-    @staticmethod
-    def _merged(sealed: bytes | None, numbers: list[int]) -> bytes:
-        ids = BitMap.deserialize(unseal(sealed)) if sealed else BitMap()
-        ids.update(numbers)
-        return seal(ids.serialize())
 
     def _stored(self, terms: Sequence[str]) -> dict[str, bytes]:
         found: dict[str, bytes] = {}
@@ -187,29 +180,35 @@ class Index:
     def _catch_up(self) -> None:
         if self._tail_end < self._next:
             self._invert(self._tail_end, self._next, self._tail)
-            self._tail_end = self._next
-        if len(self._memo) > _REMEMBERED:
-            self._memo.clear()
+            self._tail_end, self._tail_words = self._next, "\n".join(["", *filter(WORD.fullmatch, self._tail), ""])
+            self._searched.clear()
+        for memo in (self._memo, self._searched):
+            if len(memo) > _REMEMBERED:
+                memo.clear()
 
-    def holding(self, terms: Iterable[str]) -> FrozenBitMap:
-        """The documents, dead ones too, that hold any of `terms`."""
+    def holding(self, terms: Iterable[str], *, subject: bool = False) -> FrozenBitMap:
+        """A set to intersect with live documents: those that hold any of `terms`, anywhere or in the subject."""
         self._catch_up()
         sets = []
         for term in terms:
             if (ids := self._memo.get(term)) is None:
                 row = self.sql.execute("SELECT ids FROM postings WHERE term = ?", (term,)).fetchone()
                 ids = self._memo[term] = FrozenBitMap.deserialize(unseal(row[0])) if row else NOTHING
-            sets.append(ids | FrozenBitMap(self._tail[term]) if term in self._tail else ids)
-        return _union(sets)
+            if term in self._tail:
+                ids |= FrozenBitMap(self._tail[term])
+            if ids:
+                sets.append(ids)
+        found = sets[0] if len(sets) == 1 else FrozenBitMap.union(*sets) if sets else NOTHING
+        return found.shift(-_IN_SUBJECT) if subject and found else found
 
     def labelled(self, *labels: str) -> FrozenBitMap:
         """The live documents that have any of `labels`."""
-        return self.holding([LABEL + label for label in labels]) & self.live
+        return self.holding([_LABEL + label for label in labels]) & self.live
 
     def labels(self, prefix: str, pattern: str = "*") -> list[str]:
         """The labels, of dead documents too, that start with `prefix` and go on like the glob `pattern`."""
         self._catch_up()
-        low = LABEL + prefix
+        low = _LABEL + prefix
         rows = self.sql.execute(
             "SELECT term FROM postings WHERE term >= ? AND term < ? AND substr(term, ?) GLOB ?",
             (low, low + "\U0010ffff", len(low) + 1, pattern),
@@ -220,14 +219,19 @@ class Index:
     def words(self, fragment: str) -> list[str]:
         """The known words that contain `fragment`."""
         self._catch_up()
-        if (found := self._memo.get(("words", fragment))) is None:
-            if self._vocabulary is None:
-                parts = [unseal(words) for (words,) in self.sql.execute("SELECT words FROM vocabulary")]
-                self._vocabulary = b"\n".join([b"", *parts, b""]).decode()
-            found = self._memo["words", fragment] = list(_lines_with(self._vocabulary, fragment))
-        if (recent := self._memo.get(("tail", self._tail_end))) is None:
-            recent = self._memo["tail", self._tail_end] = "\n".join(["", *filter(WORD.fullmatch, self._tail), ""])
-        return list({*found, *_lines_with(recent, fragment)})
+        searched = self._searched
+        for length in range(len(fragment), 2, -1):  # a stem is often looked up just before its word
+            if (found := searched.get(fragment[:length])) is not None:
+                return [word for word in found if fragment in word]
+        texts = [self._tail_words, self._words(digits=False), self._words(digits=True) if fragment.isdigit() else ""]
+        searched[fragment] = found = list({word for text in texts for word in _lines_with(text, fragment)})
+        return list(found)
+
+    def _words(self, *, digits: bool) -> str:
+        if digits not in self._vocabulary:
+            rows = self.sql.execute("SELECT words FROM vocabulary WHERE digits = ?", (digits,))
+            self._vocabulary[digits] = b"\n".join([b"", *(unseal(words) for (words,) in rows), b""]).decode()
+        return self._vocabulary[digits]
 
     def containing(self, text: str, within: FrozenBitMap) -> FrozenBitMap:
         """Those of `within` that have folded `text` as a substring."""
@@ -269,11 +273,11 @@ class Index:
     def fetch(self, ids: Iterable[int]) -> list[tuple[int, str, bytes]]:
         """The number, folded text and data of live documents, newest first."""
         numbers = list(ids)
-        query = "SELECT n, folded, data FROM json_each(?) CROSS JOIN docs ON n = value ORDER BY stamp DESC"
-        rows = [(number, folded, unseal(data)) for number, folded, data in self.sql.execute(query, (_listed(numbers),))]
+        query = "SELECT stamp, n, folded, data FROM json_each(?) CROSS JOIN docs ON n = value"
+        rows = sorted(self.sql.execute(query, (_listed(numbers),)), reverse=True) if numbers else []
         if len(rows) != len(numbers):
             raise sqlite3.DatabaseError("a cached document is missing")
-        return rows
+        return [(number, folded, unseal(data)) for _, number, folded, data in rows]
 
     def keyed(self, key: str) -> FrozenBitMap:
         return FrozenBitMap([n for (n,) in self.sql.execute("SELECT n FROM docs WHERE key = ? AND key > ''", (key,))])
