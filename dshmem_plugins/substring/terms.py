@@ -8,18 +8,20 @@ from typing import NamedTuple
 from dshmem_core.plugin import Corpus, Ids, is_word, split_terms
 from dshmem_plugins.substring.language import FORMS, STOP_CHARACTERS, STOP_WORDS, date_patterns, stems
 
-_NAME = re.compile(r"\.?[a-z0-9]+(?:(?:[-_./#@:+]+[a-z0-9]+)+[+#]*|[+#]+)")
-_MOST_FORMS = 50
+_NAME = re.compile(r"\.?[a-z0-9]++(?:(?:[-_./#@:+]+[a-z0-9]+)+[+#]*|[+#]+)")
+_PREFIX = 5
+_KIN, _FUNCTION, _ASIDE = 0.6, 0.5, 0.5  # shares of the weight, for the weaker kinds of term
 
 
 class Term(NamedTuple):
-    """`forms` are the spellings that count. A document must hold a `telling` term to match at all."""
+    """`forms` are the spellings that count; a date has none. A document must hold a `telling` term to match at all."""
 
     forms: tuple[str, ...]
     ids: Ids
     in_subject: Ids
     weight: float
     telling: bool
+    is_kin: bool = False
 
 
 def rarity(count: int, corpus: Corpus) -> float:
@@ -30,71 +32,53 @@ def is_stop(term: str) -> bool:
     return term in STOP_WORDS or STOP_CHARACTERS.issuperset(term) or (term.isascii() and not term.isalnum())
 
 
-def _term(corpus: Corpus, forms: list[str], telling: bool, share: float = 1.0, ids: Ids | None = None) -> Term:
-    ids = corpus.holding(forms) if ids is None else ids
-    in_subject = ids and ids & corpus.holding(forms, subject=True)
+def _term(corpus: Corpus, forms: list[str], share: float, telling: bool) -> Term:
+    ids = corpus.holding(forms)
+    in_subject = ids and corpus.holding(forms, subject=True)
     return Term(tuple(forms), ids, in_subject, share * rarity(len(ids), corpus), telling)
 
 
-def _word_terms(word: str, corpus: Corpus) -> Iterator[Term]:
-    """A word in all its forms; and, for less, as a part of longer words."""
-    roots = set(stems([word, *FORMS.get(word, ())[:1]]))
-    around = (
-        {known for root in roots for known in corpus.words(root[: max(3, len(root) - 1)])}
-        if word.isalpha() and len(word) > 2
-        else set()
-    )
-    near = sorted(known for known in around if known[:2] in {root[:2] for root in roots})
-    forms = [
-        word,
-        *FORMS.get(word, ()),
-        *(known for known, stem in zip(near, stems(near), strict=True) if stem in roots),
-    ]
-    term = _term(corpus, list(dict.fromkeys(forms)), len(word) > 1)
-    yield term
-    inner = min(roots, key=len) if len(min(roots, key=len)) > 4 else word
-    if len(inner) > 4 or (len(inner) > 2 and not term.ids):
-        longer = [
-            known
-            for known in around
-            if known not in forms
-            and (known.startswith(inner) or (len(inner) > 3 and inner in known) or known.endswith(inner))
-        ]
-        if longer and (ids := corpus.holding(longer) - term.ids):
-            part = _term(corpus, sorted(longer)[:_MOST_FORMS], len(inner) > 3, 1, ids)
-            yield part._replace(weight=0.5 * rarity(len(ids) + len(term.ids), corpus))
+def _word_terms(word: str, corpus: Corpus, share: float) -> Iterator[Term]:
+    """A word in all its forms; and, for less, its kin: the words that contain it or start like it."""
+    root, *irregular = stems([word, *FORMS.get(word, ())[:1]])
+    fragment = root[: max(3, min(len(root) - 1, _PREFIX))] if word.isalpha() else word
+    around = corpus.words(fragment) if len(word) > 2 and not word.isdigit() else []
+    near = [known for known in around if known.startswith(fragment)]
+    near += [known for other in irregular for known in corpus.words(other) if known.startswith(other)]
+    alike = [known for known, stem in zip(near, stems(near), strict=True) if stem == root or stem in irregular]
+    forms = list(dict.fromkeys([word, word.lstrip("0") or word, *FORMS.get(word, ()), *sorted(alike)]))
+    yield (term := _term(corpus, forms, share, len(word) > 1 or word.isdigit()))
+    if len(word) > 3 or not term.ids:
+        kin = {known for known in around if word in known}.union(near if len(fragment) == _PREFIX else ())
+        if (words := sorted(kin.difference(forms))) and (ids := corpus.holding(words) - term.ids):
+            weight = share * _KIN * rarity(len(ids) + len(term.ids), corpus)
+            yield Term(tuple(words), ids, ids & corpus.holding(words, subject=True), weight, True, True)
 
 
 def _stands_alone(character: str, text: str) -> bool:
-    """Whether a character is a word by itself here, with no other but function words next to it."""
+    """Whether a character is a word by itself here, with only function words next to it."""
     at = text.index(character)
-    return all(
-        not beside.isalpha() or is_word(beside) or is_stop(beside)
-        for beside in text[max(at - 1, 0) : at] + text[at + 1 : at + 2]
-    )
+    beside = text[max(at - 1, 0) : at] + text[at + 1 : at + 2]
+    return all(not other.isalpha() or is_word(other) or is_stop(other) for other in beside)
 
 
 def query_terms(text: str, corpus: Corpus) -> list[Term]:
-    """The terms of folded text, also those that no document holds."""
+    """The terms of folded text, also those that no document holds. Those outside its questions count for less."""
+    questions = "".join(part for part in re.findall(r"[^.。!?]+\??", text) if part[-1] == "?") or text
     terms: list[Term] = []
     for piece in dict.fromkeys(split_terms(text)):
+        share = 1 if piece in questions else _ASIDE
         if is_word(piece):
-            terms += () if piece in STOP_WORDS else _word_terms(piece, corpus)
-        elif len(piece) == 2:
-            terms.append(_term(corpus, [piece], not is_stop(piece)))
+            terms += () if piece in STOP_WORDS else _word_terms(piece, corpus, share)
         elif piece.isalpha() or piece > "\U0001f000":
-            terms.append(_term(corpus, [piece], not is_stop(piece) and _stands_alone(piece, text)))
+            telling = not is_stop(piece) and (len(piece) == 2 or _stands_alone(piece, text))
+            terms.append(
+                _term(corpus, [piece], share * (1 if STOP_CHARACTERS.isdisjoint(piece) else _FUNCTION), telling)
+            )
     for name in dict.fromkeys(_NAME.findall(text)):
         ids = corpus.containing(name)
-        terms.append(
-            Term(
-                (name,),
-                ids,
-                ids and ids & corpus.holding(split_terms(name.strip("."))[:1], subject=True),
-                rarity(len(ids), corpus),
-                True,
-            )
-        )
+        in_subject = ids and ids & corpus.holding(split_terms(name.lstrip("."))[:1], subject=True)
+        terms.append(Term((name,), ids, in_subject, rarity(len(ids), corpus), True))
     for pattern in date_patterns(text):
         if ids := corpus.dated(pattern):
             terms.append(Term((), ids, ids - ids, rarity(len(ids), corpus), pattern[-1] != "*"))
