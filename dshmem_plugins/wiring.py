@@ -1,14 +1,18 @@
-"""What the installers share: editing a host's JSON settings in place, and checking that a host can start dshmem."""
+"""What the installers share: editing a host's settings in place, and checking that a host can start dshmem."""
 
 import json
 import re
+from abc import ABC, abstractmethod
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from dshmem_core.plugin import DamagedError, DshmemError, InputError, Memory, Settings, decode, dsh_home, replace_file
 
+Keys = Sequence[str | int]
 _COMMENT_OR_STRING = re.compile(r'"(?:[^"\\]|\\.)*"|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
+_CONTAINER: dict[type, Any] = {str: dict, int: list}
 _FILLER = re.compile(r"[\s,:]*")
 
 
@@ -28,19 +32,81 @@ def start_problem(command: Sequence[str], config: Mapping[str, Any], settings: S
     return f"it uses another memory directory, {theirs}." * (theirs.resolve() != settings.memory_dir.resolve())
 
 
-class JsonFile:
-    """A JSON object on disk, which may have comments. Only the values that are set or removed are rewritten."""
+class SettingsFile(ABC):
+    """A host's settings as text, of which only the values that are set or removed are rewritten."""
+
+    def __init__(self, path: Path, blank: str) -> None:
+        self.path = path
+        self.before = path.read_bytes() if path.exists() else None
+        try:
+            text = decode(self.before or b"")
+            self._text = self._start = text if text.strip() else blank
+            self._parse()
+        except DamagedError as error:
+            raise InputError(
+                f"{path}, line {error.line}: {error}. Nothing was changed; mend that file first."
+            ) from error
+
+    @abstractmethod
+    def _parse(self) -> dict[str, Any]:
+        """The values that the text has now. Raises DamagedError."""
+
+    @abstractmethod
+    def set(self, keys: Keys, value: Any) -> None:
+        """Give a key its value."""
+
+    @abstractmethod
+    def remove(self, keys: Keys) -> None:
+        """Take out a member, if it is there; exactly undoes its adding."""
+
+    def get(self, keys: Keys, default: Any) -> Any:
+        """The value under these keys, which must be of the default's type unless that is None."""
+        value: Any = self._parse()
+        for key in keys:
+            if type(value) is not _CONTAINER[type(key)]:
+                break
+            try:
+                value = value[key]
+            except LookupError:
+                return default
+        else:
+            if default is None or isinstance(value, type(default)):
+                return value
+        raise InputError(f"{self.path}: {'.'.join(map(str, keys))} is not of the expected kind. Nothing was changed.")
+
+    @property
+    def _newline(self) -> str:
+        return "\r\n" if "\r\n" in self._text else "\n"
+
+    @property
+    def after(self) -> bytes | None:
+        """The file's bytes with the changes made."""
+        if self._text == self._start:
+            return self.before
+        self._parse()
+        return BOM_UTF8 * (self.before or b"").startswith(BOM_UTF8) + self._text.encode()
+
+    def save(self) -> bool:
+        """Write the file if anything changed; returns whether it did."""
+        if changed := (after := self.after) != self.before:
+            replace_file(self.path, after or b"")
+        return changed
+
+
+class JsonFile(SettingsFile):
+    """A JSON object on disk, which may have comments."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._before = path.read_bytes() if path.exists() else b""
+        super().__init__(path, "{}\n")
+
+    def _parse(self) -> dict[str, Any]:
         try:
-            self._text = self._start = decode(self._before) if self._before.strip() else "{}\n"
-            if not isinstance(json.loads(self._plain), dict):
-                raise DamagedError("it must hold a JSON object")
-        except (json.JSONDecodeError, DamagedError) as error:
-            why, line = (str(error), error.line) if isinstance(error, DamagedError) else (error.msg, error.lineno)
-            raise InputError(f"{path}, line {line}: {why}. Nothing was changed; mend that file first.") from error
+            values = json.loads(self._plain)
+        except json.JSONDecodeError as error:
+            raise DamagedError(f"not valid JSON ({error.msg})", error.lineno) from error
+        if not isinstance(values, dict):
+            raise DamagedError("it must hold a JSON object")
+        return values
 
     @property
     def _plain(self) -> str:
@@ -48,20 +114,6 @@ class JsonFile:
         return _COMMENT_OR_STRING.sub(
             lambda found: found[0] if found[0][0] == '"' else re.sub(r"\S", " ", found[0]), self._text
         )
-
-    def get(self, keys: Sequence[str], default: Any) -> Any:
-        """The value under these keys, which must be of the default's type."""
-        value = json.loads(self._plain)
-        for key in keys:
-            if not isinstance(value, dict):
-                break
-            if key not in value:
-                return default
-            value = value[key]
-        else:
-            if isinstance(value, type(default)):
-                return value
-        raise InputError(f"{self.path}: {'.'.join(keys)} is not of the expected kind. Nothing was changed.")
 
     def _members(self, opening: int) -> Iterator[tuple[Any, int, int, int]]:
         """Each member of the object or array that opens here: its key or index, its start, and its value's span."""
@@ -72,7 +124,7 @@ class JsonFile:
             end, index = read(plain, value := _skip(plain, after))[1], index + 1
             yield key, start, value, end
 
-    def _find(self, keys: Sequence[str | int]) -> tuple[int, int]:
+    def _find(self, keys: Keys) -> tuple[int, int]:
         """Where the deepest existing value along `keys` starts, and how many keys lead to it."""
         position = self._plain.index("{")
         for depth, key in enumerate(keys):
@@ -89,8 +141,8 @@ class JsonFile:
     def _splice(self, start: int, end: int, text: str) -> None:
         self._text = self._text[:start] + text + self._text[end:]
 
-    def set(self, keys: Sequence[str], value: Any) -> None:
-        """Give a key its value. Of a list or an object that is there, only the differing members change."""
+    def set(self, keys: Keys, value: Any) -> None:
+        """Of a list that is there, only the differing members change."""
         old, (position, depth) = self.get(keys, type(value)()), self._find(keys)
         if depth < len(keys):
             for key in reversed(keys[depth + 1 :]):
@@ -108,8 +160,8 @@ class JsonFile:
 
     def _layout(self, depth: int) -> tuple[str, str]:
         """The file's unit of indentation, and its line break at this depth."""
-        unit = found[1] if (found := re.search(r'\n([ \t]+)"', self._text)) else "  "
-        return unit, ("\r\n" if "\r\n" in self._text else "\n") + unit * depth
+        unit = found[1] if (found := re.match(r'\s*\{\s*\n([ \t]+)"', self._plain)) else "  "
+        return unit, self._newline + unit * depth
 
     def _dump(self, value: Any, depth: int) -> str:
         unit, newline = self._layout(depth)
@@ -122,8 +174,7 @@ class JsonFile:
         else:
             self._splice(opening + 1, opening + 1, text + self._layout(depth - 1)[1])
 
-    def remove(self, keys: Sequence[str | int]) -> None:
-        """Take out a member, if it is there; exactly undoes its adding."""
+    def remove(self, keys: Keys) -> None:
         opening, depth = self._find(keys[:-1])
         members = list(self._members(opening)) if depth == len(keys) - 1 and self._plain[opening] in "{[" else []
         for index, (key, start, _, end) in enumerate(members):
@@ -143,13 +194,6 @@ class JsonFile:
                     start, end, "".join(f" {comment}{self._layout(depth)[1]}" for comment in comments if comment)
                 )
                 return
-
-    def save(self) -> bool:
-        """Write the file if anything changed; returns whether it did."""
-        if changed := self._text != self._start:
-            json.loads(self._plain)
-            replace_file(self.path, b"\xef\xbb\xbf" * self._before.startswith(b"\xef\xbb\xbf") + self._text.encode())
-        return changed
 
 
 def _skip(text: str, position: int) -> int:

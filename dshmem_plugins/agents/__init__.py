@@ -6,10 +6,23 @@ from typing import Any
 from dshmem_core.plugin import Host, Offer, hookimpl, lazy
 
 
+def _claude_code() -> Host:
+    from dshmem_plugins.agents.claude_code import ClaudeCode
+
+    return ClaudeCode()
+
+
+def _codex(exec: bool = False) -> Host:
+    """With `exec`, the sessions of `codex exec`, which are often scripts, are read too."""
+    from dshmem_plugins.agents.codex import Codex
+
+    return Codex(read_exec=exec)
+
+
 @hookimpl
 def dshmem_hosts() -> Iterator[Offer[Host]]:
-    yield Offer("claude-code", build=lazy("dshmem_plugins.agents.claude_code:ClaudeCode"), api=1)
-    yield Offer("codex", build=lazy("dshmem_plugins.agents.codex:Codex"), api=1)
+    yield Offer("claude-code", build=_claude_code, api=1)
+    yield Offer("codex", build=_codex, api=1)
 
 
 @hookimpl
