@@ -1,12 +1,11 @@
 """All that a plugin imports: the hook marker, the records and protocols, and a few helpers."""
 
-from collections.abc import Callable
-from pkgutil import resolve_name
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from dshmem_core.dates import from_epoch, parse_date
 from dshmem_core.errors import DamagedError, DshmemError, InputError, ModelError, SettingsError, describe
-from dshmem_core.loader import ORGANIZER, RECALL, RENDERER, SHARDING, Kind, Plugins
+from dshmem_core.loader import ORGANIZER, RECALL, RENDERER, SHARDING, Kind, Lazy, Plugins
 from dshmem_core.masking import mask
 from dshmem_core.memory import Memory
 from dshmem_core.projects import project_name
@@ -127,16 +126,29 @@ _T = TypeVar("_T")
 
 def lazy(name: str) -> Callable[..., Any]:
     """A `build` that imports `package.module:Thing` only when it is chosen, which keeps an entry module light."""
-    return lambda **options: resolve_name(name)(**options)
+    return Lazy(name)
 
 
 def _default(kind: Kind[_T], options: dict[str, Any]) -> _T:
     return Plugins(discover=False).get(kind, Choice(Settings._field_defaults[kind.setting].use, options))
 
 
-def default_recall(**options: Any) -> RecallStrategy:
-    """The `substring` strategy, to wrap. Call it, like the three below, when your own thing is built."""
-    return _default(RECALL, options)
+class _EveryMatch:
+    def __init__(self, strategy: RecallStrategy) -> None:
+        self._strategy = strategy
+
+    def recall(self, query: Query, corpus: Corpus) -> Iterable[Hit]:
+        return self._strategy.recall(query._replace(limit=len(corpus)), corpus)
+
+
+def default_recall(*, shortlist: bool = False, **options: Any) -> RecallStrategy:
+    """The `substring` strategy, to wrap. Call it, like the three below, when your own thing is built.
+
+    It yields every match, so that a wrapper which drops or lifts some misses none and gets the right `total`.
+    With `shortlist` it yields only the best and counts the rest, which is quicker where thousands match.
+    """
+    strategy = _default(RECALL, options)
+    return strategy if shortlist else _EveryMatch(strategy)
 
 
 def default_sharding(**options: Any) -> ShardPolicy:
