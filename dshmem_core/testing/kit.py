@@ -1,4 +1,4 @@
-"""For testing plugins and hosts: a throw-away memory and a scripted model."""
+"""A throw-away memory and a scripted model."""
 
 import json
 from collections.abc import Iterator
