@@ -1,4 +1,4 @@
-"""Seeded stores for the speed benchmarks: short facts, half Chinese and half English, with a natural spread of words."""
+"""Seeded stores for the speed benchmarks: short facts, half Chinese and half English, with Zipf-spread words."""
 
 import json
 import random

@@ -26,14 +26,14 @@ _LABELLED = r"""
       | 密钥 | 秘钥 | 私钥 | 令牌 )
     (?![a-z]) (?: \ (?:for|of|to|on)\ [\w .@-]{1,40}? (?=\ is|\ was|[:=]) )? ["'`*]{0,2}
     (?P<link> (?: [ \t]{0,4} (?: [:=：＝] | (?:is|was|now|(?:changed|set)\ to)(?![!-~])
-                | 是 | 为 | 就 | 现在 | 已经? | (?:改|换|设置?)[成为] ) ){1,3} )?
+                | 是 | 为 | 就 | 现在 | 已经? | (?:改|换|设置?)[成为]了? ) ){1,3} )?
     (?P<gap> [ \t]{0,4} (?: \r?\n )? ) [*`“‘「]{0,2}
     (?: (?P<mark>["']) (?P<quoted>[^"'\n]{4,200}) (?P=mark) | (?P<bare>[!#-&(-_a-~]{4,400}) )
 """
 # What follows "the password is" or "token:" without being one: a variable, a place, or the rest of a sentence.
 _HARMLESS = r"""
     \[secret\].* | \$\{?[A-Za-z_]+\}? | \$?\{\{.* | <.*> | \*+ | [A-Z]+(?:_[A-Z]+)+
-  | (?:~?/|\./|\w+://).* | [\w.]+[(\[].*
+  | (?:~?/|\./|\w+://).* | [\w.]+[(\[].* | \w+(?::\w+){2,}
   | (?i: [a-z]{2,}(?:ed|ing|ly) | kept|never|always|only|same|wrong|correct|empty|null|none|true|false|optional|valid
        | invalid|weak|strong|long|short|from|that|what|this|also|still|reset|unknown|secret|string|under|inside
        | 1password|bitwarden|keepass\w*|lastpass|vault|keychain|bcrypt|argon2\w*|scrypt|sha-?\d+|aes-?\d+ )

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from dshmem_core import recall, snapshot
 from dshmem_core.cache.corpus import Progress
 from dshmem_core.engine import Caller, Engines, Hosting
-from dshmem_core.errors import BusyError, describe
+from dshmem_core.errors import BusyError, DshmemError, describe
 from dshmem_core.masking import mask
 from dshmem_core.projects import find_project, named_project
 from dshmem_core.text import block, one_line
@@ -104,8 +104,12 @@ class Memory:
 
     def call(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result:
         """Run a tool with arguments as a model gave them. Raises a DshmemError whose message the model can act on."""
-        tool = find_tool(name)
-        return tool.function()(self._caller(), **tool.check({} if arguments is None else arguments))
+        try:
+            tool = find_tool(name)
+            return tool.function()(self._caller(), **tool.check({} if arguments is None else arguments))
+        except DshmemError as error:
+            error.args = (mask(str(error)),)  # it may quote an argument or a file
+            raise
 
     def snapshot(self, *, wait: bool = True) -> str:
         """The context for this session; never raises. Without `wait`, facts are left out until indexed."""

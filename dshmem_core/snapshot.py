@@ -35,6 +35,7 @@ a ref or searches past sessions, for reasons and details.
 - Memories go stale. Check file names, paths and configuration values against the current state before acting."""
 
 BUDGET = 6_000
+_BRIEF_BYTES = BUDGET // 2 - 120  # its heading counts too
 _MOST_FACTS = 400
 _AUTO_FACTS, _AUTO_CHARACTERS = 3, 2_000
 _NEW_START_SECONDS, _KEEP_SECONDS, _MOST_SESSIONS = 12 * 3600, 7 * 86400, 500
@@ -120,7 +121,8 @@ def _compose(
     """The snapshot's text, and the opening narrowed to the facts that fitted."""
     engine = caller.engine
     brief, day, problem = read_brief(engine.store.disk, engine.clock)
-    text = fit_lines(mask(brief.visible(caller.project.names)[: BUDGET * 4]), BUDGET // 2, _CUT)
+    text = defuse(mask(brief.visible(caller.project.names)[: BUDGET * 4]))
+    text = fit_lines(text, _BRIEF_BYTES, _CUT, per_line=len("> "))
     age = 0
     with suppress(ValueError):
         age = max(0, days_between(day, opening.today))

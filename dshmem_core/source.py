@@ -1,10 +1,11 @@
 """The way back to the details: opening a ref, and searching past sessions."""
 
+from contextlib import suppress
 from typing import Any
 
 from dshmem_core import replies
 from dshmem_core.engine import Caller
-from dshmem_core.errors import InputError
+from dshmem_core.errors import InputError, StoreError
 from dshmem_core.loader import RECALL
 from dshmem_core.projects import Project
 from dshmem_core.recall import search
@@ -71,6 +72,8 @@ def source(caller: Caller, ref: str = "", query: str = "", limit: int = 10, all_
     if ref.strip():
         return _open(caller, ref.strip().strip("[]()"), limit)
     engine, project, warnings = caller.engine, Project() if all_projects else caller.project, list[str]()
+    with suppress(StoreError):
+        engine.store.disk.create()  # the index of sessions is kept only while its memory directory exists
 
     def find(strategy: RecallStrategy) -> Any:
         return engine.transcripts.search(

@@ -1,6 +1,8 @@
 """How text is compared, cut into terms and fitted into a budget."""
 
 import re
+from bisect import bisect_right
+from itertools import accumulate
 from unicodedata import normalize
 
 # Scripts that put spaces between words. Listing these, not the far larger rest, keeps the patterns quick to compile.
@@ -45,13 +47,15 @@ def one_line(text: str, limit: int = 600) -> str:
     return text if text.isprintable() else " ⏎ ".join(text.splitlines())
 
 
-def fit_lines(text: str, limit: int, notice: str) -> str:
-    """`text` within `limit` bytes: if it is longer, its first whole lines and then `notice`."""
-    data = text.encode()
-    if len(data) <= limit:
+def fit_lines(text: str, limit: int, notice: str, *, per_line: int = 0) -> str:
+    """`text` within `limit` bytes, with `per_line` more counted for each line: its first lines, and `notice` if cut."""
+    lines = text.split("\n")
+    sizes = list(accumulate(size(line) + 1 + per_line for line in lines))
+    if sizes[-1] - 1 <= limit:
         return text
-    head = data[: limit - size(notice) - 1].decode(errors="ignore")
-    return f"{head.rpartition(chr(10))[0] or head}\n{notice}"
+    room = limit - size(notice) - per_line
+    kept = lines[: bisect_right(sizes, room)] or [text.encode()[: room - 1 - per_line].decode(errors="ignore")]
+    return "\n".join([*kept, notice])
 
 
 def defuse(text: str) -> str:

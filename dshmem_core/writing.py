@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dshmem_core import replies
 from dshmem_core.engine import Caller
 from dshmem_core.errors import InputError
-from dshmem_core.masking import MASKED_NOTICE
+from dshmem_core.masking import MASKED_NOTICE, mask
 from dshmem_core.store import notes
 from dshmem_core.store.catalog import Catalog
 from dshmem_core.store.store import Change
@@ -96,7 +96,7 @@ def promote(caller: Caller, id: str = "", fact: str = "", value: str = "", tags:
         raise InputError("memory_promote needs the candidate's id, or its text as fact.")
 
     def job(change: Change) -> Result:
-        row = notes.find_candidate(change.catalog, caller.project, id, fact)
+        row = notes.find_candidate(change.catalog, caller.project, id, mask(fact))
         if row.record.status == "promoted":
             return Result(
                 f"{one_line(row.record.id)} was already promoted.", {"status": "unchanged", "candidate": row.record.id}

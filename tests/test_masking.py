@@ -1,0 +1,88 @@
+import pytest
+from support import contents, write
+
+from dshmem_core.plugin import mask
+from dshmem_core.testing import ScriptedModel, write_session
+
+# Joined here so that no scanner takes this file for a leak.
+TOKEN = "ghp_" + "a1B2" * 9
+SECRETS = [
+    ("{}", TOKEN),
+    ("key是{}，别外传", "sk-" + "proj-9x" * 5),
+    ("id {}", "AKIA" + "ABCD2345" * 2),
+    ("{}", "xoxb-" + "1234567890-abcdef"),
+    ("jwt={}", "eyJ" + "hbGciOiJI.eyJzdWIiOiIx.c2ln"),
+    ("密码是 {}", "Zq7-fake-41"),
+    ("数据库密码改成了{}。", "Zq7-fake-41"),
+    ("密码：{}", "88481234"),
+    ("my password is {}.", "swordfish"),
+    ("the password for the staging db is {}", "hunter2"),
+    ('{{"password": "{}"}}', "correct horse battery"),
+    ("export DB_PASSWORD={}", "p@ss/w0rd"),
+    ("API key: `{}`", "9f8e7d6c5b4a39281706"),
+    ("AWS_SECRET_ACCESS_KEY={}", "wJalr/K7MDENG+bPxRfiCYFAKE"),
+    ("Authorization: Bearer {}", "abc123def456ghi789jkl"),
+    ("postgres://app:{}@db/main", "s3cr@t"),
+    ("https://x/?token={}", "a1b2c3d4e5f6"),
+    ("{}", "-----BEGIN RSA PRIVATE" + " KEY-----\nMIIEow\nfake\n-----END RSA PRIVATE KEY-----"),
+]
+
+
+@pytest.mark.parametrize(("around", "secret"), SECRETS)
+def test_a_secret_is_masked_and_its_surroundings_stay(around, secret):
+    assert mask(around.format(secret)) == around.format("[secret]") == mask(around.format("[secret]"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8 in v1.10.2",
+        "token budget is 4000; max_tokens=8000; token: 4000",
+        "the password is stored in 1Password, and a password is required",
+        "密码是必填的，令牌每天轮换",
+        "password=$DB_PASSWORD, api_key=os.environ['K'], token: ${{ secrets.T }}",
+        "the key is performance; primary key: user_id; cache key: user:123:profile",
+        "ssh://git@example.org:22/a and https://example.org:8443/a@b",
+        "task-management-system-design with sk-learn-compatible-estimators",
+        "ssh key: ~/.ssh/id_ed25519, key type is ed25519",
+    ],
+)
+def test_what_only_looks_like_a_secret_is_left_alone(text):
+    assert mask(text) == text
+
+
+def test_no_way_in_stores_indexes_logs_or_sends_a_secret(open_memory, home):
+    said = f"以后用 pnpm，密码是 Zq7-fake-41 {TOKEN}"
+    reply = {
+        "facts": [
+            {"fact": "包管理器", "value": "pnpm", "quote": said, "note": TOKEN, "tags": [TOKEN]},
+            {"fact": "密码", "value": "Zq7-fake-41", "quote": "密码是 Zq7-fake-41"},
+            {"fact": TOKEN, "value": "x", "quote": "never said"},
+        ],
+        "brief": f"- token {TOKEN}",
+    }
+    memory = open_memory(model=(model := ScriptedModel(reply)))
+    write_session(memory, "s", said)
+    results = [
+        memory.note("db", f"密码是 Zq7-fake-41 {TOKEN}", tags=[TOKEN], note=TOKEN, source=TOKEN),
+        memory.note("数据库密码", "Zq7-fake-41", note="Zq7-fake-41 is new"),
+        memory.candidate(f"uses {TOKEN}"),
+        memory.promote(fact=f"uses {TOKEN}", value=TOKEN),
+        memory.organize(),
+    ]
+    assert all("masked" in result.text for result in results)
+    results += [memory.source("pnpm"), memory.source(ref="files:s#1"), memory.recall(), memory.brief()]
+    assert "包管理器: pnpm" in results[-1].text
+    kept = b"".join(data for name, data in contents(home).items() if not name.startswith("sessions/"))
+    everything = (kept + repr([results, model.prompts]).encode()).lower()
+    assert b"zq7-fake" not in everything
+    assert b"a1b2a1b2" not in everything
+
+
+def test_a_secret_typed_by_hand_is_masked_on_the_way_out_and_stays_in_the_file(memory, root, home):
+    write(root / "facts.yaml", f"- fact: deploy\n  value: use {TOKEN}\n")
+    write(root / "brief.md", f"use {TOKEN}\n")
+    shown = [memory.recall("deploy"), memory.snapshot(), memory.note("deploy", "use the vault")]
+    assert TOKEN not in repr(shown)
+    assert TOKEN in (root / "facts.yaml").read_text()
+    assert TOKEN.lower().encode() not in b"".join(contents(home / "cache").values()).lower()
