@@ -9,25 +9,32 @@ from typing import Any
 
 import click
 
-from dshmem_core.cli.commands import BUILT_IN, Opener, tool_command
+from dshmem_core.cli.commands import BUILT_IN, tool_command
+from dshmem_core.cli.opener import Opener, complain
 from dshmem_core.engine import Engines, Hosting
-from dshmem_core.errors import DshmemError, describe
+from dshmem_core.errors import DshmemError, PluginError, describe, nearest
 from dshmem_core.loader import COMMAND, Plugins
-from dshmem_core.masking import mask
 from dshmem_core.tools import TOOLS
 from hookspecs.records import Choice
 
 
 def _remember(context: click.Context, option: click.Parameter, value: Any) -> None:
+    if value == "":  # an unset shell variable must not mean the default memory
+        raise click.BadParameter("It is empty.")
     if value:
         setattr(context.ensure_object(Opener), option.name or "", value)
 
 
 def _shared_options() -> list[click.Option]:
     options: dict[str, dict[str, Any]] = {
-        "--memory-dir": {"metavar": "DIR", "help": "Where the memory's files are."},
+        "--memory-dir": {
+            "type": click.Path(file_okay=False),
+            "metavar": "DIR",
+            "help": "Where the memory's files are. [default: ~/.dsh/memory]",
+        },
         "--project": {
             "type": click.Path(exists=True, file_okay=False),
+            "metavar": "DIR",
             "help": "The project's folder. [default: the repository that you are in]",
         },
         "--json": {"is_flag": True, "help": "Print the result as JSON."},
@@ -35,36 +42,71 @@ def _shared_options() -> list[click.Option]:
     return [click.Option([name], expose_value=False, callback=_remember, **rest) for name, rest in options.items()]
 
 
-def _plugins() -> Plugins:
+def _plugins(context: click.Context) -> Plugins:
     try:
-        return Engines({}, Hosting()).unchecked().plugins
+        return Engines({"memory_dir": context.ensure_object(Opener).memory_dir}, Hosting()).unchecked().plugins
     except DshmemError:  # the command will say what is wrong, if it reads the same settings
         return Plugins()
+
+
+def _plugin_command(plugins: Plugins, name: str) -> click.Command:
+    """A plugin's command; if that cannot be built, one that says why, so that help and completion still work."""
+    try:
+        command = plugins.get(COMMAND, Choice(name))
+        if not isinstance(command, click.Command):
+            raise PluginError(f'The command "{name}" failed: its build returned no click.Command.')
+    except DshmemError as error:
+        failure = error
+
+        def fail() -> None:
+            raise failure
+
+        anything = {"ignore_unknown_options": True, "allow_extra_args": True}
+        return click.Command(name, anything, fail, short_help="Unavailable; run it to see why.", add_help_option=False)
+    return command
 
 
 class _Commands(click.Group):
     """Builds only the command that is asked for."""
 
     def list_commands(self, context: click.Context) -> list[str]:
-        return [*(name.removeprefix("memory_") for name in TOOLS), *BUILT_IN, *_plugins().names(COMMAND)]
+        tools = (name.removeprefix("memory_") for name in TOOLS)
+        return list(dict.fromkeys([*tools, *BUILT_IN, *_plugins(context).names(COMMAND)]))
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         if f"memory_{name}" in TOOLS:
             command = tool_command(TOOLS[f"memory_{name}"])
         elif name in BUILT_IN:
             command = BUILT_IN[name]
-        elif name in (plugins := _plugins()).names(COMMAND):
-            command = plugins.get(COMMAND, Choice(name))
-        else:
+        elif name in (plugins := _plugins(context)).names(COMMAND):
+            command = _plugin_command(plugins, name)
+        elif context.resilient_parsing:
             return None
+        else:
+            guess = nearest(name, self.list_commands(context), 0.6)
+            context.fail(f"No such command {name!r}." + f" Did you mean {guess!r}?" * bool(guess))
         taken = {spelling for parameter in command.params for spelling in parameter.opts}
         command.params += [option for option in _shared_options() if option.opts[0] not in taken]
         return command
 
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each command's whole first sentence, which click would cut short."""
+        commands = {name: self.get_command(context, name) for name in self.list_commands(context)}
+        with formatter.section("Commands"):
+            formatter.write_dl(
+                [(name, c.get_short_help_str(200)) for name, c in commands.items() if c and not c.hidden]
+            )
+
     def invoke(self, context: click.Context) -> Any:
-        context.ensure_object(Opener)
+        context.call_on_close(context.ensure_object(Opener).close)
         try:
             return super().invoke(context)
+        except click.NoSuchOption as error:
+            if error.possibilities:
+                raise
+            raise click.UsageError(
+                f"{error.message} Put -- before a text that starts with a dash.", error.ctx
+            ) from error
         except KeyboardInterrupt:
             sys.exit(130)
 
@@ -83,13 +125,14 @@ def dshmem() -> None:
 def main() -> None:
     gc.freeze()  # what is imported lives to the end, so neither collections nor the exit need look at it
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+        if isinstance(stream, io.TextIOWrapper):  # programs read UTF-8 from us; a terminal keeps its own encoding
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        dshmem(prog_name="dshmem")
+        dshmem(prog_name="dshmem", windows_expand_args=False)  # or * and %NAME% in a value would be expanded
     except Exception as error:
-        with suppress(OSError):
-            click.echo(f"dshmem: {mask(describe(error))}", err=True)
+        complain(describe(error))
         if os.environ.get("DSHMEM_TRACEBACK"):
             raise
+        with suppress(OSError, AttributeError):  # or the exit would complain of a full disk a second time
+            sys.stdout.close()
         sys.exit(1)

@@ -1,68 +1,20 @@
 """The built-in commands: one for each tool, made from the tool table, and the rest by hand."""
 
-import os
 import sys
 from typing import Any
 
 import click
 
-from dshmem_core.cache.corpus import Progress
-from dshmem_core.engine import Engine, Engines, Hosting
+from dshmem_core.cli.opener import Opener
 from dshmem_core.errors import InputError
-from dshmem_core.memory import Memory
-from dshmem_core.projects import find_project
+from dshmem_core.store.parsing import decode
 from dshmem_core.tools import Argument, Tool
 from hookspecs.records import Result
 
 
-class Opener:
-    """Every command's context object. Call it, with any of `Memory`'s keywords, for the memory that the user means."""
-
-    memory_dir: str | None = None
-    project: str | None = None
-    json = False
-
-    def __call__(self, **keywords: Any) -> Memory:
-        context = click.get_current_context(silent=True)
-        given: dict[str, Any] = {"memory_dir": self.memory_dir, "cwd": self.project, "progress": _progress()}
-        memory = Memory(**given | keywords)
-        if context:
-            context.call_on_close(memory.close)
-        if self.project or "cwd" in keywords:
-            return memory
-        here = os.getcwd()
-        return memory.view(cwd=here) if find_project(here, memory.settings.memory_dir).is_repository else memory
-
-    def engine(self) -> Engine:
-        return Engines({"memory_dir": self.memory_dir}, Hosting()).unchecked()
-
-    def show(self, result: Result, table: str = "") -> None:
-        """Print a result: as JSON, as a `table` on a terminal, or as its text. Exits with 1 if it failed."""
-        if self.json:
-            import msgspec
-
-            click.echo(msgspec.json.format(msgspec.json.encode(result.data)).decode())
-        elif sys.stdout.isatty():
-            from dshmem_core.cli.terminal import draw
-
-            draw(result, table)
-        else:
-            click.echo(result.text, color=True)
-        if not result.ok:
-            if not sys.stdout.isatty():
-                click.echo(f"dshmem: {' '.join(result.data.get('errors', ())[:1]) or 'there were problems.'}", err=True)
-            sys.exit(1)
-
-
-def _progress() -> Progress | None:
-    if not sys.stderr.isatty():
-        return None
-    from dshmem_core.cli.terminal import ProgressBar
-
-    return ProgressBar()
-
-
 def _parameter(tool: Tool, name: str, argument: Argument) -> click.Parameter:
+    if name == "query":  # people leave the quotes off a search
+        return click.Argument([name], nargs=-1, callback=lambda context, option, words: " ".join(words) or None)
     if name in tool.positional:
         return click.Argument([name], required=argument.required)
     spelling = "--tag" if name == "tags" else f"--{name.replace('_', '-')}"
@@ -84,24 +36,23 @@ def tool_command(tool: Tool) -> click.Command:
             click.Option(
                 ["--if-due"], is_flag=True, help="For cron: the nightly run, unless it has been tried tonight."
             ),
-            click.Option(["--host"], default="", help="The host whose agent will answer the request."),
+            click.Option(["--host"], default="", metavar="NAME", help="The host whose agent will answer the request."),
         ]
 
     @click.pass_obj
     def run(opener: Opener, /, if_due: bool = False, host: str = "", **arguments: Any) -> None:
         if arguments.get("reply") == "-":
-            arguments["reply"] = sys.stdin.buffer.read().decode("utf-8-sig")
+            arguments["reply"] = decode(sys.stdin.buffer.read())
         memory = opener(host=host)
         if not if_due:
-            return opener.show(memory.call(tool.name, arguments), name)
+            return opener.show(memory.call(tool.name, arguments), name, tool.check(arguments))
         if any(arguments.values()):
             raise InputError("--if-due takes no other option of organize.")
         result = memory.organize_if_due()
         return opener.show(result or Result("", {"status": "not_due"})) if result or opener.json else None
 
-    return click.Command(
-        name, callback=run, params=parameters, help=tool.description, epilog=f"Example: dshmem {tool.example}"
-    )
+    example = f"\b\nExample: dshmem {tool.example}"  # \b keeps click from wrapping it
+    return click.Command(name, callback=run, params=parameters, help=tool.description, epilog=example)
 
 
 @click.command(epilog="Example: dshmem candidates --all-projects")

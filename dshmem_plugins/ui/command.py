@@ -10,6 +10,7 @@ import click
 from dshmem_core.plugin import DshmemError, Result
 
 _LOOPBACK = "127.0.0.1"
+_NEEDS_EXTRA = 'The page needs the extra dshmem[ui]. In a checkout of dshmem, run: pip install ".[ui]"'
 
 
 @click.command("ui", epilog="Example: dshmem ui --port 8765")
@@ -18,11 +19,11 @@ _LOOPBACK = "127.0.0.1"
 def command(open_memory: Any, port: int) -> None:
     """Serve a page on this machine that shows, and edits, what the agent remembers."""
     try:
-        from waitress import create_server
+        from waitress.server import create_server
 
         from dshmem_plugins.ui.app import create_app
     except ModuleNotFoundError as error:
-        raise DshmemError(f'The page needs the ui extra ({error}): pip install "dshmem[ui]"') from error
+        raise DshmemError(_NEEDS_EXTRA) from error
 
     memory, token = open_memory(), secrets.token_urlsafe(24)
     try:
