@@ -26,7 +26,7 @@ def prepare(memory):
             memory.view(cwd=folder_of(folder)).note(subject, value, date="2026-01-05")
     for number, case in enumerate(CASES):
         messages = [{"role": ("user", "assistant")[i % 2], "content": text} for i, text in enumerate(case.messages)]
-        time = datetime(2026, 3, 2, 9, tzinfo=UTC) + timedelta(number)
+        time = datetime(2026, 2, 28, 9, tzinfo=UTC) + timedelta(number)
         write_session(memory, f"s{number}", *messages, time=time.isoformat(), cwd=folder_of(case.folder))
 
 

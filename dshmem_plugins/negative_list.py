@@ -29,20 +29,21 @@ Answer with one JSON object and nothing else. Leave out any key that you have no
 {"facts": [{"fact": "", "value": "", "quote": "", "id": "", "tags": [], "note": "", "scope": "", "date": ""}],
  "candidates": [{"fact": "", "quote": "", "tags": []}], "brief": "", "project_brief": ""}
 - fact: a short subject that stays the same when the value changes ("release branch"). value: what holds now. Write \
-both in the language that the user wrote in; do not translate.
+both in the language of the quote; do not translate.
 - quote: the user's own words that state it, copied exactly from one message: a whole clause, with no ellipsis. A \
 fact whose quote is not found is dropped.
 - id: only to change a known fact; then repeat its subject exactly.
 - note: the reason or the pitfall, if one was given. tags: one or two short topics, the known ones where they fit.
-- scope: "user" for what holds for the person in every project, else "project".
-- date: YYYY-MM-DD, only if the quote says when it became true. Work it out from the message's date.
-- candidates: what may well last but is not settled, or what only the assistant claims.
+- scope: "user" for what holds for the person in every project, or if the project is null; else "project".
+- date: YYYY-MM-DD, only if the quote says when it became true. Work it out from the message's date; leave it out if \
+the quote is vague.
+- candidates: what may well last but is not settled, or what only the assistant claims (then quote the assistant).
 - brief, project_brief: the whole new text of the general part and of this project's part, at most 15 short Markdown \
 lines each, in the user's language. Give a part only if it should change, and never write "unchanged" in place of \
-text. Keep the old lines that still hold. Say what is being worked on and what was decided; above all keep reasons \
-and pitfalls ("two columns, because tables break in WPS"), each with the ref of its message in brackets, so that a \
-later session can go back to it. Do not repeat the facts. Nothing of a project goes in the general part. The list of \
-what never to keep holds here too, except for work in progress."""
+text. Keep the old lines that still hold. Say what long-running work is under way; above all keep the reasons for \
+decisions and the pitfalls met ("two columns, because tables break in WPS"), each with the ref of its message in \
+brackets, so that a later session can go back to it. Do not list bare facts again. Nothing of a project goes in the \
+general part. The list of what never to keep holds here too."""
 
 _ITSELF = (
     r"memory_(?:organize|note|recall|brief)|\b(?:this|last|nightly|memory) (?:organi[sz](?:e|er|ing)\b|consolidation)"
