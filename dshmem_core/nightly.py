@@ -1,10 +1,13 @@
 """The nightly job: an organize run, then a sync if that is set up."""
 
-from dshmem_core.engine import Caller
+from contextlib import suppress
+
+from dshmem_core.engine import Caller, Engine
 from dshmem_core.errors import DshmemError
 from dshmem_core.organize import schedule
 from dshmem_core.organize.ledger import read_ledger
 from dshmem_core.organize.run import LOCK, Run
+from dshmem_core.organize.runlog import append_run
 from dshmem_core.sync.run import is_set_up, sync
 from hookspecs.records import Result
 
@@ -24,10 +27,19 @@ def run_nightly(caller: Caller) -> Result | None:
             return None
         run.update_ledger(lambda ledger, change: ledger.nightly.update({schedule.reader(engine): engine.clock.now()}))
         result = run.steps()
-    if not is_set_up(engine):
-        return result
+    return _with_sync(engine, result) if is_set_up(engine) else result
+
+
+def _with_sync(engine: Engine, organized: Result) -> Result:
     try:
         synced = sync(engine, None)
     except DshmemError as error:
-        synced = Result(f"The sync failed. {error}", {"error": str(error)}, ok=False)
-    return Result(f"{result.text}\n{synced.text}", result.data | {"sync": synced.data}, result.ok and synced.ok)
+        why = f"The sync failed. {error}"
+        synced, errors = Result(why, {"error": str(error)}, ok=False), [*organized.data.get("errors", ()), why]
+        organized = organized._replace(data=organized.data | {"errors": errors})
+    if not synced.ok or synced.data["conflicts"]:  # nobody is watching, so the log must tell
+        with suppress(DshmemError):
+            engine.store.write(lambda change: append_run(change, engine.clock, {"sync": synced.data}))
+    return Result(
+        f"{organized.text}\n{synced.text}", organized.data | {"sync": synced.data}, organized.ok and synced.ok
+    )

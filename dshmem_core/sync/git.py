@@ -1,17 +1,18 @@
 """The few git operations that sync needs. None of them checks files out: only the store writes memory files."""
 
+import hashlib
 import os
 import re
 import subprocess
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from dshmem_core.errors import DshmemError
 from dshmem_core.masking import mask
-from dshmem_core.store.disk import MAX_FILE
 
 _TIMEOUT = 300
-_IDENTITY = {"NAME": "dshmem", "EMAIL": "dshmem@localhost"}
 # Set by git for its hooks and aliases; they would point our commands at another repository.
 _LOCATING = re.compile(r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_\w+|NAMESPACE|PREFIX)")
 
@@ -20,29 +21,48 @@ class SyncError(DshmemError):
     """A sync did not finish. The local memory is whole."""
 
 
+class Entry(NamedTuple):
+    """A path in a commit. `is_file` is false for a link or a submodule."""
+
+    is_file: bool
+    object: str
+    size: int
+
+    def holds(self, data: bytes) -> bool:
+        kind = "sha1" if len(self.object) == 40 else "sha256"
+        return hashlib.new(kind, b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest() == self.object
+
+
 class Git:
     """The repository in `root` itself, never one around it."""
 
     def __init__(self, root: Path) -> None:
-        self._root = root
+        self._root, self._unattended = root, not os.isatty(0)
         self._env = {name: value for name, value in os.environ.items() if not _LOCATING.fullmatch(name)}
-        self._env |= {"GIT_DIR": str(root / ".git"), "GIT_WORK_TREE": str(root), "LC_ALL": "C"}
-        if not os.isatty(0):
+        self._env |= {"GIT_DIR": str(root / ".git"), "GIT_WORK_TREE": str(root)}
+        if self._unattended:
             self._env["GIT_TERMINAL_PROMPT"] = "0"
 
     def run(self, *arguments: str, input: bytes = b"", check: bool = True) -> bytes:
         """Git's output. Without `check`, a failure gives none."""
         try:
             done = subprocess.run(
-                ["git", *arguments], input=input, capture_output=True, cwd=self._root, env=self._env, timeout=_TIMEOUT
+                ["git", *arguments],
+                input=input,
+                capture_output=True,
+                cwd=self._root,
+                env=self._env,
+                timeout=_TIMEOUT,
+                start_new_session=self._unattended,  # or ssh would ask for a passphrase on the host's terminal
             )
-        except FileNotFoundError as error:
-            raise SyncError("Sync needs git, which is not on the PATH.") from error
+        except OSError as error:
+            raise SyncError(f"Sync needs git on the PATH, and cannot run it: {error.strerror}.") from error
         except subprocess.TimeoutExpired as error:
             raise SyncError(f"git {arguments[0]} did not finish in {_TIMEOUT} s. The local memory is whole.") from error
         if done.returncode and check:
-            said = " ".join(line for line in done.stderr.decode(errors="replace").splitlines() if line[:5] != "hint:")
-            raise SyncError(f"git {arguments[0]} failed: {mask(said)[:600]} The local memory is whole.")
+            said = re.sub(r"(?m)^hint:.*|[\0-\x1f\x7f-\x9f]", " ", done.stderr.decode(errors="replace"))
+            said = " ".join(mask(said).split())[:600].rstrip(".")
+            raise SyncError(f"git {arguments[0]} failed: {said}. The local memory is whole.")
         return b"" if done.returncode else done.stdout
 
     def text(self, *arguments: str, check: bool = True) -> str:
@@ -51,45 +71,37 @@ class Git:
     def commit_at(self, ref: str) -> str:
         return self.text("rev-parse", "--verify", "--quiet", f"{ref}^{{commit}}", check=False)
 
-    def tree(self, commit: str) -> dict[str, tuple[str, str, int]]:
-        """Each path of a commit with its mode, object and size."""
+    def tree(self, commit: str) -> dict[str, Entry]:
         entries = {}
-        for line in self.run("ls-tree", "-rzl", commit).split(b"\0")[:-1] if commit else ():
-            details, path = line.split(b"\t", 1)
-            mode, _, name, size = details.decode().split()
-            entries[path.decode(errors="replace")] = (mode, name, int(size) if size.isdecimal() else 0)
+        for line in self.run("ls-tree", "-rzl", commit).decode(errors="replace").split("\0")[:-1] if commit else ():
+            details, path = line.split("\t", 1)
+            mode, _, name, size = details.split()
+            entries[path] = Entry(mode.startswith("100"), name, int(size) if size.isdecimal() else 0)
         return entries
 
-    def blobs(self, names: Iterable[str]) -> dict[str, bytes]:
-        wanted, found, position = sorted(set(names)), {}, 0
-        output = (
-            self.run("cat-file", "--batch", input="".join(f"{name}\n" for name in wanted).encode()) if wanted else b""
-        )
-        for name in wanted:
-            start = output.index(b"\n", position) + 1
-            size = output[position:start].split()[-1]
-            if not size.isdigit() or int(size) > MAX_FILE:
-                raise SyncError(f"The git object {name} is missing or over the limit of 256 MB.")
-            found[name], position = output[start : start + int(size)], start + int(size) + 1
+    def read(self, entries: Iterable[Entry]) -> dict[Entry, bytes]:
+        wanted, found, end = set(entries), {}, -1
+        output = self.run("cat-file", "--batch", input="".join(f"{entry.object}\n" for entry in wanted).encode())
+        for entry in wanted:
+            start = output.index(b"\n", end + 1) + 1
+            found[entry] = output[start : (end := start + entry.size)]
         return found
 
-    def store(self, files: Mapping[str, bytes]) -> dict[str, str]:
-        """Put contents in the repository exactly as they are, with no filter or line-ending change."""
-        script = b"".join(
-            b"blob\nmark :%d\ndata %d\n%b\nget-mark :%d\n" % (mark, len(data), data, mark)
-            for mark, data in enumerate(files.values(), 1)
-        )
-        names = self.run("fast-import", "--quiet", input=script).decode().split() if files else []
-        return dict(zip(files, names, strict=True))
+    def commit(self, branch: str, parents: Sequence[str], changes: Mapping[str, bytes | None], message: str) -> str:
+        """Move `branch` to a new commit: the first parent with `changes`, stored byte for byte."""
 
-    def commit(self, entries: Mapping[str, tuple[str, str]], parents: Iterable[str], message: str) -> str:
-        """A new commit of these paths, each with its mode and object."""
-        listing = "".join(f"{mode} {name}\t{path}\0" for path, (mode, name) in entries.items())
-        self.run("read-tree", "--empty")
-        self.run("update-index", "-z", "--index-info", input=listing.encode())
-        if not self.text("var", "GIT_COMMITTER_IDENT", check=False):
-            self._env |= {
-                f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in _IDENTITY.items()
-            }
-        options = [word for parent in parents if parent for word in ("-p", parent)]
-        return self.text("commit-tree", self.text("write-tree"), *options, "-m", message)
+        def data(content: bytes) -> bytes:
+            return b"data %d\n%b\n" % (len(content), content)
+
+        who = (
+            self.text("var", "GIT_COMMITTER_IDENT", check=False) or f"dshmem <dshmem@localhost> {time.time():.0f} +0000"
+        )
+        script = [f"commit refs/heads/{branch}\nmark :1\ncommitter {who}\n".encode(), data(message.encode())]
+        script += (f"{'merge' if index else 'from'} {parent}\n".encode() for index, parent in enumerate(parents))
+        for path, content in changes.items():
+            script.append(
+                f"D {path}\n".encode() if content is None else f"M 100644 inline {path}\n".encode() + data(content)
+            )
+        # With --done, git commits nothing if we are killed while feeding it.
+        script.append(b"\nget-mark :1\ndone\n")
+        return self.run("fast-import", "--quiet", "--done", input=b"".join(script)).decode().strip()

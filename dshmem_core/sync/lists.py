@@ -1,8 +1,9 @@
-"""Merging the fact files, or the candidate file, as one set of records wherever each side keeps them."""
+"""Merging the fact files and the candidate file as one set of records, wherever each side keeps them."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dshmem_core.dates import Clock
@@ -18,7 +19,19 @@ from dshmem_core.sync.records import merge_candidate, merge_fact, three_way
 from dshmem_core.text import fold
 
 Files = Mapping[str, bytes]
+BASE, HERE, THERE = range(3)
 _BOOKKEEPING = ("id", "updated_at", "confirmed_at", "since", "first_seen", "last_seen", "count", "status", "at", "date")
+_ANCHOR = re.compile(rb"[&*](?<=[\s\[{,].)[\w-]")
+
+
+def is_list(name: str) -> bool:
+    return name in (FACTS, CANDIDATES) or is_shard(name)
+
+
+def damaged(side: int, where: str, why: object) -> SyncError:
+    if side == HERE:
+        return SyncError(mask(f"{where}: {why}. Nothing was synced; mend it first."))
+    return SyncError(mask(f"On the remote, {where}: {why}. Nothing was merged; mend it in a clone, and push that."))
 
 
 class Held(NamedTuple):
@@ -37,187 +50,34 @@ class Held(NamedTuple):
         return into.restyle(self.piece, self.sheet) if self.alone else into.render(self.raw)
 
 
-def _content(value: Any) -> Iterator[str]:
-    """The texts in a record that a person would miss."""
-    if isinstance(value, str):
-        yield fold(value)
-    else:
-        for item in (
-            [item for key, item in value.items() if key not in _BOOKKEEPING] if isinstance(value, dict) else value
-        ):
-            yield from _content(item)
-
-
-def _comments(held: Held | None) -> set[bytes]:
-    found = re.findall(rb"(?m)(?:^|\s)#([^\r\n]*)", re.sub(rb'"(?:[^"\\\n]|\\.)*"', b"", held.piece)) if held else ()
-    return set(found)
-
-
 def _refuse(why: str) -> None:
     raise DamagedError(why)
 
 
-class ListMerge:
-    """`files` has the merged content (None: gone) of each list file that either side changed."""
-
-    def __init__(self, base: Files, ours: Files, theirs: Files, clock: Clock) -> None:
-        self._sides, self._clock = (base, ours, theirs), clock
-        self.conflicts: list[str] = []
-        self.removed: list[bytes] = []
-        self.arrived = 0
-        self.files: dict[str, bytes | None] = {}
-        names = sorted(name for name in {*base, *ours, *theirs} if name in (FACTS, CANDIDATES) or is_shard(name))
-        self._names = [name for name in names if not base.get(name) == ours.get(name) == theirs.get(name)]
-        self._was_sharded, self._we_shard, self._they_shard = (any(map(is_shard, side)) for side in self._sides)
-        self._frames: dict[str, Sheet] = {}
-        self._write(*self._read())
-
-    def _read(self) -> list[dict[Hashable, Held]]:
-        """Each side's records by identity, leaving out unparsed those that all three have word for word."""
-        held: list[list[Held]] = [[], [], []]
-        for name in self._names:
-            sheets = [self._sheet(side, name) for side in range(3)]
-            pieces = [list(sheet) for sheet in sheets]
-            common = Counter(pieces[0]) & Counter(pieces[1]) & Counter(pieces[2])
-            parsed: dict[bytes, tuple[Raw, Any]] = {}
-            for side, sheet in enumerate(sheets):
-                skip, anchors = common.copy(), Anchors()
-                for position, piece in enumerate(pieces[side]):
-                    skip[piece] -= 1
-                    if skip[piece] >= 0 and b"&" not in piece:
-                        continue
-                    uses = anchors.uses
-                    try:
-                        if piece not in parsed or b"&" in piece or b"*" in piece:
-                            raw = sheet.read(piece, anchors)
-                            parsed[piece] = raw, Catalog.to_record(name, raw, _refuse)
-                    except DamagedError as error:
-                        self._damaged(side, name, sheet.line(position) + error.line - 1, error)
-                        continue
-                    raw, record = parsed[piece]
-                    subject = (name == CANDIDATES) * ("candidate", fold(record.value)) + (
-                        record.project,
-                        fold(record.fact),
-                    )
-                    if skip[piece] < 0:
-                        alone = anchors.uses == uses and not sheet.flow
-                        held[side].append(Held(name, position, piece, sheet, raw, record.id, subject, alone))
-        return _identify(held)
-
-    def _sheet(self, side: int, name: str) -> Sheet:
+def _records(name: str, sheet: Sheet, skip: Counter[bytes], *, lenient: bool = False) -> Iterator[Held]:
+    """A file's records, less the pieces in `skip`. Raises DamagedError with the line, unless `lenient`."""
+    anchors, skip, anchored = Anchors(), skip.copy(), _ANCHOR.search(sheet.data)
+    for position, piece in enumerate(sheet):
+        if skip.get(piece) and not (anchored and _ANCHOR.search(piece)):
+            skip[piece] -= 1
+            continue
+        uses = anchors.uses
         try:
-            return Sheet(self._sides[side].get(name, b""))
+            record = Catalog.to_record(name, raw := sheet.read(piece, anchors), _refuse)
         except DamagedError as error:
-            self._damaged(side, name, error.line, error)
-            return Sheet(b"")
-
-    @staticmethod
-    def _damaged(side: int, name: str, line: int, error: DamagedError) -> None:
-        if side:  # damage in the common past has been mended since, or will show on one side
-            where = ("this machine", "the remote")[side - 1]
-            raise SyncError(
-                mask(f"On {where}, {name}, line {line}: {error}. Nothing was merged; mend it first.")
-            ) from error
-
-    def _frame_side(self, name: str) -> int:
-        """Whose text a merged file starts from: the remote's if we did not change it or have none."""
-        base, ours, theirs = (side.get(name) for side in self._sides)
-        return 2 if theirs is not None and ours in (base, None) else 1
-
-    def _frame(self, name: str) -> Sheet:
-        if name not in self._frames:
-            self._frames[name] = Sheet(self._sides[self._frame_side(name)].get(name) or new_file(name))
-        return self._frames[name]
-
-    def _home(self, base: Held | None, ours: Held | None, theirs: Held | None) -> str:
-        """The file that a record belongs in."""
-        name: str = (theirs or ours or base).file  # type: ignore[union-attr]
-        if base and ours and theirs and theirs.file == base.file:
-            name = ours.file
-        both_sharded = self._we_shard and self._they_shard and not self._was_sharded
-        other = self._sides[1 if theirs and theirs.file == name else 2]
-        if (
-            name == FACTS
-            and FACTS not in other
-            and any(map(is_shard, other))
-            and (FACTS in self._sides[0] or not self._was_sharded)
-        ):
-            return UNSORTED
-        return UNSORTED if both_sharded and is_shard(name) and name not in self._sides[2] else name
-
-    def _merged(self, base: Held | None, ours: Held | None, theirs: Held | None) -> Held | None:
-        if ours is None or theirs is None:
-            kept = ours or theirs
-            if base and kept and kept.raw != base.raw:
-                self.conflicts.append(
-                    f'"{kept.raw["fact"]}" was deleted on one machine and changed on the other, so it stays.'
-                )
-                return kept
-            return None if base else kept
-        if base and base.piece in (ours.piece, theirs.piece):
-            return theirs if ours.piece == base.piece else ours
-        keys, sides = list[str](), (base.raw if base else {}, ours.raw, theirs.raw)
-        if ours.raw == theirs.raw:
-            raw = theirs.raw
-        else:
-            raw = merge_candidate(*sides, keys) if ours.file == CANDIDATES else merge_fact(*sides, keys, self._clock)
-        for key in dict.fromkeys(keys):
-            kept_as = "both are in its history" if key == "history" else "the remote's stays, and ours is in .archive/"
-            self.conflicts.append(f'Both machines edited the {key} of "{raw["fact"]}"; {kept_as}.')
-        text = ours if _comments(ours) - _comments(base) and not _comments(theirs) - _comments(base) else theirs
-        try:
-            return text._replace(raw=raw, piece=text.sheet.edited(text.piece, text.raw, raw) if text.alone else b"")
-        except DamagedError:
-            return text._replace(raw=raw, piece=b"", alone=False)
-
-    def _write(self, base: dict[Hashable, Held], ours: dict[Hashable, Held], theirs: dict[Hashable, Held]) -> None:
-        for identity in theirs | ours:
-            sides = (base.get(identity), ours.get(identity), theirs.get(identity))
-            result, home, mine = self._merged(*sides), self._home(*sides), sides[1]
-            self.arrived += (mine and mine.raw) != (result and result.raw)
-            if mine and result is not mine and self._loses(mine, result):
-                self.removed.append(mine.styled(Sheet(b"")))
-            placed = False
-            for side, held in enumerate(sides):
-                if held and side == self._frame_side(held.file):
-                    frame = self._frame(held.file)
-                    if result and held.file == home:
-                        placed = True
-                        if result.piece != held.piece:
-                            frame.replace(held.position, result.styled(frame))
-                    else:
-                        frame.replace(held.position, b"")
-            if result and not placed:
-                self._frame(home).append(result.styled(self._frame(home)))
-        for name in {*self._names, *self._frames}:
-            self.files[name] = self._finished(name)
-
-    @staticmethod
-    def _loses(mine: Held, result: Held | None) -> bool:
-        if result is None or set(_content(mine.raw)) - set(_content(result.raw)):
-            return True
-        return bool(_comments(mine) - _comments(result))
-
-    def _finished(self, name: str) -> bytes | None:
-        sheet = Sheet(self._frame(name).content())
-        base, ours, theirs = (name in side for side in self._sides)
-        if next(iter(sheet), None) is None and not (ours and theirs) and (base or not theirs) and name in self._names:
-            return None if base or self._they_shard or not ours else sheet.data
-        heads = [self._sheet(side, name).head for side in range(3)]
-        if not (ours and theirs and base) or sheet.flow or b"[" in heads[2]:
-            return sheet.data
-        head: bytes = three_way(*heads)[0]
-        if lost := [line for line in heads[1].splitlines(keepends=True) if b"#" in line and line.strip() not in head]:
-            self.removed += lost
-        return head + sheet.data[len(sheet.head) :]
+            if lenient:
+                continue
+            raise DamagedError(str(error), sheet.line(position) + error.line - 1) from error
+        subject = (record.project, fold(record.fact), *[fold(record.value)] * (name == CANDIDATES))
+        yield Held(name, position, piece, sheet, raw, record.id, subject, anchors.uses == uses and not sheet.flow)
 
 
 def _identify(held: list[list[Held]]) -> list[dict[Hashable, Held]]:
-    """Records are the same if they have the same id; and so are two that are new on both sides under one subject."""
+    """Each side's records by identity: the id, or the subject of one that is new on a side and unknown to the other."""
     subjects = defaultdict(set)
-    for one in held[1] + held[2]:
+    for one in held[HERE] + held[THERE]:
         subjects[one.id].add(one.subject)
-    known = {one.id for one in held[0]}
+    known = {one.id for one in held[BASE]}
     unsure = {id for id, its in subjects.items() if len(its) > 1 and id not in known}
     unsure |= {id for side in held for id, count in Counter(one.id for one in side).items() if count > 1}
     sides: list[dict[Hashable, Held]] = []
@@ -228,11 +88,147 @@ def _identify(held: list[list[Held]]) -> list[dict[Hashable, Held]]:
             seen[key] += 1
             keyed[key, seen[key]] = one
         sides.append(keyed)
-    base, ours, theirs = sides
-    new_there = {one.subject: key for key, one in theirs.items() if key not in base and key not in ours}
-    renamed = {
-        key: new_there.pop(one.subject)
-        for key, one in ours.items()
-        if key not in base and key not in theirs and one.subject in new_there
-    }
-    return [base, {renamed.get(key, key): one for key, one in ours.items()}, theirs]
+    for side_, other in ((sides[HERE], sides[THERE]), (sides[THERE], sides[HERE])):
+        unmatched = {one.subject: key for key, one in other.items() if key not in side_}
+        for new in [key for key in side_ if key not in sides[BASE] and key not in other]:
+            if match := unmatched.pop(side_[new].subject, None):
+                side_[match] = side_.pop(new)
+    return sides
+
+
+def _content(value: Any) -> Iterator[str]:
+    """The texts in a record that a person would miss."""
+    if isinstance(value, str):
+        yield fold(value)
+    else:
+        for item in [value[key] for key in value if key not in _BOOKKEEPING] if isinstance(value, dict) else value:
+            yield from _content(item)
+
+
+def _comments(text: bytes) -> set[bytes]:
+    return set(re.findall(rb"(?:^|\s)(#[^\r\n]*)", re.sub(rb'"(?:[^"\\\n]|\\.)*"|\xef\xbb\xbf', b"", text)))
+
+
+class ListMerge:
+    """`files` has the merged content (None: gone) of each list file that either side changed.
+
+    A merged file is one side's text, its frame, with the other's changes made in it, so comments and layout stay.
+    """
+
+    def __init__(self, base: Files, ours: Files, theirs: Files, clock: Clock) -> None:
+        self._sides, self._clock = (base, ours, theirs), clock
+        self.conflicts: list[str] = []
+        self.removed: list[bytes] = []
+        self.arrived = 0
+        shards = [set(filter(is_shard, side)) for side in self._sides]
+        self._both_sharded = all(side - shards[BASE] - {UNSORTED} for side in shards[HERE:])
+        self._facts_file_goes = (FACTS in base or not shards[BASE]) and any(
+            shards[side] and FACTS not in self._sides[side] for side in (HERE, THERE)
+        )
+        self._sheets: dict[str, list[Sheet]] = {}
+        self._common: dict[str, Counter[bytes]] = {}
+        held: list[list[Held]] = [[], [], []]
+        for name in sorted(filter(is_list, {*base, *ours, *theirs})):
+            if not base.get(name) == ours.get(name) == theirs.get(name):
+                self._read(name, held)
+        old, mine, its = _identify(held)
+        for identity in its | mine:
+            self._place(old.get(identity), mine.get(identity), its.get(identity))
+        self.files = {name: self._finished(name) for name in self._sheets}
+        for comment in sorted({line for sheets in self._sheets.values() for line in _comments(sheets[HERE].head)}):
+            if not any(comment in (data or b"") for data in (new_file(FACTS), *self.files.values())):
+                self.removed.append(comment + b"\n")
+
+    def _read(self, name: str, held: list[list[Held]]) -> None:
+        """Add each side's records to `held`, leaving out unparsed those that all three have word for word."""
+        sheets = self._sheets[name] = [Sheet(new_file(name)) for _ in self._sides]
+        with suppress(DamagedError):  # damage in the common past has been mended since, or will show on a side
+            sheets[BASE] = Sheet(self._sides[BASE].get(name, new_file(name)))
+        try:
+            for side in (HERE, THERE):
+                sheets[side] = Sheet(self._sides[side].get(name, new_file(name)))
+            common = self._common[name] = Counter(sheets[BASE]) & Counter(sheets[HERE]) & Counter(sheets[THERE])
+            for side, sheet in enumerate(sheets):
+                held[side] += _records(name, sheet, common, lenient=side == BASE)
+        except DamagedError as error:
+            raise damaged(side, f"{name}, line {error.line}", error) from error
+
+    def _frame_side(self, name: str) -> int:
+        base, ours, theirs = (side.get(name) for side in self._sides)
+        return THERE if theirs is not None and ours in (base, None) else HERE
+
+    def _frame(self, name: str) -> Sheet:
+        if name not in self._sheets:  # neither side changed it
+            self._read(name, [[], [], []])
+        return self._sheets[name][self._frame_side(name)]
+
+    def _home(self, base: Held | None, ours: Held | None, theirs: Held | None) -> str:
+        """The file that a record belongs in."""
+        old, mine, its = (held and held.file for held in (base, ours, theirs))
+        we_moved_it = mine and (its == old or (its == FACTS and not old)) and not self._both_sharded
+        name = (mine if we_moved_it else its or mine) or UNSORTED
+        outvoted = self._both_sharded and is_shard(name) and name not in self._sides[THERE]
+        return UNSORTED if outvoted or (name == FACTS and self._facts_file_goes) else name
+
+    def _merged(self, base: Held | None, ours: Held | None, theirs: Held | None) -> Held | None:
+        if ours is None or theirs is None:
+            kept = ours or theirs
+            if base and kept and kept.raw != base.raw:
+                subject = kept.raw["fact"]
+                self.conflicts.append(f'"{subject}" was deleted on one machine and changed on the other, so it stays.')
+                return kept
+            return None if base else kept
+        for unchanged, changed in ((ours, theirs), (theirs, ours)):
+            if base and (base.piece, base.raw) == (unchanged.piece, unchanged.raw):
+                return changed
+        keys, sides = list[str](), (base.raw if base else {}, ours.raw, theirs.raw)
+        raw, both = three_way(*sides)
+        if both:
+            raw = merge_candidate(*sides, keys) if ours.file == CANDIDATES else merge_fact(*sides, keys, self._clock)
+        for key in dict.fromkeys(keys):
+            kept_as = "the new values of both are in it" if key == "history" else "ours is in .archive/"
+            self.conflicts.append(f'Both machines edited the {key} of "{raw["fact"]}"; {kept_as}.')
+        was = _comments(base.piece) if base else set()
+        text = ours if _comments(theirs.piece) == was != _comments(ours.piece) else theirs
+        with suppress(DamagedError):
+            if text.alone:
+                return text._replace(raw=raw, piece=text.sheet.edited(text.piece, text.raw, raw))
+        return text if raw == text.raw else text._replace(raw=raw, piece=b"", alone=False)
+
+    def _place(self, base: Held | None, ours: Held | None, theirs: Held | None) -> None:
+        result, home = self._merged(base, ours, theirs), self._home(base, ours, theirs)
+        self.arrived += (ours and ours.raw) != (result and result.raw)
+        if ours and result is not ours and self._loses(ours, result):
+            self.removed.append(ours.styled(Sheet(b"")))
+        for side, held in ((HERE, ours), (THERE, theirs)):
+            if held and side == self._frame_side(held.file):
+                if result and held.file == home:
+                    if result.piece != held.piece:
+                        held.sheet.replace(held.position, result.styled(held.sheet))
+                    result = None
+                else:
+                    held.sheet.replace(held.position, b"")
+        if result:
+            self._frame(home).append(result.styled(self._frame(home)))
+
+    @staticmethod
+    def _loses(ours: Held, result: Held | None) -> bool:
+        if result is None or set(_content(ours.raw)) - set(_content(result.raw)):
+            return True
+        return bool(_comments(ours.piece) - _comments(result.piece))
+
+    def _finished(self, name: str) -> bytes | None:
+        frame, sheets = self._frame(name), self._sheets[name]
+        in_base, in_ours, in_theirs = (name in side for side in self._sides)
+        try:
+            sheet = Sheet(frame.content())
+            if sheet.data != frame.data and _ANCHOR.search(frame.data):
+                list(_records(name, sheet, self._common[name]))
+        except DamagedError as error:
+            raise damaged(HERE, name, f"its YAML anchors or layout do not survive the merge ({error})") from error
+        if not (in_ours and in_theirs):
+            return None if not any(sheet) and (in_base or any(frame)) else sheet.data
+        head: bytes = three_way(*(one.head for one in sheets))[0]
+        if head == frame.head or any(one.flow for one in sheets):
+            return sheet.data
+        return head + b"\n" * (head[-1:] not in b"\n") + sheet.data[len(sheet.head) :]

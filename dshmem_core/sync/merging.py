@@ -7,15 +7,15 @@ from xxhash import xxh3_64_hexdigest
 
 from dshmem_core.dates import Clock
 from dshmem_core.errors import DamagedError
-from dshmem_core.store.brief import BRIEF, Brief
-from dshmem_core.store.catalog import CANDIDATES, FACTS, is_shard
-from dshmem_core.sync.git import SyncError
-from dshmem_core.sync.lists import Files, ListMerge
+from dshmem_core.store.brief import BRIEF, GENERAL, Brief
+from dshmem_core.store.catalog import CANDIDATES, FACTS
+from dshmem_core.store.parsing import decode
+from dshmem_core.sync.lists import THERE, Files, ListMerge, damaged, is_list
 from dshmem_core.sync.records import three_way
 
 # What a sync removes stays on its machine: sent back, it would undo an erasure.
 REMOVED = "removed-by-sync"
-_SAFE_NAME = r"(?![.\s]|(?i:_index\.|(?:con|prn|aux|nul|com\d|lpt\d)\.))[^\0-\x1f/\\:*?\"<>|\ufffd]{1,120}"
+_SAFE_NAME = r"(?![.\s]|(?i:_index\.|(?:con|prn|aux|nul|com\d|lpt\d)\.))[^\0-\x1f/\\:*?\"<>|\ud800-\udfff\ufffd]{1,120}"
 _SYNCED = re.compile(
     rf"facts/{_SAFE_NAME}\.ya?ml|log/{_SAFE_NAME}\.(?:json|md)|\.archive/(?!{REMOVED}|sessions-){_SAFE_NAME}\.\w+"
 )
@@ -24,6 +24,18 @@ _SYNCED = re.compile(
 def is_synced(name: str) -> bool:
     """Whether a path is memory. No other path is sent, and no other is ever written here from the remote."""
     return name in (BRIEF, FACTS, CANDIDATES) or _SYNCED.fullmatch(name) is not None
+
+
+def check_texts(files: Files, side: int) -> None:
+    """Refuse a brief that cannot be read, and what a merge by hand left in the brief or a run log."""
+    try:
+        decode(files.get(BRIEF, b""))
+    except DamagedError as error:
+        raise damaged(side, f"{BRIEF}, line {error.line}", error) from error
+    for name, data in files.items():
+        if (name == BRIEF or name.endswith(".json")) and (at := (b"\n" + data).find(b"\n<<<<<<< ")) >= 0:
+            line = data.count(b"\n", 0, at) + 1
+            raise damaged(side, f"{name}, line {line}", "a git conflict marker")
 
 
 class Merged(NamedTuple):
@@ -37,29 +49,27 @@ class Merged(NamedTuple):
 
 
 def merge(base: Files, ours: Files, theirs: Files, clock: Clock, *, our_brief_is_newer: bool) -> Merged:
+    check_texts(theirs, THERE)
     lists = ListMerge(base, ours, theirs, clock)
-    removed = {FACTS: b"".join(lists.removed)} if lists.removed else {}
+    removed = {"records.yaml": b"".join(lists.removed)} if lists.removed else {}
     merged = Merged(lists.files, removed, [], lists.conflicts, lists.arrived)
-    for name in sorted({*base, *ours, *theirs}):
-        if name in (FACTS, CANDIDATES) or is_shard(name):
-            continue
+    for name in sorted(name for name in {*base, *ours, *theirs} if not is_list(name)):
         old, mine, its = base.get(name), ours.get(name), theirs.get(name)
         data, both = three_way(old, mine, its)
-        if name == BRIEF and its != old:
+        if both and name == BRIEF:
             data = _merge_brief(old, mine, its, our_brief_is_newer, merged, clock)
-        elif both and (mine is None or its is None):
+        elif both and not (mine and its):
             data = mine or its
         elif both and name.endswith(".json"):
             data = _union(old or b"", mine or b"", its or b"")
-        elif both:
+        elif both:  # such as two archives of one day: each keeps a file
             stem, _, suffix = name.rpartition(".")
             merged.files[f"{stem}-{xxh3_64_hexdigest(mine or b'')[:8]}.{suffix}"] = mine
         if data != mine:
             merged.files[name] = data
-            if name != BRIEF and mine and not both and set(mine.splitlines()) - set((data or b"").splitlines()):
+            kept = mine in (*merged.briefs, *merged.files.values(), *theirs.values())
+            if mine and not kept and set(mine.splitlines()) - set((data or b"").splitlines()):
                 removed[name] = mine
-    if removed.get(BRIEF) in theirs.values():  # the organizer there has archived it already
-        del removed[BRIEF]
     return merged
 
 
@@ -74,32 +84,29 @@ def _union(base: bytes, ours: bytes, theirs: bytes) -> bytes:
 
 def _merge_brief(
     base: bytes | None, ours: bytes | None, theirs: bytes | None, ours_newer: bool, merged: Merged, clock: Clock
-) -> bytes | None:
-    try:
-        its = Brief.parse(theirs)
-    except DamagedError as error:
-        raise SyncError(
-            f"On the remote, {BRIEF}, line {error.line}: {error}. Nothing was merged; mend it first."
-        ) from error
-    if ours in (base, theirs):
-        if ours and ours != theirs:
-            merged.removed[BRIEF] = ours
-        return theirs
-    was, mine = Brief.parse((base or b"").decode(errors="replace").encode()), Brief.parse(ours)
-    result, losers = mine, set()
-    for key in dict.fromkeys(section.key for section in (*its.sections, *mine.sections)):
-        body, both = three_way(was.part(key), mine.part(key), its.part(key))
-        if both:
-            body = mine.part(key) if ours_newer else body
-            losers.add(theirs if ours_newer else ours)
-            merged.conflicts.append(
-                f"Both machines changed the brief ({key or 'general'}); the newer stays, the other is in log/."
-            )
-        if body != mine.part(key):
+) -> bytes:
+    was, mine, its = (
+        Brief.parse((base or b"").decode(errors="replace").encode()),
+        Brief.parse(ours),
+        Brief.parse(theirs),
+    )
+    if mine.date and its.date and len({was.date, mine.date, its.date}) == 3:  # a file's time may be that of a copy
+        ours_newer = mine.date > its.date
+    newer, older = (mine, its) if ours_newer else (its, mine)
+    result, clashes = newer, []
+    for key in dict.fromkeys(section.key for section in (*newer.sections, *older.sections)):
+        body, both = three_way(was.part(key), older.part(key), newer.part(key))
+        clashes += [key or "general"] * both
+        if both and not body:  # a change outlives a deletion
+            body = older.part(key)
+        if body != newer.part(key):
             result = result.with_part([key], body)
-    merged.briefs.extend(filter(None, losers))
-    if result == mine:
-        return ours
-    if ours and ours not in losers:
-        merged.removed[BRIEF] = ours
-    return result.render(max(mine.date, its.date) or clock.today())
+    if clashes:
+        merged.briefs.extend(filter(None, [theirs if ours_newer else ours]))
+        merged.conflicts.append(
+            f"Both machines changed the brief ({', '.join(clashes)}); the newer text stays, and the older is in log/."
+        )
+    if result == newer and (unchanged := ours if ours_newer else theirs):
+        return unchanged
+    sections = tuple(section for section in result.sections if section.key == GENERAL or section.body.strip())
+    return result._replace(sections=sections).render(max(mine.date, its.date) or clock.today())

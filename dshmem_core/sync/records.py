@@ -1,7 +1,7 @@
 """The three-way merge of one record that both machines changed."""
 
+from collections import deque
 from collections.abc import Iterator
-from heapq import merge
 from typing import Any
 
 from dshmem_core.dates import Clock
@@ -13,6 +13,7 @@ from hookspecs.records import Fact, Version
 _LATEST, _EARLIEST = ("updated_at", "confirmed_at", "last_seen", "rejected_at"), ("since", "first_seen")
 _STATUSES = ("pending", "merged", "rejected", "promoted")
 _Key = tuple[str, str, str, bool, int]
+_Versions = dict[_Key, tuple[Version, Raw]]
 
 
 def three_way(base: Any, ours: Any, theirs: Any) -> tuple[Any, bool]:
@@ -45,11 +46,13 @@ def merge_candidate(base: Raw, ours: Raw, theirs: Raw, conflicts: list[str]) -> 
     was = to_candidate(base) if base else mine._replace(count=0, status="pending")
     if was.status not in (mine.status, its.status):
         merged["status"] = max(mine.status, its.status, key=_STATUSES.index)
-    return merged | {"count": Bare(max(0, mine.count + its.count - was.count))}
+    copies = not base and mine.id == its.id  # of one directory: what they share is unknown, and must not count twice
+    count = max(mine.count, its.count) if copies else max(0, mine.count + its.count - was.count)
+    return merged | {"count": Bare(count)}
 
 
-def _versions(raw: Raw) -> dict[_Key, tuple[Version, Raw]]:
-    found: dict[_Key, tuple[Version, Raw]] = {}
+def _versions(raw: Raw) -> _Versions:
+    found: _Versions = {}
     for version, entry in zip(to_fact(raw).history, raw_history(raw), strict=True) if raw else ():
         key = (version.at, version.date, version.value, version.retired, 0)
         while key in found:
@@ -58,38 +61,56 @@ def _versions(raw: Raw) -> dict[_Key, tuple[Version, Raw]]:
     return found
 
 
-def _timed(versions: dict[_Key, tuple[Version, Raw]], clock: Clock) -> Iterator[tuple[str, _Key]]:
+def _timed(versions: _Versions, clock: Clock) -> dict[_Key, str]:
     """Times that keep one side's own order. A value typed with no date is newest until a later one follows it."""
-    times, when = [], "9"
+    times, when = {}, "9"
     for key, (version, _) in reversed(versions.items()):
-        when = min(when, moment(version, clock) or when)
-        times.append((when, key))
-    return reversed(times)
+        times[key] = when = min(when, moment(version, clock) or when)
+    return times
+
+
+def _interleave(was: _Versions, mine: _Versions, its: _Versions, clock: Clock) -> Iterator[_Key]:
+    """Both sides' versions, each side's in its own order, and otherwise by time. One that a person took out is gone."""
+    shared, times = mine.keys() & its.keys(), _timed(mine, clock) | _timed(its, clock)
+    order = three_way(*([key for key in side if key in shared] for side in (was, mine, its)))[0]
+
+    def queue(side: _Versions) -> deque[_Key]:
+        agreed = iter(order)
+        return deque(next(agreed) if key in shared else key for key in side if key in shared or key not in was)
+
+    one, other = queue(its), queue(mine)
+    while one and other:
+        if one[0] == other[0]:
+            other.popleft()
+            yield one.popleft()
+        else:
+            yield min(one, other, key=lambda side: (side[0] in shared, times[side[0]])).popleft()
+    yield from one + other
 
 
 def merge_fact(base: Raw, ours: Raw, theirs: Raw, conflicts: list[str], clock: Clock) -> Raw:
     was, mine, its = map(_versions, (base, ours, theirs))
     merged = _fields(base and with_history(base, []), with_history(ours, []), with_history(theirs, []), conflicts)
-    claims = [to_fact(ours), to_fact(theirs)]
-    history: list[tuple[Version, Raw]] = []
-    only_mine = (item for item in _timed(mine, clock) if item[1] not in its)
-    for _, key in merge(_timed(its, clock), only_mine, key=lambda item: item[0]):
-        version, entry = its.get(key) or mine[key]
-        if key in mine and key in its:
-            history.append((version, _fields(was[key][1] if key in was else {}, mine[key][1], entry, conflicts)))
-        elif key in was:
-            continue  # a person took it out on one side
-        elif key in mine and history and same_value(history[-1][0], version) and not (version.note or version.quote):
-            claims.append(Fact("", "", (version,), confirmed_at=version.at))
-        else:
-            history.append((version, _fields({}, entry, entry, [])))
-    if any(key not in mine and key not in its for key in was) and mine.keys() != its.keys():
+    if was.keys() - (mine.keys() & its.keys()) and three_way(was.keys(), mine.keys(), its.keys())[1]:
         conflicts.append("history")
-    history = history or list(its.values())
-    claim = max(claims, key=lambda fact: fact.confirmed_at)
-    last, kept = history[-1][0], any(same_value(version, claim.history[-1]) for version, _ in history)
+    # If each side took out what the other kept, all of it stays.
+    keys = list(_interleave(was, mine, its, clock)) or list(_interleave({}, mine, its, clock))
+    either, claims = mine | its, [to_fact(ours), to_fact(theirs)]
+    versions = [either[key][0] for key in keys]
+    both_said_it = (
+        len(keys) > 1 and same_value(*versions[-2:]) and not any({*keys[-2:]} <= side.keys() for side in (mine, its))
+    )
+    if both_said_it and not (versions[-1].note or versions[-1].quote):  # as on one machine, the second only confirms
+        keys.pop()
+        claims.append(Fact("", "", (again := versions.pop(),), confirmed_at=again.at))
+    history = [
+        _fields(was[key][1] if key in was else {}, mine.get(key, either[key])[1], either[key][1], conflicts)
+        for key in keys
+    ]
+    claim, last = max(claims, key=lambda fact: fact.confirmed_at), versions[-1]
+    kept = any(same_value(version, claim.history[-1]) for version in versions)
     if kept and last.date and claim.confirmed_at > moment(last, clock):
         merged["confirmed_at"] = claim.confirmed_at
         if not same_value(last, claim.history[-1]):
-            history.append((again := reassertion(claim, clock), raw_version(again)))
-    return merged | {"id": claims[1].id, "history": [entry for _, entry in history]}
+            history.append(raw_version(reassertion(claim, clock)))
+    return merged | {"id": claims[1].id, "history": history}

@@ -1,29 +1,31 @@
 """`dshmem sync`: commit, fetch, merge and push.
 
-Files are written before the commit that records them. So a sync that is killed at any point leaves HEAD behind the
-files, never ahead, and the next one merges the same changes again, to no effect.
+A merge writes the memory's files and the name of the commit that it merged as one change of the store. So a sync that
+is killed at any point has merged all or nothing, and the next one knows which.
 """
 
 import os
 import re
-from hashlib import sha1
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from dshmem_core import replies
-from dshmem_core.dates import from_epoch
 from dshmem_core.engine import Engine
-from dshmem_core.errors import DamagedError
 from dshmem_core.masking import mask
 from dshmem_core.settings import CONFIG
-from dshmem_core.store.brief import BRIEF, archive_brief, read_brief
+from dshmem_core.store.brief import BRIEF, archive_brief
 from dshmem_core.store.catalog import CANDIDATES, FACTS, SHARD_INDEX
+from dshmem_core.store.disk import MAX_FILE
 from dshmem_core.store.store import Change
-from dshmem_core.sync.git import Git, SyncError
-from dshmem_core.sync.merging import REMOVED, Merged, is_synced, merge
+from dshmem_core.sync.git import Entry, Git, SyncError
+from dshmem_core.sync.lists import HERE, THERE, Files, damaged, is_list
+from dshmem_core.sync.merging import REMOVED, Merged, check_texts, is_synced, merge
+from dshmem_core.text import one_line
 from hookspecs.records import Result
 
-_SET_UP, _UNDER_WAY = ".git/dshmem-sync", ".git/dshmem-syncing"
+_SET_UP, _UNDER_WAY, _MERGED = ".git/dshmem-sync", ".git/dshmem-syncing", ".git/dshmem-merged"
 _LOCAL = (CONFIG, SHARD_INDEX, ".sessions.json", ".lock", ".organize.lock", ".sync.lock", ".journal")
-_TRIES = 5
+_TRIES = 8
 
 
 def is_set_up(engine: Engine) -> bool:
@@ -32,164 +34,189 @@ def is_set_up(engine: Engine) -> bool:
 
 def sync(engine: Engine, remote: str | None) -> Result:
     root = engine.settings.memory_dir
-    if not remote and not (root / ".git").is_dir():
-        raise SyncError("Sync is not set up. Give a git remote once: dshmem sync REMOTE")
     if (root / ".git").is_file():
         raise SyncError(f"{root} is a submodule or worktree of another repository, which sync never commits to.")
+    git = Git(root)
+    before = git.text("config", "--local", "remote.origin.url", check=False) if (root / ".git").is_dir() else ""
+    if not (remote or before):
+        raise SyncError("Sync is not set up. Give a git remote once: dshmem sync REMOTE")
+    with _alone(engine, git):
+        if remote:
+            git.run("config", "--", "remote.origin.url", os.path.abspath(remote) if os.path.exists(remote) else remote)
+        try:
+            return _Sync(engine, git).run()
+        except SyncError:
+            if remote and before:  # a mistyped address does not replace one that works
+                git.run("config", "--", "remote.origin.url", before)
+            raise
+
+
+@contextmanager
+def _alone(engine: Engine, git: Git) -> Iterator[None]:
+    """The repository, set up and free of other syncs. Notes go on meanwhile."""
+    root = engine.settings.memory_dir
     with engine.store.disk.alone(".sync.lock") as alone:
         if not alone:
             raise SyncError("Another sync of this memory is under way.")
-        if (root / _UNDER_WAY).exists():  # the last one was killed, and git's locks with it
-            for lock in [*root.glob(".git/*.lock"), *root.glob(".git/refs/**/*.lock")]:
-                lock.unlink()
-        (root / ".git").mkdir(0o700, exist_ok=True)
-        (root / _UNDER_WAY).touch()
+        if foreign := not is_set_up(engine) and _foreign(git.tree(git.commit_at("HEAD"))):
+            raise SyncError(f"{root} is the repository of another project ({foreign}), which sync never commits to.")
         try:
-            return _Sync(engine, remote).run()
+            if (root / _UNDER_WAY).exists():  # the last one was killed, and may have left git's locks behind
+                for lock in [*root.glob(".git/*.lock"), *root.glob(".git/refs/**/*.lock")]:
+                    lock.unlink(missing_ok=True)
+            (root / ".git").mkdir(0o700, exist_ok=True)
+            (root / _UNDER_WAY).touch()
+            if not is_set_up(engine):
+                git.run("init", "--quiet")
+                git.run("config", "--replace-all", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
+                (root / ".git/info").mkdir(exist_ok=True)
+                with (root / ".git/info/exclude").open("a", encoding="utf-8") as exclude:
+                    exclude.write("".join(f"\n/{name}" for name in (*_LOCAL, f".archive/{REMOVED}*")) + "\n")
+                (root / _SET_UP).touch()
+            yield
+        except OSError as error:
+            raise SyncError(f"Cannot write {error.filename}: {error.strerror}. The local memory is whole.") from error
         finally:
-            (root / _UNDER_WAY).unlink()
+            with suppress(OSError):
+                (root / _UNDER_WAY).unlink()
 
 
 class _Sync:
-    def __init__(self, engine: Engine, remote: str | None) -> None:
-        self._engine, self._root = engine, engine.settings.memory_dir
-        self._git = git = Git(self._root)
+    def __init__(self, engine: Engine, git: Git) -> None:
+        self._engine, self._git, self._root = engine, git, engine.settings.memory_dir
+        self._branch = git.text("symbolic-ref", "HEAD").removeprefix("refs/heads/")
         self._warnings: list[str] = []
-        if not is_set_up(engine):
-            git.run("init", "--quiet")
-            (self._root / ".git/info").mkdir(exist_ok=True)
-            with (self._root / ".git/info/exclude").open("a") as exclude:
-                exclude.write("".join(f"\n/{name}" for name in (*_LOCAL, f".archive/{REMOVED}*")) + "\n")
-        if remote:
-            git.run("config", "--", "remote.origin.url", os.path.abspath(remote) if os.path.exists(remote) else remote)
-        elif not git.text("config", "remote.origin.url", check=False):
-            raise SyncError("This memory has no remote. Give one once: dshmem sync REMOTE")
-        (self._root / _SET_UP).touch()
+        self._conflicts: list[str] = []
+        self._archived: list[str] = []
+        self._received = 0
 
     def run(self) -> Result:
-        git, conflicts, arrived, refusal = self._git, list[str](), 0, None
-        head = git.commit_at("HEAD")
-        head = self._commit(self._engine.store.write(self._local_files), head, "")
-        last_seen = None
+        git = self._git
+        files = self._engine.store.write(self._local_files)
+        uncommitted = self._engine.store.disk.read(_MERGED)
+        head = self._commit(files, git.commit_at(uncommitted.decode()) if uncommitted else "", git.commit_at("HEAD"))
+        pulled, refusal, refused_at = False, None, ""
         for _ in range(_TRIES):
             branch, theirs = self._fetch()
-            if refusal and theirs == last_seen:  # not because another machine pushed first
+            if refusal and theirs == refused_at:  # so it was not because another machine pushed first
                 raise refusal
             base = git.text("merge-base", head, theirs, check=False) if head and theirs else ""
             if theirs and base != theirs:
-                merged, files = self._merge(base, theirs)
-                conflicts, arrived = conflicts + merged.conflicts, arrived + merged.arrived
-                head = self._commit(files, "" if base == head else head, theirs)
+                head, pulled = self._commit(self._merge(base, theirs), theirs, "" if base == head else head), True
             try:
                 if head != theirs:
                     git.run("push", "--quiet", "origin", f"{head}:refs/heads/{branch}")
             except SyncError as error:
-                refusal, last_seen = error, theirs
-                continue
-            received, sent = bool(theirs and base != theirs), head != theirs
-            text = f"Synced: {replies.plural(arrived, 'record')} changed here{', and ours were pushed' * sent}."
-            conflicts = [mask(conflict) for conflict in conflicts]
-            lines = [text if received or sent else "Already in sync.", *(f"Conflict: {one}" for one in conflicts)]
-            data = {"received": arrived, "pushed": sent, "conflicts": conflicts, "commit": head}
-            return replies.reply(replies.within_budget(lines), data, self._warnings)
+                refusal, refused_at = SyncError("\n".join([str(error), *self._remarks()])), theirs
+            else:
+                return self._result(head, pulled, pushed=head != theirs)
         raise SyncError(f"Other machines pushed first {_TRIES} times in a row. The local memory is whole; try again.")
+
+    def _remarks(self) -> list[str]:
+        kept = [f"What the merge removed here is in {name}." for name in self._archived]
+        return replies.within_budget([*(f"Conflict: {one_line(one)}" for one in self._conflicts), *kept])
+
+    def _result(self, head: str, pulled: bool, *, pushed: bool) -> Result:
+        done = [f"{replies.plural(self._received, 'record')} changed here"] * pulled + ["pushed our changes"] * pushed
+        data = {"received": self._received, "pushed": pushed, "commit": head}
+        data |= {"conflicts": self._conflicts, "archived": self._archived}
+        summary = f"Synced: {'; '.join(done)}." if done else "Already in sync."
+        return replies.reply([summary, *self._remarks()], data, self._warnings)
 
     def _local_files(self, change: Change) -> dict[str, bytes]:
         catalog = change.catalog
-        if problem := " ".join([*catalog.problems, read_brief(catalog.disk, self._engine.clock)[2]]).strip():
-            raise SyncError(f"{problem} Nothing was synced; mend it first.")
+        if catalog.problems:
+            raise SyncError(mask(f"{' '.join(catalog.problems)} Nothing was synced; mend it first."))
         if odd := [name for name in catalog.shards if not is_synced(name)]:
             raise SyncError(f"{odd[0]} has a name that not every system can hold; rename it. Nothing was synced.")
         if catalog.index.labelled("secret"):
             self._warnings.append("A secret typed into a memory file is synced with it; `dshmem doctor` points to it.")
-        names = [
-            BRIEF,
-            FACTS,
-            CANDIDATES,
-            *(name for folder in ("facts", "log", ".archive") for name in catalog.disk.names(folder)),
-        ]
-        return {name: data for name in names if is_synced(name) and (data := change.read(name)) is not None}
+        names = [BRIEF, FACTS, CANDIDATES]
+        names += (name for folder in ("facts", "log", ".archive") for name in catalog.disk.names(folder))
+        files = {name: data for name in names if is_synced(name) and (data := change.read(name)) is not None}
+        check_texts(files, HERE)
+        return files
 
-    def _commit(self, files: dict[str, bytes], ours: str, theirs: str) -> str:
-        """Make HEAD a commit of `files` that descends from both; one of them, if it has these files already."""
-        git = self._git
-        before = {path: entry[:2] for path, entry in git.tree(theirs or ours).items()}
-        entries = {path: entry for path, entry in before.items() if not is_synced(path) and path not in _LOCAL}
-        names = {path: _blob_name(data) for path, data in files.items()}
-        names |= git.store({path: files[path] for path in files if before.get(path, ("", ""))[1] != names[path]})
-        entries |= {path: ("100644", name) for path, name in names.items()}
-        if entries == before and not (ours and theirs):
-            head = ours or theirs
-            if theirs:
-                git.run("read-tree", theirs)
-        else:
-            edited = self._engine.store.disk.signature(BRIEF)
-            message = "Sync memory" + (f"\n\nBrief-Edited: {from_epoch(edited[1] / 1e9)}" if edited else "")
-            head = git.commit(entries, (ours, theirs), message)
-        if head != ours:
+    def _brief_time(self) -> int:
+        found = self._engine.store.disk.signature(BRIEF)
+        return found[1] if found else 0
+
+    def _commit(self, files: Files, *parents: str) -> str:
+        """Make HEAD a commit of `files` with these parents; the only parent itself, if it has those files already."""
+        git, parents = self._git, tuple(filter(None, parents))
+        head = parents[0] if parents else ""
+        before = git.tree(head)
+        changes: dict[str, bytes | None] = {path: None for path in before if is_synced(path) or path in _LOCAL}
+        changes |= files
+        changes = {
+            path: data
+            for path, data in changes.items()
+            if data is None or not (path in before and before[path].holds(data))
+        }
+        if changes or len(parents) > 1:
+            # Git keeps no file times, and two changed briefs are told apart by them.
+            head = git.commit(self._branch, parents, changes, f"Sync memory\n\nBrief-Time: {self._brief_time()}\n")
+        elif head:
             git.run("update-ref", "HEAD", head)
+        git.run("read-tree", "HEAD", check=False)  # only so that `git status` makes sense
+        (self._root / _MERGED).unlink(missing_ok=True)
         return head
 
     def _fetch(self) -> tuple[str, str]:
         """The remote's branch and its commit; ours and nothing, if the remote is empty."""
-        git = self._git
-        git.run(
-            "fetch",
-            "--quiet",
-            "--prune",
-            "--no-tags",
-            "--no-recurse-submodules",
-            "origin",
-            "+refs/heads/*:refs/remotes/origin/*",
-        )
-        listed = git.text("for-each-ref", "--format=%(refname:lstrip=3) %(objectname)", "refs/remotes/origin")
-        branches = {name: commit for name, commit in map(str.split, listed.splitlines()) if name != "HEAD"}
-        own = git.text("symbolic-ref", "--short", "HEAD")
-        branch = next((name for name in (own, "main", "master", *branches) if name in branches), own)
+        self._git.run("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "origin")
+        listed = self._git.text("for-each-ref", "--format=%(objectname) %(refname:lstrip=3)", "refs/remotes/origin")
+        branches = {name: commit for commit, name in re.findall(r"(\w+) (.+)", listed) if name != "HEAD"}
+        branch = next((name for name in (self._branch, "main", "master", *branches) if name in branches), self._branch)
         return branch, branches.get(branch, "")
 
-    def _merge(self, base: str, theirs: str) -> tuple[Merged, dict[str, bytes]]:
-        """Merge the remote's commit into the files as they are now; returns those as they are afterwards too."""
-        git, clock = self._git, self._engine.clock
-        trees = [git.tree(commit) for commit in (base, theirs)]
+    def _read(self, base: str, theirs: str) -> list[Files]:
+        """The memory files of the common commit and of the remote's."""
+        trees = [self._git.tree(base), self._git.tree(theirs)]
         if not base and (foreign := _foreign(trees[1])):
-            raise SyncError(
-                f"The remote holds another project ({foreign}), so nothing was pushed. Use an empty repository."
-            )
-        if odd := [path for path, (mode, _, _) in trees[1].items() if is_synced(path) and not mode.startswith("100")]:
-            raise SyncError(f"On the remote, {odd[0]} is a link, not a file. Nothing was merged.")
-        names = [
-            {path: name for path, (mode, name, _) in tree.items() if is_synced(path) and mode[:3] == "100"}
-            for tree in trees
-        ]
-        blobs = git.blobs([*names[0].values(), *names[1].values()])
-        old, its = ({path: blobs[name] for path, name in side.items()} for side in names)
-        said = git.text("log", "-1", "--format=%ct %B", theirs, "--", BRIEF) if old.get(BRIEF) != its.get(BRIEF) else ""
-        its_time = "".join(re.findall(r"Brief-Edited: (\S+)", said)[:1]) or (said and from_epoch(int(said.split()[0])))
+            raise SyncError(f"The remote holds another project ({foreign}), so nothing was pushed. Use an empty one.")
+        for path, entry in trees[1].items():
+            if (is_synced(path) or path == "facts") and (not entry.is_file or entry.size > MAX_FILE):
+                raise damaged(THERE, path, "larger than the limit of 256 MB" if entry.is_file else "a link, not a file")
+        trees = [{path: entry for path, entry in tree.items() if is_synced(path) and entry.is_file} for tree in trees]
+        contents = self._git.read(entry for tree in trees for entry in tree.values())
+        return [{path: contents[entry] for path, entry in tree.items()} for tree in trees]
 
-        def job(change: Change) -> tuple[Merged, dict[str, bytes]]:
-            mine, edited = self._local_files(change), change.catalog.disk.signature(BRIEF)
-            newer = bool(edited and from_epoch(edited[1] / 1e9) > its_time)
-            try:
-                merged = merge(old, mine, its, clock, our_brief_is_newer=newer)
-            except DamagedError as error:
-                raise SyncError(f"A record cannot be merged: {error}. Nothing was merged.") from error
-            for name, data in merged.removed.items():
+    def _merge(self, base: str, theirs: str) -> Files:
+        """Merge the remote's commit into the files as they are now; returns them as they are afterwards."""
+        clock, (old, its), its_time = self._engine.clock, self._read(base, theirs), 0
+        if old.get(BRIEF) != its.get(BRIEF):
+            said = self._git.text(
+                "log", "-1", "--no-show-signature", "--format=%B%nBrief-Time: %ct000000000", theirs, "--", BRIEF
+            )
+            its_time = int([*re.findall(r"(?m)^Brief-Time: (\d{1,19})$", said), 0][0])
+
+        def job(change: Change) -> tuple[Merged, list[str], Files, int]:
+            mine, my_time = self._local_files(change), self._brief_time()
+            merged = merge(old, mine, its, clock, our_brief_is_newer=my_time > its_time)
+            archived = [
                 change.archive(f"{REMOVED}-{os.path.basename(name)}", data, clock.today())
-            for name, content in merged.files.items():
+                for name, data in merged.removed.items()
+            ]
+            for name, content in (merged.files | {_MERGED: theirs.encode()}).items():
                 change.put(name, content)
             after = mine | merged.files | {archive_brief(change, clock, data): data for data in merged.briefs}
-            return merged, {name: data for name, data in after.items() if data is not None}
+            edited = its_time if after.get(BRIEF) == its.get(BRIEF) else max(my_time, its_time)
+            return merged, archived, {name: data for name, data in after.items() if data is not None}, edited
 
-        return self._engine.store.write(job)
+        merged, archived, files, edited = self._engine.store.write(job)
+        if merged.files.get(BRIEF):  # arriving does not make a brief newer
+            with suppress(OSError):
+                os.utime(self._root / BRIEF, ns=(min(edited, self._brief_time()),) * 2)
+        self._conflicts += map(mask, merged.conflicts)
+        self._archived += archived
+        self._received += merged.arrived
+        return files
 
 
-def _blob_name(data: bytes) -> str:
-    return sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
-
-
-def _foreign(tree: dict[str, tuple[str, str, int]]) -> str:
+def _foreign(tree: dict[str, Entry]) -> str:
     """A path that shows a tree to be no memory and no new repository either."""
-    if any(map(is_synced, tree)):
+    if BRIEF in tree or any(map(is_list, tree)):
         return ""
-    return next((path for path in tree if not re.match(r"(?i)readme|licen[cs]e|\.git\w+$", path)), "")
+    usual = re.compile(r"(?i)readme|licen[cs]e|\.git\w+$")
+    return next((repr(path) for path in tree if not (usual.match(path) or is_synced(path) or path in _LOCAL)), "")
