@@ -1,42 +1,68 @@
 """Writing what an importer reads from another product. A second import of the same thing adds nothing."""
 
+import os
 from collections import Counter
+from functools import cache, partial
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from dshmem_core import replies
+from dshmem_core.dates import Clock, parse_date
 from dshmem_core.engine import Engine
 from dshmem_core.errors import InputError
 from dshmem_core.loader import IMPORTER, blamed
 from dshmem_core.masking import MASKED_NOTICE, mask
-from dshmem_core.projects import named_project
+from dshmem_core.projects import Project, find_project, named_project
 from dshmem_core.store import notes
 from dshmem_core.store.disk import MAX_FILE
-from dshmem_core.store.history import same_value
 from dshmem_core.store.shapes import masked
 from dshmem_core.store.store import Change
 from dshmem_core.text import one_line, sound
-from hookspecs.records import Choice, Fact, Imported, Result, Skipped
+from hookspecs.records import Choice, Fact, Imported, Result, Skipped, Version
 
 
-def _import(change: Change, engine: Engine, item: Imported) -> tuple[str, bool]:
+def _project(memory_dir: Path, name: str) -> Project:
+    """The project of this name, or the one that this folder is in."""
+    return (find_project if os.path.isabs(name) else named_project)(name, memory_dir)
+
+
+def _dated(version: Version, clock: Clock, now: str) -> Version:
+    """`version` with its date and time as we store them, and not in the future. With neither, it is from `now`."""
+    typed, at = version.at or version.date, now
+    try:
+        if ":" in typed:
+            at = min(clock.parse(typed), now)
+        elif typed:
+            return version._replace(date=min(parse_date(typed), clock.day(now)), at="")
+        return version._replace(date=clock.day(at), at=at)
+    except (ValueError, OverflowError) as error:
+        raise InputError(f'"{typed[:40]}" is not a time such as 2026-04-18T07:12:03Z.') from error
+
+
+def _value(version: Version) -> str | None:
+    return None if version.retired else version.value.strip()
+
+
+def _import(change: Change, clock: Clock, item: Imported, project: Project) -> tuple[str, bool]:
     """Whether the item was `imported` or `already_present`, and whether it held a secret."""
-    clock, project = engine.clock, named_project(item.project, engine.settings.memory_dir)
     if not item.fact.strip() or not item.history or not all(version.value.strip() for version in item.history):
-        raise InputError("it has no subject or no value.")
-    typed = Fact("", item.fact, item.history, item.tags, source=(item.source,))
-    for version in item.history:
+        raise InputError("it has no subject or no text.")
+    now = clock.now()
+    versions = sorted((_dated(one, clock, now) for one in item.history), key=lambda one: (one.date, one.at))
+    typed = Fact("", item.fact, tuple(versions), item.tags, source=(item.source,))
+    for version in versions:
         notes.check_limits(typed, version)
-    fact = masked(typed)
+    fact, outcome = masked(typed), "already_present"
     known = [row.record for row in change.catalog.named(fact.fact) if row.record.project in (project.names or [""])]
-    outcome = "already_present"
-    for version in fact.history:
-        try:
-            at = version.at and min(clock.parse(version.at), clock.now())
-            day = clock.day(at) if at else min(clock.day(clock.at(version.date or clock.today())), clock.today())
-        except ValueError as error:
-            raise InputError(f"it has a bad date: {error}.") from error
-        version = version._replace(date=day, at=at or ("" if version.date else clock.now()))
-        if not any(same_value(old, version) and (not at or old.at in ("", at)) for one in known for old in one.history):
+    # What came before must not come again, over a person's later note, retirement or correction.
+    values = Counter(_value(old) for one in known for old in one.history)
+    times = {old.at for one in known for old in one.history if old.at}
+    if any(source.partition(":")[0] == item.source.partition(":")[0] for one in known for source in one.source):
+        times.add(now)  # an undated statement cannot be shown to be newer than the last import's
+    for value, (version, *_) in groupby(fact.history, _value):
+        values[value] -= 1
+        if values[value] < 0 and version.at not in times:
             noted = notes.note(change, clock, fact._replace(history=(version,)), project, live=False)
             outcome = outcome if noted.status in ("unchanged", "yielded") else "imported"
     return outcome, fact != typed
@@ -47,36 +73,42 @@ def import_from(engine: Engine, kind: str, path: Path, dry_run: bool) -> Result:
     if not path.exists() or path.stat().st_size > MAX_FILE:
         raise InputError(f"{path} {'is larger than the limit of 256 MB' if path.exists() else 'does not exist'}.")
     with blamed(IMPORTER, Choice(kind)):
-        items = [item if isinstance(item, Skipped) else Imported(*item) for item in importer.read(path)]
+        read = list(importer.read(path))
+        items = [Imported(*item) for item in read if not isinstance(item, Skipped)]
+    project = cache(partial(_project, engine.settings.memory_dir))
 
     def job(change: Change) -> Result:
-        counts, skipped, secrets = Counter[str](), list[Skipped](), False
+        counts, secrets = Counter(imported=0, already_present=0), False
+        skipped = [item for item in read if isinstance(item, Skipped)]
         for done, item in enumerate(items, 1):
-            if isinstance(item, Skipped):
-                skipped.append(item)
-                continue
             try:
-                outcome, secret = _import(change, engine, item)
+                outcome, secret = _import(change, engine.clock, item, project(item.project))
                 counts[outcome] += 1
                 secrets |= secret
             except InputError as error:
-                skipped.append(Skipped(item.fact[:60], str(error)))
-            if done % 200 == 0:
+                skipped.append(Skipped(item.source or item.fact, str(error)))
+            if done % 200 == 0 or done == len(items):
                 engine.workspace.progress("Importing", done, len(items))
-        engine.workspace.progress("Importing", len(items), len(items))
-        skipped = [Skipped(mask(sound(where)), mask(sound(why))) for where, why in skipped]
-        lines = [
-            f"{'Would import' if dry_run else 'Imported'} {replies.plural(counts['imported'], 'fact')};"
-            f" {counts['already_present']:,} already present, {len(skipped):,} skipped.",
-            *replies.within_budget([f"Skipped {one_line(where)}: {one_line(why)}" for where, why in skipped]),
-            MASKED_NOTICE * secrets,
-        ]
-        data: dict[str, object] = {
-            "imported": counts["imported"],
-            "already_present": counts["already_present"],
-            "dry_run": dry_run,
-        }
-        data |= {"skipped": [one._asdict() for one in skipped]}
-        return replies.reply(lines, data, change.catalog.problems, ok=bool(counts or not skipped))
+        return _report(counts, skipped, change.catalog.problems, secrets=secrets, dry_run=dry_run)
 
     return engine.store.write(job, dry_run=dry_run)
+
+
+def _report(
+    counts: Counter[str], skipped: list[Skipped], problems: list[str], *, secrets: bool, dry_run: bool
+) -> Result:
+    """A skip with no place is a warning about the whole import."""
+    skipped = [Skipped(*(one_line(mask(sound(part))) for part in one)) for one in skipped]
+    warnings, skipped = [why for where, why in skipped if not where], [one for one in skipped if one.where]
+    shown = replies.within_budget([f"Skipped {where}: {why}" for where, why in skipped])
+    lines = [
+        f"{'Would import' if dry_run else 'Imported'} {replies.plural(counts['imported'], 'fact')};"
+        f" {counts['already_present']:,} already present, {len(skipped):,} skipped.",
+        *shown,
+        "--json lists the rest." * (len(shown) < len(skipped)),
+        MASKED_NOTICE * secrets,
+    ]
+    failed = bool(skipped) and not counts.total()
+    data: dict[str, Any] = {**counts, "skipped": [one._asdict() for one in skipped], "dry_run": dry_run}
+    data |= {"masked": secrets, "errors": [f"Nothing could be imported. {shown[0]}"] if failed else []}
+    return replies.reply(lines, data, warnings + problems, ok=not failed)
