@@ -63,12 +63,14 @@ class Origin(NamedTuple):
     @property
     def package(self) -> str:
         found = self.distribution
-        return f"{found.name} {found.version}" if found else f"the object {self.name}"
+        try:
+            return f"{found.name} {found.version}" if found else f"the object {self.name}"
+        except (OSError, KeyError, TypeError):  # what an interrupted pip leaves behind
+            return "a package with no metadata"
 
     def is_among(self, names: set[str]) -> bool:
         """Whether `names`, which are canonical, has this plugin or its package."""
-        found = self.distribution
-        return _canonical(self.name) in names or bool(found and _canonical(found.name) in names)
+        return _canonical(self.name) in names or _canonical(self.package.rpartition(" ")[0]) in names
 
 
 def _canonical(name: str) -> str:

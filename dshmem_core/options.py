@@ -10,7 +10,14 @@ from dshmem_core.errors import SettingsError, nearest
 from dshmem_core.store.shapes import parse_bool
 
 
+def _own_bases(kind: type) -> list[type]:
+    """Without our protocols, from which a class inherits an `__init__` that seems to take anything."""
+    return [base for base in kind.__mro__ if base.__module__ not in ("hookspecs.protocols", "typing", "builtins")]
+
+
 def _parameters(build: Callable[..., Any]) -> list[Parameter]:
+    if isinstance(build, type) and not any({"__init__", "__new__"} & vars(base).keys() for base in _own_bases(build)):
+        return []
     try:
         return list(signature(build, eval_str=True).parameters.values())
     except (NameError, AttributeError):  # an annotation that exists only for type checkers

@@ -112,13 +112,15 @@ def test_tutor_keeps_the_learner_and_not_the_exercise(installed, open_memory, mo
 
 def test_template_lays_out_the_snapshot_and_a_bad_one_falls_back(installed, open_memory, root):
     write(root / "config.yaml", "brief: {use: template, file: snapshot.txt}\n")
-    write(root / "snapshot.txt", "\ufeff记得：\r\n$facts\r\n还有 $left_out 条")
+    write(root / "snapshot.txt", "\ufeff记得：\r\n$facts\r\n还有 $left_out 条\r\n\r\n")
     (memory := open_memory()).note("price", "$facts")
     assert memory.snapshot() == "<dshmem>\n记得：\n* price: $facts\n还有 0 条\n</dshmem>"
     assert "记得：\n* price: $facts" in cli("brief").stdout
     write(root / "snapshot.txt", "$fact")
     assert "- price: $facts" in memory.snapshot()
     assert "snapshot.txt has $fact; the known names are" in memory.snapshot()
+    write(root / "snapshot.txt", "")
+    assert "snapshot.txt is empty" in memory.snapshot()
 
 
 def test_examples_work_inside_the_real_dsh(site, dsh, memory):

@@ -14,6 +14,7 @@ from support import cli, cli_json, contents, repository, values, write
 from dshmem_core import DshmemError, PluginError, SettingsError
 from dshmem_core.plugin import (
     SNAPSHOT_BYTES,
+    BriefRenderer,
     Hit,
     Imported,
     ModelReply,
@@ -104,6 +105,12 @@ def test_plugins_that_cannot_load_are_skipped_and_reported_and_the_rest_work(sit
     assert values(memory, "anything") == {"发布分支": "stable"}
 
 
+def test_a_package_that_has_lost_its_metadata_is_still_listed(site):
+    install(site, "good", GOOD)
+    next(site.glob("*/METADATA")).unlink()
+    assert "everything (" in cli("plugins", env={"DSHMEM_DISABLE_PLUGINS": "another"}).stdout
+
+
 def test_what_a_plugin_prints_on_import_does_not_spoil_the_output(site):
     install(site, "chatty", f"print('loading'){GOOD}")
     assert cli_json("recall", "x")["total"] == 0
@@ -178,6 +185,16 @@ def test_options_get_their_types_and_a_wrong_one_is_named(open_memory, root, bui
     }.items():
         with pytest.raises(SettingsError, match=message):
             opened(options)
+
+
+def test_a_class_that_inherits_its_protocol_takes_no_option_by_accident(open_memory):
+    class Plain(BriefRenderer):
+        def render(self, briefing):
+            return "plain"
+
+    assert "plain" in open_memory(**choosing("brief", Plain)).snapshot()
+    with pytest.raises(SettingsError, match='no option "width"'):
+        open_memory(plugins=[offering("brief", Plain)], brief={"use": "mine", "width": 1})
 
 
 def test_a_lazy_build_is_imported_only_when_used(site, open_memory):

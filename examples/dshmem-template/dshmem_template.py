@@ -24,7 +24,9 @@ class FromTemplate:
 
     def render(self, briefing: Briefing) -> str:
         path = self.file and Path(briefing.memory_dir, self.file.expanduser())
-        template = Template(path.read_text(encoding="utf-8-sig") if path else BUILT_IN)
+        template = Template(path.read_text(encoding="utf-8-sig").strip() if path else BUILT_IN)
+        if not template.template:
+            raise ValueError(f"{path} is empty")
         if unknown := [name for name in template.get_identifiers() if name not in briefing._fields]:
             raise ValueError(f"{path} has ${unknown[0]}; the known names are {', '.join(briefing._fields)}")
         facts = "\n".join(f"* {statement(fact.fact, fact.value, 300)}" for fact in briefing.facts)
