@@ -4,6 +4,7 @@ from itertools import count, islice
 
 import click
 import pytest
+from agent_logs import claude_line, claude_log, codex_event, codex_log
 from offering import offering
 from support import write
 
@@ -19,7 +20,7 @@ from dshmem_core.plugin import Hit, Imported, Log, Message, Prompt, Session, Ver
         ("sharding", "threshold"),
         ("organizer", "negative-list"),
         ("brief", "markdown"),
-        ("command", "dsh-bridge"),
+        *(("command", name) for name in ("dsh-bridge", "mcp", "hook", "ui")),
     ],
     ids=str,
 )
@@ -42,6 +43,28 @@ def test_the_dsh_host_keeps_its_contract(dsh):
     with dsh.running() as turn:
         turn("one", "发布分支叫 stable")
     testing.check_host("dsh", said="发布分支", installs_into=dsh.profile)
+
+
+def test_the_claude_code_host_keeps_its_contract(home):
+    claude_log(home, [claude_line("user", "发布分支叫 stable"), claude_line("assistant", "好的")])
+    testing.check_host("claude-code", said="发布分支", installs_into=home / ".claude")
+
+
+def test_the_codex_host_keeps_its_contract(home):
+    codex_log(home, [codex_event("user", "发布分支叫 stable"), codex_event("assistant", "好的")])
+    testing.check_host("codex", said="发布分支", installs_into=home / ".codex")
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "text"),
+    [
+        ("mcp-memory", "memory.jsonl", '{"type": "entity", "name": "商店", "observations": ["用 pnpm", "uses ruff"]}'),
+        ("mem0", "all.json", '{"results": [{"id": "1", "memory": "喜欢 vim", "user_id": "me"}]}'),
+        ("claude-code", "memory/editor.md", "---\nname: editor\ntype: user\n---\n喜欢 vim\n"),
+    ],
+)
+def test_the_importers_keep_their_contracts(home, kind, name, text):
+    testing.check_importer(kind, write(home / name, text))
 
 
 def containing(query, corpus):
