@@ -35,3 +35,8 @@ def install(site, name, source, *, target=None):
     write(info / "METADATA", f"Metadata-Version: 2.1\nName: dshmem-{name}\nVersion: 2.0\n")
     write(info / "entry_points.txt", f"[dshmem]\n{name} = {target or name}\n")
     write(site / f"{name}.py", f"from dshmem_core.plugin import *\n{source}")
+
+
+def numbered(root, count):
+    lines = (f"- {{id: m{n}, fact: service {n}, value: team {n % 10} runs it}}\n" for n in range(count))
+    write(root / "facts.yaml", "".join(lines))
