@@ -90,5 +90,10 @@ def plugins(engine: Engine) -> Result:
     disabled = [origin.name for origin in engine.plugins.disabled]
     lines = [f"{one['hook']}: {one['name']} ({one['package']}){' chosen' * one['chosen']}" for one in offers]
     notes = [f"Failed to load: {one['plugin']} ({one['package']}): {one['why']}" for one in failed]
+    for kind, choice in engine.choices():
+        try:
+            engine.plugins.prepare(kind, choice)
+        except DshmemError as error:
+            notes.append(f"Error: {error}")
     notes += [f"Disabled: {name}" for name in disabled]
     return Result("\n".join(lines + notes), {"offers": offers, "failed": failed, "disabled": disabled, "notes": notes})

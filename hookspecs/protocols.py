@@ -86,7 +86,7 @@ class Corpus(Protocol):
         """The messages of one session."""
 
     def leave_out(self, count: int) -> None:
-        """Add to the reported total `count` matches that the strategy does not yield."""
+        """Report `count` matches that the strategy does not yield, for the total. The last call counts."""
 
     def cache_folder(self, name: str) -> Path:
         """A folder for the strategy's own files. It may vanish at any time, or not be writable."""

@@ -4,25 +4,25 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from dshmem_core.dates import stamp
 from dshmem_core.engine import Caller, Engine
+from dshmem_core.organize.asking import model_name
 from dshmem_core.organize.ledger import Ledger, read_ledger
 from dshmem_core.transcripts import Source
 
-ANY_HOST = "any"
 _IDLE_DAYS = 14
 
 
-def reader(engine: Engine) -> str:
-    """The host whose sessions this process may organize: any, once the user has named a model themselves."""
-    settings = engine.settings
-    return (
-        ANY_HOST
-        if settings.model_url or settings.organizer_provider or settings.model
-        else engine.hosting.host or "files"
-    )
+def _may_send_any(engine: Engine) -> bool:
+    """Whether the user has named a model themselves, which may then read every host's sessions."""
+    return bool(engine.settings.model_url or engine.settings.organizer_provider or engine.settings.model)
 
 
 def may_send(engine: Engine, source: Source) -> bool:
-    return source.host == "files" or reader(engine) in (ANY_HOST, source.host)
+    return source.host in ("files", engine.hosting.host) or _may_send_any(engine)
+
+
+def reader(engine: Engine) -> str:
+    """Whose night this process's run counts for: everyone's, if it has a model that may read all sessions."""
+    return "any" if _may_send_any(engine) and model_name(engine) else engine.hosting.host or "files"
 
 
 def is_idle(source: Source) -> bool:
