@@ -23,6 +23,7 @@ pytestmark = pytest.mark.skipif(not os.environ.get("REAL_AGENTS"), reason="REAL_
 CODEX_CONFIG = """model = "scripted"
 model_provider = "scripted"
 check_for_update_on_startup = false
+mcp_optional_startup_grace_ms = 0  # wait for the server, which on a busy machine takes over the usual second
 analytics.enabled = false
 feedback.enabled = false
 features = {{ apps = false, plugins = false, daemon_auto_start = false, daemon_updates = false }}
