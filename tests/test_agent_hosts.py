@@ -307,6 +307,7 @@ def test_any_json_layout_is_restored(home, memory, hooks, servers):
         None,
         "",
         "# only a comment",
+        "a = 1\r\nb = 2\n",
         "a = 1\n\n\n",
         "\ufeff" + OTHER_TOML.replace("\n", "\r\n"),
         OTHER_TOML.rstrip(),

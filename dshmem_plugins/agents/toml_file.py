@@ -87,13 +87,14 @@ class TomlFile(SettingsFile):
             self._text += added
 
     def remove(self, keys: Keys) -> None:
-        text, newline = "", self._newline
+        text = ""
         for section in self._sections():
             if section.header[: len(keys)] == list(keys):
                 lines = section.text.splitlines(keepends=True)
                 end = max(number for number, line in enumerate(lines, 1) if line.strip()[:1] not in ("", "#"))
-                for _ in range(text.endswith(newline * 2) + (not lines[end - 1].endswith("\n"))):
-                    text = text.removesuffix(newline)
+                text = re.sub(r"(?<=\n)\r?\n\Z", "", text)
+                if not lines[end - 1].endswith("\n"):
+                    text = re.sub(r"\r?\n\Z", "", text)
                 text += "".join(lines[end:])
             elif section.find(keys) is not None:
                 del section.find(keys[:-1])[keys[-1]]
