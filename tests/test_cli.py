@@ -115,7 +115,7 @@ def test_every_commands_help_has_an_example_that_parses():
     commands = {name: dshmem.get_command(context, name) for name in dshmem.list_commands(context)}
     assert {"recall", "doctor", "ui"} < commands.keys()
     for name, command in commands.items():
-        if not command.hidden and not command.short_help:
+        if not command.hidden:
             assert "Example: " in CliRunner().invoke(dshmem, [name, "--help"]).output, name
             command.make_context(name, shlex.split(re.search(rf"dshmem {name}([^<)|]*)", command.epilog)[1]))
 
