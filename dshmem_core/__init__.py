@@ -1,5 +1,7 @@
 """dshmem: long-term memory for LLM agents. Start with `Memory`; plugins import from `dshmem_core.plugin`."""
 
+from typing import TYPE_CHECKING
+
 from dshmem_core.errors import (
     BusyError,
     DamagedError,
@@ -10,8 +12,20 @@ from dshmem_core.errors import (
     SettingsError,
     StoreError,
 )
-from dshmem_core.memory import Memory
-from hookspecs.records import Result
+
+if TYPE_CHECKING:
+    from dshmem_core.memory import Memory
+    from hookspecs.records import Result
+else:
+
+    def __getattr__(name: str) -> object:
+        """Imports the bulk on first use, so that the command can set itself up before that."""
+        if name not in ("Memory", "Result"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from dshmem_core import memory
+
+        return getattr(memory, name)
+
 
 __all__ = [
     "BusyError",

@@ -17,7 +17,7 @@ def run_nightly(caller: Caller) -> Result | None:
     engine = caller.engine
 
     def is_due() -> bool:
-        return schedule.is_due(engine, read_ledger(engine.store.disk)[0])
+        return schedule.is_due(engine, read_ledger(engine.store.disk)[0].nightly)
 
     if not is_due():
         return None

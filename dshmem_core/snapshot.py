@@ -187,10 +187,11 @@ def snapshot(caller: Caller, *, hurry: bool) -> str:
     try:
         now = engine.store.read(build, hurry=hurry)
     except BusyError:
-        waiting = ["The facts are still being indexed; memory_recall will find them."]
-        return (
-            sent.text if sent else _compose(caller, [], Opening([], 0, engine.clock.today(), last_session), waiting)[0]
-        )
+        if sent:
+            return sent.text
+        opening = Opening([], 0, engine.clock.today(), last_session)
+        _keep(caller, opening)
+        return _compose(caller, [], opening, ["The facts are still being indexed; memory_recall will find them."])[0]
     if caller.session:
         engine.openings.pop(key, None)
         engine.openings[key] = now

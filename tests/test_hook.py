@@ -154,3 +154,9 @@ def test_nothing_heavy_is_imported_even_with_semantic_recall(memory, root):
 
 def test_help_is_still_given():
     assert "Always exits with 0" in " ".join(cli("hook", "--help").stdout.split())
+
+
+def test_the_hook_exits_with_0_even_when_its_own_plugin_is_gone():
+    assert "No such command" in cli("hook", env={"DSHMEM_DISABLE_PLUGINS": "agents"}).stderr
+    assert "--bad" in cli("--bad", "hook").stderr
+    cli("recall", "hook", "--bad", ok=False)

@@ -235,6 +235,14 @@ def test_the_nightly_run_happens_once_however_often_it_is_fired_and_leaves_idle_
     assert sorted(model.requests[1]) == ["idle words", "more"]
 
 
+def test_after_a_manual_run_none_is_due(open_memory):
+    memory = open_memory(model=Reader())
+    write_session(memory, "s", "words")
+    memory.organize()
+    write_session(memory, "s", "more words")
+    assert not memory.organize_due()
+
+
 @pytest.mark.parametrize(("minutes", "due"), [(-5, True), (5, False)])
 def test_the_night_is_due_at_daily_time_in_the_time_zone(open_memory, root, minutes, due):
     now = datetime.now(UTC)

@@ -1,6 +1,5 @@
 """The command group: finding a command, the options that all share, and turning failures into short messages."""
 
-import gc
 import io
 import os
 import sys
@@ -122,17 +121,24 @@ def dshmem() -> None:
     """Long-term memory for LLM agents, in files that you can read, edit and move."""
 
 
-def main() -> None:
-    gc.freeze()  # what is imported lives to the end, so neither collections nor the exit need look at it
+def _is_hook() -> bool:
+    """Whether the command is `hook`, which must not fail even if its plugin is missing: that would block a prompt."""
+    others = {*BUILT_IN, *(name.removeprefix("memory_") for name in TOOLS)}
+    return next((word for word in sys.argv[1:] if word == "hook" or word in others), "") == "hook"
+
+
+def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # programs read UTF-8 from us; a terminal keeps its own encoding
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
         dshmem(prog_name="dshmem", windows_expand_args=False)  # or * and %NAME% in a value would be expanded
+    except SystemExit as end:
+        sys.exit(0 if _is_hook() else end.code)
     except Exception as error:
         complain(describe(error))
         if os.environ.get("DSHMEM_TRACEBACK"):
             raise
         with suppress(OSError, AttributeError):  # or the exit would complain of a full disk a second time
             sys.stdout.close()
-        sys.exit(1)
+        sys.exit(0 if _is_hook() else 1)

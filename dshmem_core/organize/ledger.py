@@ -44,12 +44,16 @@ def digest(text: str) -> str:
 
 
 class Ledger(msgspec.Struct, omit_defaults=True):
-    """`ids` is the original plugin's list; those sessions count as read up to `ids_read_at`."""
+    """`ids` is the original plugin's list; those sessions count as read up to `ids_read_at`.
+
+    For each reader, `nightly` has when it last tried the nightly run, and `organized` when it last applied a reply.
+    """
 
     ids: list[str] = []
     ids_read_at: str = ""
     sessions: dict[str, Mark] = {}
     nightly: dict[str, str] = {}
+    organized: dict[str, str] = {}
     tickets: dict[str, Ticket] = {}
 
     def is_settled(self, source: Source) -> bool:

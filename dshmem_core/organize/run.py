@@ -176,8 +176,8 @@ class Run:
 
         def edit(ledger: Ledger, change: Change) -> Report:
             ledger.sessions.update({piece.key: piece.mark for piece in batch})
-            if ledger.tickets.pop(ticket, None):  # where agents organize, this stands for the nightly run
-                ledger.nightly[schedule.reader(self._engine)] = self._engine.clock.now()
+            ledger.tickets.pop(ticket, None)
+            ledger.organized[schedule.reader(self._engine)] = self._engine.clock.now()
             return Applier(self._engine, change, batch).apply(reply, shown)
 
         try:
