@@ -15,7 +15,7 @@ _STRONG, _NEAREST, _ENOUGH = 0.75, 40, 40
 
 def _centred(matrix: Any, rows: Any, query: Any, cosines: Any) -> Any:
     """Cosines as seen from the corpus's mean, so that what all its documents have in common counts for nothing."""
-    weights = np.zeros(len(matrix), np.float32)
+    weights: Any = np.zeros(len(matrix), np.float32)
     weights[rows] = 1 / len(rows)
     mean = weights @ matrix
     along, square = (matrix @ mean)[rows], mean @ mean
