@@ -138,6 +138,16 @@ def test_what_cannot_be_imported_at_all_fails_with_the_cause(home, root):
     assert not (root / "facts.yaml").exists()
 
 
+def test_an_empty_export_is_pointed_out(bring):
+    assert "holds no memories" in bring("mem0", "").text
+
+
+def test_an_expiry_counts_in_any_spelling_of_its_date(memory, bring):
+    dates = ["31 Jan 2024", "2024/01/31", "01/02/2999", "31.01.2999"]
+    result = bring("mem0", [{"memory": day, "expiration_date": day} for day in dates])
+    assert statements(memory) == [("mem0", "31.01.2999")] and "day or month first" in result.text
+
+
 def test_statements_that_are_nearly_the_same_stay_apart_and_readable(memory, bring):
     said = ["Uses the API", "uses the api", "Long. " * 500 + "One end.", "Long. " * 500 + "Another end."]
     bring("mcp-memory", entity("shop", *said, said[0]))

@@ -88,15 +88,17 @@ def test_machines_with_different_default_branches_share_one(a, b, remote, home):
     assert len(values(a.memory)) == 2 and len(git(remote, "for-each-ref").splitlines()) == 1
 
 
-def test_a_plain_clone_syncs_and_a_hosts_readme_is_kept(a, machine, remote, home):
+def test_a_plain_clone_syncs_and_other_files_on_the_remote_are_kept(a, machine, remote, home):
     push_by_hand(remote, {"README.md": "Memory\n"})
     a.memory.note("editor", "vim")
     a.sync()
+    git(remote.with_name("clone"), "pull", "-q")
+    push_by_hand(remote, {"notes.txt": ""})
     git(home, "clone", "-q", remote, "c")
     c = machine("c")
     c.memory.note("editor", "zed")
     exchange(c, a)
-    assert history(a.memory, "editor") == ["vim", "zed"] and tracked(remote) == ["README.md", "facts.yaml"]
+    assert history(a.memory, "editor") == ["vim", "zed"] and tracked(remote) == ["README.md", "facts.yaml", "notes.txt"]
 
 
 def test_an_unreachable_remote_is_tried_again_later(a, remote):
@@ -224,6 +226,7 @@ def test_another_projects_remote_is_left_alone(a, remote):
 def outer(home):
     folder = repository(home / "project", origin=str(home / "project.git"))
     write(folder / "main.py", "")
+    write(folder / "brief.md", "")
     git(folder, "add", ".")
     git(folder, "commit", "-qm", "Start")
     return folder

@@ -13,6 +13,7 @@ from sync_machines import machine, remote  # noqa: F401
 
 SUBJECTS = ["editor", "发布分支", "shell", "test runner", "数据库", "os", "pager", "port"]
 ACTIONS = ["note"] * 6 + ["sync"] * 5 + ["retire", "candidate", "promote", "promote", "shard", "confirm", "backdate"]
+ACTIONS += ["agree"] * 2
 BY_HAND = ["edit", "edit", "delete", "type", "move"]
 
 
@@ -20,14 +21,14 @@ class World:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.said = defaultdict(list)  # each subject's live notes, in time order
-        self.written, self.erased = set(), set()
+        self.written, self.erased, self.conflicts = set(), set(), []
 
     def act(self, side, action, step):
         memory, subject, value = side.memory, self.random.choice(SUBJECTS), f"v{step}v"
         hits = {hit["fact"]: hit for hit in memory.recall(limit=100).data["hits"]}
         tags = [self.random.choice(["git", "db", "ci"])]
         if action == "sync":
-            side.sync()
+            self.conflicts += side.sync().data["conflicts"]
         elif action == "shard":
             assert memory.organize(reshard=self.random.random() < 0.5).ok
         elif action == "candidate":
@@ -37,7 +38,8 @@ class World:
                 chosen = self.random.choice(sorted(one["fact"] for one in pending))
                 memory.promote(fact=chosen, value=value)
                 self.say(chosen, value)
-        elif action == "note":
+        elif action in ("note", "agree"):
+            value = "v999v" if action == "agree" else value
             memory.note(subject, value, tags=tags)
             self.say(subject, value)
         elif action == "backdate":
@@ -96,7 +98,7 @@ def test_three_clones_end_the_same_and_lose_nothing(machine, remote, seed, hand_
     assert len(subjects) == len(set(subjects))
     assert world.written - world.erased <= set(re.findall(r"v\d+v", repr(records)))
     if not hand_edits:
-        assert not any(side.archived() for side in sides)
+        assert not world.conflicts and not any(side.archived() for side in sides)
         for _, record in records:
             times = [version.get("at", version["date"]) for version in record["history"]]
             assert times == sorted(times)

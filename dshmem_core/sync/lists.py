@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -54,12 +54,17 @@ def _refuse(why: str) -> None:
     raise DamagedError(why)
 
 
-def _records(name: str, sheet: Sheet, skip: Counter[bytes], *, lenient: bool = False) -> Iterator[Held]:
+def _common(sides: list[list[bytes]]) -> set[bytes]:
+    """The pieces that every side has once, word for word. They need no parsing, unless anchors tie them to others."""
+    once = ({piece for piece, count in Counter(pieces).items() if count == 1} for pieces in sides)
+    return {piece for piece in set.intersection(*once) if not _ANCHOR.search(piece)}
+
+
+def _records(name: str, sheet: Sheet, pieces: Iterable[bytes], skip: set[bytes], *, lenient: bool) -> Iterator[Held]:
     """A file's records, less the pieces in `skip`. Raises DamagedError with the line, unless `lenient`."""
-    anchors, skip, anchored = Anchors(), skip.copy(), _ANCHOR.search(sheet.data)
-    for position, piece in enumerate(sheet):
-        if skip.get(piece) and not (anchored and _ANCHOR.search(piece)):
-            skip[piece] -= 1
+    anchors = Anchors()
+    for position, piece in enumerate(pieces):
+        if piece in skip:
             continue
         uses = anchors.uses
         try:
@@ -126,7 +131,7 @@ class ListMerge:
             shards[side] and FACTS not in self._sides[side] for side in (HERE, THERE)
         )
         self._sheets: dict[str, list[Sheet]] = {}
-        self._common: dict[str, Counter[bytes]] = {}
+        self._common: set[bytes] = set()
         held: list[list[Held]] = [[], [], []]
         for name in sorted(filter(is_list, {*base, *ours, *theirs})):
             if not base.get(name) == ours.get(name) == theirs.get(name):
@@ -140,16 +145,17 @@ class ListMerge:
                 self.removed.append(comment + b"\n")
 
     def _read(self, name: str, held: list[list[Held]]) -> None:
-        """Add each side's records to `held`, leaving out unparsed those that all three have word for word."""
+        """Add to `held` those records of each side that may differ from another's."""
         sheets = self._sheets[name] = [Sheet(new_file(name)) for _ in self._sides]
         with suppress(DamagedError):  # damage in the common past has been mended since, or will show on a side
             sheets[BASE] = Sheet(self._sides[BASE].get(name, new_file(name)))
         try:
             for side in (HERE, THERE):
                 sheets[side] = Sheet(self._sides[side].get(name, new_file(name)))
-            common = self._common[name] = Counter(sheets[BASE]) & Counter(sheets[HERE]) & Counter(sheets[THERE])
+            common = _common(pieces := [list(sheet) for sheet in sheets])
+            self._common |= common
             for side, sheet in enumerate(sheets):
-                held[side] += _records(name, sheet, common, lenient=side == BASE)
+                held[side] += _records(name, sheet, pieces[side], common, lenient=side == BASE)
         except DamagedError as error:
             raise damaged(side, f"{name}, line {error.line}", error) from error
 
@@ -223,7 +229,7 @@ class ListMerge:
         try:
             sheet = Sheet(frame.content())
             if sheet.data != frame.data and _ANCHOR.search(frame.data):
-                list(_records(name, sheet, self._common[name]))
+                list(_records(name, sheet, sheet, self._common, lenient=False))
         except DamagedError as error:
             raise damaged(HERE, name, f"its YAML anchors or layout do not survive the merge ({error})") from error
         if not (in_ours and in_theirs):

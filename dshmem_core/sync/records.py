@@ -91,7 +91,8 @@ def _interleave(was: _Versions, mine: _Versions, its: _Versions, clock: Clock) -
 def merge_fact(base: Raw, ours: Raw, theirs: Raw, conflicts: list[str], clock: Clock) -> Raw:
     was, mine, its = map(_versions, (base, ours, theirs))
     merged = _fields(base and with_history(base, []), with_history(ours, []), with_history(theirs, []), conflicts)
-    if was.keys() - (mine.keys() & its.keys()) and three_way(was.keys(), mine.keys(), its.keys())[1]:
+    old, *values = ({version.value for version, _ in side.values()} for side in (was, mine, its))
+    if old - set.intersection(*values) and three_way(was.keys(), mine.keys(), its.keys())[1]:
         conflicts.append("history")
     # If each side took out what the other kept, all of it stays.
     keys = list(_interleave(was, mine, its, clock)) or list(_interleave({}, mine, its, clock))

@@ -58,7 +58,8 @@ def _alone(engine: Engine, git: Git) -> Iterator[None]:
     with engine.store.disk.alone(".sync.lock") as alone:
         if not alone:
             raise SyncError("Another sync of this memory is under way.")
-        if foreign := not is_set_up(engine) and _foreign(git.tree(git.commit_at("HEAD"))):
+        foreign = "" if is_set_up(engine) else _foreign(git.tree(git.commit_at("HEAD")))
+        if foreign and not git.text("log", "-1", "--format=%H", "--grep=^Brief-Time: "):  # no clone of a memory
             raise SyncError(f"{root} is the repository of another project ({foreign}), which sync never commits to.")
         try:
             if (root / _UNDER_WAY).exists():  # the last one was killed, and may have left git's locks behind
@@ -143,7 +144,7 @@ class _Sync:
 
     def _commit(self, files: Files, *parents: str) -> str:
         """Make HEAD a commit of `files` with these parents; the only parent itself, if it has those files already."""
-        git, parents = self._git, tuple(filter(None, parents))
+        git, parents = self._git, tuple(dict.fromkeys(filter(None, parents)))
         head = parents[0] if parents else ""
         before = git.tree(head)
         changes: dict[str, bytes | None] = {path: None for path in before if is_synced(path) or path in _LOCAL}
@@ -173,7 +174,7 @@ class _Sync:
     def _read(self, base: str, theirs: str) -> list[Files]:
         """The memory files of the common commit and of the remote's."""
         trees = [self._git.tree(base), self._git.tree(theirs)]
-        if not base and (foreign := _foreign(trees[1])):
+        if not (base or BRIEF in trees[1] or any(map(is_list, trees[1]))) and (foreign := _foreign(trees[1])):
             raise SyncError(f"The remote holds another project ({foreign}), so nothing was pushed. Use an empty one.")
         for path, entry in trees[1].items():
             if (is_synced(path) or path == "facts") and (not entry.is_file or entry.size > MAX_FILE):
@@ -215,8 +216,6 @@ class _Sync:
 
 
 def _foreign(tree: dict[str, Entry]) -> str:
-    """A path that shows a tree to be no memory and no new repository either."""
-    if BRIEF in tree or any(map(is_list, tree)):
-        return ""
+    """A path that is no part of a memory, and that no git host puts in a new repository."""
     usual = re.compile(r"(?i)readme|licen[cs]e|\.git\w+$")
     return next((repr(path) for path in tree if not (usual.match(path) or is_synced(path) or path in _LOCAL)), "")

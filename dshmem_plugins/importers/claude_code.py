@@ -71,7 +71,7 @@ def _split(content: str) -> tuple[dict[str, Any], str]:
     try:
         front = load_yaml(found[1].encode()) or {}
     except DamagedError:  # a model wrote it, and often leaves a colon unquoted
-        front = {key: value.strip("\"' ") for key, value in re.findall(r"(?m)^[ \t]*(\w+):[ \t]+(.+)", found[1])}
+        front = {key: value.strip("\"' ") for key, value in re.findall(r"(?m)^[^\S\n]*(\w+):[^\S\n]+(.+)", found[1])}
     if not isinstance(front, dict):
         return {}, content.strip()
     nested = front.get("metadata")

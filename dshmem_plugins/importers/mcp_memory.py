@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dshmem_core.plugin import Imported, InputError, Skipped, Version
+from dshmem_core.plugin import Imported, InputError, Skipped, Version, fold
 from dshmem_plugins.importers.reading import Subjects, each, items, json_values, text
 
 
@@ -25,7 +25,7 @@ class McpMemory:
 
 
 def _statements(record: Any, source: str, subjects: Subjects) -> Iterator[Imported]:
-    kind = text(record, "type") or ("relation" if "relationType" in record else "entity")
+    kind = fold(text(record, "type")) or ("relation" if "relationType" in record else "entity")
     if kind == "entity":
         name, tag = text(record, "name", required=True), text(record, "entityType")
         said = [one for one in items(record.get("observations")) if not isinstance(one, str) or one.strip()]

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dshmem_core.plugin import Imported, InputError, Skipped, Version
+from dshmem_core.plugin import Imported, InputError, Skipped, Version, parse_date
 from dshmem_plugins.importers.reading import Subjects, each, items, json_values, text
 
 _DEFAULT_TOP_K = 20
@@ -69,7 +69,10 @@ def _memory(record: Any, place: str, subjects: Subjects) -> Iterator[Imported]:
     said, id = text(record, "memory", "text", "content", required=True), text(record, "id")
     if text(record, "event") == "DELETE":
         raise InputError("it was deleted in mem0.")
-    expires = text(record, "expiration_date")[:10]
+    try:
+        expires = (typed := text(record, "expiration_date")) and parse_date(typed)
+    except ValueError as error:
+        raise InputError(f"expiration_date: {error}.") from error
     if expires and expires < date.today().isoformat():
         raise InputError(f"it expired on {expires}.")
     owners = {kind: owner for kind in _OWNERS if (owner := text(record, f"{kind}_id"))}
