@@ -45,7 +45,7 @@ def _value(version: Version) -> str | None:
 
 
 def _import(change: Change, clock: Clock, item: Imported, project: Project) -> tuple[str, bool]:
-    """Whether the item was `imported` or `already_present`, and whether it held a secret."""
+    """Whether the item was `imported`, `already_present` or `differs` from what stays; and if it held a secret."""
     if not item.fact.strip() or not item.history or not all(version.value.strip() for version in item.history):
         raise InputError("it has no subject or no text.")
     now = clock.now()
@@ -62,9 +62,12 @@ def _import(change: Change, clock: Clock, item: Imported, project: Project) -> t
         times.add(now)  # an undated statement cannot be shown to be newer than the last import's
     for value, (version, *_) in groupby(fact.history, _value):
         values[value] -= 1
-        if values[value] < 0 and version.at not in times:
-            noted = notes.note(change, clock, fact._replace(history=(version,)), project, live=False)
-            outcome = outcome if noted.status in ("unchanged", "yielded") else "imported"
+        if values[value] < 0:
+            draft, status = fact._replace(history=(version,)), "yielded"
+            if version.at not in times:
+                status = notes.note(change, clock, draft, project, live=False).status
+            if outcome != "imported":
+                outcome = {"unchanged": outcome, "yielded": "differs"}.get(status, "imported")
     return outcome, fact != typed
 
 
@@ -100,6 +103,9 @@ def _report(
     """A skip with no place is a warning about the whole import."""
     skipped = [Skipped(*(one_line(mask(sound(part))) for part in one)) for one in skipped]
     warnings, skipped = [why for where, why in skipped if not where], [one for one in skipped if one.where]
+    if differing := counts.pop("differs", 0):
+        counts["already_present"] += differing
+        warnings.append(f"For {replies.plural(differing, 'fact')} the memory has another value, and keeps it.")
     shown = replies.within_budget([f"Skipped {where}: {why}" for where, why in skipped])
     lines = [
         f"{'Would import' if dry_run else 'Imported'} {replies.plural(counts['imported'], 'fact')};"

@@ -163,7 +163,7 @@ def test_a_second_import_undoes_nothing_that_was_done_since(memory, bring, root)
     before = facts.read_bytes()
     result = bring("mcp-memory", "\n" + entity("shop", "added", "mispelt", "retired", "changed"))
     assert (result.data["imported"], result.data["already_present"]) == (1, 3)
-    assert facts.read_bytes().startswith(before)
+    assert facts.read_bytes().startswith(before) and "For 1 fact the memory has another value" in result.text
 
 
 def test_secrets_are_masked_and_leave_no_trace_in_a_subject(memory, bring, root, open_memory, home):

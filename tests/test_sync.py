@@ -151,6 +151,18 @@ def test_without_git_the_message_says_so(remote, root, home):
     assert not (root / ".git").exists() and cli_json("sync", remote)["pushed"]
 
 
+def test_a_damaged_repository_can_be_set_up_again(a, b):
+    a.memory.candidate("maybe")
+    a.memory.note("editor", "vim")
+    a.sync()
+    a.memory.note("editor", "zed")
+    a.write(".git/HEAD", "")
+    refused(a, "delete that folder")
+    (a.root / ".git").rename(a.root.with_name("trash"))
+    exchange(a, b)
+    assert history(b.memory, "editor") == ["vim", "zed"] and b.records("candidates.yaml")[0][1]["count"] == "1"
+
+
 DAMAGE = [
     ("facts.yaml", '- fact: editor\n  value: vim\n- fact: "shell\n', "facts.yaml, line 3"),
     ("facts.yaml", "<<<<<<< HEAD\n- fact: a\n  value: b\n=======\n>>>>>>> other\n", "facts.yaml, line"),

@@ -60,7 +60,7 @@ class Git:
         except subprocess.TimeoutExpired as error:
             raise SyncError(f"git {arguments[0]} did not finish in {_TIMEOUT} s. The local memory is whole.") from error
         if done.returncode and check:
-            said = re.sub(r"(?m)^hint:.*|[\0-\x1f\x7f-\x9f]", " ", done.stderr.decode(errors="replace"))
+            said = re.sub(r"(?m)^hint:.*|^remote:|[\0-\x1f\x7f-\x9f]", " ", done.stderr.decode(errors="replace"))
             said = " ".join(mask(said).split())[:600].rstrip(".")
             raise SyncError(f"git {arguments[0]} failed: {said}. The local memory is whole.")
         return b"" if done.returncode else done.stdout

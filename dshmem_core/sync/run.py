@@ -38,6 +38,10 @@ def sync(engine: Engine, remote: str | None) -> Result:
         raise SyncError(f"{root} is a submodule or worktree of another repository, which sync never commits to.")
     git = Git(root)
     before = git.text("config", "--local", "remote.origin.url", check=False) if (root / ".git").is_dir() else ""
+    if not before and is_set_up(engine) and not git.text("rev-parse", "--git-dir", check=False):
+        raise SyncError(
+            f"Git cannot read {root / '.git'}. The memory is whole: delete that folder, and set sync up again."
+        )
     if not (remote or before):
         raise SyncError("Sync is not set up. Give a git remote once: dshmem sync REMOTE")
     with _alone(engine, git):
