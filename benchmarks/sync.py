@@ -47,8 +47,6 @@ def measure(home: Path) -> dict[str, list[float]]:
     for layout in ("one file", "sharded"):
         if layout == "sharded":
             dshmem(here, "organize")
-            dshmem("mem0-0", "organize")
-            dshmem("mem0-0", "import", "mcp-memory", home / "memory.jsonl", label="import into 10,000 sharded facts")
         for folder in (here, there):
             dshmem(folder, "sync", "remote.git")
         dshmem(there, "recall", "b1")  # builds the index

@@ -77,7 +77,7 @@ def import_from(engine: Engine, kind: str, path: Path, dry_run: bool) -> Result:
         raise InputError(f"{path} {'is larger than the limit of 256 MB' if path.exists() else 'does not exist'}.")
     with blamed(IMPORTER, Choice(kind)):
         read = list(importer.read(path)) or [Skipped("", f"{path} holds no memories.")]
-        items = [Imported(*item) for item in read if not isinstance(item, Skipped)]
+    items = [item for item in read if not isinstance(item, Skipped)]
     project = cache(partial(_project, engine.settings.memory_dir))
 
     def job(change: Change) -> Result:
