@@ -262,7 +262,10 @@ class Finding(NamedTuple):
 
 
 class Imported(NamedTuple):
-    """A fact from another product. `source` says where it came from; versions are oldest first."""
+    """A fact from another product. `source` says where it came from; versions are oldest first.
+
+    `project` is a project's name, or an absolute folder in it.
+    """
 
     fact: str
     history: tuple[Version, ...]
@@ -272,7 +275,10 @@ class Imported(NamedTuple):
 
 
 class Skipped(NamedTuple):
-    """Something that an importer could not bring over, with its place (such as `line 7`)."""
+    """Something that an importer could not bring over, with its place (such as `line 7`).
+
+    With no place, it is a warning about the whole import.
+    """
 
     where: str
     why: str
