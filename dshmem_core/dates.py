@@ -25,7 +25,7 @@ def parse_date(typed: str) -> str:
         raise ValueError(f'"{typed}" is not a date: {error}') from error
     if found:
         raise ValueError(f'the date "{typed}" could be day or month first; write it as YYYY-MM-DD')
-    words = re.sub(r"(?<=\d)(st|nd|rd|th)|[-,.]", " ", text).strip()
+    words = re.sub(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)|[-,.]", " ", text).strip()
     for spelling in _NAMED_MONTH:
         try:
             return datetime.strptime(words, spelling).date().isoformat()
@@ -66,7 +66,8 @@ class Clock:
 
     def at(self, day: str, of_day: time = time.max) -> str:
         """The stored time of a local time of day; by default the day's end."""
-        return stamp(datetime.combine(date.fromisoformat(max(day, "1971-01-01")), of_day, self.zone))
+        day = min(max(day, "1971-01-01"), "2999-12-31")  # Windows has no local time outside these
+        return stamp(datetime.combine(date.fromisoformat(day), of_day, self.zone))
 
 
 def from_epoch(seconds: float) -> str:

@@ -123,7 +123,7 @@ def _checked(values: Mapping[str, Any], where: Callable[[str], str]) -> dict[str
     for key, value in values.items():
         if key not in _READERS:
             raise SettingsError(f'Unknown setting "{key}" ({where(key)}). The nearest is "{nearest(key, _READERS)}".')
-        if value is not None and value != "":
+        if value is not None and str(value).strip():
             try:
                 checked[key] = _READERS[key](value)
             except (ValueError, DamagedError) as error:
@@ -176,7 +176,7 @@ def resolve_settings(outer: Mapping[str, Any], config: bytes | None) -> Settings
         from platformdirs import user_cache_dir
 
         values["cache_dir"] = Path(user_cache_dir("dshmem", appauthor=False))
-    if values["cache_dir"].is_relative_to(values["memory_dir"]):
+    if Path(os.path.realpath(values["cache_dir"])).is_relative_to(os.path.realpath(values["memory_dir"])):
         raise SettingsError('"cache_dir" must be outside the memory directory: the cache holds chat text.')
     return Settings(**values)
 

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
@@ -40,6 +41,18 @@ def unseal(sealed: bytes) -> bytes:
     return data
 
 
+def _set_up(connection: sqlite3.Connection) -> None:
+    """SQLite does not wait when two processes turn a new file to WAL at once, and that is no sign of damage."""
+    for pause in (0.002, 0.01, 0.05, 0.2, 1, 0):
+        try:
+            connection.executescript(f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; {_SCHEMA}")
+            return
+        except sqlite3.OperationalError as error:
+            if not pause or not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise
+            time.sleep(pause)
+
+
 class Database:
     """A connection that threads take turns on."""
 
@@ -48,7 +61,7 @@ class Database:
         self._path = str(folder.path / _FILE.format(name))
         self._turn = threading.RLock()
         self._connection: sqlite3.Connection | None = None
-        self._inode = 0
+        self._opened: list[int] = []
         self._on_disk = True
 
     def run(self, job: Callable[[sqlite3.Connection], T], timeout: float = PATIENCE) -> T:
@@ -67,27 +80,26 @@ class Database:
             self._turn.release()
 
     def _connect(self) -> sqlite3.Connection:
-        if self._connection and self._on_disk and not self._is_intact():
+        if self._connection and self._on_disk and not (self._opened and self._identity() == self._opened):
             self.close()
         if self._connection is None:
             self._folder.create()
             path = self._path if self._on_disk else ":memory:"
             self._connection = sqlite3.connect(path, PATIENCE, isolation_level=None, check_same_thread=False)
-            self._connection.executescript(f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; {_SCHEMA}")
-            with suppress(OSError):
-                self._inode = os.stat(self._path + "-shm").st_ino
+            _set_up(self._connection)
+            self._opened = self._identity()
         return self._connection
 
-    def _is_intact(self) -> bool:
-        """Whether the files that we have open are still there."""
+    def _identity(self) -> list[int]:
+        """What changes when a connection must not be used any more: a file was replaced, or this is a forked child."""
         try:
             shared = os.stat(self._path + "-shm")
             if shared.st_size < _SHARED_PAGE:  # SQLite maps this file: touching a part that was cut off would kill us
                 os.truncate(self._path + "-shm", _SHARED_PAGE * 64)
-                return False
+                return []
+            return [os.getpid(), shared.st_ino, os.stat(self._path).st_ino]
         except OSError:
-            return False
-        return shared.st_ino == self._inode
+            return []
 
     def discard(self) -> None:
         self.close()
@@ -98,7 +110,7 @@ class Database:
     def close(self) -> None:
         with self._turn:
             if self._connection:
-                self._is_intact()
+                self._identity()
                 self._connection.close()
                 self._connection = None
 

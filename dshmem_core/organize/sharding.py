@@ -10,13 +10,14 @@ from dshmem_core.errors import PluginError, StoreError
 from dshmem_core.loader import SHARDING, blamed
 from dshmem_core.store.catalog import FACTS, SHARD_INDEX, UNSORTED, Catalog
 from dshmem_core.store.editing import Bare, entry_lines
-from dshmem_core.store.parsing import Anchors
+from dshmem_core.store.parsing import Anchors, comments
 from dshmem_core.store.sheet import Sheet
 from dshmem_core.store.store import Change, new_file
 from hookspecs.records import ShardRequest
 
 _NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9-]{0,31}")
 _MOST_SHARDS = 500
+_BOM_AND_SPACE = b"\xef\xbb\xbf \t"
 
 
 def _stem(file: str) -> str:
@@ -53,7 +54,8 @@ def shard(engine: Engine, ask: Callable[[str, str], Mapping[str, Any]], *, resha
         return (
             sources,
             ShardRequest(facts, standing, ask if reshard or sources == [FACTS] else lambda *_: {}),
-            {_stem(name): name for name in catalog.shards},
+            # On Windows and macOS, work.yaml would be a person's Work.yaml.
+            {stem: name for name in catalog.shards for stem in (_stem(name).lower(), _stem(name))},
         )
 
     sources, asked, files = engine.store.read(request)
@@ -86,36 +88,54 @@ def _split_comments(piece: bytes, sheet: Sheet) -> tuple[bytes, bytes]:
             cut = i
         elif lines[i].strip():
             break
-    return (b"".join(lines[:cut]), b"".join(lines[cut:])) if lines else (piece, b"")
+    after = b"".join(lines[cut:])
+    if after and (found := comments(after.decode())) != comments(piece.decode())[-len(found) :]:
+        return piece, b""  # they are the last lines of a quoted value
+    return piece[: len(piece) - len(after)], after
+
+
+def _first_comments(name: str, sheet: Sheet) -> bytes:
+    """What goes with the first record: the head of facts.yaml; of a shard's, what follows a gap or our header."""
+    lines = sheet.head.splitlines(keepends=True)
+    ours = new_file(name).strip()
+    if name == FACTS:
+        return sheet.head.replace(ours, b"")
+    cuts = [i + 1 for i, line in enumerate(lines) if ours in line or not line.strip(_BOM_AND_SPACE).startswith(b"#")]
+    return b"".join(lines[cuts[-1] :]) if cuts else b""
+
+
+def _comments_only(between_records: bytes, into: Sheet) -> bytes:
+    return into.comment_lines(re.findall(r"#[^\r\n]*", between_records.decode())) if between_records else b""
 
 
 def _move(change: Change, sources: list[str], targets: Mapping[str, str], day: str) -> int:
-    touched, moved = set(), 0
+    touched, shortened, moved = set(), dict[str, int](), 0
     for name in sources:
         sheet, anchors = change.sheet(name), Anchors()
         rows, pieces = change.catalog.in_file(name), list(sheet)
         if len(rows) != len(pieces):
             raise StoreError(f"{name} was edited during sharding, so no fact was moved; try again.")
-        head = sheet.head.removeprefix(b"\xef\xbb\xbf").replace(new_file(name), b"") if name == FACTS else b""
-        comments = b"".join(line for line in head.splitlines(keepends=True) if line.lstrip().startswith(b"#"))
+        above = _first_comments(name, sheet)
         for row, piece in zip(rows, pieces, strict=True):
             own, after = _split_comments(piece, sheet) if row is not rows[-1] else (piece, b"")
             target = targets.get(row.record.id, UNSORTED)
             if name != FACTS and (target == name or not row.digest):  # others may need its anchors
-                if not sheet.flow:
-                    sheet.replace(row.position, comments + own)
+                sheet.replace(row.position, above + own if row.position else own)
             else:
                 into = change.sheet(target)
-                if row.digest and not sheet.flow:
-                    into.append(into.restyle(comments + own, sheet))
-                else:
-                    into.append(into.render(sheet.read(piece, anchors)))
+                below = sheet.tail if name == FACTS and row is rows[-1] else b""
+                own = into.restyle(own, sheet, None if row.digest else anchors)
+                into.append(_comments_only(above, into) + own + _comments_only(below, into))
                 sheet.replace(row.position, b"")
+                if not row.position:
+                    shortened[name] = len(above)
                 touched |= {name, target}
                 moved += 1
-            comments = after
+            above = after
     for name in sorted(touched - {FACTS}):
-        change.put(name, change.sheet(name).content())
+        sheet = change.sheet(name)
+        data, end = sheet.content(), len(sheet.head)
+        change.put(name, data[: end - shortened.get(name, 0)] + data[end:])
     if FACTS in touched:
         change.archive(FACTS, change.sheet(FACTS).data, day)
         change.put(FACTS, None)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from dshmem_core.dates import Clock, from_epoch
+from dshmem_core.dates import Clock, from_epoch, parse_date
 from dshmem_core.errors import DamagedError
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.parsing import decode
@@ -13,7 +13,8 @@ from dshmem_core.store.store import Change
 BRIEF = "brief.md"
 GENERAL, PINNED = "", "pinned"
 _HEADER = re.compile(r"(?:\s*<!--.*-->[ \t]*(?:\n|\Z))*")
-_HEADING = re.compile(r"(?im)^ {0,3}##[ \t]*(?:(pinned)|project[ \t]*[:：][ \t]*(.*\S))[ \t]*$")
+_DAY = r"(\d{4}-\d\d-\d\d)"
+_HEADING = re.compile(r"(?im)^ {0,3}##[ \t]*(?:(pinned)[ \t#:：]*|project[ \t]*[:：][ \t]*(.*\S))[ \t]*$")
 
 
 def project_key(name: str) -> str:
@@ -48,7 +49,15 @@ class Brief(NamedTuple):
     @property
     def date(self) -> str:
         """The date in the header, if it has one."""
-        return "".join(re.findall(r"\d{4}-(?:0\d|1[0-2])-[0-3]\d", self.header)[-1:])
+        found = self._dated()
+        try:
+            return parse_date(found[1]) if found else ""
+        except ValueError:
+            return ""
+
+    def _dated(self) -> re.Match[str] | None:
+        """The date of the last update, rather than one in a comment of the person's own."""
+        return re.search(f"(?i)(?:updated|更新).*?{_DAY}", self.header) or re.search(_DAY, self.header)
 
     def part(self, *keys: str) -> str:
         return "\n".join(section.body.strip() for section in self.sections if section.key in keys).strip()
@@ -70,11 +79,10 @@ class Brief(NamedTuple):
 
     def render(self, day: str) -> bytes:
         """The file, dated `day`. Comment lines of the person's own stay."""
-        header = self.header.strip() + "\n"
-        if self.date:
-            header = day.join(header.rsplit(self.date, 1))
+        if found := self._dated():
+            header = (self.header[: found.start(1)] + day + self.header[found.end(1) :]).strip() + "\n"
         else:
-            header = header.lstrip() + (
+            header = (self.header.strip() + "\n").lstrip() + (
                 "<!-- dshmem: the summary that a new session is handed. Edit freely. -->\n"
                 '<!-- The organizer rewrites it, except for a section headed "## pinned". -->\n'
                 f"<!-- updated {day} -->\n"

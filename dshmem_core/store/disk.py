@@ -5,7 +5,6 @@ import stat
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,17 +19,26 @@ if TYPE_CHECKING:
 MAX_FILE = 256 * 2**20
 JOURNAL = ".journal"
 STAGED = ".dshmem-tmp"
+EDITED = "{} was edited during this write, so nothing was written; try again."
 Signature = tuple[int, int, int, int]
 Contents = Mapping[str, tuple[bytes | None, bytes | None]]
+_UNREACHABLE: Signature = (0, 0, 0, 0)
 checksum = xxh3_64_intdigest
 
 
 def signature(path: str | Path) -> Signature | None:
-    """A file's size, times and inode; None if it is not there."""
+    """A file's size, times and inode; None if it is not there. One that cannot be reached must not pass for absent."""
     try:
-        status = os.stat(path)
+        status = os.lstat(path)
+    except PermissionError:
+        return _UNREACHABLE
     except OSError:
         return None
+    if stat.S_ISLNK(status.st_mode):
+        try:
+            status = os.stat(path)
+        except OSError:
+            return _UNREACHABLE
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
@@ -111,6 +119,7 @@ class Disk:
         self.root = root
         self._prefix = str(root) + os.sep
         self._swept = False
+        self._locks: dict[int, BaseFileLock] = {}
 
     def signature(self, name: str) -> Signature | None:
         return signature(self._prefix + name)
@@ -119,9 +128,9 @@ class Disk:
         """The visible files in a subfolder, in order."""
         try:
             return sorted(f"{folder}/{name}" for name in os.listdir(self._prefix + folder) if name[0] != ".")
-        except (FileNotFoundError, NotADirectoryError):
-            return []
         except OSError as error:
+            if isinstance(error, FileNotFoundError | NotADirectoryError) and not os.path.islink(self._prefix + folder):
+                return []
             raise StoreError(f"Cannot list {self._prefix}{folder}: {error.strerror}.") from error
 
     def read(self, name: str) -> bytes | None:
@@ -141,7 +150,7 @@ class Disk:
     def unused(self, stem: str, suffix: str) -> str:
         """A name that no file has yet."""
         name, number = stem + suffix, 1
-        while self.signature(name):
+        while os.path.lexists(self._prefix + name):
             number += 1
             name = f"{stem}-{number}{suffix}"
         return name
@@ -164,9 +173,10 @@ class Disk:
 
         return FileLock(self._prefix + name, thread_local=False)
 
-    @cached_property
+    @property
     def _lock(self) -> "BaseFileLock":
-        return self._new_lock(".lock")
+        """One for each process, since a forked child cannot use its parent's."""
+        return self._locks.get(pid := os.getpid()) or self._locks.setdefault(pid, self._new_lock(".lock"))
 
     def create(self) -> None:
         if not os.path.isdir(self._prefix):
@@ -205,8 +215,8 @@ class Disk:
             try:
                 for step in steps:
                     self._prepare(step, contents[step.name][1])
-                if edited := self._edited(steps):
-                    raise StoreError(f"{edited} was edited during this write, so nothing was written; try again.")
+                if edited := self._obstacle(steps):
+                    raise StoreError(EDITED.format(edited))
                 if journalled:
                     replace_file(self.root / JOURNAL, msgspec.msgpack.encode(steps))
                 elif steps:
@@ -215,12 +225,14 @@ class Disk:
                 if not self.signature(JOURNAL):
                     self._clear(steps)
                 raise
-            if journalled:
-                self._finish(steps)
+            if journalled and (edited := self._finish(steps)):
+                raise StoreError(EDITED.format(edited))
 
     def pending(self) -> dict[str, str | None]:
         """For a reader that cannot finish a cut-off change: the file to read for each name that it has yet to reach."""
         steps = self._journal() if self.signature(JOURNAL) else []
+        if self._obstacle(steps):  # it will be undone, so the files that it has created do not count
+            return {step.name: None for step in steps if step.old is None}
         return {
             step.name: None if step.new is None else os.path.relpath(_staged(self._path(step)), self.root)
             for step in steps
@@ -237,7 +249,11 @@ class Disk:
 
     def _journal(self) -> list[_Step]:
         try:
-            steps = msgspec.msgpack.decode(self.read(JOURNAL) or b"", type=list[_Step])
+            steps = msgspec.msgpack.decode((self.root / JOURNAL).read_bytes(), type=list[_Step])
+        except FileNotFoundError:  # a reader without the lock can see it go
+            return []
+        except OSError as error:
+            raise StoreError(f"Cannot read {self._prefix}{JOURNAL}: {error.strerror}.") from error
         except msgspec.DecodeError as error:
             raise StoreError(f"{self._prefix}{JOURNAL} is damaged; check the facts, then delete it.") from error
         return [step for step in steps if ".." not in Path(step.name).parts]
@@ -261,17 +277,19 @@ class Disk:
         _rename(*((path, _staged(path)) if step.new is None else (_staged(path), path)))
 
     def _is_done(self, step: _Step) -> bool:
-        return os.path.lexists(_staged(self._path(step))) == (step.new is None)
+        staged = os.path.lexists(_staged(path := self._path(step)))
+        return staged or not os.path.lexists(path) if step.new is None else not staged
 
-    def _edited(self, steps: list[_Step]) -> str:
-        return next((step.name for step in steps if self.read(step.name) != step.old), "")
+    def _obstacle(self, steps: list[_Step]) -> str:
+        """A file that keeps a change from going on: a person has edited it, or has cleared its staged text away."""
+        return next((step.name for step in steps if (self.read(step.name) == step.old) == self._is_done(step)), "")
 
-    def _finish(self, steps: list[_Step]) -> None:
-        """Carry a journalled change through; or undo it, if a person has edited a file that it has yet to replace."""
+    def _finish(self, steps: list[_Step]) -> str:
+        """Carry a journalled change through; or undo it, and return the name of the file that stood in the way."""
         waiting = [step for step in steps if not self._is_done(step)]
-        if self._edited(waiting):
+        if obstacle := self._obstacle(steps):
             for step in steps:
-                if step not in waiting:
+                if step not in waiting and not step.name.startswith(".archive/"):  # a spare copy does no harm
                     self._undo(step)
         else:
             for step in waiting:
@@ -279,6 +297,7 @@ class Disk:
         os.unlink(self._prefix + JOURNAL)
         _sync_folder(str(self.root))
         self._clear(steps)
+        return obstacle
 
     def _undo(self, step: _Step) -> None:
         now = self.read(step.name)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from dshmem_core.store.parsing import restored, scannable
+
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _Edit = tuple[int, int, str]
 
@@ -44,7 +46,9 @@ def rewrite(text: str, old: Any, new: Any, newline: str) -> str:
     """`text`, which reads as `old` and has no anchors, edited so that it reads as `new`."""
     from ruamel.yaml.cyaml import CBaseLoader
 
-    edits = list(_Editor(text, newline).change(CBaseLoader(text.encode()).get_single_node(), old, new))
+    loader = CBaseLoader(scannable(text))
+    loader.check_node()  # not get_single_node: a "---" may follow the record
+    edits = list(_Editor(text, newline).change(loader.get_node(), old, new))
     parts, done = [], 0
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         parts += [text[done:start], replacement]
@@ -71,13 +75,13 @@ class _Editor:
 
     def _mapping(self, node: Any, old: dict[str, Any], new: dict[str, Any]) -> Iterator[_Edit]:
         for key, value in node.value:
-            if key.value in new:
-                yield from self.change(value, old[key.value], new[key.value], key.end_mark.index)
+            if (name := key.value if key.value in old else restored(key.value)) in new:
+                yield from self.change(value, old[name], new[name], key.end_mark.index)
             else:
                 yield self._removal(node, key.start_mark.index, value)
         added = {key: value for key, value in new.items() if key not in old}
         if added and node.flow_style:
-            yield self._flow_append(node, inline(added)[1:-1], kept=node.value[-1][0].value in new)
+            yield self._flow_append(node, inline(added)[1:-1], kept=name in new)
         elif added:
             lines = [line for key, value in added.items() for line in entry_lines(key, value)]
             yield self._insertion(self._line_end(node), node.value[0][0].start_mark.column, lines)

@@ -84,7 +84,10 @@ def _refuse_if_unreadable(change: Change, subject: str) -> None:
     """A subject that stands in the unreadable part of a damaged file is not new, and must not be doubled."""
     for name, state in change.catalog.files.items():
         if state.problem and name != CANDIDATES and state.signature[0] < 2**25:
-            text = (change.read(name) or b"").decode(errors="replace")
+            try:
+                text = (change.read(name) or b"").decode(errors="replace")
+            except StoreError:
+                continue
             if re.search(rf"""(?im)\bfact["']?:\s*["']?{re.escape(subject)}["']?\s*(?:$|[#,}}])""", text):
                 raise StoreError(f"{state.problem} That file holds this fact, so nothing was written; mend it first.")
 
@@ -110,9 +113,8 @@ def note(change: Change, clock: Clock, draft: Fact, project: Project, *, scope: 
         if draft.fact and catalog.problems:
             _refuse_if_unreadable(change, draft.fact)
         if draft.id or version.retired:
-            raise InputError(
-                f'No fact has the {"id" if draft.id else "subject"} "{draft.id or draft.fact}"; recall finds it.'
-            )
+            what = f'id "{draft.id}"' if draft.id else f'subject "{draft.fact}"'
+            raise InputError(" ".join([f"No fact has the {what}; recall finds it.", *catalog.problems[:3]]))
         raw = _merged({"id": change.new_id("mem"), "fact": draft.fact, "since": version.date}, draft.tags, draft.source)
         raw |= {"project": project.name} if project.name and scope != "user" else {}
         raw |= {"history": [raw_version(version)], "updated_at": clock.now()}
@@ -135,7 +137,7 @@ def _revise(change: Change, clock: Clock, row: Row, draft: Fact, project: Projec
             raw = with_history(raw, history) | {"id": fact.id, "updated_at": clock.now()}
             if index == 0 and "since" in raw:
                 raw["since"] = version.date
-            if fact.project in project.names:  # known by its path until the repository got a remote
+            if fact.project and fact.project in project.names:  # known by its path until the repository got a remote
                 raw["project"] = project.name
             return raw
         if version.quote and not fact.history[index].quote and not fact.history[index].ref:

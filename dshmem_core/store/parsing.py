@@ -4,12 +4,14 @@ Values are built from the C parser's events. That is several times faster than a
 before deep nesting or an alias bomb costs anything.
 """
 
+import re
 from typing import Any
 
 from dshmem_core.errors import DamagedError
 
 MAX_DEPTH = 32
 MAX_ALIASED = 4_000_000
+_COLON = "\ufdd0"  # a noncharacter, which Unicode sets aside for such use
 
 
 class Anchors:
@@ -73,6 +75,25 @@ def decode(data: bytes) -> str:
         raise DamagedError("not UTF-8; save the file as UTF-8", data.count(b"\n", 0, error.start) + 1) from error
 
 
+def scannable(text: str) -> bytes:
+    """`text` with a stand-in for each colon within a word. YAML allows [https://a.org], but the C parser does not."""
+    return re.sub(r""":(?<=[^\s"']:)(?=[^\s,\[\]{}])""", _COLON, text).encode()
+
+
+def restored(value: Any) -> Any:
+    """What was read from `scannable` text, with its colons back."""
+    if isinstance(value, dict):
+        return {restored(key): restored(item) for key, item in value.items()}
+    return value.replace(_COLON, ":") if isinstance(value, str) else [*map(restored, value)]
+
+
+def _load_scannable(data: bytes, anchors: Anchors, marks: list[int]) -> Any:
+    marks.clear()
+    value = restored(load(data, anchors, marks))
+    anchors.values.update(restored(anchors.values))
+    return value
+
+
 def load(data: bytes, anchors: Anchors | None = None, marks: list[int] | None = None) -> Any:
     """The one document in `data`, or "" if it has none. Raises DamagedError with the line.
 
@@ -85,7 +106,7 @@ def load(data: bytes, anchors: Anchors | None = None, marks: list[int] | None = 
     starts = (events.MappingStartEvent, events.SequenceStartEvent)
     mapping_end, sequence_end = events.MappingEndEvent, events.SequenceEndEvent
     anchors = anchors or Anchors()
-    next_event = CParser(decode(data).encode()).get_event
+    next_event = CParser((text := decode(data)).encode()).get_event
     items: list[Any] = []
     parents: list[tuple[list[Any], Any]] = []
     try:
@@ -121,11 +142,14 @@ def load(data: bytes, anchors: Anchors | None = None, marks: list[int] | None = 
     except ValueError as problem:
         raise DamagedError(str(problem), event.start_mark.line + 1) from problem
     except error.MarkedYAMLError as problem:
+        colon = problem.problem == "found unexpected ':'" and not re.search(f"(?i){_COLON}|\\\\u0*fdd0", text)
+        if colon and (again := scannable(text)) != text.encode():
+            return _load_scannable(again, anchors, [] if marks is None else marks)
         unclosed = "quoted scalar" in (problem.context or "") or "simple key" in (problem.context or "")
         mark = problem.context_mark if unclosed else problem.problem_mark
-        raise DamagedError(
-            f"not valid YAML: {problem.problem} {problem.context or ''}".strip(), mark.line + 1
-        ) from None
+        why = f"not valid YAML: {problem.problem} {problem.context or ''}".strip()
+        hint = "; put text with backslashes in single quotes" * bool(re.search("escape|hexdecimal", why))
+        raise DamagedError(why + hint, mark.line + 1) from None
     except error.YAMLError as problem:
         line = data.count(b"\n", 0, getattr(problem, "position", 0)) + 1
         raise DamagedError("holds a control character, which YAML allows only as an escape", line) from problem
@@ -133,3 +157,20 @@ def load(data: bytes, anchors: Anchors | None = None, marks: list[int] | None = 
     if len(documents) > 1:
         raise DamagedError("holds more than one YAML document; remove the --- between them")
     return documents[0] if documents else ""
+
+
+def comments(text: str) -> list[str]:
+    """The comments in valid YAML. Only the parser can tell them from a # inside a value."""
+    if not re.search(r"(?<!\S)#", text):
+        return []
+    from _ruamel_yaml import CParser
+    from ruamel.yaml import events
+
+    gaps, done = [], 0
+    for event in iter(CParser(scannable(text)).get_event, None):
+        if isinstance(event, events.ScalarEvent):
+            start, end = event.start_mark.index, event.end_mark.index
+            header = text[start:end].partition("\n")[0] if event.style in ("|", ">") else ""
+            gaps.append(text[done:start] + header)
+            done = end
+    return re.findall(r"#[^\r\n]*", "\n".join([*gaps, text[done:]]))

@@ -17,6 +17,7 @@ Raw = dict[str, Any]
 Complain = Callable[[str], None]
 _VERSION_KEYS = ("date", "value", "note", "at", "ref", "quote", "retired")
 _YES, _NO = ("true", "yes", "on", "y", "1", "是"), ("", "false", "no", "off", "n", "0", "否")
+_NULL = ("", "~", "null")  # what other YAML tools write for an absent date or project
 
 
 def ignore(why: str) -> None:
@@ -50,14 +51,14 @@ def texts(raw: Raw, key: str) -> tuple[str, ...]:
 
 def _date(raw: Raw, key: str, complain: Complain) -> str:
     try:
-        return parse_date(_text(raw, key)) if raw.get(key) else ""
+        return parse_date(_text(raw, key)) if raw.get(key, "") not in _NULL else ""
     except ValueError as error:
         complain(str(error))
         return ""
 
 
 def _time(raw: Raw, key: str, complain: Complain) -> str:
-    if not (typed := _text(raw, key)):
+    if (typed := _text(raw, key)) in _NULL:
         return ""
     try:
         moment = datetime.fromisoformat(typed)
@@ -74,7 +75,7 @@ def _identity(raw: Any, prefix: str) -> tuple[str, str, str]:
     if not isinstance(raw, dict) or not (subject := _text(raw, "fact")).strip():
         raise DamagedError('a record needs "fact: ...", with an ASCII colon and a space')
     project = _text(raw, "project").strip()
-    project = "" if project in ("~", "null") else project
+    project = "" if project in _NULL else project
     return _text(raw, "id") or prefix + xxh3_64_hexdigest(f"{project}\n{subject}".encode()), subject, project
 
 
