@@ -16,8 +16,9 @@ from dshmem_core.errors import BusyError
 T = TypeVar("T")
 PATIENCE = 120.0
 _SHARED_PAGE = 32768
+_EVEN_SECOND = 2 * 10**9
 # The number rises whenever the schema, the terms, the masking or a stored record's shape changes.
-_FILE = "{}-1.sqlite"
+_FILE = "{}-2.sqlite"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS docs (n INTEGER PRIMARY KEY, folded, labels, stamp, key, id, file, position, digest, data);
 CREATE INDEX IF NOT EXISTS by_stamp ON docs (stamp);
@@ -84,6 +85,8 @@ class Database:
             self.close()
         if self._connection is None:
             self._folder.create()
+            if self._on_disk and self._was_written_by_others():
+                raise sqlite3.DatabaseError("the cache file is not as we left it")
             path = self._path if self._on_disk else ":memory:"
             self._connection = sqlite3.connect(path, PATIENCE, isolation_level=None, check_same_thread=False)
             _set_up(self._connection)
@@ -101,6 +104,21 @@ class Database:
         except OSError:
             return []
 
+    def _unmarked_time(self) -> int:
+        """The file's time if nobody has it open and it lacks our mark, which is a time rounded to an even second."""
+        with suppress(OSError):
+            if (written := os.stat(self._path).st_mtime_ns) % _EVEN_SECOND and not os.path.exists(self._path + "-wal"):
+                return written
+        return 0
+
+    def _was_written_by_others(self) -> bool:
+        """Neither SQLite nor a seal notices a changed key, but the write that changed it wipes our mark."""
+        for _ in range(20):
+            if not self._unmarked_time():
+                return False
+            time.sleep(0.005)  # another process of ours may be about to set it
+        return True
+
     def discard(self) -> None:
         self.close()
         for suffix in ("", "-wal", "-shm"):
@@ -113,6 +131,9 @@ class Database:
                 self._identity()
                 self._connection.close()
                 self._connection = None
+                if self._on_disk and (written := self._unmarked_time()):
+                    with suppress(OSError):
+                        os.utime(self._path, ns=(written, written - written % _EVEN_SECOND))
 
     def __del__(self) -> None:
         self.close()

@@ -126,7 +126,8 @@ class Index:
 
     def add(self, entry: Entry) -> int:
         number, self._next = self._next, self._next + 1
-        row = (number, entry.folded, "\0".join(entry.labels), *entry[2:-1], seal(entry.data))
+        labels = b"\xff".join(map(str.encode, entry.labels))  # a byte that no text holds; a tag may hold even NUL
+        row = (number, entry.folded, labels, *entry[2:-1], seal(entry.data))
         self.sql.execute("INSERT INTO docs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._added.append(number)
         return number
@@ -150,7 +151,7 @@ class Index:
                 into[term].append(number)
             for term in named:
                 into[term].append(raised)
-            for label in labels.split("\0"):
+            for label in labels.decode(errors="surrogateescape").split("\udcff"):
                 into[_LABEL + label].append(number)
 
     def _post(self) -> None:

@@ -166,6 +166,7 @@ class Catalog:
             sheet, anchors = Sheet(data := self.disk.read(source) or b""), Anchors()
         except DamagedError as error:
             problems.append((error.line, str(error)))
+            settled = settled and bool(data)  # a read can fail for reasons that pass, so try it again
         else:
             for count, piece in enumerate(sheet, 1):
                 if known := spare.get(digest := digest_of(name, piece)):
