@@ -12,8 +12,8 @@ FILES = {
     "memory/facts.yaml": "# 事实\n- fact: 发布分支\n  value: |\n    stable\n    不是 main\n  tags: git\n",
     "memory/candidates.yaml": "- fact: 偏好 tabs\n  count: 2\n  status: Pending\n",
     "memory/config.yaml": "# 设置\nshard_threshold: 7\nrecall:\n  use: substring\n",
-    "memory/brief.md": "<!-- updated 2026-03-02 -->\n用户写中文\n\n## pinned\n先跑测试\n\n## project: other\n别的项目\n",
-    "sessions/s.jsonl": '{"role": "user", "content": "周报用表格写"}\n\n{"role": "assistant", "content": "周报"}\n',
+    "memory/brief.md": "<!-- updated 2026-03-02 -->\n中文\n## pinned\n先跑测试\n## project: other\n别的项目\n",
+    "sessions/s.jsonl": '{"role": "user", "content": "周报用表格写"}\n\n' * 2,
 }
 SAME = {
     "bom": lambda text: text.encode("utf-8-sig"),
