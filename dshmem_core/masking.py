@@ -1,4 +1,4 @@
-"""Finding secrets in text and masking them."""
+"""Finding secrets in text and masking them: by their shape, or by the label that stands next to them."""
 
 import re
 from functools import cache
@@ -7,37 +7,51 @@ MASK = "[secret]"
 MASKED_NOTICE = f"A secret was masked as {MASK}; secrets are never stored or shown."
 
 # Most text holds none of these, and then needs none of the slower patterns.
-_HINT = re.compile(
-    r"pass|pwd|secret|token|key|bearer|basic |://|sk[-_]|rk_|gh[pousr]_|_pat_|glpat-|xox|akia|asia|aiza|akid|ltai|hf_"
-    r"|npm_|pypi-|eyj|密码|密碼|口令|密钥|秘钥|私钥|令牌|授权码"
+_HINT = (
+    r"pass|pwd|secret|token|key|bearer|basic |credential|://|sk[-_]|rk_|gh[pousr]_|_pat_|glpat-|xox|akia|asia|aiza"
+    r"|akid|ltai|hf_|npm_|pypi-|eyj|curl|mysql|密码|密碼|口令|密钥|秘钥|私钥|令牌|授权码"
 )
 _SHAPES = r"""
     -----BEGIN[A-Z ]{0,30}PRIVATE\ KEY[A-Z ]{0,10}-----.*?(?:-----END[A-Z ]{0,60}-----|\Z)
   | (?<![A-Za-z0-9]) (?:
-        sk-(?=[\w-]{0,200}[A-Z0-9])[\w-]{16,} | [sr]k_(?:live|test)_\w{10,} | gh[pousr]_\w{16,} | github_pat_\w{16,}
-      | glpat-[\w-]{16,} | xox[a-z]-[\w-]{10,} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,}
+        sk-(?!\d{1,5}-[a-z]+-)(?=[\w-]{0,200}[A-Z0-9])[\w-]{16,} | [sr]k_(?:live|test)_\w{10,} | gh[pousr]_\w{16,}
+      | github_pat_\w{16,} | glpat-[\w-]{16,} | xox[a-z]-[\w-]{10,} | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,}
       | (?:AKID|LTAI)[A-Za-z0-9]{12,} | (?:hf|npm)_[A-Za-z0-9]{24,} | pypi-[\w-]{40,}
       | (?<![_-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]* )
 """
-_IN_URL = r"(://[^\s/:@]{0,200}:|://(?=[\w-]{20,200}@))[^\s/]{1,200}(?=@)"
-_LABELLED = r"""
-    (?: (?P<password> pass(?:word|wd|phrase|code) | (?<![a-z])pwd | _pass | 密码 | 密碼 | 口令 | 授权码 )
-      | secret | token | (?<![a-z])key | (?:api|access|secret|private)key | bearer | authorization:\ basic
-      | 密钥 | 秘钥 | 私钥 | 令牌 )
-    (?![a-z]) (?: \ (?:for|of|to|on)\ [\w .@-]{1,40}? (?=\ is|\ was|[:=]) )? ["'`*]{0,2}
-    (?P<link> (?: [ \t]{0,4} (?: [:=：＝] | (?:is|was|now|(?:changed|set)\ to)(?![!-~])
-                | 是 | 为 | 就 | 现在 | 已经? | (?:改|换|设置?)[成为]了? ) ){1,3} )?
-    (?P<gap> [ \t]{0,4} (?: \r?\n )? ) [*`“‘「]{0,2}
-    (?: (?P<mark>["']) (?P<quoted>[^"'\n]{4,200}) (?P=mark) | (?P<bare>[!#-&(-_a-~]{4,400}) )
+# In each, the secret follows the first group.
+_PLACES = (
+    r"(://[^\s/:@]{0,200}: (?!\d+[/?]) | ://(?=[\w-]{20,200}@)) (?![$<{]) (?:[!-.0-~]{1,200}|[!-?A-~]{1,200}) (?=@)",
+    r"(hooks\.slack\.com/services/ | /api/webhooks/ | /bot/v2/hook/) [\w/-]{16,}",
+    r"""(\bcurl\ [^\n]{0,200}?(?:-u|--user)\ ?["']?[\w.@-]{1,60}: | \bmysql\w*\ (?:[^\n]{0,200}?\ )??-p["']?)
+        (?![$<])[!#-&(-~]{3,}""",
+    r"(?i)((?<![!-~])) (?=[!-~]{0,40}\d)[!-~]{6,60} (?=\ as\ (?:the|my|your|our)\ password|\ ?(?:作为|当作?)密码)",
+)
+_LABEL = r"""
+    (?: (?P<password> pass(?:word|wd|phrase|code) | 密码 | 密碼 | 口令 | 授权码
+                  | (?<![a-z])(?: pwd | (?<!s\ )pass(?=["']?\ ?[:=]) ) )
+      | secret | token | (?:api|access|secret|private|licen[cs]e|app|auth|signing|encryption)[ _-]?key | bearer
+      | authorization:\ basic | credentials? | 密钥 | 秘钥 | 私钥 | 令牌 | (?P<vague> (?<![a-z])key ) )
+    (?-i:(?![a-z])) (?: _[a-z0-9_]{1,30} )?+
+    (?: \ ?[(（][^\n()（）]{1,30}[)）] | \ (?:for|of|on)\ [\w .@-]{1,40}? (?=\ (?:is|was|to)\ |[:=]|\Z) )?
 """
-# What follows "the password is" or "token:" without being one: a variable, a place, or the rest of a sentence.
+_LABELLED = rf"""{_LABEL}
+    (?P<gap> (?: [ \t:=：＝,，>|\]`*“‘「【是为就还也都用我已经现在改换设置成了] | \r?\n(?:```\w*\r?\n)?
+               | 's\ | ["'](?=[ \]:=]) | \b(?:is|was|now|still|also|changed|set|to)(?![!-9;-~])
+               | \w{{1,20}}\ /\  ){{0,16}}+ )
+    (?: (?P<mark>["']) (?P<quoted>[^"'\n]{{4,200}}) (?P=mark) | (?P<bare>[!#-&(-;=?-_a-~]{{4,400}}) )
+"""
+# What follows "the password is" or "token:" without being one: a variable, a place, or a word about it.
 _HARMLESS = r"""
-    \[secret\].* | \$\{?[A-Za-z_]+\}? | \$?\{\{.* | <.*> | \*+ | [A-Z]+(?:_[A-Z]+)+
-  | (?:~?/|\./|\w+://).* | [\w.]+[(\[].* | \w+(?::\w+){2,}
-  | (?i: [a-z]{2,}(?:ed|ing|ly) | kept|never|always|only|same|wrong|correct|empty|null|none|true|false|optional|valid
-       | invalid|weak|strong|long|short|from|that|what|this|also|still|reset|unknown|secret|string|under|inside
-       | 1password|bitwarden|keepass\w*|lastpass|vault|keychain|bcrypt|argon2\w*|scrypt|sha-?\d+|aes-?\d+ )
+    \[secret\].* | \$\{?[A-Za-z_]+\}? | \$?\{\{.* | [*x]+ | [A-Z]+(?:_[A-Z]+)+ | (?:~/|\./|\w+://).* | /[a-z._/-]+\d*
+  | [A-Za-z_.]+[(\[].* | [a-z]+(?:[-._][a-z]+)+ | v?\d+(?:[-.:]\d+)+
+  | (?i: [a-z]{2,}(?:ed|ly) | (?:in)?(?:correct|valid|secure) | kept|never|always|same|wrong|empty|blank|null|none|true
+       | false|optional|mandatory|missing|weak|strong|long|short|that|what|this|here|there|fine|reset|unknown|secret
+       | string|1password|bitwarden|keepass\w*|lastpass|vault|keychain
+       | bcrypt|argon2\w*|scrypt|pbkdf2|sha-?\d+|aes-?\d+ )
 """
+_CLAUSE_END = r"""[`*"”’」】)]* (?: [ \t]*(?:\Z|[\r\n.,;|<。，；]) | \ (?:and|but|so)\b )"""
+_PASSPHRASE = r"(?:(?!(?:in|on|at|is|the|a|see|ask|use|via|from|by|of|to|and|not|\w+ed|\d+)\b)\w+(?:\ |\Z)){3,6}"
 
 
 @cache
@@ -45,15 +59,21 @@ def _pattern(source: str, flags: int = 0) -> re.Pattern[str]:
     return re.compile(source, flags | re.VERBOSE | re.DOTALL | re.ASCII)
 
 
-def _is_secret(found: re.Match[str], value: str) -> bool:
+def _is_secret(found: re.Match[str], value: str, end: int) -> bool:
     if len(value) < 4 or _pattern(_HARMLESS).fullmatch(value):
         return False
+    gap = found["gap"]
+    linked = any(mark in gap for mark in (":", "=", "：", "is", "was", "to", "是", "为", "成", ">", "|"))
     mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
     if found["password"]:
-        return bool(found["link"] or (found["gap"] and len(value) >= 6 and (mixed or value.isdigit())))
-    if found["link"]:
-        return " " not in value and ((mixed and len(value) >= 10) or (value.isalnum() and len(value) >= 24))
-    return bool(found["gap"]) and mixed and len(value) >= 16
+        if mixed or value.isdigit():
+            return linked or len(value) >= 6
+        return linked and bool("=" in gap or found["quoted"] or _pattern(_CLAUSE_END).match(found.string, end))
+    if " " in value or not gap:
+        return False
+    if found["vague"]:  # of a table, a cache or a keyboard, unless it is long and unreadable
+        return mixed and len(value) >= 16 and any(len(part) >= 12 for part in re.split("[-_:.]", value))
+    return (mixed and len(value) >= (10 if linked else 16)) or (linked and len(value) >= 24 and "_" not in value)
 
 
 def _mask_labelled(text: str) -> str:
@@ -62,7 +82,7 @@ def _mask_labelled(text: str) -> str:
         group = "quoted" if found["quoted"] else "bare"
         value = found[group] if found["quoted"] else found[group].rstrip(".,;:)}*")
         position = found.start(group)  # a harmless value may itself be the next label
-        if _is_secret(found, value):
+        if _is_secret(found, value, position + len(value)):
             parts += [text[done:position], MASK]
             done = position = position + len(value)
     return "".join(parts) + text[done:]
@@ -70,21 +90,24 @@ def _mask_labelled(text: str) -> str:
 
 def may_hold_secret(text: str) -> bool:
     """A quick test that is false for most text, and never false where `mask` would change something."""
-    return _HINT.search(text.lower()) is not None
+    return re.search(_HINT, text.lower()) is not None
 
 
 def mask(text: str) -> str:
     """`text` with keys, tokens, passwords, private keys and URL credentials replaced."""
     if not may_hold_secret(text):
         return text
-    return _mask_labelled(_pattern(_IN_URL).sub(rf"\1{MASK}", _pattern(_SHAPES).sub(MASK, text)))
+    text = _pattern(_SHAPES).sub(MASK, text)
+    for place in _PLACES:
+        text = _pattern(place).sub(rf"\1{MASK}", text)
+    return _mask_labelled(text)
 
 
 def mask_value(subject: str, value: str) -> str:
     """A fact's value, masked also when only its subject ("database password") shows that it is a secret."""
-    value = mask(value)
-    if len(value.split()) > 1 and not any(map(str.isdigit, value.split()[0])):
-        return value  # a sentence about the secret, not the secret
-    label = f"{subject}: "
-    whole = mask(label + value)
-    return whole[len(label) :] if whole.startswith(label) else whole.removeprefix(mask(label))
+    label = may_hold_secret(subject) and _pattern(_LABEL + r"\s*\Z", re.IGNORECASE).search(subject)
+    if not label:
+        return mask(value)
+    if label["password"] and _pattern(_PASSPHRASE, re.IGNORECASE).fullmatch(value):
+        return MASK
+    return mask(f"{label[0]}: {value}").removeprefix(f"{label[0]}: ")

@@ -6,6 +6,12 @@ from dshmem_core.testing import ScriptedModel, write_session
 
 # Joined here so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "a1B2" * 9
+LABELS = """
+账号密码是 admin / {}¦数据库密码{}¦密码还是 {}¦密码用 {}¦密码我改成了 {}¦密码，{}¦密码（测试库）：{}¦密码是【{}】
+I changed the password to {}¦my password's {}¦user: admin, pass: {}¦Use {} as the password¦API key:⏎```⏎{}⏎```
+DB_PASSWORD_PROD={}¦SECRET_KEY_BASE={}¦os.environ['API_KEY'] = '{}'¦'password' => '{}'¦<password>{}</password>
+| password | {} |¦curl -u admin:{} host¦mysql -u root -p{} shop¦token 是 {}¦dbPassword: {}
+"""
 SECRETS = [
     ("{}", TOKEN),
     ("key是{}，别外传", "sk-" + "proj-9x" * 5),
@@ -15,6 +21,13 @@ SECRETS = [
     ("密码是 {}", "Zq7-fake-41"),
     ("数据库密码改成了{}。", "Zq7-fake-41"),
     ("密码：{}", "88481234"),
+    *[(around, "Zq7-fake-41") for around in LABELS.strip().replace("\n", "¦").replace("⏎", "\n").split("¦")],
+    ("password is {}", "Zq7(fake)41x"),
+    ("password={}", "Beijing"),
+    ("password: {}", "iloveskiing"),
+    ("aws_secret_access_key = {}", "/Jalr7K7MDENG+bPxRfiCYFAKE"),
+    ("postgres://u:{}@db/x", "Zq7/fake+41"),
+    ("https://hooks.slack.com/services/{}", "T000/B000/" + "x" * 24),
     ("my password is {}.", "swordfish"),
     ("the password for the staging db is {}", "hunter2"),
     ('{{"password": "{}"}}', "correct horse battery"),
@@ -44,11 +57,34 @@ def test_a_secret_is_masked_and_its_surroundings_stay(around, secret):
         "the key is performance; primary key: user_id; cache key: user:123:profile",
         "ssh://git@example.org:22/a and https://example.org:8443/a@b",
         "task-management-system-design with sk-learn-compatible-estimators",
+        "primary key is order_id_v2; Jira key: SHOP-12345; hot key: Ctrl+Shift+F12; ssh key is id_ed25519",
+        "feature/sk-1234-fix-login-page; the token refresh was fixed in 9fceb02d0ae598e95dc970b747",
+        "The password was incorrect. The password is case-sensitive. password: minimum 12 characters",
+        "密码为 8-20 位，密码是 LDAP 统一管理的，密码用 argon2id 存",
+        "tests pass: 1200 of them, and the password reset page is at /account/reset",
         "ssh key: ~/.ssh/id_ed25519, key type is ed25519",
     ],
 )
 def test_what_only_looks_like_a_secret_is_left_alone(text):
     assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    ("subject", "value", "is_secret"),
+    [
+        ("数据库密码（生产）", "Zq7-fake-41", True),
+        ("deploy token (prod)", "Zq7-fake-41", True),
+        ("password for staging", "swordfish", True),
+        ("db credentials", "admin:Zq7-fake-41", True),
+        ("wifi password", "blue horse lamp", True),
+        ("wifi password", "on the fridge door", False),
+        ("password manager", "1Password", False),
+        ("partition key", "tenant_id_v1", False),
+        ("token budget", "4000", False),
+    ],
+)
+def test_a_subject_can_show_that_a_value_is_a_secret(memory, subject, value, is_secret):
+    assert memory.note(subject, value).data["value"] == ("[secret]" if is_secret else value)
 
 
 def test_no_way_in_stores_indexes_logs_or_sends_a_secret(open_memory, home):
