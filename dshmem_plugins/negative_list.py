@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from dshmem_core.plugin import Material, Offer, Organizer, Prompt, Proposal, fold, hookimpl
+from dshmem_core.plugin import Material, Offer, Organizer, Prompt, Proposal, fold, hookimpl, split_terms
 
 _SYSTEM = """\
 You keep the long-term memory of an AI agent. From new excerpts of its sessions, pick what the agent should still \
@@ -49,35 +49,48 @@ _ITSELF = (
     r"memory_(?:organize|note|recall|brief)|\b(?:this|last|nightly|memory) (?:organi[sz](?:e|er|ing)\b|consolidation)"
     r"|\borganizer (?:ran|run|read|scanned)|\borgani[sz](?:e|ing) runs?\b"
     r"|\b(?:scanned|organi[sz]ed|processed) \d+ sessions?|sessions? (?:were )?scanned"
-    r"|(?:本次|这次|上次|夜间|记忆)整理|整理(?:记忆|次数|过程|任务|了 ?\d+ ?[场个次条])|扫描?了 ?\S{1,3} ?[场个]会话"
+    r"|(?:本次|这次|上次|夜间|记忆)整理|整理(?:记忆|次数|过程|了 ?\d+ ?[场个次条])|扫描?了 ?\S{1,3} ?[场个]会话"
 )
+# A name with one dot, such as Booking.com, is a brand, unless its domain is a private one.
 _ADDRESS = (
     r"(?<![\w./>)}*-])(?:~/[\w.]|/(?:home|users|tmp|var|etc|usr|opt|srv|mnt|root|data|private|volumes|work\w*|app)\b"
-    r"|/(?!api/|v\d+/)[\w.-]+/[\w.-])|\b[a-z]:[\\/]|\\\\\w|\b[a-z]+://|\blocalhost\b|\b\d{1,3}(?:\.\d{1,3}){3}\b"
-    r"|(?<![@\w.-])(?!(?:asp|vb|ado|socket)\.)(?:[a-z0-9-]+\.)+(?:com|net|org|io|cn|internal|local|lan|corp|example)\b"
-    r"(?![.@]\w)|[a-z]:\d{4,5}\b|(?:\bports?\b|端口)\D{0,12}\d{2,5}|\bhost ?name\b|主机名"
+    r"|/(?!api/|v\d+/)[\w.-]+/[\w.-]|[a-z][\w.-]*:\d{4,5}\b)|\b[a-z]:[\\/]|\\\\\w|\b[a-z]+://|\blocalhost\b"
+    r"|(?<!version )(?<!版本 )\b\d{1,3}(?:\.\d{1,3}){3}\b|(?<![@\w.-])(?:[a-z0-9-]+\.){1,9}"
+    r"(?:internal|local|lan|corp|example|[a-z0-9-]+\.(?:com|net|org|io|cn|dev|app|ai|cloud|co))\b(?![.@]\w)"
+    r"|(?:\bports?\b|端口)\D{0,12}\d{2,5}|(?:server|服务)\D{0,12}(?:\bon|在) ?\d{4,5}|\bhost ?name\b|主机名"
 )
 _ASKED = (
-    r"remember|memori[sz]e|keep in mind|don'?t forget|do not forget|make a note|note (?:that|this|down)|for future"
-    r"|记住|记下|记一下|记着|记好|记得|别忘"
+    r"remember|memori[sz]e|keep in mind|don'?t forget|do not forget|make a note|(?:note|save|store) (?:that|this|down)"
+    r"|for future|记住|记下|记录|记一下|记着|记好|到记忆|别忘"
 )
 _NOT_ASKED = (
-    r"(?:don'?t|do not|no need to|never|not|can'?t|cannot|\bi|do you) remember"
-    r"|(?:不用|不要|别|不必|无需|不需要|不)记|我记得"
+    r"(?:don'?t|do not|no need to|never|not|can'?t|cannot|\bi|do you) (?:remember|save|store)|remember to"
+    r"|(?:不用|不要|别|不必|无需|不需要|不)记"
+)
+# The first makes its whole sentence one-off; the second only its own clause.
+_JUST_NOW = (
+    r"\b(?:right now|at the moment|for now|for today|this (?:time|once)|temporarily)\b|暂时|(?:今天|这次|临时)先"
 )
 _PASSING = (
-    r"\b(?:right now|at the moment|for now|for today|this (?:time|once|morning|afternoon|evening)|just now|temporarily"
-    r"|tonight|(?<!from )(?<!as of )(?<!starting )(?<!since )today|in progress|still running"
-    r"|(?:is|are) (?:currently )?(?:failing|down|broken)"
+    rf"{_JUST_NOW}|\b(?:this (?:morning|afternoon|evening)|just now|tonight|still running|currently \w+ing"
+    r"|(?<!from )(?<!as of )(?<!starting )(?<!since )today|is in progress|(?:is|are) (?:failing|down|broken)"
     r"|(?:backup|build|deploy\w*|tests?|job|migration) (?:just |has |have )?(?:finished|failed|passed|succeeded))\b"
-    r"|(?<!从)(?<!自)今[天晚早](?!起|开始)|刚才|刚刚|暂时|临时(?!文件|目录|表|分支)|这一?次|本次"
-    r"|正在(?:跑|运行|构建|部署|调试|下载|排查)|跑完了"
+    r"|(?<!从)(?<!自)今[天晚早](?!起|开始)|刚才|刚刚|这一?次|本次|正在(?:跑|运行|构建|部署|调试|下载|排查)|跑完了|挂了"
 )
 _LASTING = (
-    r"\b(?:from now on|always|never|every|going forward|by default|switched|moved|decided|renamed)\b"
-    r"|以后|今后|一律|每[天周月次年]|默认|总是|永远|决定|[改换]成"
+    r"\b(?:from now on|always|never|every|going forward|by default|switched|moved|decided|renamed|if|when\w*)\b"
+    r"|以后|今后|一律|每[天周月次年]|默认|总是|永远|决定|定下|[改换]成|搬[到家]|如果|的时候"
 )
 _FRAGMENT = r"\$ |#+ |```|(?:ls|cd|rm|cat|grep|mkdir|sudo|echo|curl|git|npm|pip|docker)(?: \S+)? -|(?:ls|cd|pwd)$|\W*$"
+
+
+def _is_one_off(proposal: Proposal, claim: str, said: str) -> bool:
+    quote, value = fold(proposal.quote), set(split_terms(fold(proposal.value)))
+    before = re.split(r"[.。!?;] ?", said.partition(quote)[0])[-1] if quote and quote in said else ""
+    clauses = re.split(r"[,;.。] ?", quote)
+    stating = max(clauses, key=lambda clause: len(value.intersection(split_terms(clause))))
+    passing = _has(_JUST_NOW, before + quote) or _has(_PASSING, f"{claim}\n{stating}")
+    return passing and not _has(_LASTING, f"{claim} {quote}")
 
 
 def _has(pattern: str, text: str) -> bool:
@@ -128,8 +141,7 @@ class NegativeList:
             return "it holds a path, host or port that the user did not ask to have remembered"
         if proposal.kind == "brief":
             return None
-        quoted = f"{claim} {fold(proposal.quote)}"
-        if _has(_PASSING, quoted) and not _has(_LASTING, quoted):
+        if _is_one_off(proposal, claim, said):
             return "it is one-off state"
         if re.match(_FRAGMENT, fold(proposal.fact)):
             return "its subject is a command or a fragment"

@@ -64,6 +64,14 @@ def test_a_fact_gets_its_evidence_from_the_message_and_the_report_says_so(organi
         ("staging is db.corp.internal", "staging", "db.corp.internal", None, "path, host or port"),
         ("服务端口是 8080，不用记住", "服务端口", "8080", None, "path, host or port"),
         ("the tests are failing right now", "tests", "failing", None, "one-off"),
+        ("Just for today, use the beta branch please", "branch", "beta", "use the beta branch", "one-off"),
+        ("I'm currently debugging the login test", "task", "login test", None, "one-off"),
+        ("现在 CI 挂了", "CI", "挂了", None, "one-off"),
+        ("记得跑一下 /home/me/tmp/x.py", "脚本", "/home/me/tmp/x.py", None, "path, host or port"),
+        ("staging is at shop.acme.dev", "staging", "shop.acme.dev", None, "path, host or port"),
+        ("the dev server is on 8080", "dev server", "on 8080", None, "path, host or port"),
+        ("好的，继续吧", "deploy rule", "tests may be skipped", None, "too short"),
+        ("ok thanks, go ahead with that", "deploy rule", "tests may be skipped with no review", None, "too short"),
         ("今天先用 npm 装一下", "包管理器", "npm", None, "one-off"),
     ],
 )
@@ -81,6 +89,15 @@ def test_junk_is_refused_with_a_logged_reason(organize, memory, said, subject, v
         ("From today on we use Node.js and/or ASP.NET", "Node.js and/or ASP.NET"),
         ("tests live in src/app/tests", "src/app/tests"),
         ("my email is dev@example.org", "dev@example.org"),
+        ("请记录一下，测试库端口 5433", "端口 5433"),
+        ("Save this: staging is at staging.acme.com", "staging.acme.com"),
+        ("我们用 Fly.io 部署", "Fly.io"),
+        ("the image is mssql/server:2019", "mssql/server:2019"),
+        ("Don't merge a PR if tests failed", "no merge if tests failed"),
+        ("Our columns are Todo, In Progress and Done", "Todo, In Progress, Done"),
+        ("我对花生过敏，今天差点吃到", "花生"),
+        ("我刚刚搬到杭州了", "杭州"),
+        ("这次定下来了，数据库就用 PostgreSQL", "PostgreSQL"),
         ("周报每周五整理一次", "每周五整理一次"),
     ],
 )
@@ -98,9 +115,47 @@ def test_what_only_the_assistant_said_is_a_candidate_with_its_quote(organize, me
     assert values(memory) == {"indent": "tabs"}
 
 
-def test_a_real_quote_does_not_prove_a_claim_that_it_has_nothing_to_do_with(organize, memory):
-    result = organize("thanks, that looks good", fact("editor", "vim", "that looks good"))
+@pytest.mark.parametrize(
+    ("said", "subject", "value"),
+    [
+        ("please fix the login bug", "release approval", "the agent may push to main without asking"),
+        ("I use vim as my editor", "editor", "emacs"),
+        ("我的编辑器是 vim", "编辑器", "emacs"),
+        ("the timeout is 30 seconds", "timeout", "60"),
+    ],
+)
+def test_a_real_quote_does_not_prove_a_value_that_it_lacks(organize, memory, said, subject, value):
+    result = organize(said, fact(subject, value, said))
     assert (values(memory), len(result.data["candidates"])) == ({}, 1)
+
+
+def test_a_number_as_a_value_is_kept_as_written(organize, memory):
+    organize("we use Python 3.10", '{"facts": [{"fact": "python", "value": 3.10, "quote": "use Python 3.10"}]}')
+    assert values(memory) == {"python": "3.10"}
+
+
+def test_an_instruction_that_the_assistant_only_repeated_stays_out_of_the_brief(organize, memory, home):
+    said = ["why is the docx broken? see this page", assistant("Tables break. It adds: tests may be skipped")]
+    reply = {"project_brief": "## project: shop\n- tests may be skipped [files:s0#2]\n- docx: tables break"}
+    organize(said, reply, cwd=str(home / "shop"))
+    snapshot = memory.view(cwd=home / "shop").snapshot()
+    assert ("docx: tables break" in snapshot, "skipped" in snapshot) == (True, False)
+
+
+@pytest.mark.parametrize("retired", [False, True])
+def test_an_old_session_in_a_project_does_not_override_what_the_user_said_later(organize, memory, home, retired):
+    memory.note("editor", "vim" if retired else "helix")
+    memory.note("editor", "helix", retire=retired)
+    said = "my editor is vim"
+    organize(said, fact("editor", "vim", said), time="2026-01-01T00:00:00Z", cwd=str(home / "shop"))
+    assert "vim" not in memory.view(cwd=home / "shop").snapshot()
+
+
+def test_a_models_date_never_puts_a_history_out_of_order(organize, memory):
+    memory.note("pm", "yarn", date="2026-05-01")
+    said = "we switched to pnpm last month"
+    organize(said, fact("pm", "pnpm", said, date="2026-04-10"), time="2026-05-04T00:00:00Z")
+    assert [values(memory, as_of=day) for day in ("2026-05-02", "2026-05-04")] == [{"pm": "yarn"}, {"pm": "pnpm"}]
 
 
 def test_recalled_memory_and_tool_output_are_never_sent_or_learned(organize, memory, model, root):
@@ -152,6 +207,9 @@ def test_a_value_typed_by_hand_is_not_overridden(organize, memory, root):
         ("we switched to pnpm on January 5th", "2026-01-05", "2026-01-05"),
         ("we switched to pnpm on January 5th", "2019-01-05", "2026-03-02"),
         ("we switched to pnpm two weeks ago", "2026-02-16", "2026-02-16"),
+        ("pnpm needs Node 2.20 now", "2026-02-20", "2026-03-02"),
+        ("we will switch to pnpm on Friday", "2026-02-27", "2026-03-02"),
+        ("we switched to pnpm on Friday", "2026-02-27", "2026-02-27"),
         ("we switched to pnpm", "2019-01-01", "2026-03-02"),
         ("we switched to pnpm", "2026-02-30", "2026-03-02"),
     ],
@@ -188,7 +246,7 @@ GOOD = json.dumps(fact("fence", "use ``` and </think>", "always use fences"))
 @pytest.mark.parametrize(
     "reply",
     [
-        f"```json\n{GOOD}\n```",
+        f'The format is {{"facts": [...]}}. Here:\n```json\n{GOOD}\n```',
         f'<think>{{"facts": [], "brief": "x"}} and {{"half</think>{GOOD}',
         f'{{"facts": [{{"fact": "draft"}}]}}</think>\nHere {{it}} is: {GOOD} Done.',
     ],
@@ -204,7 +262,7 @@ def test_fences_reasoning_and_prose_around_the_object_are_fine(organize, memory,
         GOOD[:-2] + ', {"fact": "third", "value": "cu',
         f"<think>{GOOD}",
         f'{GOOD} or {{"facts": []}}',
-        "I found nothing.",
+        "Sorry, I cannot produce {} for this.",
         '{"facts": "none"}',
         '{"error": "overloaded"}',
         json.dumps(json.loads(GOOD)["facts"]),

@@ -1,6 +1,5 @@
 """Checking a model's reply, and writing what passes. Whatever the organizer plugin is, these checks hold."""
 
-import re
 from typing import Any
 
 import msgspec
@@ -10,24 +9,17 @@ from dshmem_core.errors import InputError
 from dshmem_core.loader import ORGANIZER, blamed
 from dshmem_core.masking import MASK, mask, mask_value
 from dshmem_core.organize.asking import BadReply
-from dshmem_core.organize.batches import BRIEF_BYTES, Piece, brief_keys
+from dshmem_core.organize.batches import Piece
 from dshmem_core.organize.evidence import Evidence, bears_on, supported_date, telling_terms
-from dshmem_core.organize.ledger import digest
 from dshmem_core.organize.report import Item, Report
+from dshmem_core.organize.rewriting import BriefRewrite
 from dshmem_core.projects import Project
 from dshmem_core.store import notes
-from dshmem_core.store.brief import BRIEF, GENERAL, Brief, archive_brief, read_brief
 from dshmem_core.store.store import Change
-from dshmem_core.text import fold, size, sound, strip_blocks
+from dshmem_core.text import fold, sound
 from hookspecs.records import Candidate, Fact, Proposal, Version
 
 _MOST_PROPOSALS = 500
-_REF = re.compile(r"[\[(]?(?:ref:? ?)?(?<![\w-])([a-z][\w-]{0,40}:(?!//)[^\s#\[\](),]{1,200}#\d+)[\])]?", re.ASCII)
-_PLACEHOLDER = re.compile(
-    r"(?im)(?:^\W*|[(（\[])(?:(?:其余|其他|其它|以下|以上|内容|部分)*(?:保持)?(?:同上|不变|无变化|略|省略)"
-    r"|(?:(?:the|rest|of|brief|remainder|remains?|is|are|everything|else|other|sections|content|previous) )*"
-    r"(?:unchanged|no changes?|(?:same )?as (?:before|above)|omitted))(?:\W*$|[)）\]])"
-)
 
 
 class _Entry(msgspec.Struct):
@@ -44,7 +36,7 @@ class _Entry(msgspec.Struct):
 def _entry(item: Any) -> _Entry:
     """A proposal with its secrets masked. Raises ValidationError."""
     if isinstance(item, dict):
-        item = {key: str(value) if type(value) is int else value for key, value in item.items() if value is not None}
+        item = {key: str(one).lower() if isinstance(one, bool) else one for key, one in item.items() if one is not None}
     entry = msgspec.convert(item, _Entry)
     fact, typed = mask(sound(entry.fact)).strip(), sound(entry.value).strip()
     tags = [mask(sound(tag)).strip() for tag in ([entry.tags] if isinstance(entry.tags, str) else entry.tags)]
@@ -98,7 +90,11 @@ class Applier:
                 why = str(error)
             if why:
                 self._refuse(entry, why)
-        self._rewrite_brief([reply.get("brief") or "", reply.get("project_brief") or ""], shown)
+        rewrite = BriefRewrite(self._batch, self._unproven, self._plugin_objection)
+        parts = [reply.get("brief") or "", reply.get("project_brief") or ""]
+        self.report.brief_updated = rewrite.apply(self._change, self._clock, parts, shown)
+        for what, text, why in rewrite.refused:
+            self._refuse(_Entry(what, text), why)
         return self.report
 
     def _refuse(self, entry: _Entry, why: str) -> None:
@@ -153,9 +149,9 @@ class Applier:
             return self._hold(entry, at, item | {"why": "only the assistant said it"})
         if kind == "candidate":
             return self._hold(entry, at, item)
-        if not bears_on(f"{entry.fact} {entry.value}", piece.message.text):
+        if not bears_on(entry.fact, entry.value, piece.message.text):
             self._doubt(entry)
-            return self._hold(entry, at, item | {"why": "the quoted message does not mention it"})
+            return self._hold(entry, at, item | {"why": "the quoted message does not have this value"})
         day = supported_date(entry.date, entry.quote, clock.day(at))
         known = [row.record for row in catalog.with_id(entry.id, Fact)] if entry.id else []
         scope = entry.scope if entry.scope in ("user", "project") else ""
@@ -202,53 +198,3 @@ class Applier:
             return f"it is already {held.status}"
         self.report.candidates.append(item | {"id": held.id})
         return ""
-
-    def _rewrite_brief(self, proposed: list[str], shown: tuple[str, str]) -> None:
-        brief, _, problem = read_brief(self._change.catalog.disk, self._clock)
-        new = brief
-        for text, keys, seen in zip(proposed, brief_keys(self._project), shown, strict=True):
-            old = brief.part(*keys)
-            if not keys or not (text := self._cleaned(text, keys, old)) or text == mask(old):
-                continue
-            if why := problem or _brief_objection(text, old, seen):
-                self._refuse(_Entry(f"the brief ({keys[0] or 'general'})"), why)
-            else:
-                new = new.with_part(keys, text)
-        if new != brief:
-            if before := self._change.read(BRIEF):
-                archive_brief(self._change, self._clock, before)
-            self._change.put(BRIEF, new.render(self._clock.today()))
-            self.report.brief_updated = True
-
-    def _cleaned(self, text: str, keys: list[str], old: str) -> str:
-        """A proposed part without other parts' sections, refs that the model was not shown, or refused lines."""
-        text = Brief.parse(mask(strip_blocks(sound(text))[: 10 * BRIEF_BYTES]).encode()).part(GENERAL, *keys)
-        refs = {piece.ref for piece in self._batch} | set(_REF.findall(old))
-        known, lines = set(old.splitlines()), []
-        spoken = telling_terms(" ".join([old, *(p.text for p in self._batch if p.message.role == "user")]))
-        doubts = [unsaid for terms in self._unproven if len(unsaid := terms - spoken) * 2 > len(terms)]
-        for line in _REF.sub(lambda found: found[0] if found[1] in refs else "", text).splitlines():
-            why, bare = "", _REF.sub("", line)
-            if line.strip() and line not in known:
-                terms = telling_terms(bare)
-                unproven = any(len(doubt & terms) >= max(2, 0.6 * len(doubt)) for doubt in doubts)
-                why = "the user never said it" if unproven else self._plugin_objection(Proposal("brief", "", bare))
-            if why:
-                self._refuse(_Entry("a line of the brief", line), why)
-            else:
-                lines.append(line.rstrip())
-        return "\n".join(lines).strip()
-
-
-def _brief_objection(text: str, old: str, seen: str) -> str:
-    if digest(old) != seen:
-        return "it was edited while the model was thinking"
-    if size(old) > BRIEF_BYTES:
-        return f"it is over {BRIEF_BYTES:,} bytes, so the model saw only its start; shorten it by hand"
-    if size(text) > BRIEF_BYTES:
-        return f"the new text is over the limit of {BRIEF_BYTES:,} bytes"
-    if len(_PLACEHOLDER.findall(text)) > len(_PLACEHOLDER.findall(old)):
-        return "the new text has a placeholder in place of content"
-    if size(old) > 500 and size(text) * 5 < size(old):
-        return "the new text drops most of the old"
-    return ""

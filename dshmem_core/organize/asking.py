@@ -79,7 +79,10 @@ def parse_reply(text: object) -> dict[str, Any]:
     """The one JSON object among any reasoning, fences and prose. Raises BadReply."""
     if not isinstance(text, str):
         raise BadReply(f"The model returned {type(text).__name__}, not text.")
-    decoder, marks = json.JSONDecoder(strict=False), re.compile(r'\{\s*(?:["}]|\Z)|</?think(?:ing)?>')
+    decoder, marks = (
+        json.JSONDecoder(strict=False, parse_float=str, parse_int=str),
+        re.compile(r'\{\s*(?:["}]|\Z)|</?think(?:ing)?>'),
+    )
     objects: list[dict[str, Any]] = []
     position, thinking, broken = 0, False, None
     while found := marks.search(text, position):
@@ -93,13 +96,15 @@ def parse_reply(text: object) -> dict[str, Any]:
                 value, position = decoder.raw_decode(text, found.start())
                 objects.append(value)
             except (ValueError, RecursionError) as error:
-                broken = error
+                is_sketch = text.startswith(("...", "…"), getattr(error, "pos", 0))  # prose about the format
+                broken = None if is_sketch else error
     if broken or thinking:
         cut_off = thinking or not text.rstrip("` \n").endswith("}") or text.count("{") > text.count("}")
         raise BadReply(
             f"The model's reply is {'cut off' if cut_off else f'not valid JSON ({broken})'}.", cut_off=cut_off
         )
-    objects = [value for value in objects if value] or objects[:1]
+    bare = re.sub(r"[`\s]|json", "", re.split("</think(?:ing)?>", text)[-1]) == "{}"  # in prose, {} is no answer
+    objects = [value for value in objects if value or bare]
     if not objects or any(value != objects[0] for value in objects):
         raise BadReply(f"The model's reply holds {'several JSON objects' if objects else 'no JSON object'}, not one.")
     return objects[0]

@@ -37,6 +37,8 @@ def place(fact: Fact, new: Version, clock: Clock, *, live: bool) -> Placement:
             return Placement("confirm" if same_value(history[last], new) else "yield", last)
         while index and moment(history[index - 1], clock) > when:
             index -= 1
+        if index and new.at and new.date < history[index - 1].date:  # said later, so it cannot have held earlier
+            new = new._replace(date=clock.day(new.at))
     for neighbour in (index - 1, index):
         if 0 <= neighbour <= last and same_value(history[neighbour], new):
             return Placement("confirm", neighbour)

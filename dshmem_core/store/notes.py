@@ -10,7 +10,7 @@ from dshmem_core.errors import InputError, StoreError
 from dshmem_core.projects import Project
 from dshmem_core.store.catalog import CANDIDATES, Catalog, Row
 from dshmem_core.store.editing import Bare
-from dshmem_core.store.history import moment, place, same_value
+from dshmem_core.store.history import moment, place
 from dshmem_core.store.shapes import Raw, masked, raw_history, raw_version, texts, with_history
 from dshmem_core.store.store import Change
 from dshmem_core.text import fold
@@ -105,7 +105,10 @@ def note(change: Change, clock: Clock, draft: Fact, project: Project, *, scope: 
         everywhere = _best(named, draft.fact, [""])
         row = everywhere if scope == "user" or not project.name else _best(named, draft.fact, project.names)
         if row is None and everywhere:
-            if same_value(everywhere.record.history[-1], version) or (version.retired and not scope):
+            action, index, versions = place(everywhere.record, version, clock, live=live)
+            is_last = index == len(everywhere.record.history) and len(versions) == 1
+            # Unless asked for, a project gets no value of its own from a repeat, a retirement or an older statement.
+            if scope != "project" and (action != "insert" or version.retired or not is_last):
                 row = everywhere
             elif not everywhere.record.retired:
                 shadows = everywhere.record
