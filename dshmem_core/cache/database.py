@@ -18,7 +18,7 @@ PATIENCE = 120.0
 _SHARED_PAGE = 32768
 _EVEN_SECOND = 2 * 10**9
 # The number rises whenever the schema, the terms, the masking or a stored record's shape changes.
-_FILE = "{}-2.sqlite"
+_FILE = "{}-3.sqlite"
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS docs (n INTEGER PRIMARY KEY, folded, labels, stamp, key, id, file, position, digest, data);
 CREATE INDEX IF NOT EXISTS by_stamp ON docs (stamp);

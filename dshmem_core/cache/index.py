@@ -24,7 +24,7 @@ _LABEL = "L"  # folded text has no capitals, so a label cannot clash with a term
 _IN_SUBJECT = 2**30  # a term's set also has, raised by this, the documents that hold it in their subject
 NOTHING = FrozenBitMap()
 _UNPOSTED = 64
-_BATCH = 25_000
+_BATCH = 10_000
 _REMEMBERED = 1024
 _MANY_WORDS = 1000
 
@@ -101,13 +101,9 @@ class Index:
             with transaction(sql, write=True):
                 self._load(sql)
                 if self._next > 3 * len(self.live) + 20_000:  # mostly dead numbers: start again
-                    self.clear()
+                    self._clear()
                 yield
-                self.settle()
-                if self._next - self._posted > _UNPOSTED:
-                    self._post()
-                state = (self.epoch, self.live.serialize(), self._next, self._posted, self.files)
-                self.remember("index", msgspec.msgpack.encode(state))
+                self._save()
         except BaseException:
             self._seen, self.epoch = None, b""
             self._reset()
@@ -115,14 +111,24 @@ class Index:
         finally:
             self.generation += 1
 
-    def clear(self) -> None:
+    def _save(self) -> None:
+        self.settle()
+        if self._next - self._posted > _UNPOSTED:
+            self._post()
+        state = (self.epoch, self.live.serialize(), self._next, self._posted, self.files)
+        self.sql.execute("REPLACE INTO state VALUES ('index', ?)", (seal(msgspec.msgpack.encode(state)),))
+
+    def keep(self) -> None:
+        """Inside `writing`, make what has been done so far stand even if the rest fails."""
+        self._save()
+        self.sql.execute("COMMIT")
+        self.sql.execute("BEGIN IMMEDIATE")
+
+    def _clear(self) -> None:
         for table in ("docs", "postings", "vocabulary"):
             self.sql.execute(f"DELETE FROM {table}")
         self.epoch = os.urandom(8)
         self._reset()
-
-    def remember(self, name: str, data: bytes) -> None:
-        self.sql.execute("REPLACE INTO state VALUES (?, ?)", (name, seal(data)))
 
     def add(self, entry: Entry) -> int:
         number, self._next = self._next, self._next + 1

@@ -112,22 +112,23 @@ def _move(change: Change, sources: list[str], targets: Mapping[str, str], day: s
     touched, shortened, moved = set(), dict[str, int](), 0
     for name in sources:
         sheet, anchors = change.sheet(name), Anchors()
-        rows, pieces = change.catalog.in_file(name), list(sheet)
-        if len(rows) != len(pieces):
+        places, pieces = change.catalog.places(name), list(sheet)
+        if len(places) != len(pieces):
             raise StoreError(f"{name} was edited during sharding, so no fact was moved; try again.")
         above = _first_comments(name, sheet)
-        for row, piece in zip(rows, pieces, strict=True):
-            own, after = _split_comments(piece, sheet) if row is not rows[-1] else (piece, b"")
-            target = targets.get(row.record.id, UNSORTED)
-            if name != FACTS and (target == name or not row.digest):  # others may need its anchors
-                sheet.replace(row.position, above + own if row.position else own)
+        for (position, _, id, digest), piece in zip(places, pieces, strict=True):
+            is_last = position == len(pieces) - 1
+            own, after = (piece, b"") if is_last else _split_comments(piece, sheet)
+            target = targets.get(id, UNSORTED)
+            if name != FACTS and (target == name or not digest):  # others may need its anchors
+                sheet.replace(position, above + own if position else own)
             else:
                 into = change.sheet(target)
-                below = sheet.tail if name == FACTS and row is rows[-1] else b""
-                own = into.restyle(own, sheet, None if row.digest else anchors)
+                below = sheet.tail if name == FACTS and is_last else b""
+                own = into.restyle(own, sheet, None if digest else anchors)
                 into.append(_comments_only(above, into) + own + _comments_only(below, into))
-                sheet.replace(row.position, b"")
-                if not row.position:
+                sheet.replace(position, b"")
+                if not position:
                     shortened[name] = len(above)
                 touched |= {name, target}
                 moved += 1

@@ -107,26 +107,31 @@ class Catalog:
         signature = self.disk.signature
         return {name: found for name in (FACTS, CANDIDATES, *self._listing[1]) if (found := signature(name))}
 
-    def _is_current(self, name: str, found: Signature) -> bool:
+    def _is_current(self, name: str, found: Signature, contents: dict[str, bytes | None] | None = None) -> bool:
         state = self.files.get(name)
         if state is None or state.signature != found:
             return False
         if not state.settled:
             settled = is_settled(found)
             try:
-                if checksum(self.disk.read(name) or b"") != state.checksum:
+                if checksum((data := self.disk.read(name)) or b"") != state.checksum:
                     return False
             except DamagedError:
                 return False
             self.files[name] = state._replace(settled=settled)
+            if contents is not None:
+                contents[name] = data
         return True
 
-    def backlog(self) -> int:
-        """Roughly how many bytes must be parsed to catch up with the files; 0 only if the index is current."""
+    def backlog(self, contents: dict[str, bytes | None] | None = None) -> int:
+        """Roughly how many bytes must be parsed to catch up with the files; 0 only if the index is current.
+
+        `contents` receives the files that had to be read to tell.
+        """
         found = self._scan()
         work = int(found.keys() != self.files.keys() or self.disk.signature(JOURNAL) is not None)
         for name, signature in found.items():
-            if not self._is_current(name, signature):
+            if not self._is_current(name, signature, contents):
                 known = self.files[name].signature[0] if name in self.files else 0
                 work += 1 + max(signature[0] - known, signature[0] // 10)
         return work
@@ -141,10 +146,8 @@ class Catalog:
         stale = [name for name in found if name in instead or not self._is_current(name, found[name])]
         spare: defaultdict[bytes, list[tuple[int, str, int]]] = defaultdict(list)
         for name in [*stale, *(self.files.keys() - found.keys())]:
-            for digest, *place in self.index.sql.execute(
-                "SELECT digest, n, file, position FROM docs WHERE file = ?", [name]
-            ):
-                spare[digest].append(tuple(place))
+            for position, number, _, digest in self.places(name):
+                spare[digest].append((number, name, position))
             self.files.pop(name, None)
         total, done, reported = sum(found[name][0] for name in stale), 0, time.monotonic()
         for name in stale:
@@ -233,9 +236,15 @@ class Catalog:
         """These documents, newest first."""
         return self._rows("json_each(?) CROSS JOIN docs ON n = value", msgspec.json.encode(list(ids)).decode())
 
-    def in_file(self, name: str) -> list[Row]:
+    def in_file(self, name: str) -> Iterator[Row]:
         """A file's readable records, in its order."""
-        return sorted(self._rows("docs WHERE file = ?", name), key=lambda row: row.position)
+        numbers = [number for _, number, _, _ in self.places(name)]
+        for start in range(0, len(numbers), 200):
+            yield from sorted(self.rows(numbers[start : start + 200]), key=lambda row: row.position)
+
+    def places(self, name: str) -> list[tuple[int, int, str, bytes]]:
+        """The position, number, id and digest of each of those, which is much quicker to get."""
+        return sorted(self.index.sql.execute("SELECT position, n, id, digest FROM docs WHERE file = ?", (name,)))
 
     def facts(self) -> FrozenBitMap:
         return self.index.labelled("current", "retired")

@@ -46,9 +46,10 @@ def rewrite(text: str, old: Any, new: Any, newline: str) -> str:
     """`text`, which reads as `old` and has no anchors, edited so that it reads as `new`."""
     from ruamel.yaml.cyaml import CBaseLoader
 
-    loader = CBaseLoader(scannable(text))
+    loader: Any = CBaseLoader(scannable(text))
     loader.check_node()  # not get_single_node: a "---" may follow the record
     edits = list(_Editor(text, newline).change(loader.get_node(), old, new))
+    loader.__dict__.clear()  # it refers to itself, and its large buffers would wait for the collector
     parts, done = [], 0
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         parts += [text[done:start], replacement]

@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +13,7 @@ from dshmem_core.cache.corpus import Workspace
 from dshmem_core.cache.database import PATIENCE, Database
 from dshmem_core.errors import BusyError, DamagedError, StoreError
 from dshmem_core.store.catalog import CANDIDATES, FACTS, UNSORTED, Catalog, FileState, Row, digest_of
-from dshmem_core.store.disk import MAX_FILE, Disk, checksum
+from dshmem_core.store.disk import EDITED, MAX_FILE, Disk, checksum
 from dshmem_core.store.parsing import Anchors
 from dshmem_core.store.shapes import Raw
 from dshmem_core.store.sheet import Sheet
@@ -34,9 +34,10 @@ def new_file(name: str) -> bytes:
 class Change:
     """A change in the making. Records that are added or saved show in `catalog` at once, and on disk at the end."""
 
-    def __init__(self, catalog: Catalog, counter: Iterator[int]) -> None:
+    def __init__(self, catalog: Catalog, counter: Iterator[int], verified: dict[str, bytes | None]) -> None:
+        """`verified` has the files that were just read and found to be as indexed."""
         self.catalog, self._counter = catalog, counter
-        self._old: dict[str, bytes | None] = {}
+        self._old, self._verified = verified, set(verified)
         self._sheets: dict[str, Sheet] = {}
         self._counts: dict[str, int] = {}
         self._whole: dict[str, bytes | None] = {}
@@ -68,8 +69,8 @@ class Change:
             state, data = self.catalog.files.get(name), self.read(name)
             if state and state.problem:
                 raise StoreError(f"{state.problem} Nothing was written; mend that file first.")
-            if (state and state.checksum) != (None if data is None else checksum(data)):
-                raise StoreError(f"{name} was edited during this write, so nothing was written; try again.")
+            if name not in self._verified and (state and state.checksum) != (None if data is None else checksum(data)):
+                raise StoreError(EDITED.format(name))
             self._sheets[name] = Sheet(data or new_file(name))
             self._counts[name] = state.records if state else 0
         return self._sheets[name]
@@ -175,24 +176,18 @@ class Store:
         def attempt(sql: sqlite3.Connection) -> T:
             if done:  # the files are written, and only the cache failed
                 return done[0]
-            with (self._locked_if_possible if dry_run else self.disk.locked)(PATIENCE):
-                with catalog.index.reading(sql):
-                    stale = catalog.backlog()
-                if stale:  # by itself, so that a refused change does not undo it
-                    with catalog.index.writing(sql):
-                        catalog.refresh()
-                try:
-                    with catalog.index.writing(sql):
-                        if not catalog.files:
-                            catalog.refresh()
-                        result = job(change := Change(catalog, self._counter))
-                        if dry_run:
-                            raise _Rehearsed
-                        change.commit()
-                        done.append(result)
-                except _Rehearsed:
-                    pass
-                return result
+            lock = self._locked_if_possible if dry_run else self.disk.locked
+            with lock(PATIENCE), suppress(_Rehearsed), catalog.index.writing(sql):
+                if catalog.backlog(contents := dict[str, bytes | None]()):
+                    catalog.refresh()
+                    catalog.index.keep()
+                    contents.clear()
+                result = job(change := Change(catalog, self._counter, contents))
+                if dry_run:
+                    raise _Rehearsed
+                change.commit()
+                done.append(result)
+            return result
 
         if not dry_run:
             self.disk.create()
