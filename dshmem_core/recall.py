@@ -97,12 +97,13 @@ def recall(
         RECALL, lambda strategy: engine.store.read(lambda catalog: answer(strategy, catalog)), warnings
     )
     entries, hits, values = [], [], []
+    room, folded = max(600, replies.REPLY_BYTES // (len(found.hits) or 1) - 600), fold(query)
     for i in sorted(range(len(found.records)), key=_project_first(found.records, shadowed)):
         fact, hit = found.records[i], found.hits[i]
         version = history.as_of(fact, as_of) if as_of else fact.history[-1]
         label = f" (project {one_line(fact.project)})" if fact.project and fact.project not in project.names else ""
         label += " (the user's value; this project has its own)" * (i in shadowed)
-        entries.append(replies.fact_lines(fact, version, label, max(600, replies.REPLY_BYTES // len(found.hits) - 600)))
+        entries.append(replies.fact_lines(fact, version, label, room, folded))
         hits.append(replies.fact_data(fact, version) | {"strong": bool(hit.strong)})
         values.append(version.value)
     shown = replies.within_budget(entries)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from dshmem_core.store.shapes import version_data
-from dshmem_core.text import one_line, size
+from dshmem_core.text import fold, one_line, size
 from hookspecs.records import Candidate, Fact, Result, Version
 
 REPLY_BYTES = 12_000
@@ -58,15 +58,19 @@ def _why(version: Version) -> str:
     return f" ({one_line(said, 300)})" if said else ""
 
 
-def fact_lines(fact: Fact, version: Version, label: str, limit: int) -> str:
+def fact_lines(fact: Fact, version: Version, label: str, limit: int, query: str) -> str:
     """A hit: the value in force with its id, date, tags and ref; then when it changed, and why."""
     marks = " ".join(filter(None, (fact.id, version.date, *(f"#{tag}" for tag in fact.tags), version.ref)))
     text = f"- {'(retired) ' * version.retired}{statement(fact.fact, version.value, limit)} [{one_line(marks)}]{label}"
     if len(fact.history) == 1:
         return text + _why(version)
-    if hidden := max(0, len(fact.history) - _OLD_VERSIONS):
+    older, shown = fact.history[:-_OLD_VERSIONS], fact.history[-_OLD_VERSIONS:]
+    wanted = [one for one in older if one is version or (query and query in fold(one.value + one.note + one.quote))][
+        -2:
+    ]
+    if hidden := len(older) - len(wanted):
         text += f"\n  ({hidden} older versions; use as_of)"
-    for entry in fact.history[hidden:]:
+    for entry in (*wanted, *shown):
         text += (
             f"\n  {entry.date or 'undated'} {'retired' if entry.retired else one_line(entry.value, 200)}{_why(entry)}"
         )

@@ -54,7 +54,10 @@ def fit_lines(text: str, limit: int, notice: str, *, per_line: int = 0) -> str:
     if sizes[-1] - 1 <= limit:
         return text
     room = limit - size(notice) - per_line
-    kept = lines[: bisect_right(sizes, room)] or [text.encode()[: room - 1 - per_line].decode(errors="ignore")]
+    kept = lines[: (count := bisect_right(sizes, room))]
+    if size(lines[count]) > room // 2:  # a line so long that it would never show whole
+        left = room - (sizes[count - 1] if count else 0) - 1 - per_line
+        kept += filter(None, [lines[count].encode()[: max(left, 0)].decode(errors="ignore")])
     return "\n".join([*kept, notice])
 
 
@@ -70,5 +73,5 @@ def block(text: str) -> str:
 
 def strip_blocks(text: str) -> str:
     """`text` without what we injected, so that memory is never learned again from itself."""
-    first, *rest = text.split("<dshmem>\n")
-    return first + "".join(part.partition("</dshmem>")[2] for part in rest)
+    first, *rest = re.split(r"(?=<dshmem>\r?\n)", text) if "<dshmem>" in text else [text]
+    return first + "".join(part.partition("</dshmem>")[2] if "</dshmem>" in part else part for part in rest)

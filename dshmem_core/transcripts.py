@@ -20,7 +20,7 @@ from hookspecs.protocols import Host
 from hookspecs.records import Document, Log, Message, Session, Settings
 
 T = TypeVar("T")
-_GAP_LOGS, _GAP_BYTES = 8, 100_000
+_GAP_LOGS, _GAP_BYTES = 8, 1_000_000
 _decode = msgspec.msgpack.Decoder(tuple[str, int, Message]).decode
 
 
@@ -46,6 +46,7 @@ def _unpack(number: int, folded: str, data: bytes) -> tuple[tuple[str, Message],
 class Transcripts:
     def __init__(self, settings: Settings, plugins: Plugins, clock: Clock, workspace: Workspace) -> None:
         self._settings, self._plugins, self._clock, self._workspace = settings, plugins, clock, workspace
+        self._ends: dict[str, tuple[object, list[str]]] = {}
         self._database = Database(workspace.folder, "messages")
         self._index = Index(dict[str, tuple[Signature, str, str]])
 
@@ -102,7 +103,9 @@ class Transcripts:
             if source.signature[0] > _GAP_BYTES:  # too slow to open while a session waits
                 ended = source.modified
             else:
-                ended = max([ended, *(message.time for message in self.read(source).messages[-1:])])
+                if self._ends.get(source.key, ("",))[0] != source.signature:
+                    self._ends[source.key] = (source.signature, [one.time for one in self.read(source).messages[-1:]])
+                ended = max([ended, *self._ends[source.key][1]])
         ended = ended or "".join(source.modified for source in sources[_GAP_LOGS : _GAP_LOGS + 1])
         return ended and self._clock.day(ended)
 

@@ -6,6 +6,7 @@ from dshmem_core import replies
 from dshmem_core.engine import Caller
 from dshmem_core.errors import InputError
 from dshmem_core.masking import MASKED_NOTICE, mask
+from dshmem_core.recall import is_shadowed
 from dshmem_core.store import notes
 from dshmem_core.store.catalog import Catalog
 from dshmem_core.store.store import Change
@@ -72,7 +73,12 @@ def note(
         now = clock.now()
         version = Version(value, date or clock.day(now), note, "" if date else now, retired=retire)
         draft = Fact(id, fact, (version,), tuple(tags), source=tuple(source))
-        return _noted(notes.note(change, clock, draft, caller.project, scope=scope, live=not date))
+        result = _noted(noted := notes.note(change, clock, draft, caller.project, scope=scope, live=not date))
+        if is_shadowed(change.catalog, noted.fact, caller.project.names):
+            return result._replace(
+                text=f"{result.text}\nThis project keeps its own value; retire that to use this one."
+            )
+        return result
 
     return _write(caller, job)
 

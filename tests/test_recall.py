@@ -104,6 +104,18 @@ def test_as_of_gives_the_value_then_and_the_reply_shows_when_and_why_it_changed(
     assert "2026-01-10 Jenkins\n  2026-06-01 Buildkite (cheaper)" in memory.recall("ci").text
 
 
+def test_a_question_finds_a_subject_that_is_one_character_or_looks_like_a_common_word(memory):
+    memory.note("猫", "叫咪咪")
+    memory.note("IT contact", "the help desk")
+    assert [list(values(memory, query)) for query in ("我家猫叫啥", "who do I call in IT?")] == [["猫"], ["IT contact"]]
+
+
+def test_an_old_version_that_matches_is_shown(memory):
+    for value in ("Travis", *"abcdefg"):
+        memory.note("ci", value)
+    assert "Travis" in memory.recall("travis").text
+
+
 def test_filters_apply_before_the_limit(memory, root):
     store(root, [(f"deploy {i}", "deploy") for i in range(900)])
     memory.note("old", "we deploy rarely, and this is a long value", tags=["Ops"], date="2020-01-01")
@@ -150,6 +162,16 @@ def test_auto_recall_adds_at_most_three_strong_current_facts_that_the_snapshot_l
     assert session.auto_recall("editor, shell, linter and database?").count("\n- ") == 3
     assert "- editor:" in session.auto_recall("x " * 20_000 + "how do I set up my editor?")
     assert "- editor:" in open_memory(session="s").auto_recall("how do I set up my editor?")
-    for message in ("our", "ok", "merge the release branch", "when is standup", "a course on data analysis", ""):
+    memory.note("Go version", "1.22")
+    for message in (
+        "our",
+        "ok",
+        "1",
+        "go on",
+        "merge the release branch",
+        "when is standup",
+        "a course on data analysis",
+        "",
+    ):
         assert session.auto_recall(message) == ""
     assert open_memory(session="s", auto_recall=False).auto_recall("my editor") == ""

@@ -107,11 +107,20 @@ def test_a_projects_value_shadows_the_users_there(memory, home):
     id = memory.note("indent", "tabs").data["id"]
     assert shop.note("indent", "tabs").data["id"] == id
     assert f'scope "user" or id {id}' in shop.note("indent", "spaces").text
-    shop.note(id=id, value="two tabs")
+    assert "keeps its own value" in shop.note(id=id, value="two tabs").text
     assert "tabs" not in shop.snapshot()
     assert [hit["value"] for hit in shop.recall("indent").data["hits"]] == ["spaces", "two tabs"]
     shop.note("indent", retire=True)
     assert "indent: two tabs" in shop.snapshot()
+    memory.note("python", "3.11")
+    shop.note("python", "3.11", scope="project")
+    memory.note("python", "3.13")
+    assert "python: 3.11" in shop.snapshot()
+
+
+def test_a_brief_of_one_long_paragraph_shows_its_start(memory, root):
+    write(root / "brief.md", "# Brief\n" + "很长的一段。" * 400)
+    assert 100 < memory.snapshot().count("很长的一段") < 170
 
 
 def test_a_repository_answers_to_its_origin_and_its_path(memory, home, root):

@@ -67,3 +67,9 @@ def test_a_long_message_is_shown_from_near_the_match_and_a_damaged_log_is_named(
     for _ in range(2):
         text = memory.source("needle").text
         assert ("the needle is here" in text, len(text) < 13_000, "bad.jsonl, line 1" in text) == (True, True, True)
+
+
+def test_only_whole_blocks_of_ours_are_cut_from_a_message(memory):
+    memory.note("editor", "helix")
+    write_session(memory, "s", memory.snapshot().replace("\n", "\r\n") + " pasted", "why <dshmem>\nwe use stable")
+    assert [memory.source(word).data["total"] > 0 for word in ("helix", "pasted", "stable")] == [False, True, True]

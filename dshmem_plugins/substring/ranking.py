@@ -3,6 +3,7 @@
 Set operations pick a shortlist by the summed rarity of the terms held, and only the shortlist is read and scored.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import reduce
@@ -21,7 +22,7 @@ def rank(query: Query, corpus: Corpus, *, exact: bool = False) -> list[Hit]:
     text = fold(query.text)
     if query.automatic and all(map(is_stop, split_terms(text))):
         return []
-    asked = [] if exact else query_terms(text, corpus)
+    asked = [] if exact else query_terms(text, corpus, acronyms=map(fold, re.findall(r"\b[A-Z]{2,3}\b", query.text)))
     whole = corpus.containing(text)
     if whole and text.isascii() and " " not in text and not text.isalpha():
         asked = []  # a name such as v1.10 that is found as typed is not looked for in parts
@@ -42,7 +43,9 @@ def rank(query: Query, corpus: Corpus, *, exact: bool = False) -> list[Hit]:
         for doc in documents:
             if doc.id in whole:
                 score = WHOLE + _placing(text, doc) + scores[doc.id] / scale / 10
-                hits.append(Hit(doc.id, score, doc.id in strong or not (asked and query.automatic)))
+                hits.append(
+                    Hit(doc.id, score, doc.id in strong or not query.automatic or (not asked and len(text) > 3))
+                )
             else:
                 hits.append(Hit(doc.id, scores[doc.id] / scale, doc.id in strong))
     corpus.leave_out(len(matches - corpus.among([hit.id for hit in hits])))
@@ -93,7 +96,8 @@ def _strong(documents: Sequence[Document], asked: list[Term], chosen: Ids, autom
         for id in term.in_subject & chosen:
             named[id] += len(term.forms[0])
     needed = total * (_STRONG_UNASKED if automatic else _STRONG)
-    strong = {id for id, weights in held.items() if sum(weights) >= needed and len(weights) >= min(len(wanted), 2)}
+    fewest = 2 if automatic else min(len(wanted), 2)
+    strong = {id for id, weights in held.items() if sum(weights) >= needed and len(weights) >= fewest}
     forms = {form for term in wanted for form in term.forms}
     likely = (doc for doc in documents if not doc.session and named[doc.id] * 3 >= len(doc.subject))
     return strong | {doc.id for doc in likely if _is_named(doc.folded.partition("\n")[0], forms)}

@@ -1,7 +1,7 @@
 """A query cut into terms, each with the documents that hold it and a weight for its rarity."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import log
 from typing import NamedTuple
 
@@ -62,16 +62,19 @@ def _stands_alone(character: str, text: str) -> bool:
     return all(not other.isalpha() or is_word(other) or is_stop(other) for other in beside)
 
 
-def query_terms(text: str, corpus: Corpus) -> list[Term]:
+def query_terms(text: str, corpus: Corpus, *, acronyms: Iterable[str]) -> list[Term]:
     """The terms of folded text, also those that no document holds. Those outside its questions count for less."""
     questions = "".join(part for part in re.findall(r"[^.。!?]+\??", text) if part[-1] == "?") or text
     terms: list[Term] = []
+    skipped = STOP_WORDS.difference(acronyms)
     for piece in dict.fromkeys(split_terms(text)):
         share = 1 if piece in questions else _ASIDE
         if is_word(piece):
-            terms += () if piece in STOP_WORDS else _word_terms(piece, corpus, share)
+            terms += () if piece in skipped else _word_terms(piece, corpus, share)
         elif piece.isalpha() or piece > "\U0001f000":
-            telling = not is_stop(piece) and (len(piece) == 2 or _stands_alone(piece, text))
+            telling = not is_stop(piece) and (
+                len(piece) == 2 or _stands_alone(piece, text) or bool(corpus.titled(piece))
+            )
             terms.append(
                 _term(corpus, [piece], share * (1 if STOP_CHARACTERS.isdisjoint(piece) else _FUNCTION), telling)
             )
