@@ -43,15 +43,19 @@ def unseal(sealed: bytes) -> bytes:
 
 
 def _set_up(connection: sqlite3.Connection) -> None:
-    """SQLite does not wait when two processes turn a new file to WAL at once, and that is no sign of damage."""
-    for pause in (0.002, 0.01, 0.05, 0.2, 1, 0):
+    """Waits a little for others who are opening or closing the file, which SQLite does not always do by itself.
+
+    A longer wait means damage: a file that was emptied cannot be set up for as long as an idle process has it open.
+    """
+    for tries_left in reversed(range(200)):
         try:
             connection.executescript(f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; {_SCHEMA}")
-            return
+            break
         except sqlite3.OperationalError as error:
-            if not pause or not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            if not tries_left or not error.sqlite_errorname.startswith("SQLITE_BUSY"):
                 raise
-            time.sleep(pause)
+            time.sleep(0.005)
+    connection.execute(f"PRAGMA busy_timeout={PATIENCE * 1000:.0f}")
 
 
 class Database:
@@ -88,7 +92,7 @@ class Database:
             if self._on_disk and self._was_written_by_others():
                 raise sqlite3.DatabaseError("the cache file is not as we left it")
             path = self._path if self._on_disk else ":memory:"
-            self._connection = sqlite3.connect(path, PATIENCE, isolation_level=None, check_same_thread=False)
+            self._connection = sqlite3.connect(path, 0, isolation_level=None, check_same_thread=False)
             _set_up(self._connection)
             self._opened = self._identity()
         return self._connection

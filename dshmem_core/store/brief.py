@@ -14,7 +14,7 @@ BRIEF = "brief.md"
 GENERAL, PINNED = "", "pinned"
 _HEADER = re.compile(r"(?:\s*<!--.*-->[ \t]*(?:\n|\Z))*")
 _DAY = r"(\d{4}-\d\d-\d\d)"
-_HEADING = re.compile(r"(?im)^ {0,3}##[ \t]*(?:(pinned)[ \t#:：]*|project[ \t]*[:：][ \t]*(.*\S))[ \t]*$")
+_HEADING = re.compile(r"(?im)^ {0,3}##[^\S\n]*(?:(pinned)[ #:：]*|project[ \t]*[:：][^\S\n]*(.*\S))[^\S\n]*$")
 
 
 def project_key(name: str) -> str:

@@ -87,6 +87,17 @@ def restored(value: Any) -> Any:
     return value.replace(_COLON, ":") if isinstance(value, str) else [*map(restored, value)]
 
 
+def _hint(why: str, text: str, index: int) -> str:
+    """The likely cause of a syntax error, where the parser's own words do not show it."""
+    if re.search("escape|hexdecimal", why):
+        return "; put text with backslashes in single quotes"
+    if text.startswith("```", index):
+        return "; remove the ``` lines"
+    if re.search(r"(?m)^[ -]*\w*(?::?[\xa0\u3000]|：)", text[max(0, index - 200) : index + 40]):
+        return "; near it is a no-break or full-width space or colon, which must be an ASCII one"
+    return ""
+
+
 def _load_scannable(data: bytes, anchors: Anchors, marks: list[int]) -> Any:
     marks.clear()
     value = restored(load(data, anchors, marks))
@@ -148,8 +159,7 @@ def load(data: bytes, anchors: Anchors | None = None, marks: list[int] | None = 
         unclosed = "quoted scalar" in (problem.context or "") or "simple key" in (problem.context or "")
         mark = problem.context_mark if unclosed else problem.problem_mark
         why = f"not valid YAML: {problem.problem} {problem.context or ''}".strip()
-        hint = "; put text with backslashes in single quotes" * bool(re.search("escape|hexdecimal", why))
-        raise DamagedError(why + hint, mark.line + 1) from None
+        raise DamagedError(why + _hint(why, text, mark.index), mark.line + 1) from None
     except error.YAMLError as problem:
         line = data.count(b"\n", 0, getattr(problem, "position", 0)) + 1
         raise DamagedError("holds a control character, which YAML allows only as an escape", line) from problem

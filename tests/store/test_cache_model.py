@@ -7,6 +7,7 @@ from pathlib import Path
 from random import Random
 from tempfile import mkdtemp
 
+import pytest
 from children import facts_text, on_disk
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
@@ -164,6 +165,18 @@ def test_a_cache_file_with_changed_bytes_gives_the_same_answers(root, open_memor
         used = [i for i in range(0, len(data), 7) if data[i]]
         overwrite(path, random.choice(used), random.randbytes(random.choice([1, 8, 200])))
         assert answers() == expected
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows keeps others from a file that is open")
+def test_a_cache_emptied_under_an_idle_server_holds_nobody_up(root, open_memory):
+    write(root / "facts.yaml", facts_text(3))
+    with open_memory() as first:
+        first.recall()
+    (server := open_memory()).recall()
+    for path in server.settings.cache_dir.glob("*/facts*.sqlite"):
+        os.truncate(path, 0)
+    cli("note", "a", "b")
+    assert server.recall().data["total"] == 4
 
 
 def test_a_cache_that_was_left_alone_is_not_built_again(root, open_memory):

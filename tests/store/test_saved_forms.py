@@ -109,7 +109,9 @@ def test_a_wrong_line_of_a_session_is_named(home, memory, line, said):
     assert re.search(f"s.jsonl, {said}", memory.source("周报").text)
 
 
-@pytest.mark.parametrize("heading", ["## pinned", "## Pinned ", "##pinned", "## pinned:", "## pinned ##"])
+@pytest.mark.parametrize(
+    "heading", ["## pinned", "## Pinned ", "##pinned", "##\xa0pinned", "## pinned:", "## pinned ##"]
+)
 def test_rewriting_a_brief_keeps_the_pinned_part_its_comments_and_line_endings(heading):
     typed = f"<!-- updated 2026-03-02 -->\n<!-- launch is 2026-09-01 -->\nold\n\n{heading}\n  mine  \n"
     brief = Brief.parse(typed.replace("\n", "\r\n").encode())

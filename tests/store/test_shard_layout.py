@@ -1,5 +1,6 @@
 """When facts are sharded, where they go, and that their text goes with them."""
 
+import re
 from random import Random
 
 import pytest
@@ -159,6 +160,7 @@ def test_files_of_random_layouts_are_sharded_and_resharded_whole(home, open_memo
         stored = [
             one
             for data in shards
+            if re.search(rb"s\d", data)  # ruamel.yaml cannot read an emptied file that is only "..."
             for part in YAML(typ="base", pure=True).load_all(data + b"\n" * (data[-1:] != b"\n"))
             for one in part or ()
         ]
