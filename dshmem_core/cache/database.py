@@ -94,7 +94,7 @@ class Database:
             path = self._path if self._on_disk else ":memory:"
             self._connection = sqlite3.connect(path, 0, isolation_level=None, check_same_thread=False)
             _set_up(self._connection)
-            self._opened = self._identity()
+            self._opened = self._identity() if self._on_disk else []
         return self._connection
 
     def _identity(self) -> list[int]:
@@ -132,9 +132,10 @@ class Database:
     def close(self) -> None:
         with self._turn:
             if self._connection:
-                self._identity()
+                if self._opened:  # else the disk may be full, and lengthening the mapped file is what would kill us
+                    self._identity()
                 self._connection.close()
-                self._connection = None
+                self._connection, self._opened = None, []
                 if self._on_disk and (written := self._unmarked_time()):
                     with suppress(OSError):
                         os.utime(self._path, ns=(written, written - written % _EVEN_SECOND))

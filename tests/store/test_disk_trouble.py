@@ -1,14 +1,16 @@
 """A full disk, files that may not be read or written, permissions and symlinks."""
 
 import os
+import shutil
 import signal
 import stat
+import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
 from children import Child, die, facts_text, forks, on_disk, recalled
-from support import contents, values, write
+from support import DSHMEM, contents, values, write
 
 from dshmem_core import DshmemError, Memory
 
@@ -67,6 +69,21 @@ def test_a_full_disk_refuses_writes_clearly_and_reads_go_on(root, open_memory):
 
     assert Child(job).result() == "created"
     assert len(values(open_memory())) == 91 and (root / "facts.yaml").read_bytes().startswith(before["facts.yaml"])
+
+
+def test_a_disk_with_no_block_left_fails_no_read_and_crashes_nothing(home):
+    """Unlike a size limit, this lets the cache's mapped file grow a hole, which kills the process that touches it."""
+    (disk := home / "disk").mkdir()
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    mount = 'mount -t tmpfs -o size=512k tmpfs "$0"'
+    if not shutil.which("unshare") or subprocess.run([*private, mount, disk], capture_output=True).returncode:
+        pytest.skip("cannot mount a small file system here")
+    script = f'{mount} && "$1" note a b && head -c 1M /dev/zero >"$0/f"; "$1" note c d; "$1" recall; rm "$0/f"; '
+    script += '"$1" note c d'
+    env = os.environ | {"DSHMEM_MEMORY_DIR": str(disk / "memory"), "DSHMEM_CACHE_DIR": str(disk / "cache")}
+    done = subprocess.run([*private, script, disk, DSHMEM], env=env, capture_output=True, encoding="utf-8")
+    assert "No space left on device. Nothing stored was lost." in done.stderr
+    assert "1 fact:\n- a: b" in done.stdout and "Created c: d" in done.stdout
 
 
 @pytest.mark.parametrize("locked", ["memory", "memory/facts.yaml"])
