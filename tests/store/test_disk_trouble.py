@@ -78,12 +78,13 @@ def test_a_disk_with_no_block_left_fails_no_read_and_crashes_nothing(home):
     mount = 'mount -t tmpfs -o size=512k tmpfs "$0"'
     if not shutil.which("unshare") or subprocess.run([*private, mount, disk], capture_output=True).returncode:
         pytest.skip("cannot mount a small file system here")
-    script = f'{mount} && "$1" note a b && head -c 1M /dev/zero >"$0/f"; "$1" note c d; "$1" recall; rm "$0/f"; '
-    script += '"$1" note c d'
+    fill = 'head -c 1M /dev/zero >>"$0/filler"'  # more than once, since a cache that is thrown away makes room
+    script = f'{mount} || exit; "$1" note a b; {fill}; "$1" recall; {fill}; "$1" note c d; {fill}; "$1" recall; '
+    script += 'rm "$0/filler"; "$1" note c d'
     env = os.environ | {"DSHMEM_MEMORY_DIR": str(disk / "memory"), "DSHMEM_CACHE_DIR": str(disk / "cache")}
     done = subprocess.run([*private, script, disk, DSHMEM], env=env, capture_output=True, encoding="utf-8")
     assert "No space left on device. Nothing stored was lost." in done.stderr
-    assert "1 fact:\n- a: b" in done.stdout and "Created c: d" in done.stdout
+    assert done.stdout.count("1 fact:\n- a: b") == 2 and "Created c: d" in done.stdout
 
 
 @pytest.mark.parametrize("locked", ["memory", "memory/facts.yaml"])
