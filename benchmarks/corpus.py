@@ -49,10 +49,11 @@ class Corpus:
         files = {}
         for number, item in enumerate(self.items):
             day = f"2026-{1 + number * 12 // len(self.items):02}-{1 + number % 28:02}"
+            at = f"{day}T12:00:{number % 60:02}.000Z"
             subject, value, tags = (json.dumps(field, ensure_ascii=False) for field in item)
             files.setdefault(f"facts/{item.tags[0]}.yaml" if sharded else "facts.yaml", []).append(
                 f'- id: "mem-{1790000000000 + number}-001"\n  fact: {subject}\n  since: "{day}"\n  tags: {tags}\n'
-                f'  history:\n    - date: "{day}"\n      value: {value}\n'
+                f'  history:\n    - date: "{day}"\n      value: {value}\n      at: "{at}"\n  updated_at: "{at}"\n'
             )
         for name, records in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -7,10 +7,9 @@ MASK = "[secret]"
 MASKED_NOTICE = f"A secret was masked as {MASK}; secrets are never stored or shown."
 
 # Most text holds none of these, and then needs none of the slower patterns.
-_HINT = (
-    r"pass|pwd|secret|token|key|bearer|basic |credential|://|sk[-_]|rk_|gh[pousr]_|_pat_|glpat-|xox|akia|asia|aiza"
-    r"|akid|ltai|hf_|npm_|pypi-|eyj|curl|mysql|密码|密碼|口令|密钥|秘钥|私钥|令牌|授权码"
-)
+_HINT_WORDS = """pass pwd secret token key bearer authorization credential :// sk- sk_ rk_ ghp_ gho_ ghu_ ghs_ ghr_ pat_
+    glpat- xox akia asia aiza akid ltai hf_ npm_ pypi- eyj curl mysql /webhooks/ /hook/ hooks. 密 钥 令 授"""
+_HINTS = _HINT_WORDS.split()
 _SHAPES = r"""
     -----BEGIN[A-Z ]{0,30}PRIVATE\ KEY[A-Z ]{0,10}-----.*?(?:-----END[A-Z ]{0,60}-----|\Z)
   | (?<![A-Za-z0-9]) (?:
@@ -90,7 +89,7 @@ def _mask_labelled(text: str) -> str:
 
 def may_hold_secret(text: str) -> bool:
     """A quick test that is false for most text, and never false where `mask` would change something."""
-    return re.search(_HINT, text.lower()) is not None
+    return any(map(text.lower().__contains__, _HINTS))
 
 
 def mask(text: str) -> str:

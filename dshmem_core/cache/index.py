@@ -24,7 +24,7 @@ _LABEL = "L"  # folded text has no capitals, so a label cannot clash with a term
 _IN_SUBJECT = 2**30  # a term's set also has, raised by this, the documents that hold it in their subject
 NOTHING = FrozenBitMap()
 _UNPOSTED = 64
-_BATCH = 10_000
+_BATCH = 25_000
 _REMEMBERED = 1024
 _MANY_WORDS = 1000
 

@@ -13,7 +13,7 @@ from dshmem_core.cache.corpus import IndexCorpus, Workspace
 from dshmem_core.cache.database import unseal
 from dshmem_core.cache.index import Entry, Index
 from dshmem_core.errors import DamagedError
-from dshmem_core.masking import may_hold_secret
+from dshmem_core.masking import mask, may_hold_secret
 from dshmem_core.store.disk import JOURNAL, Disk, Signature, checksum, is_settled
 from dshmem_core.store.parsing import Anchors
 from dshmem_core.store.shapes import Complain, ignore, masked, to_candidate, to_fact
@@ -63,6 +63,10 @@ def _fields(record: Fact | Candidate) -> tuple[str, ...]:
         fields += (version.value, version.note, version.quote)
     value = record.value
     return tuple(field for field in fields if field and field != value)
+
+
+def _folded(record: Fact | Candidate) -> str:
+    return "\n".join(map(fold, (record.fact, record.value, *_fields(record))))
 
 
 def _time(record: Fact | Candidate) -> str:
@@ -183,7 +187,7 @@ class Catalog:
                 uses, offset = anchors.uses, 0
                 try:
                     record = self.to_record(name, sheet.read(piece, anchors), complaints.append)
-                    self.add(name, count - 1, b"" if complaints or anchors.uses > uses else digest, record, piece)
+                    self.add(name, count - 1, b"" if complaints or anchors.uses > uses else digest, record)
                 except DamagedError as error:
                     complaints.append(str(error))
                     offset = min(error.line, piece.count(b"\n") or 1) - 1
@@ -197,21 +201,20 @@ class Catalog:
     def to_record(file: str, raw: Any, complain: Complain = ignore) -> Fact | Candidate:
         return to_candidate(raw, complain) if file == CANDIDATES else to_fact(raw, complain)
 
-    def add(self, file: str, position: int, digest: bytes, record: Any, piece: bytes) -> Row:
-        labels = []
-        if not digest or b"\\" in piece or may_hold_secret(piece.decode()):
-            typed, record = record, masked(record)
-            labels += ["secret"] * (typed != record)
+    def add(self, file: str, position: int, digest: bytes, record: Any) -> Row:
+        labels, folded = [], _folded(record)
+        refs = [entry.ref for entry in (record.history if isinstance(record, Fact) else [record]) if entry.ref]
+        if may_hold_secret(" ".join([folded, *record.source, *refs])) and (safe := masked(record)) != record:
+            labels, record, folded = ["secret"], safe, _folded(safe)
+        labels += {f"ref:{mask(ref)}" for ref in refs}
         labels += [f"project:{record.project}", *(f"tag:{fold(tag)}" for tag in record.tags)]
         if isinstance(record, Fact):
             kind = b"f"
             labels += ["retired" if record.retired else "current", *{f"day:{entry.date}" for entry in record.history}]
-            labels += {f"ref:{entry.ref}" for entry in record.history if entry.ref}
         else:
             kind = b"c"
-            labels += [record.status, f"ref:{record.ref}"]
-        key = fold(record.fact)
-        folded = "\n".join([key, fold(record.value), *map(fold, _fields(record))])
+            labels.append(record.status)
+        key = folded.partition("\n")[0]
         data = kind + msgspec.msgpack.encode(record)
         # A value with no date was typed by hand, so it counts as newest. The rest only breaks ties.
         stamp = f"{_time(record) or '9'} {record.id} {checksum(data):x}"

@@ -113,7 +113,7 @@ class Change:
         return self._index(row.file, row.position, new, piece)
 
     def _index(self, name: str, position: int, raw: Raw, piece: bytes) -> Row:
-        return self.catalog.add(name, position, digest_of(name, piece), self.catalog.to_record(name, raw), piece)
+        return self.catalog.add(name, position, digest_of(name, piece), self.catalog.to_record(name, raw))
 
     def commit(self) -> None:
         edited = {name: sheet.content() for name, sheet in self._sheets.items() if name not in self._whole}
