@@ -133,14 +133,12 @@ def measure_basic_memory(corpus, folder, command):
         server.call("write_note", {"title": item.subject, "content": item.value, "directory": "facts"})
 
     (folder / "basic").mkdir()
-    for start in range(0, len(corpus.items), 100):
-        lines = [
-            f"- [fact] {item.subject}: {item.value} #{item.tags[0]}\n" for item in corpus.items[start : start + 100]
-        ]
-        (folder / f"basic/{start}.md").write_text("".join(lines), "utf-8")
+    for number, item in enumerate(corpus.items):
+        note = f"---\ntitle: {item.subject}\ntags: {json.dumps(item.tags)}\n---\n{item.value}\n"
+        (folder / f"basic/{number}.md").write_text(note, "utf-8")
     with Mcp([command, "mcp"], folder) as server:  # it indexes in the background
-        deadline = time.monotonic() + 600
-        while not all(corpus.items[i].subject in search(server, str(i)) for i in range(50, len(corpus.items), 100)):
+        deadline = time.monotonic() + 900
+        while not all(search(server, word).count("\n### ") == 10 for word in corpus.rare_words[:20]):
             assert time.monotonic() < deadline, "basic-memory did not index its notes"
             time.sleep(3)
     return measure_server(lambda: Mcp([command, "mcp"], folder), search, write, corpus)

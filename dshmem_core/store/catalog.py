@@ -1,5 +1,6 @@
 """The index of the fact and candidate files: keeping it true to them, and looking records up in it."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -187,6 +188,8 @@ class Catalog:
                 uses, offset = anchors.uses, 0
                 try:
                     record = self.to_record(name, sheet.read(piece, anchors), complaints.append)
+                    if not record.value and re.search(rb"\bvalue:[ \t]+#\S", piece):
+                        complaints.append("a value that starts with # is read as a comment; put it in quotes")
                     self.add(name, count - 1, b"" if complaints or anchors.uses > uses else digest, record)
                 except DamagedError as error:
                     complaints.append(str(error))

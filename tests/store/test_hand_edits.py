@@ -256,3 +256,8 @@ def test_the_command_line_names_a_damaged_file_and_reads_the_rest_of_it(root):
     assert "facts.yaml, line 4" in cli("note", "a", "b", ok=False).stderr
     assert "candidates.yaml, line 1" in cli("candidate", "a", ok=False).stderr
     assert contents(root) == before
+
+
+def test_an_unquoted_value_that_yaml_takes_for_a_comment_is_named(memory, root):
+    write(root / "facts.yaml", "- fact: colour\n  value: #fff\n")
+    assert "line 1: a value that starts with #" in memory.recall("colour").text

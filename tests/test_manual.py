@@ -1,0 +1,73 @@
+"""The manual's examples run, its tables are complete, and its links lead somewhere."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from support import DSHMEM, REPOSITORY, cli, values, write
+
+from dshmem_core.plugin import TOOLS, Settings
+
+PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
+
+
+def page(name):
+    return (REPOSITORY / name).read_text("utf-8")
+
+
+def blocks(name, language):
+    found = re.findall(rf"(?ms)^```{language}\n(.*?)^```", page(name))
+    assert found
+    return found
+
+
+@pytest.mark.parametrize("name", ["docs/tools.md", "docs/organizer.md"])
+def test_the_commands_shown_succeed(name):
+    path = os.path.dirname(DSHMEM) + os.pathsep + os.environ["PATH"]
+    script = "\n".join(blocks(name, "sh"))
+    done = subprocess.run(["sh", "-ec", script], env=os.environ | {"PATH": path}, capture_output=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_program_shown_runs():
+    (program,) = blocks("docs/tools.md", "python")
+    assert "发布分支: stable" in subprocess.check_output(
+        [sys.executable, "-X", "utf8", "-c", program], encoding="utf-8"
+    )
+
+
+def test_the_files_shown_are_read_as_described(memory, root, home):
+    write(root / "facts.yaml", blocks("README.md", "yaml")[0])
+    write(home / "sessions/s.jsonl", blocks("docs/organizer.md", "json")[0])
+    write(root / "config.yaml", blocks("docs/settings.md", "yaml")[0])
+    assert values(memory, as_of="2026-03-31") == {"发布分支": "release"}
+    assert memory.source("stable").data["messages"][0]["ref"] == "files:s#1"
+    assert memory.settings.recall.options == {"match": "exact"}
+
+
+def test_every_setting_tool_argument_and_command_is_documented():
+    assert [name for name in Settings._fields if f"`{name}`" not in page("docs/settings.md")] == []
+    text = page("docs/tools.md")
+    for name, tool in TOOLS.items():
+        row = re.search(rf"(?m)^\| `{name}` .*", text)[0]
+        assert [argument for argument in tool.arguments if f"`{argument}`" not in row] == []
+    commands = re.findall(r"(?m)^  (\w+)  ", cli("--help").stdout.partition("Commands:")[2])
+    assert "recall" in commands
+    assert [command for command in commands if f"`{command}" not in text] == []
+
+
+def test_both_readmes_and_ci_give_the_same_commands():
+    assert blocks("README.md", "sh") == blocks("README.zh.md", "sh")
+    assert blocks("README.md", "sh")[1].rpartition("&& ")[2] in page(".ci/run")
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_to_files_and_headings(path):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", path.read_text("utf-8")):
+        linked = path.parent / target if target else path
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
