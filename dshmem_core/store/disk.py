@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 MAX_FILE = 256 * 2**20
+_PART = 2**16
 JOURNAL = ".journal"
 STAGED = ".dshmem-tmp"
 EDITED = "{} was edited during this write, so nothing was written; try again."
@@ -280,9 +281,16 @@ class Disk:
         staged = os.path.lexists(_staged(path := self._path(step)))
         return staged or not os.path.lexists(path) if step.new is None else not staged
 
+    def _holds(self, name: str, data: bytes | None) -> bool:
+        """Whether a file has these bytes. A large one is compared in parts, which is quicker than a copy of it."""
+        if data is None or len(data) < _PART or (self.signature(name) or (0,))[0] != len(data):
+            return self.read(name) == data
+        with open(self._prefix + name, "rb", buffering=0) as file:
+            return all(data.startswith(file.read(_PART), start) for start in range(0, len(data), _PART))
+
     def _obstacle(self, steps: list[_Step]) -> str:
         """A file that keeps a change from going on: a person has edited it, or has cleared its staged text away."""
-        return next((step.name for step in steps if (self.read(step.name) == step.old) == self._is_done(step)), "")
+        return next((step.name for step in steps if self._holds(step.name, step.old) == self._is_done(step)), "")
 
     def _finish(self, steps: list[_Step]) -> str:
         """Carry a journalled change through; or undo it, and return the name of the file that stood in the way."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from dshmem_core.store.parsing import restored, scannable
 
-_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_UNPRINTABLE = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029, 0xFEFF, 0xFFFE, 0xFFFF)}
 _Edit = tuple[int, int, str]
 
 
@@ -20,7 +20,7 @@ def inline(value: Any) -> str:
     if isinstance(value, Bare):
         return value
     if isinstance(value, str):
-        return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+        return json.dumps(value, ensure_ascii=False).translate(_UNPRINTABLE)
     if isinstance(value, dict):
         return "{" + ", ".join(f"{inline(key)}: {inline(item)}" for key, item in value.items()) + "}"
     return "[" + ", ".join(map(inline, value)) + "]"

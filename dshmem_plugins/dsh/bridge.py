@@ -121,37 +121,35 @@ def _seconds_until_due(settings: Settings) -> float:
     return (now.replace(hour=hour, minute=minute, second=second, microsecond=0) - now).total_seconds() % 86400
 
 
-def _in_background(job: Callable[[], None]) -> None:
-    threading.Thread(target=job, daemon=True).start()
+def _in_background(job: Callable[[], None]) -> threading.Thread:
+    (thread := threading.Thread(target=job, daemon=True)).start()
+    return thread
 
 
 def _serve(bridge: Bridge, lines: BinaryIO) -> None:
-    """Handle each line until the input ends. The thread that reads a line answers it, while another reads the next."""
-    reading, ended, guard = threading.Lock(), threading.Event(), threading.Lock()
-    threads, busy = 1, 0
+    """Handle each line until the input ends. A thread answers the line that it read; if slow, another reads on."""
+    reading, started, ended = threading.Lock(), threading.Event(), threading.Event()
 
     def work() -> None:
-        nonlocal threads, busy
-        while True:
-            with reading:
-                line = lines.readline()
-                if not line:
-                    return ended.set()
-                with guard:
-                    busy += 1
-                    if busy == threads:
-                        threads += 1
-                        _in_background(work)
+        while reading.acquire(blocking=False):
+            if not (line := lines.readline()):
+                ended.set()
+                return started.set()
+            reading.release()
+            started.set()
             with suppress(Exception):
                 bridge.handle(json.loads(line))
-            with guard:
-                busy -= 1
+        return None
 
-    _in_background(work)
-    ended.wait()
-    deadline = time.monotonic() + 1
-    while busy and time.monotonic() < deadline:
+    workers = [_in_background(work)]
+    while not ended.is_set() and started.wait():
         time.sleep(0.005)
+        started.clear()
+        if not reading.locked():
+            workers = [*filter(threading.Thread.is_alive, workers), _in_background(work)]
+    deadline = time.monotonic() + 1
+    for worker in workers:
+        worker.join(max(0, deadline - time.monotonic()))
 
 
 @click.command("dsh-bridge", hidden=True)
