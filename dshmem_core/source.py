@@ -1,5 +1,6 @@
 """The way back to the details: opening a ref, and searching past sessions."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -69,8 +70,9 @@ def _open(caller: Caller, ref: str, limit: int) -> Result:
 def source(caller: Caller, ref: str = "", query: str = "", limit: int = 10, all_projects: bool = False) -> Result:
     if bool(ref.strip()) == bool(query.strip()):
         raise InputError("Give either ref or query.")
-    if ref.strip():
-        return _open(caller, ref.strip().strip("[]()"), limit)
+    hosts = "|".join(re.escape(host.use) for host in caller.engine.settings.hosts)
+    if ref.strip() or re.fullmatch(rf"(?:{hosts}):\S+#\d+", query.strip()):
+        return _open(caller, (ref.strip() or query.strip()).strip("[]()"), limit)
     engine, project, warnings = caller.engine, Project() if all_projects else caller.project, list[str]()
     with suppress(StoreError):
         engine.store.disk.create()  # the index of sessions is kept only while its memory directory exists

@@ -14,6 +14,7 @@ def test_a_ref_opens_the_messages_around_it_and_the_quote_answers_when_the_log_i
     memory.organize()
     opened = memory.source(ref="files:s#3", limit=3)
     assert refs(opened) == ["files:s#3", "files:s#4", "files:s#2"]
+    assert memory.source("files:s#3", limit=3) == opened
     assert opened.text.index("before") < opened.text.index("tables break") < opened.text.index("after")
     assert b"tables break" not in b"".join(contents(root).values())
     log.unlink()
