@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from dshmem_core import recall, snapshot
+from dshmem_core.auto_recall import auto_recall
 from dshmem_core.cache.corpus import Progress
 from dshmem_core.engine import Caller, Engines, Hosting
 from dshmem_core.errors import BusyError, DshmemError, describe
+from dshmem_core.guide import GUIDE
 from dshmem_core.masking import mask
 from dshmem_core.projects import find_project, named_project
 from dshmem_core.text import block, one_line
@@ -32,7 +34,7 @@ class Memory:
     package's are loaded. `progress(label, done, total)` hears of slow work. Other keywords are settings.
     """
 
-    guide = snapshot.GUIDE
+    guide = GUIDE
     """Fixed text for the system prompt."""
 
     def __init__(
@@ -121,7 +123,7 @@ class Memory:
     def auto_recall(self, message: str) -> str:
         """Up to three facts that bear on a user's message and are not in the snapshot; else "". Never raises."""
         try:
-            return snapshot.auto_recall(self._caller(), message)
+            return auto_recall(self._caller(), message)
         except Exception:
             return ""
 

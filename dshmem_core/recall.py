@@ -98,7 +98,7 @@ def recall(
     )
     entries, hits, values = [], [], []
     room, folded = max(600, replies.REPLY_BYTES // (len(found.hits) or 1) - 600), fold(query)
-    for i in sorted(range(len(found.records)), key=_project_first(found.records, shadowed)):
+    for i in _project_first(found.records, shadowed):
         fact, hit = found.records[i], found.hits[i]
         version = history.as_of(fact, as_of) if as_of else fact.history[-1]
         label = f" (project {one_line(fact.project)})" if fact.project and fact.project not in project.names else ""
@@ -124,10 +124,8 @@ def recall(
     return replies.reply(lines, data | {"candidates": [*map(replies.candidate_data, held)]}, warnings)
 
 
-def _project_first(facts: list[Fact], shadowed: set[int]) -> Any:
+def _project_first(facts: list[Fact], shadowed: set[int]) -> list[int]:
     """An order that keeps the ranking, but puts a shadowed fact after the one that shadows it."""
-    if not shadowed:
-        return None
-    last = {fold(fact.fact): i for i, fact in enumerate(facts) if fact.project}
+    last = {fold(fact.fact): i for i, fact in enumerate(facts) if fact.project} if shadowed else {}
     moved = {i: max(i, last.get(fold(facts[i].fact), i) + 0.5) for i in shadowed}
-    return lambda i: moved.get(i, i)
+    return sorted(range(len(facts)), key=lambda i: moved.get(i, i))
