@@ -9,6 +9,7 @@ from dshmem_core import replies
 from dshmem_core.cache.corpus import IndexCorpus
 from dshmem_core.engine import Caller
 from dshmem_core.loader import RECALL
+from dshmem_core.projects import Project
 from dshmem_core.store import history
 from dshmem_core.store.catalog import Catalog
 from dshmem_core.text import fold, one_line
@@ -24,6 +25,15 @@ class Found(NamedTuple):
     records: list[Any]
     hits: list[Hit]
     total: int
+
+
+class _Answer(NamedTuple):
+    """The facts found, the hits in other projects, matching candidates, and the places of facts shadowed here."""
+
+    found: Found
+    elsewhere: int
+    held: list[Candidate]
+    shadowed: set[int]
 
 
 def search(strategy: RecallStrategy, query: Query, corpus: IndexCorpus, first: Iterable[int] = ()) -> Found:
@@ -78,7 +88,7 @@ def recall(
             return _listing(catalog, named, limit)
         return search(strategy, Query(query, limit), catalog.corpus(ids), first=named)
 
-    def answer(strategy: RecallStrategy, catalog: Catalog) -> tuple[Found, int, list[Candidate], set[int]]:
+    def answer(strategy: RecallStrategy, catalog: Catalog) -> _Answer:
         warnings[:] = catalog.problems
         facts = here = _filtered(catalog, catalog.facts(), tags, as_of)
         pending = _filtered(catalog, catalog.index.labelled("pending"), tags, as_of)
@@ -91,11 +101,17 @@ def recall(
         elsewhere = find(strategy, catalog, facts - here, 0).total if len(facts) > len(here) else 0
         held = find(strategy, catalog, pending, _CANDIDATES_SHOWN).records if pending and (query or tags) else []
         own = project.names if project.name and catalog.index.labelled(*(f"project:{n}" for n in project.names)) else ()
-        return found, elsewhere, held, {i for i, fact in enumerate(found.records) if is_shadowed(catalog, fact, own)}
+        shadowed = {i for i, fact in enumerate(found.records) if is_shadowed(catalog, fact, own)}
+        return _Answer(found, elsewhere, held, shadowed)
 
-    found, elsewhere, held, shadowed = engine.with_fallback(
+    answered = engine.with_fallback(
         RECALL, lambda strategy: engine.store.read(lambda catalog: answer(strategy, catalog)), warnings
     )
+    return _reply(answered, project, query, as_of, warnings)
+
+
+def _reply(answer: _Answer, project: Project, query: str, as_of: str, warnings: list[str]) -> Result:
+    found, elsewhere, held, shadowed = answer
     entries, hits, values = [], [], []
     room, folded = max(600, replies.REPLY_BYTES // (len(found.hits) or 1) - 600), fold(query)
     for i in _project_first(found.records, shadowed):

@@ -303,6 +303,12 @@ def test_a_placeholder_or_a_wreck_of_a_brief_is_refused(organize, root, new):
     assert (root / "brief.md").read_bytes() == old
 
 
+def test_a_long_brief_can_be_condensed_and_an_edited_run_log_does_no_harm(organize, root):
+    write(root / "brief.md", "".join(f"- line {i} of a brief that grew and grew\n" for i in range(250)))
+    write(root / "log/2026-01-01.json", '{"time": "x", "sessions_read": [], "sessions_failed": [{}]}\noops\n')
+    assert organize("hello there", {"brief": "- a line that is worth keeping\n" * 15}).data["brief_updated"]
+
+
 def test_only_formatting_noise_merges_candidates(memory, root):
     for text in (
         "喜欢深色主题",

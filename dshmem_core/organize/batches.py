@@ -17,7 +17,7 @@ from hookspecs.records import Excerpt, Material, Message
 
 _PIECE_CHARACTERS, _PIECE_OVERHEAD = 2_000, 80
 _FACTS, _CANDIDATES, _FACT_BYTES, _RARE = 80, 20, 8_000, 200
-BRIEF_BYTES = 6_000
+BRIEF_BYTES = 12_000
 
 
 class Piece(NamedTuple):

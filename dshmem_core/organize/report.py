@@ -1,6 +1,6 @@
 """What an organize run did, as data and in words."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 import msgspec
 
@@ -8,6 +8,14 @@ from dshmem_core.replies import plural, statement, within_budget
 from dshmem_core.text import one_line
 
 Item = dict[str, Any]
+
+
+class Failure(TypedDict):
+    """A session whose request failed; `since` is the time up to which it had been read."""
+
+    session: str
+    since: str
+    cut_off: bool
 
 
 class Report(msgspec.Struct):
@@ -25,7 +33,7 @@ class Report(msgspec.Struct):
     moved: int = 0
     sessions_read: list[str] = []
     sessions_skipped: list[Item] = []
-    sessions_failed: list[Item] = []
+    sessions_failed: list[Failure] = []
     sessions_pending: int = 0
     requests: int = 0
     input_tokens: int = 0

@@ -91,6 +91,6 @@ def _part_objection(text: str, old: str, seen: str) -> str:
         return f"the new text is over the limit of {BRIEF_BYTES:,} bytes"
     if len(_PLACEHOLDER.findall(text)) > len(_PLACEHOLDER.findall(old)):
         return "the new text has a placeholder in place of content"
-    if size(old) > 500 and size(text) * 5 < size(old):
+    if size(old) > 500 and size(text) < min(size(old) / 5, 300):
         return "the new text drops most of the old"
     return ""

@@ -20,7 +20,8 @@ from dshmem_core.organize.asking import BadReply, ask, model_name, parse_reply
 from dshmem_core.organize.batches import Piece, Queue, brief_keys, gather, next_batch, unread
 from dshmem_core.organize.ledger import Ledger, Mark, Ticket, digest, read_ledger, write_ledger
 from dshmem_core.organize.report import Report
-from dshmem_core.organize.runlog import append_run, recent_runs
+from dshmem_core.organize.runlog import append_run
+from dshmem_core.organize.selecting import select_sessions
 from dshmem_core.store.brief import read_brief
 from dshmem_core.store.catalog import FACTS
 from dshmem_core.store.notes import merge_candidates
@@ -48,10 +49,10 @@ def organize(
     if dry_run:
         return run.steps(reshard, ticket, reply)
     with caller.engine.store.disk.alone(LOCK) as alone:
-        busy = Report(status="busy")
-        return (
-            run.steps(reshard, ticket, reply) if alone else replies.reply(busy.lines()[:1], msgspec.to_builtins(busy))
-        )
+        if alone:
+            return run.steps(reshard, ticket, reply)
+    busy = Report(status="busy")
+    return replies.reply(busy.lines()[:1], msgspec.to_builtins(busy))
 
 
 class Run:
@@ -120,40 +121,14 @@ class Run:
         return self._engine.store.write(job, dry_run=self._dry_run)
 
     def _read_sessions(self) -> list[Queue]:
-        """The unread parts of the most recent sessions: oldest first, and those that have failed before last."""
-        engine, report = self._engine, self._report
-        ledger, problem = read_ledger(engine.store.disk)
+        ledger, problem = read_ledger(self._engine.store.disk)
         self._warnings += filter(None, [problem])
-        failed = [one for run in recent_runs(engine.store.disk, 30) for one in run.get("sessions_failed", ())]
-        failed = [one for one in failed if one["from"] == ledger.sessions.get(one["session"], Mark()).time]
-        failures = Counter(one["session"] for one in failed)
-        cut_offs = Counter(one["session"] for one in failed if one["cut_off"])
-        queues, settled = list[Queue](), dict[str, Mark]()
-        for source in sorted(engine.transcripts.sources(self._warnings), key=lambda source: failures[source.key]):
-            if ledger.is_settled(source):
-                continue
-            why = ""
-            if not schedule.may_send(engine, source):
-                why = f"{source.host} sessions go only to {source.host}, unless model_url is set"
-            elif self._nightly and schedule.is_idle(source):
-                why = "idle for over 14 days, so left to a manual run"
-            elif len(queues) >= self._scan:
-                report.sessions_pending += 1
-            else:
-                session = engine.transcripts.read(source)
-                self._warnings += filter(None, [session.warning])
-                if pieces := unread(engine, ledger, source, session.messages):
-                    queues.append(Queue(source.key, pieces, failures[source.key], cut_offs[source.key]))
-                elif session.warning and not session.messages:
-                    why = "damaged, or in an unknown format"
-                else:
-                    why, mark = session.skip, ledger.sessions.get(source.key, Mark())
-                    settled[source.key] = msgspec.structs.replace(mark, log=source.signature[:2])
-            if why and len(report.sessions_skipped) < 200:
-                report.sessions_skipped.append({"session": source.key, "why": why})
+        queues, settled = select_sessions(
+            self._engine, ledger, self._report, self._warnings, most=self._scan, nightly=self._nightly
+        )
         if settled or problem:
             self.update_ledger(lambda ledger, change: ledger.sessions.update(settled))
-        return sorted(queues, key=lambda queue: (queue.failures, queue.pieces[0].message.time))
+        return queues
 
     def _prompt(self, batch: list[Piece]) -> tuple[Prompt, tuple[str, str]]:
         """The request for a batch, and the digests of the two parts of the brief that it shows."""
@@ -187,7 +162,7 @@ class Run:
             marks = read_ledger(self._engine.store.disk)[0].sessions
             cut_off = isinstance(error, BadReply) and error.cut_off
             self._report.sessions_failed += [
-                {"session": key, "from": marks.get(key, Mark()).time, "cut_off": cut_off} for key in keys
+                {"session": key, "since": marks.get(key, Mark()).time, "cut_off": cut_off} for key in keys
             ]
             self._report.sessions_pending += len(keys)
             raise

@@ -4,8 +4,11 @@ import json
 from contextlib import suppress
 from typing import Any
 
+import msgspec
+
 from dshmem_core.dates import Clock
 from dshmem_core.errors import DamagedError
+from dshmem_core.organize.report import Report
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.store import Change
 
@@ -18,7 +21,7 @@ def append_run(change: Change, clock: Clock, run: dict[str, Any]) -> None:
 
 
 def recent_runs(disk: Disk, limit: int) -> list[dict[str, Any]]:
-    """Our latest runs, newest first. The original plugin's lines, which have other keys, are passed over."""
+    """Our latest runs, newest first. Lines of another shape, such as the original plugin's, are passed over."""
     runs = []
     for name in reversed([name for name in disk.names("log") if name.endswith(".json")]):
         with suppress(DamagedError):
@@ -26,6 +29,7 @@ def recent_runs(disk: Disk, limit: int) -> list[dict[str, Any]]:
                 with suppress(ValueError, RecursionError):
                     run = json.loads(line)
                     if isinstance(run, dict) and isinstance(run.get("time"), str) and "sessions_read" in run:
+                        msgspec.convert(run, Report)
                         runs.append(run)
         if len(runs) >= limit:
             break
