@@ -14,6 +14,7 @@ from dshmem_core.replies import plural
 from dshmem_core.store.brief import BRIEF, read_brief
 from dshmem_core.store.catalog import Catalog, Row
 from dshmem_core.store.sheet import Sheet
+from dshmem_core.sync.run import is_set_up
 from dshmem_core.text import one_line
 from hookspecs.records import Finding, Result
 
@@ -49,7 +50,7 @@ def _checks(engine: Engine) -> Iterator[Finding]:
     yield from (Finding(False, text) for text in (problem, read_ledger(disk)[1]) if text)
     if any(mask(section.body) != section.body for section in brief.sections):
         yield Finding(False, f"{BRIEF} holds a secret. It is masked when shown; erase it.")
-    yield Finding(True, "Plugins: " + ", ".join(f"{kind.setting}: {choice.use}" for kind, choice in engine.choices()))
+    yield Finding(True, "Plugins: " + ", ".join(f"{choice.use} ({kind.noun})" for kind, choice in engine.choices()))
     for origin, why in engine.plugins.failures:
         yield Finding(False, f'The plugin "{origin.name}" ({origin.package}) was skipped: {why}')
     for kind, choice in engine.choices():
@@ -62,6 +63,7 @@ def _checks(engine: Engine) -> Iterator[Finding]:
     outside = model_name(engine) or "none, so the calling agent answers the request (set model_url to use a service)"
     inside = "/".join(filter(None, (settings.organizer_provider, settings.organizer_model))) or "dsh's default"
     yield Finding(True, f"Organizer's model: {outside}." + f" Inside dsh: {inside}." * (not settings.model))
+    yield Finding(True, f"Sync: {'set up; the nightly run does it too' if is_set_up(engine) else 'not set up'}.")
     if runs := recent_runs(disk, 1):
         errors = " ".join(map(str, runs[0].get("errors", ())))
         yield Finding(not errors, f"Last organize run: {runs[0]['time']}, {runs[0].get('status')}. {errors}".strip())

@@ -175,7 +175,8 @@ class Plugins:
             failed = "".join(f' The plugin "{origin.name}" failed to load: {why}.' for origin, why in self.failures)
             disabled = "".join(f' The plugin "{origin.name}" is in disable_plugins.' for origin in self.disabled)
             known = ", ".join(self.names(kind)) or "none"
-            raise SettingsError(f'No {kind.noun} named "{name}". Installed: {known}.{failed}{disabled}')
+            hint = " A service's model is named in organizer_model." * (kind is MODEL)
+            raise SettingsError(f'No {kind.noun} named "{name}". Installed: {known}.{hint}{failed}{disabled}')
         if len(found) > 1:
             both = " and by ".join(f'{origin.package} (plugin "{origin.name}")' for _, origin in found)
             raise SettingsError(f'The {kind.noun} "{name}" is offered by {both}. Name one in disable_plugins.')

@@ -121,6 +121,8 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 def _checked(values: Mapping[str, Any], where: Callable[[str], str]) -> dict[str, Any]:
     checked = {}
     for key, value in values.items():
+        if key == "api_key":
+            raise SettingsError(f'"api_key" ({where(key)}) is no setting: the key comes only from DSHMEM_API_KEY.')
         if key not in _READERS:
             raise SettingsError(f'Unknown setting "{key}" ({where(key)}). The nearest is "{nearest(key, _READERS)}".')
         if value is not None and str(value).strip():

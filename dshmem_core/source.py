@@ -59,7 +59,7 @@ def _open(caller: Caller, ref: str, limit: int) -> Result:
         holding = [i for i, message in enumerate(messages) if fold(quotes[0]["text"]) in fold(message.text)]
         middle = min(holding, key=lambda i: abs(i - (middle or 0)), default=None)
     if middle is None:
-        head = "That part of the session's log is gone. " + ("The stored quote:" if quotes else "Try a `query`.")
+        head = "No log has that message; it may have expired. " + ("The stored quote:" if quotes else "Try a `query`.")
         return replies.reply([head, *_lines(quotes)], {"messages": quotes, "expired": True}, warnings)
     nearest = sorted(range(len(messages)), key=lambda i: (abs(i - middle), -i))[:limit]
     found = [_data(key, messages[i]) for i in nearest]
@@ -87,9 +87,7 @@ def source(caller: Caller, ref: str = "", query: str = "", limit: int = 10, all_
     lines = _lines(messages, query)
     if lines:
         weak = "" if any(hit.strong for hit in found.hits) else ", all weakly"
-        head = (
-            f"{replies.plural(found.total, 'past message')} match{weak}; the best {len(lines)} (open a ref for more):"
-        )
+        head = f"{replies.plural(found.total, 'past message')} at or near a match{weak}; the best {len(lines)}:"
     else:
         head = "No past message matches. Try fewer and rarer words" + ", or `all_projects`" * bool(project.name) + "."
     return replies.reply([head, *lines], {"total": found.total, "messages": messages}, warnings)

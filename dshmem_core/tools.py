@@ -174,7 +174,7 @@ _TABLE = (
             "reshard": Argument("boolean", "Regroup the shards"),
             "ticket": Argument("text", help="The ticket that came with the request."),
             "reply": Argument(
-                "text", "Your JSON answer", "The JSON answer; - reads it from standard input.", MAX_REPLY
+                "text", "Your JSON answer", "The JSON text itself, or - to read it from standard input.", MAX_REPLY
             ),
         },
         (),

@@ -6,7 +6,6 @@ from dshmem_core import replies
 from dshmem_core.engine import Caller
 from dshmem_core.errors import InputError
 from dshmem_core.masking import MASKED_NOTICE, mask
-from dshmem_core.recall import is_shadowed
 from dshmem_core.store import notes
 from dshmem_core.store.catalog import Catalog
 from dshmem_core.store.store import Change
@@ -65,7 +64,9 @@ def note(
     if not (value.strip() or retire):
         raise InputError("memory_note needs value, unless retire is true.")
     if scope == "project" and not (caller.project.name or id):
-        raise InputError('scope is "project", but this call comes from no project; use "user", or give a folder.')
+        raise InputError(
+            'scope is "project", but this call comes from no project; use "user", or name a project folder.'
+        )
     if date > clock.today():
         raise InputError(f"date {date} is in the future; it is the day on which the value became true.")
 
@@ -74,10 +75,13 @@ def note(
         version = Version(value, date or clock.day(now), note, "" if date else now, retired=retire)
         draft = Fact(id, fact, (version,), tuple(tags), source=tuple(source))
         result = _noted(noted := notes.note(change, clock, draft, caller.project, scope=scope, live=not date))
-        if is_shadowed(change.catalog, noted.fact, caller.project.names):
-            return result._replace(
-                text=f"{result.text}\nThis project keeps its own value; retire that to use this one."
+        named = [] if noted.fact.project else [row.record for row in change.catalog.named(noted.fact.fact)]
+        own = [one.project for one in named if one.project and not one.retired]
+        if own := [name for name in own if name in caller.project.names or not caller.project.name]:
+            keeps = (
+                f"The project {one_line(own[0])} keeps its own value; change or retire that one there, or by its id."
             )
+            return result._replace(text=f"{result.text}\n{keeps}")
         return result
 
     return _write(caller, job)

@@ -48,7 +48,8 @@ class Files:
             count = len(list(self.logs(settings)))
             yield Finding(
                 folder.is_dir(),
-                f"files: {folder} " + (f"holds {count} sessions." if folder.is_dir() else "is not a folder."),
+                f"files: {folder} "
+                + (f"holds {count} session{'s' * (count != 1)}." if folder.is_dir() else "is not a folder."),
             )
 
 

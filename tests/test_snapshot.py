@@ -132,9 +132,10 @@ def test_a_repository_answers_to_its_origin_and_its_path(memory, home, root):
     git(first, "worktree", "add", home / "tree")
     memory.view(cwd=home / "tree").note("late", "2")
     assert values(memory.view(cwd=home / "tree")) == values(memory.view(cwd=first)) == {"early": "1", "late": "2"}
+    memory.organize()
     for number, url in enumerate(("git@example.org:team/shop.git", "ssh://git@example.org:2222/team/shop/")):
         clone = memory.view(cwd=repository(home / f"clone{number}", url))
-        assert (clone.project, values(clone)["late"]) == ("example.org/team/shop", "2")
+        assert (clone.project, values(clone)) == ("example.org/team/shop", {"early": "1", "late": "2"})
     assert not values(memory.view(cwd=repository(home / "other", "git@example.org:team/blog.git")))
     assert b"Zq7" not in b"".join(contents(root).values())
 
@@ -143,8 +144,10 @@ def test_the_command_line_takes_only_a_repository_for_a_project_unless_told(memo
     (plain := home / "plain").mkdir()
     cli("note", "a", "1", cwd=plain)
     cli("note", "b", "2", "--project", plain)
+    assert f"The project {plain} keeps its own value" in cli("note", "b", "2", cwd=plain).stdout
+    cli("note", "b", "--retire")
     cli("note", "c", "3", cwd=repository(home / "shop", "git@example.org:team/shop"))
-    projects = {hit["fact"]: hit["project"] for hit in memory.recall().data["hits"]}
+    projects = {hit["fact"]: hit["project"] for hit in memory.recall().data["hits"] if not hit["retired"]}
     assert projects == {"a": None, "b": str(plain), "c": "example.org/team/shop"}
 
 

@@ -24,6 +24,8 @@ def test_an_id_means_that_very_fact(memory):
     id = memory.note("editor", "vim").data["id"]
     memory.note(value="helix", id=id)
     assert values(memory, id) == {"editor": "helix"}
+    cli("note", "--id", id, "zed")
+    assert values(memory) == {"editor": "zed"}
 
 
 def test_a_retired_fact_leaves_the_snapshot_but_is_recalled_marked_and_can_come_back(memory):

@@ -28,6 +28,15 @@ def _parameter(tool: Tool, name: str, argument: Argument) -> click.Parameter:
     return click.Option([spelling, name], help=argument.help or f"{argument.hint}.", **kinds[argument.kind])
 
 
+def _with_next_command(result: Result) -> Result:
+    """A result that asks for an answer, with the command that gives one."""
+    if not (ticket := result.data.get("ticket")):
+        return result
+    return result._replace(
+        text=f"{result.text}\n\nTo answer: dshmem organize --ticket {ticket} --reply - < answer.json"
+    )
+
+
 def tool_command(tool: Tool) -> click.Command:
     name = tool.name.removeprefix("memory_")
     parameters = [_parameter(tool, *item) for item in tool.arguments.items()]
@@ -43,9 +52,11 @@ def tool_command(tool: Tool) -> click.Command:
     def run(opener: Opener, /, if_due: bool = False, host: str = "", **arguments: Any) -> None:
         if arguments.get("reply") == "-":
             arguments["reply"] = decode(sys.stdin.buffer.read())
+        if name == "note" and arguments["id"] and arguments["value"] is None and not arguments["retire"]:
+            arguments |= {"fact": None, "value": arguments["fact"]}  # with --id, a single word is the value
         memory = opener(host=host)
         if not if_due:
-            return opener.show(memory.call(tool.name, arguments), name, tool.check(arguments))
+            return opener.show(_with_next_command(memory.call(tool.name, arguments)), name, tool.check(arguments))
         if any(arguments.values()):
             raise InputError("--if-due takes no other option of organize.")
         result = memory.organize_if_due()

@@ -106,5 +106,5 @@ def parse_reply(text: object) -> dict[str, Any]:
     bare = re.sub(r"[`\s]|json", "", re.split("</think(?:ing)?>", text)[-1]) == "{}"  # in prose, {} is no answer
     objects = [value for value in objects if value or bare]
     if not objects or any(value != objects[0] for value in objects):
-        raise BadReply(f"The model's reply holds {'several JSON objects' if objects else 'no JSON object'}, not one.")
+        raise BadReply(f"The model's reply holds {'more than one JSON object' if objects else 'no JSON object'}.")
     return objects[0]

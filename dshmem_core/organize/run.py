@@ -24,7 +24,7 @@ from dshmem_core.organize.runlog import append_run
 from dshmem_core.organize.selecting import select_sessions
 from dshmem_core.store.brief import read_brief
 from dshmem_core.store.catalog import FACTS
-from dshmem_core.store.notes import merge_candidates
+from dshmem_core.store.notes import adopt_origins, merge_candidates
 from dshmem_core.store.store import Change
 from dshmem_core.text import size
 from hookspecs.records import Prompt, Result
@@ -32,7 +32,7 @@ from hookspecs.records import Prompt, Result
 # A request that goes back to an agent is a tool result, and hosts cut those short.
 _EXCERPT_BYTES, _TICKET_EXCERPT_BYTES, _PROMPT_BYTES = 48_000, 16_000, 200_000
 LOCK = ".organize.lock"
-_STALE = "That ticket is stale or was already used. Call memory_organize without one to get a new request."
+_STALE = "That ticket is stale or was already used. Organize without one to get a new request."
 
 
 def organize(
@@ -68,6 +68,9 @@ class Run:
         with self._recorded():
             if not ticket:
                 report.merged = engine.store.write(merge_candidates, dry_run=self._dry_run)
+                engine.store.write(adopt_origins, dry_run=self._dry_run)
+        if reshard and not engine.store.read(lambda catalog: catalog.shards):
+            self._warnings.append("The memory has no shards yet, so there are none to regroup.")
         if not (ticket and (report.errors or self._dry_run)):
             with self._recorded():
                 queues = self._read_sessions()

@@ -23,6 +23,7 @@ from dshmem_core.text import fold
 from hookspecs.records import Candidate, Document, Fact
 
 FACTS, CANDIDATES, UNSORTED, SHARD_INDEX = "facts.yaml", "candidates.yaml", "facts/unsorted.yaml", "facts/_index.yaml"
+_BEFORE_HASH = rb"(?m)^[ -]*value:(?:[ \t]+#\S| +(\S.*?) #\d)"  # as in `value: #fff` and `value: see ticket #12`
 _decode_fact = msgspec.msgpack.Decoder(Fact).decode
 _decode_candidate = msgspec.msgpack.Decoder(Candidate).decode
 
@@ -188,8 +189,8 @@ class Catalog:
                 uses, offset = anchors.uses, 0
                 try:
                     record = self.to_record(name, sheet.read(piece, anchors), complaints.append)
-                    if not record.value and re.search(rb"\bvalue:[ \t]+#\S", piece):
-                        complaints.append("a value that starts with # is read as a comment; put it in quotes")
+                    if b"#" in piece and record.value.encode() in re.findall(_BEFORE_HASH, piece):
+                        complaints.append("YAML reads a value's # as the start of a comment; put the value in quotes")
                     self.add(name, count - 1, b"" if complaints or anchors.uses > uses else digest, record)
                 except DamagedError as error:
                     complaints.append(str(error))

@@ -1,5 +1,6 @@
 """Changes to facts and candidates: noting, proposing, promoting, rejecting and merging."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from dshmem_core.dates import Clock
 from dshmem_core.errors import InputError, StoreError
-from dshmem_core.projects import Project
+from dshmem_core.projects import Project, named_project
 from dshmem_core.store.catalog import CANDIDATES, Catalog, Row
 from dshmem_core.store.editing import Bare
 from dshmem_core.store.history import moment, place
@@ -117,7 +118,7 @@ def note(change: Change, clock: Clock, draft: Fact, project: Project, *, scope: 
             _refuse_if_unreadable(change, draft.fact)
         if draft.id or version.retired:
             what = f'id "{draft.id}"' if draft.id else f'subject "{draft.fact}"'
-            raise InputError(" ".join([f"No fact has the {what}; recall finds it.", *catalog.problems[:3]]))
+            raise InputError(" ".join([f"No fact has the {what}; use recall to look it up.", *catalog.problems[:3]]))
         raw = _merged({"id": change.new_id("mem"), "fact": draft.fact, "since": version.date}, draft.tags, draft.source)
         raw |= {"project": project.name} if project.name and scope != "user" else {}
         raw |= {"history": [raw_version(version)], "updated_at": clock.now()}
@@ -202,7 +203,7 @@ def find_candidate(catalog: Catalog, project: Project, id: str, subject: str) ->
         rows = [row for row in rows if row.record.status == "pending"] or rows[:1]
     if not rows:
         problem = catalog.files[CANDIDATES].problem if CANDIDATES in catalog.files else ""
-        raise InputError(f'No candidate "{id or subject}". {problem or "`dshmem candidates` lists them."}')
+        raise InputError(f'No candidate "{id or subject}". {problem or "`dshmem candidates` lists their ids."}')
     if len({candidate_key(row.record) for row in rows}) > 1:
         raise InputError(f"Several candidates have that text; give one id: {', '.join(row.record.id for row in rows)}.")
     return rows[0]
@@ -221,6 +222,18 @@ def promote(change: Change, clock: Clock, row: Row, value: str, tags: tuple[str,
     noted = note(change, clock, draft, Project(held.project, (held.project,)))
     set_status(change, row, "promoted")
     return noted
+
+
+def adopt_origins(change: Change) -> None:
+    """Move what was noted under a repository's path to the origin that it has got since, so that clones see it."""
+    catalog = change.catalog
+    for label in catalog.index.labels("project:"):
+        path = label.removeprefix("project:")
+        if os.path.isabs(path) and (name := named_project(path, catalog.disk.root).name) != path:
+            for row in catalog.rows(catalog.index.labelled(label)):
+                taken = any(one.record.project == name for one in catalog.named(row.record.fact, type(row.record)))
+                if row.digest and not taken and not catalog.files[row.file].problem:
+                    change.save(row, lambda raw: raw | {"project": name})
 
 
 def merge_candidates(change: Change) -> int:

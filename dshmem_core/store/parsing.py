@@ -91,6 +91,8 @@ def _hint(why: str, text: str, index: int) -> str:
     """The likely cause of a syntax error, where the parser's own words do not show it."""
     if re.search("escape|hexdecimal", why):
         return "; put text with backslashes in single quotes"
+    if "mapping values are not allowed" in why:
+        return '; check the indentation, and put text that holds ": " in quotes'
     if text.startswith("```", index):
         return "; remove the ``` lines"
     if re.search(r"(?m)^[ -]*\w*(?::?[\xa0\u3000]|：)", text[max(0, index - 200) : index + 40]):
@@ -159,6 +161,9 @@ def load(data: bytes, anchors: Anchors | None = None, marks: list[int] | None = 
         unclosed = "quoted scalar" in (problem.context or "") or "simple key" in (problem.context or "")
         mark = problem.context_mark if unclosed else problem.problem_mark
         why = f"not valid YAML: {problem.problem} {problem.context or ''}".strip()
+        if opened := re.search(r': +"[^"\n]*\n[^"]*"[^"\n]*\Z', text[max(0, mark.index - 2000) : mark.index]):
+            why = "not valid YAML: a quote is not closed on the line where it opens"  # the next one closed it
+            raise DamagedError(why, mark.line + 1 - opened[0].count("\n")) from None
         raise DamagedError(why + _hint(why, text, mark.index), mark.line + 1) from None
     except error.YAMLError as problem:
         line = data.count(b"\n", 0, getattr(problem, "position", 0)) + 1

@@ -258,6 +258,18 @@ def test_the_command_line_names_a_damaged_file_and_reads_the_rest_of_it(root):
     assert contents(root) == before
 
 
-def test_an_unquoted_value_that_yaml_takes_for_a_comment_is_named(memory, root):
-    write(root / "facts.yaml", "- fact: colour\n  value: #fff\n")
-    assert "line 1: a value that starts with #" in memory.recall("colour").text
+@pytest.mark.parametrize(
+    ("typed", "warning"),
+    [
+        ("#fff", "line 1: YAML reads a value's #"),
+        ("see ticket #12", "line 1: YAML reads a value's #"),
+        ('"nano\n  note: "why"', "line 2: not valid YAML: a quote is not closed"),
+        ("a: b", "in quotes"),
+        ("blue # 12 is a comment", ""),
+        ('"see ticket #12"', ""),
+    ],
+)
+def test_a_value_that_yaml_would_misread_is_named(memory, root, typed, warning):
+    write(root / "facts.yaml", f"- fact: colour\n  value: {typed}\n")
+    warnings = "".join(memory.recall("colour").data["warnings"])
+    assert (warning in warnings, bool(warnings)) == (True, bool(warning))
