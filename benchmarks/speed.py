@@ -21,18 +21,18 @@ from doors import DSHMEM, Child, Mcp, Pipe, command_line, hook, run
 from dshmem_core import Memory
 
 _REFERENCE = "@modelcontextprotocol/server-memory"
-_PEERS_UP_TO = 10_000  # basic-memory and mem0 take too long to load more
+_MOST_FACTS = {"basic-memory": 1_000, "mem0": 10_000}  # they take too long to load more
 _numbers = count(10**6)
 
 
 def timed(call, inputs, seconds=1.5):
-    """The median in milliseconds over the inputs, or over as many as fit the time; five at least."""
+    """The median in milliseconds over the inputs, or over as many as fit the time; five, unless very slow."""
     times, deadline = [], time.monotonic() + seconds
     for one in inputs:
         start = time.perf_counter()
         call(one)
         times.append((time.perf_counter() - start) * 1000)
-        if len(times) >= 5 and time.monotonic() > deadline:
+        if time.monotonic() > deadline + (0 if len(times) >= 5 else 10):
             break
     return median(times)
 
@@ -192,7 +192,7 @@ def chart(path, results):
     ):
         for door in ("Memory", "MCP"):
             axes.loglog(
-                results, [one["sharded"][ours, door] for one in results.values()], "o-", label=f"dshmem, {door}"
+                list(results), [one["sharded"][ours, door] for one in results.values()], "o-", label=f"dshmem, {door}"
             )
         for peer in next(iter(results.values()))["peers"]:
             points = {size: one["peers"][peer][theirs] for size, one in results.items() if peer in one["peers"]}
@@ -223,7 +223,7 @@ def main():
             gc.freeze()
             results[size] = found = {"peers": {}}
             for peer, (measure, program) in peers.items():
-                if program and (size <= _PEERS_UP_TO or measure is measure_reference):
+                if program and size <= _MOST_FACTS.get(peer, size):
                     found["peers"][peer] = measure(corpus, folder(), program)
             table(
                 f"Peers, {size:,} facts, ms",

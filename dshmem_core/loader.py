@@ -1,5 +1,6 @@
 """Finding plugins, and building what the settings choose. The only module that drives pluggy."""
 
+import os
 import re
 import sys
 import threading
@@ -159,7 +160,8 @@ class Plugins:
     def _installed(self, discover: bool) -> list[tuple[Origin, importlib_metadata.EntryPoint]]:
         """Package by package, since a typo in the entry points of any one stops the library's own scan."""
         found: dict[tuple[str, str], tuple[Origin, importlib_metadata.EntryPoint]] = {}
-        for package in importlib_metadata.distributions(name=None if discover else "dshmem"):
+        path = [entry for entry in sys.path if os.path.exists(entry or ".")]  # a missing one costs the zip modules
+        for package in importlib_metadata.distributions(name=None if discover else "dshmem", path=path):
             with self._guarded(Origin("entry_points.txt", package)):
                 if "[dshmem]" in (package.read_text("entry_points.txt") or ""):
                     for entry in package.entry_points.select(group="dshmem"):
