@@ -10,6 +10,7 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 
 from corpus import Corpus
 from doors import DSHMEM, environment
@@ -98,7 +99,9 @@ def main():
     }
     table("A whole process with no cache", ("10,000 facts", "100,000"), rows)
     growth = {
-        "First sharding, 10,000 / 100,000 facts": map(first_sharding, (small, large)),
+        "First sharding, 10,000 / 100,000 facts": (
+            median(first_sharding(corpus) for _ in range(3)) for corpus in (small, large)
+        ),
         "Recall after a hand edit, 10,000 / 100,000 facts": map(after_hand_edit, (small, large)),
         "Adding to 1,000 / 10,000 candidates": (
             with_candidates(n, lambda memory: timed(memory.candidate, map(str, range(20)))) for n in (1_000, 10_000)
