@@ -5,6 +5,7 @@ again: a changed document gets a new one, and the `live` set hides the old. The 
 disk, which keeps a write small; each process indexes those in memory.
 """
 
+import gc
 import os
 import sqlite3
 from collections import defaultdict
@@ -41,6 +42,18 @@ class Entry(NamedTuple):
     position: int
     digest: bytes
     data: bytes
+
+
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """Pause the cycle collector, which would walk a growing heap of plain records again and again."""
+    if enabled := gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _listed(ids: Iterable[int]) -> str:
@@ -160,6 +173,7 @@ class Index:
             for label in labels.decode(errors="surrogateescape").split("\udcff"):
                 into[_LABEL + label].append(number)
 
+    @in_bulk()
     def _post(self) -> None:
         for start in range(self._posted, self._next, _BATCH):
             fresh: defaultdict[str, Any] = defaultdict(list)

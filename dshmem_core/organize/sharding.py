@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from dshmem_core.cache.index import in_bulk
 from dshmem_core.engine import Engine
 from dshmem_core.errors import PluginError, StoreError
 from dshmem_core.loader import SHARDING, blamed
@@ -46,6 +47,7 @@ def shard(engine: Engine, ask: Callable[[str, str], Mapping[str, Any]], *, resha
     """Place what is due to be placed; returns how many facts moved. The policy decides with no lock held."""
     choice = engine.settings.sharding
 
+    @in_bulk()
     def request(catalog: Catalog) -> tuple[list[str], ShardRequest, dict[str, str]]:
         sources = files_to_place(engine, catalog, reshard)
         facts = [row.record for name in sources for row in catalog.in_file(name)]
@@ -75,7 +77,8 @@ def shard(engine: Engine, ask: Callable[[str, str], Mapping[str, Any]], *, resha
             lambda change: _move(change, sources, targets, engine.clock.today()), dry_run=dry_run
         )
     if not dry_run and files:
-        engine.store.write(lambda change: _write_index(change, engine.clock.now()))
+        with in_bulk():
+            engine.store.write(lambda change: _write_index(change, engine.clock.now()))
     return moved
 
 
@@ -108,6 +111,7 @@ def _comments_only(between_records: bytes, into: Sheet) -> bytes:
     return into.comment_lines(re.findall(r"#[^\r\n]*", between_records.decode())) if between_records else b""
 
 
+@in_bulk()
 def _move(change: Change, sources: list[str], targets: Mapping[str, str], day: str) -> int:
     touched, shortened, moved = set(), dict[str, int](), 0
     for name in sources:
