@@ -92,7 +92,7 @@ class Database:
             if self._on_disk and self._was_written_by_others():
                 raise sqlite3.DatabaseError("the cache file is not as we left it")
             path = self._path if self._on_disk else ":memory:"
-            self._connection = sqlite3.connect(path, 0, isolation_level=None, check_same_thread=False)
+            self._connection = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
             _set_up(self._connection)
             self._opened = self._identity() if self._on_disk else []
         return self._connection
