@@ -342,7 +342,7 @@ def test_what_was_added_since_survives_a_reinstall_and_an_uninstall(home, memory
 @pytest.mark.parametrize(
     ("name", "content", "why"),
     [
-        (".claude/settings.json", '{\n"a": 1,\n}', "line 3: not valid JSON"),
+        (".claude/settings.json", '{\n"a": 1\n"b": 2}', "line 3: not valid JSON"),
         (".claude/settings.json", '{"hooks": {"SessionStart": {}}}', "hooks.SessionStart is not of the expected kind"),
         (".claude.json", "[]", "must hold a JSON object"),
         (".claude.json", '{"a": "名"}'.encode("gbk"), "not UTF-8"),
