@@ -57,7 +57,7 @@ def _checks(engine: Engine) -> Iterator[Finding]:
         try:
             with blamed(kind, choice):
                 built = engine.plugins.get(kind, choice)
-                yield from list(built.check(settings)) if kind is HOST else ()
+                yield from built.check(settings) if kind is HOST else ()
         except DshmemError as error:
             yield Finding(False, str(error))
     outside = model_name(engine) or "none, so the calling agent answers the request (set model_url to use a service)"
@@ -72,7 +72,7 @@ def _checks(engine: Engine) -> Iterator[Finding]:
 
 
 def doctor(engine: Engine) -> Result:
-    findings = [Finding(bool(ok), mask(text)) for ok, text in _checks(engine)]
+    findings = [Finding(ok, mask(text)) for ok, text in _checks(engine)]
     text = "\n".join(f"{'ok     ' if finding.ok else 'PROBLEM'} {finding.text}" for finding in findings)
     data = {"memory_dir": str(engine.settings.memory_dir), "findings": [finding._asdict() for finding in findings]}
     return Result(text, data, all(finding.ok for finding in findings))

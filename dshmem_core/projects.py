@@ -16,6 +16,10 @@ class Project(NamedTuple):
     names: tuple[str, ...] = ()
     is_repository: bool = False
 
+    def sees(self, name: str) -> bool:
+        """Whether a record stored under project `name` applies here: it is this project's, or the user's."""
+        return not name or name in self.names
+
 
 def find_project(cwd: str | None, memory_dir: Path) -> Project:
     """The repository around `cwd`, else that folder. The home and memory directories are no project."""

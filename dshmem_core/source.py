@@ -11,6 +11,7 @@ from dshmem_core.loader import RECALL
 from dshmem_core.projects import Project
 from dshmem_core.recall import search
 from dshmem_core.store.catalog import Catalog
+from dshmem_core.store.shapes import evidence_of
 from dshmem_core.text import fold, one_line, split_terms
 from hookspecs.protocols import RecallStrategy
 from hookspecs.records import Fact, Message, Query, Result
@@ -37,10 +38,9 @@ def _lines(messages: list[dict[str, Any]], query: str = "") -> list[str]:
 def _stored_quotes(catalog: Catalog, ref: str) -> list[dict[str, Any]]:
     quotes = {}
     for row in catalog.rows(catalog.index.labelled(f"ref:{ref}")):
-        is_fact = isinstance(row.record, Fact)
-        for entry in row.record.history if is_fact else [row.record]:
+        for entry in evidence_of(row.record):
             if entry.ref == ref and entry.quote:
-                role = "user" if is_fact else "unknown"
+                role = "user" if isinstance(row.record, Fact) else "unknown"
                 quotes[entry.quote] = {"ref": ref, "role": role, "time": entry.at, "text": entry.quote}
     return list(quotes.values())
 

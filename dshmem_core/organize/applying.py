@@ -15,6 +15,7 @@ from dshmem_core.organize.report import Item, Report
 from dshmem_core.organize.rewriting import BriefRewrite
 from dshmem_core.projects import Project
 from dshmem_core.store import notes
+from dshmem_core.store.shapes import evidence_of
 from dshmem_core.store.store import Change
 from dshmem_core.text import fold, sound
 from hookspecs.records import Candidate, Fact, Proposal, Version
@@ -110,7 +111,7 @@ class Applier:
         choice = self._engine.settings.organizer
         with blamed(ORGANIZER, choice):
             why = self._engine.plugins.get(ORGANIZER, choice).refuse(proposal)
-        return mask(sound(str(why)))[:300] if why else ""
+        return mask(sound(why))[:300] if why else ""
 
     def _objection(self, kind: Any, entry: _Entry, piece: Piece) -> str:
         catalog = self._change.catalog
@@ -121,16 +122,16 @@ class Applier:
         if entry.id and (rows := catalog.with_id(entry.id, Fact)):
             if not any(fold(row.record.fact) == fold(entry.fact) for row in rows):
                 return f'its id is that of another subject, "{rows[0].record.fact[:80]}"'
-            if rows[0].record.project not in ("", *self._project.names):
+            if not self._project.sees(rows[0].record.project):
                 return "its id is that of another project's fact"
         closed = catalog.index.labelled("rejected", "retired") & catalog.index.labelled(f"ref:{piece.ref}")
         for row in (*catalog.rows(closed), *catalog.named(entry.fact, Candidate)):
             old = row.record
-            quotes = [fold(one.quote) for one in (old.history if isinstance(old, Fact) else [old]) if one.quote]
+            quotes = [fold(one.quote) for one in evidence_of(old) if one.quote]
             same_words = row.number in closed and any(q in fold(entry.quote) or fold(entry.quote) in q for q in quotes)
             if isinstance(old, Fact) and same_words:
                 return "a fact from these words was retired"
-            if isinstance(old, Candidate) and old.status == "rejected" and old.project in ("", *self._project.names):
+            if isinstance(old, Candidate) and old.status == "rejected" and self._project.sees(old.project):
                 when = old.rejected_at or (old.last_seen and self._clock.at(old.last_seen))
                 if same_words or (fold(old.value) in ("", fold(entry.value)) and piece.message.time <= when):
                     return "it was rejected as a candidate"
@@ -179,7 +180,7 @@ class Applier:
     def _hold(self, entry: _Entry, at: str, item: Item) -> str:
         for row in self._change.catalog.named(entry.fact):
             values = ["", *(fold(version.value) for version in row.record.history)]
-            if row.record.project in ("", *self._project.names) and fold(entry.value) in values:
+            if self._project.sees(row.record.project) and fold(entry.value) in values:
                 return "it is already a fact"
         draft = Candidate(
             "",

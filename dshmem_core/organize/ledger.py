@@ -1,11 +1,12 @@
 """.sessions.json: how far each session has been read, when the nightly run was last tried, and the open tickets."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
-from dshmem_core.dates import Clock, from_epoch
+from dshmem_core.dates import Clock, from_epoch, stamp
 from dshmem_core.errors import DamagedError
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.parsing import decode
@@ -37,6 +38,10 @@ class Ticket(msgspec.Struct):
     brief: tuple[str, str]
     round: int
     until: str
+
+    @property
+    def is_expired(self) -> bool:
+        return self.issued < stamp(datetime.now(UTC) - timedelta(days=1))
 
 
 def digest(text: str) -> str:

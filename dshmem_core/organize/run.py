@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
 
 from dshmem_core import replies
-from dshmem_core.dates import stamp
 from dshmem_core.engine import Caller, Engine
 from dshmem_core.errors import DshmemError, InputError, ModelError
 from dshmem_core.loader import ORGANIZER, blamed
@@ -207,10 +205,10 @@ class Run:
             return
         batch = next_batch(waiting, _TICKET_EXCERPT_BYTES)
         prompt, shown = self._prompt(batch)
-        name, oldest = _ticket_name(batch, now), stamp(datetime.now(UTC) - timedelta(1))
+        name = _ticket_name(batch, now)
 
         def edit(ledger: Ledger, change: Change) -> None:
-            live = [(key, one) for key, one in ledger.tickets.items() if one.issued > oldest]
+            live = [(key, one) for key, one in ledger.tickets.items() if not one.is_expired]
             ledger.tickets = dict(live[-7:]) | {
                 name: Ticket(now, dict(Counter(p.key for p in batch)), shown, round, until)
             }
@@ -224,7 +222,7 @@ class Run:
         engine = self._engine
         ledger = read_ledger(engine.store.disk)[0]
         ticket = ledger.tickets.get(name)
-        if ticket is None or ticket.issued < stamp(datetime.now(UTC) - timedelta(1)):
+        if ticket is None or ticket.is_expired:
             raise InputError(_STALE)
         sources, batch = {source.key: source for source in engine.transcripts.sources([])}, list[Piece]()
         for key, count in ticket.pieces.items():

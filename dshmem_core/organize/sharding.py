@@ -64,9 +64,9 @@ def shard(engine: Engine, ask: Callable[[str, str], Mapping[str, Any]], *, resha
     moved = 0
     if asked.facts:
         with blamed(SHARDING, choice):
-            names = dict(engine.plugins.get(SHARDING, choice).place(asked))
+            names = engine.plugins.get(SHARDING, choice).place(asked)
             for name in set(names.values()) - files.keys():
-                if not isinstance(name, str) or not _NAME.fullmatch(name) or len(files) >= _MOST_SHARDS:
+                if not _NAME.fullmatch(name) or len(files) >= _MOST_SHARDS:
                     raise PluginError(
                         f'The shard policy "{choice.use}" answered {name!r:.60}. There may be {_MOST_SHARDS} shards,'
                         " each named with up to 32 lower-case letters, digits and hyphens. No fact was moved."

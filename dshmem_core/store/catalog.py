@@ -17,7 +17,7 @@ from dshmem_core.errors import DamagedError
 from dshmem_core.masking import mask, may_hold_secret
 from dshmem_core.store.disk import JOURNAL, Disk, Signature, checksum, is_settled
 from dshmem_core.store.parsing import Anchors
-from dshmem_core.store.shapes import Complain, ignore, masked, to_candidate, to_fact
+from dshmem_core.store.shapes import Complain, evidence_of, ignore, masked, to_candidate, to_fact
 from dshmem_core.store.sheet import Sheet
 from dshmem_core.text import fold
 from hookspecs.records import Candidate, Document, Fact
@@ -207,7 +207,7 @@ class Catalog:
 
     def add(self, file: str, position: int, digest: bytes, record: Any) -> Row:
         labels, folded = [], _folded(record)
-        refs = [entry.ref for entry in (record.history if isinstance(record, Fact) else [record]) if entry.ref]
+        refs = [entry.ref for entry in evidence_of(record) if entry.ref]
         if may_hold_secret(" ".join([folded, *record.source, *refs])) and (safe := masked(record)) != record:
             labels, record, folded = ["secret"], safe, _folded(safe)
         labels += {f"ref:{mask(ref)}" for ref in refs}

@@ -178,7 +178,7 @@ def propose(change: Change, clock: Clock, draft: Candidate, project: Project) ->
     rows = [
         row
         for row in change.catalog.named(draft.fact, Candidate)
-        if row.record.project in ("", *project.names) and fold(row.record.value) == fold(draft.value)
+        if project.sees(row.record.project) and fold(row.record.value) == fold(draft.value)
     ]
     if not rows:
         raw: Raw = {"id": change.new_id("cand"), "fact": draft.fact, "first_seen": day, "last_seen": day}
@@ -199,7 +199,7 @@ def find_candidate(catalog: Catalog, project: Project, id: str, subject: str) ->
     rows = [row] if id and (row := _by_id(catalog, id, subject, Candidate)) else []
     if not rows:
         named = catalog.named(subject, Candidate)
-        rows = [row for row in named if not project.name or row.record.project in ("", *project.names)]
+        rows = [row for row in named if not project.name or project.sees(row.record.project)]
         rows = [row for row in rows if row.record.status == "pending"] or rows[:1]
     if not rows:
         problem = catalog.files[CANDIDATES].problem if CANDIDATES in catalog.files else ""

@@ -134,6 +134,11 @@ def to_candidate(raw: Any, complain: Complain = ignore) -> Candidate:
     )
 
 
+def evidence_of(record: Fact | Candidate) -> tuple[Version | Candidate, ...]:
+    """What carries a record's `ref`, `quote` and `at`: a fact's versions, or the candidate itself."""
+    return record.history if isinstance(record, Fact) else (record,)
+
+
 def _mask_evidence(subject: str, record: Any) -> Any:
     """A version or candidate, masked. A value that is a secret is one in its note and quote too."""
     value, note, quote = mask_value(subject, record.value), mask(record.note), mask(record.quote)
