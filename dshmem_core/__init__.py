@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from dshmem_core.errors import (
+from dshmem_core.base.errors import (
     BusyError,
     DamagedError,
     DshmemError,
@@ -15,7 +15,7 @@ from dshmem_core.errors import (
 
 if TYPE_CHECKING:
     from dshmem_core.memory import Memory
-    from hookspecs.records import Result
+    from hookspecs.tools import Result
 else:
 
     def __getattr__(name: str) -> object:

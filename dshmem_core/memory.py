@@ -6,18 +6,19 @@ from copy import copy
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from dshmem_core import recall, snapshot
-from dshmem_core.auto_recall import auto_recall
+from dshmem_core.base.errors import BusyError, DshmemError, describe
+from dshmem_core.base.masking import mask
+from dshmem_core.base.projects import find_project, named_project
+from dshmem_core.base.text import one_line, wrap_block
 from dshmem_core.cache.corpus import Progress
-from dshmem_core.engine import Caller, Engines, Hosting
-from dshmem_core.errors import BusyError, DshmemError, describe
-from dshmem_core.guide import GUIDE
-from dshmem_core.masking import mask
-from dshmem_core.projects import find_project, named_project
-from dshmem_core.text import block, one_line
-from dshmem_core.tools import TOOLS, find_tool
-from hookspecs.protocols import Model
-from hookspecs.records import Result, Settings
+from dshmem_core.runtime.runtime import CallContext, HostOptions, RuntimeReloader
+from dshmem_core.tools import recall, snapshot
+from dshmem_core.tools.auto_recall import auto_recall
+from dshmem_core.tools.guide import GUIDE
+from dshmem_core.tools.table import TOOLS, find_tool
+from hookspecs.organizing import Model
+from hookspecs.settings import Settings
+from hookspecs.tools import Result
 
 StrPath = str | os.PathLike[str]
 
@@ -50,14 +51,14 @@ class Memory:
         progress: Progress | None = None,
         **settings: Any,
     ) -> None:
-        hosting = Hosting(tuple(plugins), discover, None, host)
-        hosting = hosting._replace(progress=progress) if progress else hosting
+        host_options = HostOptions(tuple(plugins), discover, None, host)
+        host_options = host_options._replace(progress=progress) if progress else host_options
         if isinstance(model, str | Mapping):
             settings["model"] = model
         else:
-            hosting = hosting._replace(model=model)
-        self._engines = Engines(settings | {"memory_dir": memory_dir}, hosting)
-        self._engines.current()
+            host_options = host_options._replace(model=model)
+        self._runtimes = RuntimeReloader(settings | {"memory_dir": memory_dir}, host_options)
+        self._runtimes.current()
         self._cwd, self._named, self._session, self._is_view = _folder(cwd), "", session or "", False
 
     def view(self, *, cwd: StrPath | None = None, session: str | None = None, project: str | None = None) -> Self:
@@ -76,7 +77,7 @@ class Memory:
     def close(self) -> None:
         """Let go of the cache's files. A view has nothing to close."""
         if not self._is_view:
-            self._engines.close()
+            self._runtimes.close()
 
     def __enter__(self) -> Self:
         return self
@@ -84,15 +85,15 @@ class Memory:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _caller(self) -> Caller:
-        engine = self._engines.current()
-        root = engine.settings.memory_dir
+    def _caller(self) -> CallContext:
+        runtime = self._runtimes.current()
+        root = runtime.settings.memory_dir
         project = named_project(self._named, root) if self._named else find_project(self._cwd, root)
-        return Caller(engine, project, self._session)
+        return CallContext(runtime, project, self._session)
 
     @property
     def settings(self) -> Settings:
-        return self._engines.current().settings
+        return self._runtimes.current().settings
 
     @property
     def project(self) -> str | None:
@@ -116,9 +117,9 @@ class Memory:
     def snapshot(self, *, wait: bool = True) -> str:
         """The context for this session; never raises. Without `wait`, facts are left out until indexed."""
         try:
-            return snapshot.snapshot(self._caller(), hurry=not wait)
+            return snapshot.snapshot(self._caller(), nonblocking=not wait)
         except Exception as error:
-            return block(f"The memory is unavailable. {one_line(mask(describe(error)))}")
+            return wrap_block(f"The memory is unavailable. {one_line(mask(describe(error)))}")
 
     def auto_recall(self, message: str) -> str:
         """Up to three facts that bear on a user's message and are not in the snapshot; else "". Never raises."""
@@ -130,7 +131,7 @@ class Memory:
     def ready(self, *, wait: bool = False) -> bool:
         """Whether the facts can be read at once. With `wait`, index them first, however long that takes."""
         try:
-            return self._engines.current().store.read(lambda catalog: True, hurry=not wait)
+            return self._runtimes.current().store.read(lambda catalog: True, nonblocking=not wait)
         except BusyError:
             return False
 
@@ -203,13 +204,13 @@ class Memory:
 
     def candidates(self, *, limit: int = 100, all_projects: bool = False) -> Result:
         """The pending candidates with their evidence, newest first."""
-        from dshmem_core.writing import candidates
+        from dshmem_core.tools.notes import candidates
 
         return candidates(self._caller(), limit, all_projects)
 
     def reject(self, id: str) -> Result:
         """Mark a candidate rejected, so that the same evidence does not bring it back."""
-        from dshmem_core.writing import reject
+        from dshmem_core.tools.notes import reject
 
         return reject(self._caller(), TOOLS["memory_promote"].check({"id": id}).get("id", ""))
 
@@ -219,7 +220,7 @@ class Memory:
 
     def overview(self) -> dict[str, Any]:
         """Counts of `facts`, of `pending` candidates and of facts in `projects` and `tags`, and `warnings`."""
-        return self._engines.current().store.read(lambda catalog: catalog.overview())
+        return dict(self._runtimes.current().store.read(lambda catalog: catalog.overview()))
 
     def preview(self, project: str) -> str:
         """The snapshot that a new session would get in the project of this name; "" for no project."""
@@ -229,7 +230,7 @@ class Memory:
         """The reports of the latest organize runs, newest first."""
         from dshmem_core.organize.runlog import recent_runs
 
-        return recent_runs(self._engines.current().store.disk, limit)
+        return recent_runs(self._runtimes.current().store.disk, limit)
 
     def organize_due(self) -> bool:
         """Whether `daily_time` has passed since the last nightly run, and a session has something new."""
@@ -239,7 +240,7 @@ class Memory:
 
     def organize_if_due(self) -> Result | None:
         """The nightly run, and a sync if that is set up; None if tonight's has been tried already, by any process."""
-        from dshmem_core.nightly import run_nightly
+        from dshmem_core.admin.nightly import run_nightly
 
         return run_nightly(self._caller())
 
@@ -247,13 +248,13 @@ class Memory:
         """Commit, fetch, merge and push with git. The first call needs `remote`."""
         from dshmem_core.sync.run import sync
 
-        return sync(self._engines.current(), remote)
+        return sync(self._runtimes.current(), remote)
 
     def import_from(self, kind: str, path: StrPath, *, dry_run: bool = False) -> Result:
         """Bring in another product's memory through the importer named `kind`."""
-        from dshmem_core.importing import import_from
+        from dshmem_core.admin.imports import import_from
 
-        return import_from(self._engines.current(), kind, Path(path).expanduser(), dry_run)
+        return import_from(self._runtimes.current(), kind, Path(path).expanduser(), dry_run)
 
 
 def _folder(cwd: StrPath | None) -> str:

@@ -3,58 +3,41 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from dshmem_core.dates import from_epoch, parse_date
-from dshmem_core.errors import DamagedError, DshmemError, InputError, ModelError, SettingsError, describe
-from dshmem_core.loader import ORGANIZER, RECALL, RENDERER, SHARDING, Kind, Lazy, Plugins
-from dshmem_core.masking import mask
+from dshmem_core.base.dates import from_epoch, parse_date
+from dshmem_core.base.errors import DamagedError, DshmemError, InputError, ModelError, SettingsError, describe
+from dshmem_core.base.files import replace_file
+from dshmem_core.base.log import log_failure
+from dshmem_core.base.masking import mask
+from dshmem_core.base.projects import project_name
+from dshmem_core.base.replies import statement
+from dshmem_core.base.text import fold, is_word, one_line, split_terms, wrap_block
 from dshmem_core.memory import Memory
-from dshmem_core.projects import project_name
-from dshmem_core.replies import statement
-from dshmem_core.settings import dsh_home, launcher
-from dshmem_core.snapshot import BUDGET as SNAPSHOT_BYTES
-from dshmem_core.store.disk import replace_file
-from dshmem_core.store.parsing import decode
-from dshmem_core.store.parsing import load as load_yaml
-from dshmem_core.text import block, fold, is_word, one_line, split_terms
-from dshmem_core.tools import TOOLS
+from dshmem_core.runtime.registry import ORGANIZER, RECALL, RENDERER, SHARDING, ExtensionPoint, Lazy, Plugins
+from dshmem_core.runtime.settings import dsh_home, launcher
+from dshmem_core.tools.snapshot import BUDGET as SNAPSHOT_BYTES
+from dshmem_core.tools.table import TOOLS
+from dshmem_core.yamltext.parse import decode
+from dshmem_core.yamltext.parse import load as load_yaml
+from hookspecs.brief import Briefing, BriefRenderer
+from hookspecs.facts import Candidate, Fact, Version
 from hookspecs.hooks import hookimpl
-from hookspecs.protocols import (
-    BriefRenderer,
-    Corpus,
-    Host,
-    Ids,
-    Importer,
-    Model,
-    Organizer,
-    RecallStrategy,
-    ShardPolicy,
-)
-from hookspecs.records import (
-    API,
-    Briefing,
-    Candidate,
-    Choice,
-    Document,
+from hookspecs.hosts import Finding, Host, Log, Message, Session
+from hookspecs.importers import Imported, Importer, Skipped
+from hookspecs.offers import API, Choice, Offer
+from hookspecs.organizing import (
     Excerpt,
-    Fact,
-    Finding,
-    Hit,
-    Imported,
-    Log,
     Material,
-    Message,
+    Model,
     ModelReply,
-    Offer,
+    Organizer,
     Prompt,
     Proposal,
-    Query,
-    Result,
-    Session,
-    Settings,
+    ShardPolicy,
     ShardRequest,
-    Skipped,
-    Version,
 )
+from hookspecs.recall import Corpus, Document, Hit, Ids, Query, RecallStrategy
+from hookspecs.settings import Settings
+from hookspecs.tools import Result
 
 __all__ = [
     "API",
@@ -97,7 +80,6 @@ __all__ = [
     "ShardRequest",
     "Skipped",
     "Version",
-    "block",
     "decode",
     "default_brief",
     "default_organizer",
@@ -112,6 +94,7 @@ __all__ = [
     "launcher",
     "lazy",
     "load_yaml",
+    "log_failure",
     "mask",
     "one_line",
     "parse_date",
@@ -119,6 +102,7 @@ __all__ = [
     "replace_file",
     "split_terms",
     "statement",
+    "wrap_block",
 ]
 
 _T = TypeVar("_T")
@@ -129,7 +113,7 @@ def lazy(name: str) -> Callable[..., Any]:
     return Lazy(name)
 
 
-def _default(kind: Kind[_T], options: dict[str, Any]) -> _T:
+def _default(kind: ExtensionPoint[_T], options: dict[str, Any]) -> _T:
     return Plugins(discover=False).get(kind, Choice(Settings._field_defaults[kind.setting].use, options))
 
 

@@ -8,8 +8,12 @@ from typing import Any
 
 import pluggy
 
-from hookspecs.protocols import BriefRenderer, Host, Importer, Model, Organizer, RecallStrategy, ShardPolicy
-from hookspecs.records import Offer
+from hookspecs.brief import BriefRenderer
+from hookspecs.hosts import Host
+from hookspecs.importers import Importer
+from hookspecs.offers import Offer
+from hookspecs.organizing import Model, Organizer, ShardPolicy
+from hookspecs.recall import RecallStrategy
 
 hookspec = pluggy.HookspecMarker("dshmem")
 hookimpl = pluggy.HookimplMarker("dshmem")

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from model_server import ModelServer
+from support.model_server import ModelServer
 
 from dshmem_core import Memory
 
@@ -56,7 +56,7 @@ def model_server():
 @pytest.fixture
 def dsh(home, tmp_path_factory, model_server):
     """The real dsh, with an `sdk` profile in the default place and dshmem not yet installed."""
-    from real_dsh import RealDsh
+    from support.real_dsh import RealDsh
 
     unpacked = tmp_path_factory.getbasetemp() / "dsh-unpacked"
     unpacked.mkdir(exist_ok=True)

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 from xxhash import xxh3_64_digest
 
+from dshmem_core.base.errors import BusyError, CacheDamaged
 from dshmem_core.cache.folder import CacheFolder
-from dshmem_core.errors import BusyError
 
 T = TypeVar("T")
 PATIENCE = 120.0
@@ -77,7 +77,7 @@ class Database:
             for on_disk_next in (True, False):
                 try:
                     return job(self._connect())
-                except (sqlite3.DatabaseError, UnicodeDecodeError):
+                except (CacheDamaged, sqlite3.DatabaseError, UnicodeDecodeError):
                     self.discard()
                     self._on_disk = self._on_disk and on_disk_next
             return job(self._connect())

@@ -18,8 +18,8 @@ from typing import Any, NamedTuple
 import msgspec
 from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
 
+from dshmem_core.base.text import WORD, split_terms
 from dshmem_core.cache.database import seal, transaction, unseal
-from dshmem_core.text import WORD, split_terms
 
 _LABEL = "L"  # folded text has no capitals, so a label cannot clash with a term
 _IN_SUBJECT = 2**30  # a term's set also has, raised by this, the documents that hold it in their subject
@@ -299,6 +299,10 @@ class Index:
         if len(rows) != len(numbers):
             raise sqlite3.DatabaseError("a cached document is missing")
         return [(number, folded, unseal(data)) for _, number, folded, data in rows]
+
+    def repeated(self, column: str) -> list[str]:
+        query = f"SELECT {column} FROM docs WHERE {column} > '' GROUP BY {column} HAVING count(*) > 1"
+        return [value for (value,) in self.sql.execute(query)]
 
     def keyed(self, key: str) -> FrozenBitMap:
         return FrozenBitMap([n for (n,) in self.sql.execute("SELECT n FROM docs WHERE key = ? AND key > ''", (key,))])

@@ -8,20 +8,20 @@ from typing import Any
 
 import click
 
+from dshmem_core.base.errors import DshmemError, PluginError, describe, nearest
 from dshmem_core.cli.commands import BUILT_IN, tool_command
-from dshmem_core.cli.opener import Opener, complain
-from dshmem_core.engine import Engines, Hosting
-from dshmem_core.errors import DshmemError, PluginError, describe, nearest
-from dshmem_core.loader import COMMAND, Plugins
-from dshmem_core.tools import TOOLS
-from hookspecs.records import Choice
+from dshmem_core.cli.context import CliContext, complain
+from dshmem_core.runtime.registry import COMMAND, Plugins
+from dshmem_core.runtime.runtime import HostOptions, RuntimeReloader
+from dshmem_core.tools.table import TOOLS
+from hookspecs.offers import Choice
 
 
 def _remember(context: click.Context, option: click.Parameter, value: Any) -> None:
     if value == "":  # an unset shell variable must not mean the default memory
         raise click.BadParameter("It is empty.")
     if value:
-        setattr(context.ensure_object(Opener), option.name or "", value)
+        setattr(context.ensure_object(CliContext), option.name or "", value)
 
 
 def _shared_options() -> list[click.Option]:
@@ -43,7 +43,11 @@ def _shared_options() -> list[click.Option]:
 
 def _plugins(context: click.Context) -> Plugins:
     try:
-        return Engines({"memory_dir": context.ensure_object(Opener).memory_dir}, Hosting()).unchecked().plugins
+        return (
+            RuntimeReloader({"memory_dir": context.ensure_object(CliContext).memory_dir}, HostOptions())
+            .unchecked()
+            .plugins
+        )
     except DshmemError:  # the command will say what is wrong, if it reads the same settings
         return Plugins()
 
@@ -97,7 +101,7 @@ class _Commands(click.Group):
             )
 
     def invoke(self, context: click.Context) -> Any:
-        context.call_on_close(context.ensure_object(Opener).close)
+        context.call_on_close(context.ensure_object(CliContext).close)
         try:
             return super().invoke(context)
         except click.NoSuchOption as error:

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from dshmem_core.cli.opener import Opener
-from dshmem_core.errors import InputError
-from dshmem_core.store.parsing import decode
-from dshmem_core.tools import Argument, Tool
-from hookspecs.records import Result
+from dshmem_core.base.errors import InputError
+from dshmem_core.cli.context import CliContext
+from dshmem_core.tools.table import Argument, Tool
+from dshmem_core.yamltext.parse import decode
+from hookspecs.tools import Result
 
 
 def _parameter(tool: Tool, name: str, argument: Argument) -> click.Parameter:
@@ -49,7 +49,7 @@ def tool_command(tool: Tool) -> click.Command:
         ]
 
     @click.pass_obj
-    def run(opener: Opener, /, if_due: bool = False, host: str = "", **arguments: Any) -> None:
+    def run(opener: CliContext, /, if_due: bool = False, host: str = "", **arguments: Any) -> None:
         if arguments.get("reply") == "-":
             arguments["reply"] = decode(sys.stdin.buffer.read())
         if name == "note" and arguments["id"] and arguments["value"] is None and not arguments["retire"]:
@@ -70,7 +70,7 @@ def tool_command(tool: Tool) -> click.Command:
 @click.option("--limit", type=click.IntRange(1), default=100, metavar="N", help="How many to list.")
 @click.option("--all-projects", is_flag=True, help="List the other projects' too.")
 @click.pass_obj
-def candidates(opener: Opener, limit: int, all_projects: bool) -> None:
+def candidates(opener: CliContext, limit: int, all_projects: bool) -> None:
     """List the pending candidates, each with its quote."""
     opener.show(opener().candidates(limit=limit, all_projects=all_projects), "candidates")
 
@@ -78,27 +78,27 @@ def candidates(opener: Opener, limit: int, all_projects: bool) -> None:
 @click.command(epilog="Example: dshmem reject cand-1792927799706-001")
 @click.argument("id")
 @click.pass_obj
-def reject(opener: Opener, id: str) -> None:
+def reject(opener: CliContext, id: str) -> None:
     """Turn a candidate down. The same evidence will not bring it back."""
     opener.show(opener().reject(id))
 
 
 @click.command(epilog="Example: dshmem plugins --json")
 @click.pass_obj
-def plugins(opener: Opener) -> None:
+def plugins(opener: CliContext) -> None:
     """List what each plugin offers, what is chosen, and what failed to load."""
-    from dshmem_core import doctor
+    from dshmem_core.admin import doctor
 
-    opener.show(doctor.plugins(opener.engine()), "plugins")
+    opener.show(doctor.plugins(opener.runtime()), "plugins")
 
 
 @click.command(epilog="Example: dshmem doctor")
 @click.pass_obj
-def doctor(opener: Opener) -> None:
+def doctor(opener: CliContext) -> None:
     """Check the files, plugins, hosts and model. Exits with 1 if anything needs mending."""
-    from dshmem_core import doctor
+    from dshmem_core.admin import doctor
 
-    opener.show(doctor.doctor(opener.engine()), "doctor")
+    opener.show(doctor.doctor(opener.runtime()), "doctor")
 
 
 def _installer(name: str, help: str) -> click.Command:
@@ -106,10 +106,10 @@ def _installer(name: str, help: str) -> click.Command:
     @click.argument("host")
     @click.option("--profile", metavar="NAME", help="One dsh profile. [default: all]")
     @click.pass_obj
-    def command(opener: Opener, host: str, profile: str | None) -> None:
-        from dshmem_core.installing import install
+    def command(opener: CliContext, host: str, profile: str | None) -> None:
+        from dshmem_core.admin.install import install
 
-        opener.show(install(opener.engine(), host, profile, remove=name == "uninstall"))
+        opener.show(install(opener.runtime(), host, profile, remove=name == "uninstall"))
 
     return command
 
@@ -119,7 +119,7 @@ def _installer(name: str, help: str) -> click.Command:
 @click.argument("path", type=click.Path())
 @click.option("--dry-run", is_flag=True, help="Report only.")
 @click.pass_obj
-def import_(opener: Opener, kind: str, path: str, dry_run: bool) -> None:
+def import_(opener: CliContext, kind: str, path: str, dry_run: bool) -> None:
     """Bring in another product's memory. KIND is mcp-memory, mem0, claude-code or a plugin's."""
     opener.show(opener().import_from(kind, path, dry_run=dry_run))
 
@@ -127,7 +127,7 @@ def import_(opener: Opener, kind: str, path: str, dry_run: bool) -> None:
 @click.command(epilog="Example: dshmem sync git@example.org:me/memory.git")
 @click.argument("remote", required=False)
 @click.pass_obj
-def sync(opener: Opener, remote: str | None) -> None:
+def sync(opener: CliContext, remote: str | None) -> None:
     """Merge this memory with a git remote's. Give REMOTE the first time."""
     opener.show(opener().sync(remote))
 

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from dshmem_core import replies
+from dshmem_core.base import replies
+from dshmem_core.base.text import one_line
 from dshmem_core.store import history
-from dshmem_core.text import one_line
-from hookspecs.records import Fact, Result, Version
+from dshmem_core.tools import wording
+from hookspecs.facts import Fact, Version
+from hookspecs.tools import Result
 
 _OLD_VERSIONS = 4
 
@@ -50,7 +52,7 @@ def _recall(result: Result, arguments: Mapping[str, Any]) -> Table:
         f"{replies.plural(elsewhere, 'hit')} in other projects; --all-projects shows them." * bool(elsewhere),
         "These are only weak matches." * bool(hits and not any(hit["strong"] for hit in hits)),
         "Try fewer and rarer words, or --tag. `dshmem source` searches past sessions." * (not hits),
-        replies.STALE * (replies.STALE in lines),
+        wording.STALE * (wording.STALE in lines),
         *(
             f"Unconfirmed: {replies.statement(one['fact'], one['value'])} [{one_line(one['id'])}]"
             for one in data["candidates"]

@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from dshmem_core.base.replies import reply
 from dshmem_core.cli.tables import TABLES
-from dshmem_core.replies import reply
-from hookspecs.records import Result
+from hookspecs.tools import Result
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 _NARROW, _WIDE = 70, 120

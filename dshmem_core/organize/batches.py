@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from dshmem_core.engine import Engine
-from dshmem_core.masking import mask
+from dshmem_core.base.masking import mask
+from dshmem_core.base.projects import Project, find_project
+from dshmem_core.base.text import fold, size, split_terms
 from dshmem_core.organize.ledger import Ledger, Mark, digest
-from dshmem_core.projects import Project, find_project
+from dshmem_core.runtime.runtime import Runtime
+from dshmem_core.runtime.sessions import SessionLog
 from dshmem_core.store.brief import GENERAL, Brief, project_key
-from dshmem_core.store.catalog import Catalog
-from dshmem_core.text import fold, size, split_terms
-from dshmem_core.transcripts import Source
-from hookspecs.records import Excerpt, Material, Message
+from dshmem_core.store.fact_index import FactIndex
+from hookspecs.hosts import Message
+from hookspecs.organizing import Excerpt, Material
 
 _PIECE_CHARACTERS, _PIECE_OVERHEAD = 2_000, 80
 _FACTS, _CANDIDATES, _FACT_BYTES, _RARE = 80, 20, 8_000, 200
@@ -54,9 +55,9 @@ class Queue(NamedTuple):
     cut_offs: int = 0
 
 
-def unread(engine: Engine, ledger: Ledger, source: Source, messages: Sequence[Message]) -> deque[Piece]:
+def unread(runtime: Runtime, ledger: Ledger, source: SessionLog, messages: Sequence[Message]) -> deque[Piece]:
     first, offset = ledger.resume(source, messages)
-    projects = {cwd: find_project(cwd, engine.settings.memory_dir) for cwd in {message.cwd for message in messages}}
+    projects = {cwd: find_project(cwd, runtime.settings.memory_dir) for cwd in {message.cwd for message in messages}}
     pieces: deque[Piece] = deque()
     for message in messages[first:]:
         for start in range(offset, len(message.text), _PIECE_CHARACTERS):
@@ -89,9 +90,9 @@ def brief_keys(project: Project) -> tuple[list[str], list[str]]:
     return [GENERAL], [project_key(name) for name in project.names]
 
 
-def _relevant(catalog: Catalog, batch: list[Piece]) -> Iterator[int]:
+def _relevant(catalog: FactIndex, batch: list[Piece]) -> Iterator[int]:
     """The facts whose subjects share the rarest terms with what the user said, then the newest."""
-    corpus = catalog.corpus(catalog.facts() & catalog.visible(batch[0].project.names))
+    corpus = catalog.corpus(catalog.fact_numbers() & catalog.visible(batch[0].project.names))
     scores: Counter[int] = Counter()
     if len(corpus) > _FACTS // 4:
         said = fold(" ".join(piece.text for piece in batch if piece.message.role == "user"))
@@ -103,10 +104,10 @@ def _relevant(catalog: Catalog, batch: list[Piece]) -> Iterator[int]:
     yield from (number for number in catalog.index.newest(corpus.ids, _FACTS) if number not in scores)
 
 
-def gather(engine: Engine, catalog: Catalog, batch: list[Piece], brief: Brief) -> Material:
+def gather(runtime: Runtime, catalog: FactIndex, batch: list[Piece], brief: Brief) -> Material:
     """All that the model is shown with a batch."""
     project, facts, room = batch[0].project, [], _FACT_BYTES
-    for fact in catalog.corpus(catalog.facts()).records(list(islice(_relevant(catalog, batch), _FACTS))):
+    for fact in catalog.corpus(catalog.fact_numbers()).records(list(islice(_relevant(catalog, batch), _FACTS))):
         version = fact.history[-1]._replace(value=fact.value[:200], note="", quote="")
         if (room := room - size(fact.fact + version.value) - _PIECE_OVERHEAD) < 0:
             break
@@ -114,7 +115,7 @@ def gather(engine: Engine, catalog: Catalog, batch: list[Piece], brief: Brief) -
     pending = catalog.index.labelled("pending") & catalog.visible(project.names)
     held = catalog.corpus(pending).records(catalog.index.newest(pending, _CANDIDATES))
     candidates = [one._replace(fact=one.fact[:100], value=one.value[:100], note="", quote="") for one in held]
-    excerpts = [Excerpt(p.ref, p.message.role, engine.clock.day(p.message.time), p.text) for p in batch]
+    excerpts = [Excerpt(p.ref, p.message.role, runtime.clock.day(p.message.time), p.text) for p in batch]
     general, own = (
         mask(brief.part(*keys)).encode()[:BRIEF_BYTES].decode(errors="ignore") for keys in brief_keys(project)
     )

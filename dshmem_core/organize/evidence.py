@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
+from dshmem_core.base.text import fold, is_word, split_terms
 from dshmem_core.organize.batches import Piece
-from dshmem_core.text import fold, is_word, split_terms
 
 _QUOTE_MARKS = str.maketrans("‘’“”", "''\"\"")
 # Words that any message may have, and that therefore prove nothing.

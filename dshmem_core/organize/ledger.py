@@ -6,13 +6,13 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
-from dshmem_core.dates import Clock, from_epoch, stamp
-from dshmem_core.errors import DamagedError
+from dshmem_core.base.dates import Clock, from_epoch, stamp
+from dshmem_core.base.errors import DamagedError
+from dshmem_core.runtime.sessions import SessionLog
 from dshmem_core.store.disk import Disk
-from dshmem_core.store.parsing import decode
-from dshmem_core.store.store import Change
-from dshmem_core.transcripts import Source
-from hookspecs.records import Message
+from dshmem_core.store.transaction import Transaction
+from dshmem_core.yamltext.parse import decode
+from hookspecs.hosts import Message
 
 LEDGER = ".sessions.json"
 
@@ -61,13 +61,13 @@ class Ledger(msgspec.Struct, omit_defaults=True):
     organized: dict[str, str] = {}
     tickets: dict[str, Ticket] = {}
 
-    def is_settled(self, source: Source) -> bool:
+    def is_settled(self, source: SessionLog) -> bool:
         """Whether a log is known to hold nothing new, without opening it."""
         if mark := self.sessions.get(source.key):
             return mark.log == source.signature[:2]
         return source.log.id in self.ids and source.modified <= self.ids_read_at
 
-    def resume(self, source: Source, messages: Sequence[Message]) -> tuple[int, int]:
+    def resume(self, source: SessionLog, messages: Sequence[Message]) -> tuple[int, int]:
         """The message and the character at which reading goes on, even in a log that was renumbered."""
         mark = self.sessions.get(source.key) or Mark()
         if mark.digest:
@@ -92,7 +92,7 @@ def read_ledger(disk: Disk) -> tuple[Ledger, str]:
     return ledger, ""
 
 
-def write_ledger(change: Change, ledger: Ledger, clock: Clock) -> None:
-    if read_ledger(change.catalog.disk)[1]:
+def write_ledger(change: Transaction, ledger: Ledger, clock: Clock) -> None:
+    if read_ledger(change.disk)[1]:
         change.archive(LEDGER, change.read(LEDGER) or b"", clock.today())
     change.put(LEDGER, msgspec.json.format(msgspec.json.encode(ledger), indent=1) + b"\n")

@@ -4,8 +4,8 @@ from typing import Any, TypedDict
 
 import msgspec
 
-from dshmem_core.replies import plural, statement, within_budget
-from dshmem_core.text import one_line
+from dshmem_core.base.replies import plural, statement, within_budget
+from dshmem_core.base.text import one_line
 
 Item = dict[str, Any]
 

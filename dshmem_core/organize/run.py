@@ -7,25 +7,26 @@ from typing import Any
 
 import msgspec
 
-from dshmem_core import replies
-from dshmem_core.engine import Caller, Engine
-from dshmem_core.errors import DshmemError, InputError, ModelError
-from dshmem_core.loader import ORGANIZER, blamed
-from dshmem_core.masking import MASK, MASKED_NOTICE, mask
+from dshmem_core.base import replies
+from dshmem_core.base.errors import DshmemError, InputError, ModelError
+from dshmem_core.base.masking import MASK, MASKED_NOTICE, mask
+from dshmem_core.base.text import size
 from dshmem_core.organize import schedule, sharding
-from dshmem_core.organize.applying import Applier
-from dshmem_core.organize.asking import BadReply, ask, model_name, parse_reply
 from dshmem_core.organize.batches import Piece, Queue, brief_keys, gather, next_batch, unread
 from dshmem_core.organize.ledger import Ledger, Mark, Ticket, digest, read_ledger, write_ledger
+from dshmem_core.organize.model import BadReply, ask, model_name, parse_reply
+from dshmem_core.organize.proposals import Applier
 from dshmem_core.organize.report import Report
 from dshmem_core.organize.runlog import append_run
 from dshmem_core.organize.selecting import select_sessions
+from dshmem_core.runtime.registry import ORGANIZER, plugin_errors
+from dshmem_core.runtime.runtime import CallContext, Runtime
 from dshmem_core.store.brief import read_brief
-from dshmem_core.store.catalog import FACTS
+from dshmem_core.store.fact_index import FACTS
 from dshmem_core.store.notes import adopt_origins, merge_candidates
-from dshmem_core.store.store import Change
-from dshmem_core.text import size
-from hookspecs.records import Prompt, Result
+from dshmem_core.store.transaction import Transaction
+from hookspecs.organizing import Prompt
+from hookspecs.tools import Result
 
 # A request that goes back to an agent is a tool result, and hosts cut those short.
 _EXCERPT_BYTES, _TICKET_EXCERPT_BYTES, _PROMPT_BYTES = 48_000, 16_000, 200_000
@@ -34,7 +35,7 @@ _STALE = "That ticket is stale or was already used. Organize without one to get 
 
 
 def organize(
-    caller: Caller,
+    caller: CallContext,
     dry_run: bool = False,
     scan_sessions: int = 0,
     reshard: bool = False,
@@ -43,10 +44,10 @@ def organize(
 ) -> Result:
     if bool(ticket) != bool(reply):
         raise InputError("ticket and reply go together.")
-    run = Run(caller.engine, dry_run=dry_run, scan=scan_sessions)
+    run = Run(caller.runtime, dry_run=dry_run, scan=scan_sessions)
     if dry_run:
         return run.steps(reshard, ticket, reply)
-    with caller.engine.store.disk.alone(LOCK) as alone:
+    with caller.runtime.store.disk.try_job_lock(LOCK) as alone:
         if alone:
             return run.steps(reshard, ticket, reply)
     busy = Report(status="busy")
@@ -54,25 +55,25 @@ def organize(
 
 
 class Run:
-    def __init__(self, engine: Engine, *, dry_run: bool = False, scan: int = 0, nightly: bool = False) -> None:
-        self._engine, self._dry_run, self._nightly = engine, dry_run, nightly
-        self._scan = scan or engine.settings.scan_sessions
+    def __init__(self, runtime: Runtime, *, dry_run: bool = False, scan: int = 0, nightly: bool = False) -> None:
+        self._runtime, self._dry_run, self._nightly = runtime, dry_run, nightly
+        self._scan = scan or runtime.settings.scan_sessions
         self._report, self._warnings, self._masked = Report(dry_run=dry_run), list[str](), False
         self._request: dict[str, Any] = {}
 
     def steps(self, reshard: bool = False, ticket: str = "", reply: str = "") -> Result:
-        engine, report = self._engine, self._report
+        runtime, report = self._runtime, self._report
         answered = self._take_reply(ticket, reply) if ticket else None
         with self._recorded():
             if not ticket:
-                report.merged = engine.store.write(merge_candidates, dry_run=self._dry_run)
-                engine.store.write(adopt_origins, dry_run=self._dry_run)
-        if reshard and not engine.store.read(lambda catalog: catalog.shards):
+                report.merged = runtime.store.write(merge_candidates, dry_run=self._dry_run)
+                runtime.store.write(adopt_origins, dry_run=self._dry_run)
+        if reshard and not runtime.store.read(lambda catalog: catalog.shards):
             self._warnings.append("The memory has no shards yet, so there are none to regroup.")
         if not (ticket and (report.errors or self._dry_run)):
             with self._recorded():
                 queues = self._read_sessions()
-                if model_name(engine) and not ticket:
+                if model_name(runtime) and not ticket:
                     self._ask_model(queues, reshard)
                 elif queues and self._nightly:
                     report.status = "no_model"
@@ -80,7 +81,7 @@ class Run:
                     self._hand_out(queues, answered)
                 report.sessions_pending += len(queues)
             with self._recorded():
-                report.moved = sharding.shard(engine, self._ask_layout, reshard=reshard, dry_run=self._dry_run)
+                report.moved = sharding.shard(runtime, self._ask_layout, reshard=reshard, dry_run=self._dry_run)
         if report.errors:
             report.status = "failed"
         elif report.status == "ok" and not (
@@ -89,7 +90,7 @@ class Run:
             report.status = "nothing_new"
         if not self._dry_run:
             with self._recorded():
-                engine.store.write(lambda change: append_run(change, engine.clock, msgspec.to_builtins(report)))
+                runtime.store.write(lambda change: append_run(change, runtime.clock, msgspec.to_builtins(report)))
         return self._result()
 
     def _result(self) -> Result:
@@ -98,7 +99,7 @@ class Run:
         if request:
             how = f'Answer it, then call memory_organize with ticket "{request["ticket"]}" and your JSON as reply.'
             lines += [how if request["ticket"] else "A dry run gives no ticket.", "\n" + request["prompt"]]
-        warnings = self._warnings + self._engine.store.read(lambda catalog: catalog.problems)
+        warnings = self._warnings + self._runtime.store.read(lambda catalog: catalog.problems)
         data = msgspec.to_builtins(report) | request
         return replies.reply(lines, data, warnings, ok=not report.errors and report.status != "no_model")
 
@@ -110,22 +111,22 @@ class Run:
         except DshmemError as error:
             self._report.errors.append(mask(str(error))[:1000])
 
-    def update_ledger(self, edit: Callable[[Ledger, Change], Any]) -> Any:
+    def update_ledger(self, edit: Callable[[Ledger, Transaction], Any]) -> Any:
         """Change the ledger, together with whatever else `edit` writes."""
 
-        def job(change: Change) -> Any:
-            ledger = read_ledger(change.catalog.disk)[0]
+        def job(change: Transaction) -> Any:
+            ledger = read_ledger(change.disk)[0]
             result = edit(ledger, change)
-            write_ledger(change, ledger, self._engine.clock)
+            write_ledger(change, ledger, self._runtime.clock)
             return result
 
-        return self._engine.store.write(job, dry_run=self._dry_run)
+        return self._runtime.store.write(job, dry_run=self._dry_run)
 
     def _read_sessions(self) -> list[Queue]:
-        ledger, problem = read_ledger(self._engine.store.disk)
+        ledger, problem = read_ledger(self._runtime.store.disk)
         self._warnings += filter(None, [problem])
         queues, settled = select_sessions(
-            self._engine, ledger, self._report, self._warnings, most=self._scan, nightly=self._nightly
+            self._runtime, ledger, self._report, self._warnings, most=self._scan, nightly=self._nightly
         )
         if settled or problem:
             self.update_ledger(lambda ledger, change: ledger.sessions.update(settled))
@@ -133,12 +134,12 @@ class Run:
 
     def _prompt(self, batch: list[Piece]) -> tuple[Prompt, tuple[str, str]]:
         """The request for a batch, and the digests of the two parts of the brief that it shows."""
-        engine, choice = self._engine, self._engine.settings.organizer
-        brief = read_brief(engine.store.disk, engine.clock)[0]
-        material = engine.store.read(lambda catalog: gather(engine, catalog, batch, brief))
+        runtime, choice = self._runtime, self._runtime.settings.organizer
+        brief = read_brief(runtime.store.disk, runtime.clock)[0]
+        material = runtime.store.read(lambda catalog: gather(runtime, catalog, batch, brief))
         self._masked |= any(MASK in piece.text for piece in batch)
-        with blamed(ORGANIZER, choice):
-            system, user = engine.plugins.get(ORGANIZER, choice).prompt(material)
+        with plugin_errors(ORGANIZER, choice):
+            system, user = runtime.plugins.get(ORGANIZER, choice).prompt(material)
             if size(system) + size(user) > _PROMPT_BYTES:
                 raise ValueError(f"its prompt is over the limit of {_PROMPT_BYTES:,} bytes")
         general, own = (digest(brief.part(*keys)) for keys in brief_keys(batch[0].project))
@@ -150,17 +151,17 @@ class Run:
         """Write one reply and move the ledger on, as one change. A failure is recorded, and raised."""
         keys = list(dict.fromkeys(piece.key for piece in batch))
 
-        def edit(ledger: Ledger, change: Change) -> Report:
+        def edit(ledger: Ledger, change: Transaction) -> Report:
             ledger.sessions.update({piece.key: piece.mark for piece in batch})
             ledger.tickets.pop(ticket, None)
-            ledger.organized[schedule.reader(self._engine)] = self._engine.clock.now()
-            return Applier(self._engine, change, batch).apply(reply, shown)
+            ledger.organized[schedule.reader(self._runtime)] = self._runtime.clock.now()
+            return Applier(self._runtime, change, batch).apply(reply, shown)
 
         try:
             reply = answer()
             self._report.absorb(self.update_ledger(edit))
         except DshmemError as error:
-            marks = read_ledger(self._engine.store.disk)[0].sessions
+            marks = read_ledger(self._runtime.store.disk)[0].sessions
             cut_off = isinstance(error, BadReply) and error.cut_off
             self._report.sessions_failed += [
                 {"session": key, "since": marks.get(key, Mark()).time, "cut_off": cut_off} for key in keys
@@ -170,44 +171,44 @@ class Run:
         self._report.sessions_read += [key for key in keys if key not in self._report.sessions_read]
 
     def _ask_model(self, queues: list[Queue], reshard: bool) -> None:
-        engine, report = self._engine, self._report
-        placing = engine.store.read(lambda catalog: sharding.files_to_place(engine, catalog, reshard))
-        most = max(1, engine.settings.max_requests - bool(placing and (reshard or placing == [FACTS])))
+        runtime, report = self._runtime, self._report
+        placing = runtime.store.read(lambda catalog: sharding.files_to_place(runtime, catalog, reshard))
+        most = max(1, runtime.settings.max_requests - bool(placing and (reshard or placing == [FACTS])))
         total, unreachable = sum(len(queue.pieces) for queue in queues), 0
         while queues and report.requests < most and unreachable < 2:
-            engine.workspace.progress("Organizing", total - sum(len(queue.pieces) for queue in queues), total)
+            runtime.cache.progress("Organizing", total - sum(len(queue.pieces) for queue in queues), total)
             batch = next_batch(queues, _EXCERPT_BYTES)
             with self._recorded():
                 try:
                     prompt, shown = self._prompt(batch)
-                    self._apply(batch, lambda: ask(engine, prompt, report), shown)  # noqa: B023
+                    self._apply(batch, lambda: ask(runtime, prompt, report), shown)  # noqa: B023
                     unreachable = 0
                 except DshmemError as error:
                     unreachable += 0 if isinstance(error, BadReply) else 1 if isinstance(error, ModelError) else 2
                     queues[:] = [queue for queue in queues if all(piece.key != queue.key for piece in batch)]
                     raise
-        engine.workspace.progress("Organizing", total, total)
+        runtime.cache.progress("Organizing", total, total)
 
     def _ask_layout(self, system: str, user: str) -> dict[str, Any]:
-        if model_name(self._engine) and self._report.requests < self._engine.settings.max_requests:
+        if model_name(self._runtime) and self._report.requests < self._runtime.settings.max_requests:
             try:
-                return ask(self._engine, Prompt(system, user), self._report)
+                return ask(self._runtime, Prompt(system, user), self._report)
             except ModelError as error:
                 self._warnings.append(mask(f"The shards were grouped without the model. {error}"))
         return {}
 
     def _hand_out(self, queues: list[Queue], answered: Ticket | None) -> None:
         """Return the next request to the caller. The caller's own talk since the first does not make another."""
-        engine, now = self._engine, self._engine.clock.now()
+        runtime, now = self._runtime, self._runtime.clock.now()
         until, round = (answered.until, answered.round + 1) if answered else (now, 1)
         waiting = [queue for queue in queues if not answered or queue.pieces[0].message.time <= until]
-        if not waiting or round > engine.settings.max_requests:
+        if not waiting or round > runtime.settings.max_requests:
             return
         batch = next_batch(waiting, _TICKET_EXCERPT_BYTES)
         prompt, shown = self._prompt(batch)
         name = _ticket_name(batch, now)
 
-        def edit(ledger: Ledger, change: Change) -> None:
+        def edit(ledger: Ledger, change: Transaction) -> None:
             live = [(key, one) for key, one in ledger.tickets.items() if not one.is_expired]
             ledger.tickets = dict(live[-7:]) | {
                 name: Ticket(now, dict(Counter(p.key for p in batch)), shown, round, until)
@@ -219,15 +220,15 @@ class Run:
 
     def _take_reply(self, name: str, reply: str) -> Ticket:
         """Apply the reply to a ticket, if the sessions still stand where they stood when it was issued."""
-        engine = self._engine
-        ledger = read_ledger(engine.store.disk)[0]
+        runtime = self._runtime
+        ledger = read_ledger(runtime.store.disk)[0]
         ticket = ledger.tickets.get(name)
         if ticket is None or ticket.is_expired:
             raise InputError(_STALE)
-        sources, batch = {source.key: source for source in engine.transcripts.sources([])}, list[Piece]()
+        sources, batch = {source.key: source for source in runtime.sessions.sources([])}, list[Piece]()
         for key, count in ticket.pieces.items():
             if source := sources.get(key):
-                batch += list(unread(engine, ledger, source, engine.transcripts.read(source).messages))[:count]
+                batch += list(unread(runtime, ledger, source, runtime.sessions.read(source).messages))[:count]
         if _ticket_name(batch, ticket.issued) != name:
             raise InputError(_STALE)
         with self._recorded():

@@ -6,14 +6,14 @@ from typing import Any
 
 import msgspec
 
-from dshmem_core.dates import Clock
-from dshmem_core.errors import DamagedError
+from dshmem_core.base.dates import Clock
+from dshmem_core.base.errors import DamagedError
 from dshmem_core.organize.report import Report
 from dshmem_core.store.disk import Disk
-from dshmem_core.store.store import Change
+from dshmem_core.store.transaction import Transaction
 
 
-def append_run(change: Change, clock: Clock, run: dict[str, Any]) -> None:
+def append_run(change: Transaction, clock: Clock, run: dict[str, Any]) -> None:
     name = f"log/{clock.today()}.json"
     before = change.read(name) or b""
     gap = b"\n" if before and not before.endswith(b"\n") else b""

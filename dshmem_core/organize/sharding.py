@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from dshmem_core.base.errors import PluginError, StoreError
 from dshmem_core.cache.index import in_bulk
-from dshmem_core.engine import Engine
-from dshmem_core.errors import PluginError, StoreError
-from dshmem_core.loader import SHARDING, blamed
-from dshmem_core.store.catalog import FACTS, SHARD_INDEX, UNSORTED, Catalog
-from dshmem_core.store.editing import Bare, entry_lines
-from dshmem_core.store.parsing import Anchors, comments
-from dshmem_core.store.sheet import Sheet
-from dshmem_core.store.store import Change, new_file
-from hookspecs.records import ShardRequest
+from dshmem_core.runtime.registry import SHARDING, plugin_errors
+from dshmem_core.runtime.runtime import Runtime
+from dshmem_core.store.fact_index import FACTS, SHARD_INDEX, UNSORTED, FactIndex
+from dshmem_core.store.transaction import Transaction, new_file
+from dshmem_core.yamltext.edit import Bare, entry_lines
+from dshmem_core.yamltext.list_file import YamlListFile
+from dshmem_core.yamltext.parse import Anchors, comments
+from hookspecs.organizing import ShardRequest
 
 _NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9-]{0,31}")
 _MOST_SHARDS = 500
@@ -25,31 +25,31 @@ def _stem(file: str) -> str:
     return file.removeprefix("facts/").rpartition(".")[0]
 
 
-def _tags(catalog: Catalog, file: str) -> Counter[str]:
+def _tags(catalog: FactIndex, file: str) -> Counter[str]:
     return Counter(tag for row in catalog.in_file(file) for tag in row.record.tags)
 
 
-def files_to_place(engine: Engine, catalog: Catalog, reshard: bool) -> list[str]:
+def files_to_place(runtime: Runtime, catalog: FactIndex, reshard: bool) -> list[str]:
     """The files whose facts are to be placed now: facts.yaml at the first sharding, all shards, or `unsorted`."""
-    settings = engine.settings
+    settings = runtime.settings
     if not (settings.enable_shard and settings.shard_threshold):
         return []
     if catalog.shards:
         return [name for name in catalog.shards if reshard or name == UNSORTED]
-    with blamed(SHARDING, settings.sharding):
-        count = len(catalog.facts())
+    with plugin_errors(SHARDING, settings.sharding):
+        count = len(catalog.fact_numbers())
         return (
-            [FACTS] if count and engine.plugins.get(SHARDING, settings.sharding).should_shard(count, settings) else []
+            [FACTS] if count and runtime.plugins.get(SHARDING, settings.sharding).should_shard(count, settings) else []
         )
 
 
-def shard(engine: Engine, ask: Callable[[str, str], Mapping[str, Any]], *, reshard: bool, dry_run: bool) -> int:
+def shard(runtime: Runtime, ask: Callable[[str, str], Mapping[str, Any]], *, reshard: bool, dry_run: bool) -> int:
     """Place what is due to be placed; returns how many facts moved. The policy decides with no lock held."""
-    choice = engine.settings.sharding
+    choice = runtime.settings.sharding
 
     @in_bulk()
-    def request(catalog: Catalog) -> tuple[list[str], ShardRequest, dict[str, str]]:
-        sources = files_to_place(engine, catalog, reshard)
+    def request(catalog: FactIndex) -> tuple[list[str], ShardRequest, dict[str, str]]:
+        sources = files_to_place(runtime, catalog, reshard)
         facts = [row.record for name in sources for row in catalog.in_file(name)]
         standing = {_stem(name): _tags(catalog, name) for name in catalog.shards if facts and name not in sources}
         # The model is asked for a new layout only.
@@ -60,11 +60,11 @@ def shard(engine: Engine, ask: Callable[[str, str], Mapping[str, Any]], *, resha
             {stem: name for name in catalog.shards for stem in (_stem(name).lower(), _stem(name))},
         )
 
-    sources, asked, files = engine.store.read(request)
+    sources, asked, files = runtime.store.read(request)
     moved = 0
     if asked.facts:
-        with blamed(SHARDING, choice):
-            names = engine.plugins.get(SHARDING, choice).place(asked)
+        with plugin_errors(SHARDING, choice):
+            names = runtime.plugins.get(SHARDING, choice).place(asked)
             for name in set(names.values()) - files.keys():
                 if not _NAME.fullmatch(name) or len(files) >= _MOST_SHARDS:
                     raise PluginError(
@@ -73,16 +73,16 @@ def shard(engine: Engine, ask: Callable[[str, str], Mapping[str, Any]], *, resha
                     )
                 files[name] = f"facts/{name}.yaml"
         targets = {id: files[name] for id, name in names.items()}
-        moved = engine.store.write(
-            lambda change: _move(change, sources, targets, engine.clock.today()), dry_run=dry_run
+        moved = runtime.store.write(
+            lambda change: _move(change, sources, targets, runtime.clock.today()), dry_run=dry_run
         )
     if not dry_run and files:
         with in_bulk():
-            engine.store.write(lambda change: _write_index(change, engine.clock.now()))
+            runtime.store.write(lambda change: _write_index(change, runtime.clock.now()))
     return moved
 
 
-def _split_comments(piece: bytes, sheet: Sheet) -> tuple[bytes, bytes]:
+def _split_comments(piece: bytes, sheet: YamlListFile) -> tuple[bytes, bytes]:
     """A record's own lines, and the comment lines after them, which speak of the next record."""
     lines = piece.splitlines(keepends=True) if b"#" in piece and not sheet.flow else []
     cut = len(lines)
@@ -97,7 +97,7 @@ def _split_comments(piece: bytes, sheet: Sheet) -> tuple[bytes, bytes]:
     return piece[: len(piece) - len(after)], after
 
 
-def _first_comments(name: str, sheet: Sheet) -> bytes:
+def _first_comments(name: str, sheet: YamlListFile) -> bytes:
     """What goes with the first record: the head of facts.yaml; of a shard's, what follows a gap or our header."""
     lines = sheet.head.splitlines(keepends=True)
     ours = new_file(name).strip()
@@ -107,15 +107,15 @@ def _first_comments(name: str, sheet: Sheet) -> bytes:
     return b"".join(lines[cuts[-1] :]) if cuts else b""
 
 
-def _comments_only(between_records: bytes, into: Sheet) -> bytes:
+def _comments_only(between_records: bytes, into: YamlListFile) -> bytes:
     return into.comment_lines(re.findall(r"#[^\r\n]*", between_records.decode())) if between_records else b""
 
 
 @in_bulk()
-def _move(change: Change, sources: list[str], targets: Mapping[str, str], day: str) -> int:
+def _move(change: Transaction, sources: list[str], targets: Mapping[str, str], day: str) -> int:
     touched, shortened, moved = set(), dict[str, int](), 0
     for name in sources:
-        sheet, anchors = change.sheet(name), Anchors()
+        sheet, anchors = change.list_file(name), Anchors()
         places, pieces = change.catalog.places(name), list(sheet)
         if len(places) != len(pieces):
             raise StoreError(f"{name} was edited during sharding, so no fact was moved; try again.")
@@ -127,7 +127,7 @@ def _move(change: Change, sources: list[str], targets: Mapping[str, str], day: s
             if name != FACTS and (target == name or not digest):  # others may need its anchors
                 sheet.replace(position, above + own if position else own)
             else:
-                into = change.sheet(target)
+                into = change.list_file(target)
                 below = sheet.tail if name == FACTS and is_last else b""
                 own = into.restyle(own, sheet, None if digest else anchors)
                 into.append(_comments_only(above, into) + own + _comments_only(below, into))
@@ -138,17 +138,17 @@ def _move(change: Change, sources: list[str], targets: Mapping[str, str], day: s
                 moved += 1
             above = after
     for name in sorted(touched - {FACTS}):
-        sheet = change.sheet(name)
+        sheet = change.list_file(name)
         data, end = sheet.content(), len(sheet.head)
         change.put(name, data[: end - shortened.get(name, 0)] + data[end:])
     if FACTS in touched:
-        change.archive(FACTS, change.sheet(FACTS).data, day)
+        change.archive(FACTS, change.list_file(FACTS).data, day)
         change.put(FACTS, None)
     change.drop_edits()
     return moved
 
 
-def _write_index(change: Change, now: str) -> None:
+def _write_index(change: Transaction, now: str) -> None:
     """facts/_index.yaml is for people and for the original plugin; dshmem never reads it."""
     catalog = change.catalog
     shards = [

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from dshmem_core.dates import Clock, from_epoch, parse_date
-from dshmem_core.errors import DamagedError
+from dshmem_core.base.dates import Clock, from_epoch, parse_date
+from dshmem_core.base.errors import DamagedError
 from dshmem_core.store.disk import Disk
-from dshmem_core.store.parsing import decode
-from dshmem_core.store.store import Change
+from dshmem_core.store.transaction import Transaction
+from dshmem_core.yamltext.parse import decode
 
 BRIEF = "brief.md"
 GENERAL, PINNED = "", "pinned"
@@ -102,8 +102,8 @@ def read_brief(disk: Disk, clock: Clock) -> tuple[Brief, str, str]:
     return brief, brief.date or (clock.day(from_epoch(found[1] / 1e9)) if found else ""), ""
 
 
-def archive_brief(change: Change, clock: Clock, data: bytes) -> str:
+def archive_brief(change: Transaction, clock: Clock, data: bytes) -> str:
     """Keep a brief under log/; returns its name."""
-    name = change.catalog.disk.unused(f"log/brief-{clock.today()}-{re.sub('[:.]', '-', clock.now())}", ".md")
+    name = change.disk.unused(f"log/brief-{clock.today()}-{re.sub('[:.]', '-', clock.now())}", ".md")
     change.put(name, data)
     return name

@@ -1,8 +1,6 @@
 """Reading and replacing the memory's files: the lock, atomic writes, and the journal for changes to several."""
 
 import os
-import stat
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,100 +9,28 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-from dshmem_core.errors import BusyError, DamagedError, StoreError
+from dshmem_core.base.errors import BusyError, DamagedError, StoreError
+from dshmem_core.base.files import (
+    MAX_FILE,
+    STAGED,
+    Signature,
+    remove_file,
+    rename,
+    replace_file,
+    signature,
+    stage,
+    staged_path,
+    sync_folder,
+)
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-MAX_FILE = 256 * 2**20
 _PART = 2**16
 JOURNAL = ".journal"
-STAGED = ".dshmem-tmp"
 EDITED = "{} was edited during this write, so nothing was written; try again."
-Signature = tuple[int, int, int, int]
 Contents = Mapping[str, tuple[bytes | None, bytes | None]]
-_UNREACHABLE: Signature = (0, 0, 0, 0)
 checksum = xxh3_64_intdigest
-
-
-def signature(path: str | Path) -> Signature | None:
-    """A file's size, times and inode; None if it is not there. One that cannot be reached must not pass for absent."""
-    try:
-        status = os.lstat(path)
-    except PermissionError:
-        return _UNREACHABLE
-    except OSError:
-        return None
-    if stat.S_ISLNK(status.st_mode):
-        try:
-            status = os.stat(path)
-        except OSError:
-            return _UNREACHABLE
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-
-
-def is_settled(found: Signature) -> bool:
-    """Whether an edit from now on must change the signature. File times move in ticks, of 2 s on some disks."""
-    tick = 2_100_000_000 if found[1] % 10**9 == 0 else 30_000_000
-    now = time.time_ns()
-    return abs(now - found[1]) > tick and abs(now - found[2]) > tick
-
-
-def _staged(path: str) -> str:
-    folder, name = os.path.split(path)
-    return os.path.join(folder, f".{name}{STAGED}")
-
-
-def _stage(path: str, data: bytes) -> None:
-    """Write what is to become `path` beside it, with its owner and permissions. The lock makes the name ours."""
-    with open(_staged(path), "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        with suppress(FileNotFoundError):
-            old = os.stat(path)
-            if not old.st_mode & 0o222 or not os.access(path, os.W_OK):
-                raise PermissionError(13, "the file is read-only", path)
-            os.chmod(file.name, stat.S_IMODE(old.st_mode))
-            if hasattr(os, "fchown"):
-                with suppress(PermissionError):
-                    os.fchown(file.fileno(), old.st_uid, old.st_gid)
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _rename(source: str, target: str) -> None:
-    for pause in (0.01, 0.05, 0.2, 0.5, 1) if os.name == "nt" else ():
-        try:
-            return os.replace(source, target)
-        except PermissionError:  # Windows refuses while a reader or a virus scanner has the file open
-            time.sleep(pause)
-    os.replace(source, target)
-    return _sync_folder(os.path.dirname(target))
-
-
-def _sync_folder(path: str) -> None:
-    if os.name != "nt":
-        folder = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
-def _unlink(path: str) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(path)
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    """Replace or create a file atomically, keeping its permissions and any symlink to it."""
-    real = os.path.realpath(path)
-    os.makedirs(os.path.dirname(real), 0o700, exist_ok=True)
-    try:
-        _stage(real, data)
-        _rename(_staged(real), real)
-    except BaseException:
-        _unlink(_staged(real))
-        raise
 
 
 class _Step(NamedTuple):
@@ -157,7 +83,7 @@ class Disk:
         return name
 
     @contextmanager
-    def alone(self, name: str) -> Iterator[bool]:
+    def try_job_lock(self, name: str) -> Iterator[bool]:
         """Whether no other process or thread is at the long job that lock `name` stands for. It holds up no write."""
         self.create()
         lock = self._new_lock(name)
@@ -235,7 +161,7 @@ class Disk:
         if self._obstacle(steps):  # it will be undone, so the files that it has created do not count
             return {step.name: None for step in steps if step.old is None}
         return {
-            step.name: None if step.new is None else os.path.relpath(_staged(self._path(step)), self.root)
+            step.name: None if step.new is None else os.path.relpath(staged_path(self._path(step)), self.root)
             for step in steps
             if not self._is_done(step)
         }
@@ -267,18 +193,18 @@ class Disk:
         path = self._path(step)
         if step.old is None and not os.path.isdir(folder := os.path.dirname(path)):
             os.mkdir(folder, 0o700)
-            _sync_folder(str(self.root))
+            sync_folder(str(self.root))
         if data is None:
-            _unlink(_staged(path))
+            remove_file(staged_path(path))
         else:
-            _stage(path, data)
+            stage(path, data)
 
     def _apply(self, step: _Step) -> None:
         path = self._path(step)
-        _rename(*((path, _staged(path)) if step.new is None else (_staged(path), path)))
+        rename(*((path, staged_path(path)) if step.new is None else (staged_path(path), path)))
 
     def _is_done(self, step: _Step) -> bool:
-        staged = os.path.lexists(_staged(path := self._path(step)))
+        staged = os.path.lexists(staged_path(path := self._path(step)))
         return staged or not os.path.lexists(path) if step.new is None else not staged
 
     def _holds(self, name: str, data: bytes | None) -> bool:
@@ -303,7 +229,7 @@ class Disk:
             for step in waiting:
                 self._apply(step)
         os.unlink(self._prefix + JOURNAL)
-        _sync_folder(str(self.root))
+        sync_folder(str(self.root))
         self._clear(steps)
         return obstacle
 
@@ -312,16 +238,16 @@ class Disk:
         if now not in (None, step.old) and checksum(now or b"") != step.new:
             replace_file(self.root / self.unused(".archive/edited", "-" + os.path.basename(step.name)), now or b"")
         if step.old is None:
-            _unlink(self._prefix + step.name)
+            remove_file(self._prefix + step.name)
         else:  # staged under another name, so that a second crash still finds this step done
             path = self._path(step)
-            _stage(path + ".undo", step.old)
-            _rename(_staged(path + ".undo"), path)
+            stage(path + ".undo", step.old)
+            rename(staged_path(path + ".undo"), path)
 
     def _clear(self, steps: list[_Step]) -> None:
         for step in steps:
             with suppress(OSError):
-                os.unlink(_staged(self._path(step)))
+                os.unlink(staged_path(self._path(step)))
 
     def _sweep(self) -> None:
         """Remove, once, what a killed writer had staged."""

@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from dshmem_core.dates import Clock
-from hookspecs.records import Fact, Version
+from dshmem_core.base.dates import Clock
+from hookspecs.facts import Fact, Version
 
 
 class Placement(NamedTuple):

@@ -6,16 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from dshmem_core.dates import Clock
-from dshmem_core.errors import InputError, StoreError
-from dshmem_core.projects import Project, named_project
-from dshmem_core.store.catalog import CANDIDATES, Catalog, Row
-from dshmem_core.store.editing import Bare
+from dshmem_core.base.dates import Clock
+from dshmem_core.base.errors import InputError, StoreError
+from dshmem_core.base.projects import Project, named_project
+from dshmem_core.base.text import fold
+from dshmem_core.store.codec import Raw, masked, raw_history, raw_version, texts, with_history
+from dshmem_core.store.fact_index import CANDIDATES, FactIndex, Row
 from dshmem_core.store.history import moment, place
-from dshmem_core.store.shapes import Raw, masked, raw_history, raw_version, texts, with_history
-from dshmem_core.store.store import Change
-from dshmem_core.text import fold
-from hookspecs.records import Candidate, Fact, Version
+from dshmem_core.store.transaction import Transaction
+from dshmem_core.yamltext.edit import Bare
+from hookspecs.facts import Candidate, Fact, Version
 
 MAX_SUBJECT, MAX_VALUE, MAX_TAGS = 1_000, 20_000, 32
 _NOISE = r"(?i)(?: ?[(（](?:已?出现了?|appear(?:s|ed)|seen|mentioned) ?\d+ ?(?:次|times?)[)）])+$"
@@ -66,13 +66,13 @@ def _merged(raw: Raw, tags: Iterable[str], source: Iterable[str]) -> Raw:
     return raw
 
 
-def _best(rows: list[Row], subject: str, projects: Iterable[str]) -> Row | None:
+def _best(rows: list[Row[Any]], subject: str, projects: Iterable[str]) -> Row[Any] | None:
     """Of records that share a subject, the one in these projects that is spelt the same, else the newest."""
     rows = [row for row in rows if row.record.project in projects]
     return next((row for row in rows if row.record.fact == subject), rows[0] if rows else None)
 
 
-def _by_id(catalog: Catalog, id: str, subject: str, kind: type) -> Row | None:
+def _by_id(catalog: FactIndex, id: str, subject: str, kind: type) -> Row[Any] | None:
     rows = catalog.with_id(id, kind)
     if len({fold(row.record.fact) for row in rows}) > 1:
         rows = [row for row in rows if fold(row.record.fact) == fold(subject)]
@@ -81,7 +81,7 @@ def _by_id(catalog: Catalog, id: str, subject: str, kind: type) -> Row | None:
     return rows[0] if rows else None
 
 
-def _refuse_if_unreadable(change: Change, subject: str) -> None:
+def _refuse_if_unreadable(change: Transaction, subject: str) -> None:
     """A subject that stands in the unreadable part of a damaged file is not new, and must not be doubled."""
     for name, state in change.catalog.files.items():
         if state.problem and name != CANDIDATES and state.signature[0] < 2**25:
@@ -93,7 +93,9 @@ def _refuse_if_unreadable(change: Change, subject: str) -> None:
                 raise StoreError(f"{state.problem} That file holds this fact, so nothing was written; mend it first.")
 
 
-def note(change: Change, clock: Clock, draft: Fact, project: Project, *, scope: str = "", live: bool = True) -> Noted:
+def note(
+    change: Transaction, clock: Clock, draft: Fact, project: Project, *, scope: str = "", live: bool = True
+) -> Noted:
     """Record the one version of `draft` under its id if it has one, else under its subject."""
     check_limits(draft, draft.history[0])
     catalog = change.catalog
@@ -126,7 +128,7 @@ def note(change: Change, clock: Clock, draft: Fact, project: Project, *, scope: 
     return _revise(change, clock, row, draft, project, live)._replace(masked=typed != draft)
 
 
-def _revise(change: Change, clock: Clock, row: Row, draft: Fact, project: Project, live: bool) -> Noted:
+def _revise(change: Transaction, clock: Clock, row: Row[Any], draft: Fact, project: Project, live: bool) -> Noted:
     fact: Fact = row.record
     version = draft.history[0]._replace(value=draft.value or fact.value)
     action, index, versions = place(fact, version, clock, live=live)
@@ -152,7 +154,7 @@ def _revise(change: Change, clock: Clock, row: Row, draft: Fact, project: Projec
             raw = raw | {"confirmed_at": when}
         return raw
 
-    saved: Fact = change.save(row, edit).record
+    saved: Fact = change.update(row, edit).record
     if action == "confirm":
         return Noted("unchanged", saved)
     if index <= last or len(versions) > 1:
@@ -170,7 +172,7 @@ def candidate_key(candidate: Candidate) -> tuple[str, str, str]:
     return candidate.project, without_noise(fold(candidate.fact)).rstrip(".。"), fold(candidate.value)
 
 
-def propose(change: Change, clock: Clock, draft: Candidate, project: Project) -> tuple[Candidate, bool]:
+def propose(change: Transaction, clock: Clock, draft: Candidate, project: Project) -> tuple[Candidate, bool]:
     """Add a candidate, or count a repeat; the same evidence counts once. Also says whether a secret was masked."""
     check_limits(draft, draft)
     typed, draft = draft, masked(draft)
@@ -191,11 +193,11 @@ def propose(change: Change, clock: Clock, draft: Candidate, project: Project) ->
         update = {"count": Bare(row.record.count + 1), "last_seen": max(day, row.record.last_seen)}
         update |= {"note": draft.note} if draft.note and not row.record.note else {}
         source = (*draft.source, draft.ref) if draft.ref else draft.source
-        row = change.save(row, lambda raw: _merged(raw, draft.tags, source) | update)
+        row = change.update(row, lambda raw: _merged(raw, draft.tags, source) | update)
     return row.record, typed != draft
 
 
-def find_candidate(catalog: Catalog, project: Project, id: str, subject: str) -> Row:
+def find_candidate(catalog: FactIndex, project: Project, id: str, subject: str) -> Row[Any]:
     rows = [row] if id and (row := _by_id(catalog, id, subject, Candidate)) else []
     if not rows:
         named = catalog.named(subject, Candidate)
@@ -209,12 +211,12 @@ def find_candidate(catalog: Catalog, project: Project, id: str, subject: str) ->
     return rows[0]
 
 
-def set_status(change: Change, row: Row, status: str, **more: Any) -> Candidate:
-    saved: Candidate = change.save(row, lambda raw: raw | {"status": status} | more).record
+def set_status(change: Transaction, row: Row[Any], status: str, **more: Any) -> Candidate:
+    saved: Candidate = change.update(row, lambda raw: raw | {"status": status} | more).record
     return saved
 
 
-def promote(change: Change, clock: Clock, row: Row, value: str, tags: tuple[str, ...]) -> Noted:
+def promote(change: Transaction, clock: Clock, row: Row[Any], value: str, tags: tuple[str, ...]) -> Noted:
     """Make a candidate a fact of the candidate's own project. The candidate stays, marked."""
     held: Candidate = row.record
     version = Version(value or held.value or held.fact, clock.today(), held.note, clock.now(), held.ref, held.quote)
@@ -224,7 +226,7 @@ def promote(change: Change, clock: Clock, row: Row, value: str, tags: tuple[str,
     return noted
 
 
-def adopt_origins(change: Change) -> None:
+def adopt_origins(change: Transaction) -> None:
     """Move what was noted under a repository's path to the origin that it has got since, so that clones see it."""
     catalog = change.catalog
     for label in catalog.index.labels("project:"):
@@ -233,12 +235,12 @@ def adopt_origins(change: Change) -> None:
             for row in catalog.rows(catalog.index.labelled(label)):
                 taken = any(one.record.project == name for one in catalog.named(row.record.fact, type(row.record)))
                 if row.digest and not taken and not catalog.files[row.file].problem:
-                    change.save(row, lambda raw: raw | {"project": name})
+                    change.update(row, lambda raw: raw | {"project": name})
 
 
-def merge_candidates(change: Change) -> int:
+def merge_candidates(change: Transaction) -> int:
     """Fold pending candidates that differ only in noise into the first of them; returns how many were folded."""
-    groups: defaultdict[tuple[str, str, str], list[Row]] = defaultdict(list)
+    groups: defaultdict[tuple[str, str, str], list[Row[Any]]] = defaultdict(list)
     for row in change.catalog.in_file(CANDIDATES):
         if row.record.status == "pending" and row.digest:
             groups[candidate_key(row.record)].append(row)
@@ -247,7 +249,7 @@ def merge_candidates(change: Change) -> int:
             update = {"count": Bare(first.record.count + extra.record.count)}
             update |= {"last_seen": seen} if (seen := extra.record.last_seen) > first.record.last_seen else {}
             tags = extra.record.tags[: MAX_TAGS - len(first.record.tags)]
-            first = change.save(first, lambda raw: _merged(raw, tags, extra.record.source) | update)  # noqa: B023
+            first = change.update(first, lambda raw: _merged(raw, tags, extra.record.source) | update)  # noqa: B023
             said = "; ".join(filter(None, (extra.record.note, f"merged into {first.record.id}")))
             set_status(change, extra, "merged", count=Bare(0), note=said)
     return sum(len(rows) - 1 for rows in groups.values())

@@ -2,129 +2,22 @@
 
 import os
 import sqlite3
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from dshmem_core.cache.corpus import Workspace
+from dshmem_core.base.errors import BusyError, StoreError
+from dshmem_core.cache.corpus import CacheContext
 from dshmem_core.cache.database import PATIENCE, Database
-from dshmem_core.errors import BusyError, DamagedError, StoreError
-from dshmem_core.store.catalog import CANDIDATES, FACTS, UNSORTED, Catalog, FileState, Row, digest_of
-from dshmem_core.store.disk import EDITED, MAX_FILE, Disk, checksum
-from dshmem_core.store.parsing import Anchors
-from dshmem_core.store.shapes import Raw
-from dshmem_core.store.sheet import Sheet
+from dshmem_core.store.disk import Disk
+from dshmem_core.store.fact_index import FactIndex
+from dshmem_core.store.transaction import Transaction
+from dshmem_core.store.view import View
 
 T = TypeVar("T")
 _HURRY_SECONDS, _HURRY_BYTES = 0.3, 600_000
-_HEADERS = {
-    CANDIDATES: b"# dshmem: things that may be worth keeping. Edit freely.\n",
-    FACTS: b"# dshmem: facts. The last entry of a history is the current value. Edit freely.\n",
-}
-
-
-def new_file(name: str) -> bytes:
-    """What a list file starts with."""
-    return _HEADERS.get(name, _HEADERS[FACTS])
-
-
-class Change:
-    """A change in the making. Records that are added or saved show in `catalog` at once, and on disk at the end."""
-
-    def __init__(self, catalog: Catalog, counter: Iterator[int], verified: dict[str, bytes | None]) -> None:
-        """`verified` has the files that were just read and found to be as indexed."""
-        self.catalog, self._counter = catalog, counter
-        self._old, self._verified = verified, set(verified)
-        self._sheets: dict[str, Sheet] = {}
-        self._counts: dict[str, int] = {}
-        self._whole: dict[str, bytes | None] = {}
-
-    def read(self, name: str) -> bytes | None:
-        """A file as it stands in this change, leaving aside `add` and `save`."""
-        if name not in self._old:
-            try:
-                self._old[name] = self.catalog.disk.read(name)
-            except DamagedError as error:
-                raise StoreError(f"{name}: {error}. Nothing was written.") from error
-        return self._whole.get(name, self._old[name])
-
-    def put(self, name: str, data: bytes | None) -> None:
-        """Replace a whole file; None takes it away."""
-        self.read(name)
-        self._whole[name] = data
-
-    def archive(self, name: str, data: bytes, day: str) -> str:
-        """Keep `data`, which was in file `name`, under `.archive/`; returns the new file's name."""
-        stem, suffix = os.path.splitext(os.path.basename(name).lstrip("."))
-        target = self.catalog.disk.unused(f".archive/{stem}-{day}", suffix)
-        self.put(target, data)
-        return target
-
-    def sheet(self, name: str) -> Sheet:
-        """A list file, ready to edit. Refuses a damaged one."""
-        if name not in self._sheets:
-            state, data = self.catalog.files.get(name), self.read(name)
-            if state and state.problem:
-                raise StoreError(f"{state.problem} Nothing was written; mend that file first.")
-            if name not in self._verified and (state and state.checksum) != (None if data is None else checksum(data)):
-                raise StoreError(EDITED.format(name))
-            self._sheets[name] = Sheet(data or new_file(name))
-            self._counts[name] = state.records if state else 0
-        return self._sheets[name]
-
-    def drop_edits(self) -> None:
-        """Forget the edits to sheets, keeping only the files that were `put`; those are indexed at the next read."""
-        self._sheets.clear()
-
-    def new_id(self, prefix: str) -> str:
-        while True:
-            id = f"{prefix}-{time.time_ns() // 10**6}-{next(self._counter) % 1000:03}"
-            if not self.catalog.with_id(id):
-                return id
-
-    def add(self, raw: Raw) -> Row:
-        """Append a new fact, or a new candidate if it has a status."""
-        name = CANDIDATES if "status" in raw else UNSORTED if self.catalog.shards else FACTS
-        sheet = self.sheet(name)
-        sheet.append(piece := sheet.render(raw))
-        self._counts[name] += 1
-        return self._index(name, self._counts[name] - 1, raw, piece)
-
-    def save(self, row: Row, edit: Callable[[Raw], Raw]) -> Row:
-        """Change a record to what `edit` makes of it as typed."""
-        sheet = self.sheet(row.file)
-        piece = sheet.piece(row.position)
-        try:
-            if not row.digest:
-                raise DamagedError("this record uses YAML anchors, so a change could reach others; change it by hand")
-            if digest_of(row.file, piece) != row.digest:
-                raise sqlite3.DatabaseError("a cached record is not where the cache says")
-            old = sheet.read(piece, Anchors())
-            if (new := edit(old)) == old:
-                return row
-            piece = sheet.edited(piece, old, new)
-        except DamagedError as error:
-            raise StoreError(f"{row.file}, line {sheet.line(row.position)}: {error}. Nothing was written.") from error
-        sheet.replace(row.position, piece)
-        self.catalog.index.drop([row.number])
-        return self._index(row.file, row.position, new, piece)
-
-    def _index(self, name: str, position: int, raw: Raw, piece: bytes) -> Row:
-        return self.catalog.add(name, position, digest_of(name, piece), self.catalog.to_record(name, raw))
-
-    def commit(self) -> None:
-        edited = {name: sheet.content() for name, sheet in self._sheets.items() if name not in self._whole}
-        contents = {name: (self._old[name], data) for name, data in (edited | self._whole).items()}
-        for name, (_, data) in contents.items():
-            if len(data or b"") > MAX_FILE:
-                raise StoreError(f"{name} would pass the limit of 256 MB; run `dshmem organize` to shard it.")
-        self.catalog.disk.commit(contents)
-        for name, data in edited.items():
-            if found := self.catalog.disk.signature(name):
-                self.catalog.files[name] = FileState(found, checksum(data), False, self._counts[name])
 
 
 class _Rehearsed(Exception):
@@ -134,26 +27,26 @@ class _Rehearsed(Exception):
 class Store:
     """One memory directory. Jobs may run twice, if the cache turns out to be damaged, so keep them free of effects."""
 
-    def __init__(self, root: Path, workspace: Workspace) -> None:
+    def __init__(self, root: Path, cache: CacheContext) -> None:
         self.disk = Disk(root)
-        self._catalog = Catalog(self.disk, workspace)
-        self._database = Database(workspace.folder, "facts")
+        self._catalog = FactIndex(self.disk, cache)
+        self._database = Database(cache.folder, "facts")
         self._counter = count(os.urandom(1)[0])  # so that two machines do not make the same ids
 
-    def read(self, job: Callable[[Catalog], T], *, hurry: bool = False) -> T:
+    def read(self, job: Callable[[Any], T], *, nonblocking: bool = False) -> T:
         """Run `job` on the memory as it is now. In a `hurry`, raises BusyError rather than wait for the index."""
-        catalog, timeout = self._catalog, _HURRY_SECONDS if hurry else PATIENCE
+        catalog, timeout = self._catalog, _HURRY_SECONDS if nonblocking else PATIENCE
 
         def attempt(sql: sqlite3.Connection) -> T:
             with catalog.index.reading(sql):
                 if not (backlog := catalog.backlog()):
-                    return job(catalog)
-            if hurry and backlog > _HURRY_BYTES:
+                    return job(View(catalog))
+            if nonblocking and backlog > _HURRY_BYTES:
                 raise BusyError("The index is being built; try again in a moment.")
             with self._locked_if_possible(timeout), catalog.index.writing(sql):
                 catalog.refresh()
             with catalog.index.reading(sql):
-                return job(catalog)
+                return job(View(catalog))
 
         return self._database.run(attempt, timeout)
 
@@ -169,7 +62,7 @@ class Store:
                 pass
             yield
 
-    def write(self, job: Callable[[Change], T], *, dry_run: bool = False) -> T:
+    def write(self, job: Callable[[Transaction], T], *, dry_run: bool = False) -> T:
         """Run `job` under the lock and put its changes on disk, or with `dry_run` drop them."""
         catalog, done = self._catalog, list[T]()
 
@@ -182,7 +75,7 @@ class Store:
                     catalog.refresh()
                     catalog.index.keep()
                     contents.clear()
-                result = job(change := Change(catalog, self._counter, contents))
+                result = job(change := Transaction(catalog, self._counter, contents))
                 if dry_run:
                     raise _Rehearsed
                 change.commit()

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from dshmem_core.errors import DshmemError
-from dshmem_core.masking import mask
+from dshmem_core.base.errors import DshmemError
+from dshmem_core.base.masking import mask
 
 _TIMEOUT = 300
 # Set by git for its hooks and aliases; they would point our commands at another repository.

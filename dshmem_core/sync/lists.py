@@ -6,17 +6,17 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from dshmem_core.dates import Clock
-from dshmem_core.errors import DamagedError
-from dshmem_core.masking import mask
-from dshmem_core.store.catalog import CANDIDATES, FACTS, UNSORTED, Catalog, is_shard
-from dshmem_core.store.parsing import Anchors
-from dshmem_core.store.shapes import Raw
-from dshmem_core.store.sheet import Sheet
-from dshmem_core.store.store import new_file
+from dshmem_core.base.dates import Clock
+from dshmem_core.base.errors import DamagedError
+from dshmem_core.base.masking import mask
+from dshmem_core.base.text import fold
+from dshmem_core.store.codec import Raw
+from dshmem_core.store.fact_index import CANDIDATES, FACTS, UNSORTED, FactIndex, is_shard
+from dshmem_core.store.transaction import new_file
 from dshmem_core.sync.git import SyncError
 from dshmem_core.sync.records import merge_candidate, merge_fact, three_way
-from dshmem_core.text import fold
+from dshmem_core.yamltext.list_file import YamlListFile
+from dshmem_core.yamltext.parse import Anchors
 
 Files = Mapping[str, bytes]
 BASE, HERE, THERE = range(3)
@@ -40,13 +40,13 @@ class Held(NamedTuple):
     file: str
     position: int
     piece: bytes
-    sheet: Sheet
+    sheet: YamlListFile
     raw: Raw
     id: str
     subject: tuple[str, ...]
     alone: bool
 
-    def styled(self, into: Sheet) -> bytes:
+    def styled(self, into: YamlListFile) -> bytes:
         return into.restyle(self.piece, self.sheet) if self.alone else into.render(self.raw)
 
 
@@ -60,7 +60,9 @@ def _common(sides: list[list[bytes]]) -> set[bytes]:
     return {piece for piece in set.intersection(*once) if not _ANCHOR.search(piece)}
 
 
-def _records(name: str, sheet: Sheet, pieces: Iterable[bytes], skip: set[bytes], *, lenient: bool) -> Iterator[Held]:
+def _records(
+    name: str, sheet: YamlListFile, pieces: Iterable[bytes], skip: set[bytes], *, lenient: bool
+) -> Iterator[Held]:
     """A file's records, less the pieces in `skip`. Raises DamagedError with the line, unless `lenient`."""
     anchors = Anchors()
     for position, piece in enumerate(pieces):
@@ -68,7 +70,7 @@ def _records(name: str, sheet: Sheet, pieces: Iterable[bytes], skip: set[bytes],
             continue
         uses = anchors.uses
         try:
-            record = Catalog.to_record(name, raw := sheet.read(piece, anchors), _refuse)
+            record = FactIndex.to_record(name, raw := sheet.read(piece, anchors), _refuse)
         except DamagedError as error:
             if lenient:
                 continue
@@ -130,7 +132,7 @@ class ListMerge:
         self._facts_file_goes = (FACTS in base or not shards[BASE]) and any(
             shards[side] and FACTS not in self._sides[side] for side in (HERE, THERE)
         )
-        self._sheets: dict[str, list[Sheet]] = {}
+        self._sheets: dict[str, list[YamlListFile]] = {}
         self._common: set[bytes] = set()
         held: list[list[Held]] = [[], [], []]
         for name in sorted(filter(is_list, {*base, *ours, *theirs})):
@@ -146,12 +148,12 @@ class ListMerge:
 
     def _read(self, name: str, held: list[list[Held]]) -> None:
         """Add to `held` those records of each side that may differ from another's."""
-        sheets = self._sheets[name] = [Sheet(new_file(name)) for _ in self._sides]
+        sheets = self._sheets[name] = [YamlListFile(new_file(name)) for _ in self._sides]
         with suppress(DamagedError):  # damage in the common past has been mended since, or will show on a side
-            sheets[BASE] = Sheet(self._sides[BASE].get(name, new_file(name)))
+            sheets[BASE] = YamlListFile(self._sides[BASE].get(name, new_file(name)))
         try:
             for side in (HERE, THERE):
-                sheets[side] = Sheet(self._sides[side].get(name, new_file(name)))
+                sheets[side] = YamlListFile(self._sides[side].get(name, new_file(name)))
             common = _common(pieces := [list(sheet) for sheet in sheets])
             self._common |= common
             for side, sheet in enumerate(sheets):
@@ -163,7 +165,7 @@ class ListMerge:
         base, ours, theirs = (side.get(name) for side in self._sides)
         return THERE if theirs is not None and ours in (base, None) else HERE
 
-    def _frame(self, name: str) -> Sheet:
+    def _frame(self, name: str) -> YamlListFile:
         if name not in self._sheets:  # neither side changed it
             self._read(name, [[], [], []])
         return self._sheets[name][self._frame_side(name)]
@@ -205,7 +207,7 @@ class ListMerge:
         result, home = self._merged(base, ours, theirs), self._home(base, ours, theirs)
         self.arrived += (ours and ours.raw) != (result and result.raw)
         if ours and result is not ours and self._loses(ours, result):
-            self.removed.append(ours.styled(Sheet(b"")))
+            self.removed.append(ours.styled(YamlListFile(b"")))
         for side, held in ((HERE, ours), (THERE, theirs)):
             if held and side == self._frame_side(held.file):
                 if result and held.file == home:
@@ -227,7 +229,7 @@ class ListMerge:
         frame, sheets = self._frame(name), self._sheets[name]
         in_base, in_ours, in_theirs = (name in side for side in self._sides)
         try:
-            sheet = Sheet(frame.content())
+            sheet = YamlListFile(frame.content())
             if sheet.data != frame.data and _ANCHOR.search(frame.data):
                 list(_records(name, sheet, sheet, self._common, lenient=False))
         except DamagedError as error:

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
-from dshmem_core.dates import Clock
-from dshmem_core.errors import DamagedError
+from dshmem_core.base.dates import Clock
+from dshmem_core.base.errors import DamagedError
 from dshmem_core.store.brief import BRIEF, GENERAL, Brief
-from dshmem_core.store.catalog import CANDIDATES, FACTS
-from dshmem_core.store.parsing import decode
+from dshmem_core.store.fact_index import CANDIDATES, FACTS
 from dshmem_core.sync.lists import THERE, Files, ListMerge, damaged, is_list
 from dshmem_core.sync.records import three_way
+from dshmem_core.yamltext.parse import decode
 
 # What a sync removes stays on its machine: sent back, it would undo an erasure.
 REMOVED = "removed-by-sync"

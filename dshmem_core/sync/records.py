@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from dshmem_core.dates import Clock
-from dshmem_core.store.editing import Bare
+from dshmem_core.base.dates import Clock
+from dshmem_core.store.codec import Raw, raw_history, raw_version, texts, to_candidate, to_fact, with_history
 from dshmem_core.store.history import moment, reassertion, same_value
-from dshmem_core.store.shapes import Raw, raw_history, raw_version, texts, to_candidate, to_fact, with_history
-from hookspecs.records import Fact, Version
+from dshmem_core.yamltext.edit import Bare
+from hookspecs.facts import Fact, Version
 
 _LATEST, _EARLIEST = ("updated_at", "confirmed_at", "last_seen", "rejected_at"), ("since", "first_seen")
 _STATUSES = ("pending", "merged", "rejected", "promoted")

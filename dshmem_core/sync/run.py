@@ -9,46 +9,46 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from dshmem_core import replies
-from dshmem_core.engine import Engine
-from dshmem_core.masking import mask
-from dshmem_core.settings import CONFIG
+from dshmem_core.base import replies
+from dshmem_core.base.files import MAX_FILE
+from dshmem_core.base.masking import mask
+from dshmem_core.base.text import one_line
+from dshmem_core.runtime.runtime import Runtime
+from dshmem_core.runtime.settings import CONFIG
 from dshmem_core.store.brief import BRIEF, archive_brief
-from dshmem_core.store.catalog import CANDIDATES, FACTS, SHARD_INDEX
-from dshmem_core.store.disk import MAX_FILE
-from dshmem_core.store.store import Change
+from dshmem_core.store.fact_index import CANDIDATES, FACTS, SHARD_INDEX
+from dshmem_core.store.transaction import Transaction
 from dshmem_core.sync.git import Entry, Git, SyncError
 from dshmem_core.sync.lists import HERE, THERE, Files, damaged, is_list
 from dshmem_core.sync.merging import REMOVED, Merged, check_texts, is_synced, merge
-from dshmem_core.text import one_line
-from hookspecs.records import Result
+from hookspecs.tools import Result
 
 _SET_UP, _UNDER_WAY, _MERGED = ".git/dshmem-sync", ".git/dshmem-syncing", ".git/dshmem-merged"
 _LOCAL = (CONFIG, SHARD_INDEX, ".sessions.json", ".lock", ".organize.lock", ".sync.lock", ".journal")
 _TRIES = 8
 
 
-def is_set_up(engine: Engine) -> bool:
-    return engine.store.disk.signature(_SET_UP) is not None
+def is_set_up(runtime: Runtime) -> bool:
+    return runtime.store.disk.signature(_SET_UP) is not None
 
 
-def sync(engine: Engine, remote: str | None) -> Result:
-    root = engine.settings.memory_dir
+def sync(runtime: Runtime, remote: str | None) -> Result:
+    root = runtime.settings.memory_dir
     if (root / ".git").is_file():
         raise SyncError(f"{root} is a submodule or worktree of another repository, which sync never commits to.")
     git = Git(root)
     before = git.text("config", "--local", "remote.origin.url", check=False) if (root / ".git").is_dir() else ""
-    if not before and is_set_up(engine) and not git.text("rev-parse", "--git-dir", check=False):
+    if not before and is_set_up(runtime) and not git.text("rev-parse", "--git-dir", check=False):
         raise SyncError(
             f"Git cannot read {root / '.git'}. The memory is whole: delete that folder, and set sync up again."
         )
     if not (remote or before):
         raise SyncError("Sync is not set up. Give a git remote once: dshmem sync REMOTE")
-    with _alone(engine, git):
+    with _alone(runtime, git):
         if remote:
             git.run("config", "--", "remote.origin.url", os.path.abspath(remote) if os.path.exists(remote) else remote)
         try:
-            return _Sync(engine, git).run()
+            return _Sync(runtime, git).run()
         except SyncError:
             if remote and before:  # a mistyped address does not replace one that works
                 git.run("config", "--", "remote.origin.url", before)
@@ -56,13 +56,13 @@ def sync(engine: Engine, remote: str | None) -> Result:
 
 
 @contextmanager
-def _alone(engine: Engine, git: Git) -> Iterator[None]:
+def _alone(runtime: Runtime, git: Git) -> Iterator[None]:
     """The repository, set up and free of other syncs. Notes go on meanwhile."""
-    root = engine.settings.memory_dir
-    with engine.store.disk.alone(".sync.lock") as alone:
+    root = runtime.settings.memory_dir
+    with runtime.store.disk.try_job_lock(".sync.lock") as alone:
         if not alone:
             raise SyncError("Another sync of this memory is under way.")
-        foreign = "" if is_set_up(engine) else _foreign(git.tree(git.commit_at("HEAD")))
+        foreign = "" if is_set_up(runtime) else _foreign(git.tree(git.commit_at("HEAD")))
         if foreign and not git.text("log", "-1", "--format=%H", "--grep=^Brief-Time: "):  # no clone of a memory
             raise SyncError(f"{root} is the repository of another project ({foreign}), which sync never commits to.")
         try:
@@ -71,7 +71,7 @@ def _alone(engine: Engine, git: Git) -> Iterator[None]:
                     lock.unlink(missing_ok=True)
             (root / ".git").mkdir(0o700, exist_ok=True)
             (root / _UNDER_WAY).touch()
-            if not is_set_up(engine):
+            if not is_set_up(runtime):
                 git.run("init", "--quiet")
                 git.run("config", "--replace-all", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
                 (root / ".git/info").mkdir(exist_ok=True)
@@ -87,8 +87,8 @@ def _alone(engine: Engine, git: Git) -> Iterator[None]:
 
 
 class _Sync:
-    def __init__(self, engine: Engine, git: Git) -> None:
-        self._engine, self._git, self._root = engine, git, engine.settings.memory_dir
+    def __init__(self, runtime: Runtime, git: Git) -> None:
+        self._runtime, self._git, self._root = runtime, git, runtime.settings.memory_dir
         self._branch = git.text("symbolic-ref", "HEAD").removeprefix("refs/heads/")
         self._warnings: list[str] = []
         self._conflicts: list[str] = []
@@ -97,8 +97,8 @@ class _Sync:
 
     def run(self) -> Result:
         git = self._git
-        files = self._engine.store.write(self._local_files)
-        uncommitted = self._engine.store.disk.read(_MERGED)
+        files = self._runtime.store.write(self._local_files)
+        uncommitted = self._runtime.store.disk.read(_MERGED)
         head = self._commit(files, git.commit_at(uncommitted.decode()) if uncommitted else "", git.commit_at("HEAD"))
         pulled, refusal, refused_at = False, None, ""
         for _ in range(_TRIES):
@@ -128,7 +128,7 @@ class _Sync:
         summary = f"Synced: {'; '.join(done)}." if done else "Already in sync."
         return replies.reply([summary, *self._remarks()], data, self._warnings)
 
-    def _local_files(self, change: Change) -> dict[str, bytes]:
+    def _local_files(self, change: Transaction) -> dict[str, bytes]:
         catalog = change.catalog
         if catalog.problems:
             raise SyncError(mask(f"{' '.join(catalog.problems)} Nothing was synced; mend it first."))
@@ -143,7 +143,7 @@ class _Sync:
         return files
 
     def _brief_time(self) -> int:
-        found = self._engine.store.disk.signature(BRIEF)
+        found = self._runtime.store.disk.signature(BRIEF)
         return found[1] if found else 0
 
     def _commit(self, files: Files, *parents: str) -> str:
@@ -189,14 +189,14 @@ class _Sync:
 
     def _merge(self, base: str, theirs: str) -> Files:
         """Merge the remote's commit into the files as they are now; returns them as they are afterwards."""
-        clock, (old, its), its_time = self._engine.clock, self._read(base, theirs), 0
+        clock, (old, its), its_time = self._runtime.clock, self._read(base, theirs), 0
         if old.get(BRIEF) != its.get(BRIEF):
             said = self._git.text(
                 "log", "-1", "--no-show-signature", "--format=%B%nBrief-Time: %ct000000000", theirs, "--", BRIEF
             )
             its_time = int([*re.findall(r"(?m)^Brief-Time: (\d{1,19})$", said), 0][0])
 
-        def job(change: Change) -> tuple[Merged, list[str], Files, int]:
+        def job(change: Transaction) -> tuple[Merged, list[str], Files, int]:
             mine, my_time = self._local_files(change), self._brief_time()
             merged = merge(old, mine, its, clock, our_brief_is_newer=my_time > its_time)
             archived = [
@@ -209,7 +209,7 @@ class _Sync:
             edited = its_time if after.get(BRIEF) == its.get(BRIEF) else max(my_time, its_time)
             return merged, archived, {name: data for name, data in after.items() if data is not None}, edited
 
-        merged, archived, files, edited = self._engine.store.write(job)
+        merged, archived, files, edited = self._runtime.store.write(job)
         if merged.files.get(BRIEF):  # arriving does not make a brief newer
             with suppress(OSError):
                 os.utime(self._root / BRIEF, ns=(min(edited, self._brief_time()),) * 2)

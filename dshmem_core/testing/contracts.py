@@ -11,13 +11,17 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from dshmem_core.engine import Engine
-from dshmem_core.loader import COMMAND, HOST, ORGANIZER, RENDERER
+from dshmem_core.base.text import fold
 from dshmem_core.memory import Memory, StrPath
+from dshmem_core.runtime.registry import COMMAND, HOST, ORGANIZER, RENDERER
+from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.testing.kit import ScriptedModel, temporary_memory, write_session
-from dshmem_core.text import fold
-from dshmem_core.tools import TOOLS
-from hookspecs.records import Briefing, Choice, Fact, Proposal, Result, Version
+from dshmem_core.tools.table import TOOLS
+from hookspecs.brief import Briefing
+from hookspecs.facts import Fact, Version
+from hookspecs.offers import Choice
+from hookspecs.organizing import Proposal
+from hookspecs.tools import Result
 
 Chosen = str | Mapping[str, Any]
 
@@ -35,8 +39,8 @@ _FACTS: list[dict[str, Any]] = [
 ]
 
 
-def _engine(memory: Memory) -> Engine:
-    return memory._engines.current()
+def _runtime(memory: Memory) -> Runtime:
+    return memory._runtimes.current()
 
 
 def _numbered(count: int) -> list[dict[str, Any]]:
@@ -150,7 +154,7 @@ def check_organizer(choice: Chosen, **keywords: Any) -> None:
             assert said in prompt or json.dumps(said)[1:-1] in prompt, f"Its prompt leaves out the excerpt {said!r}"
         for key in ("facts", "fact", "value", "quote"):
             assert f'"{key}"' in prompt, f'Its prompt does not ask for the JSON key "{key}"'
-        organizer = _engine(memory).plugins.get(ORGANIZER, memory.settings.organizer)
+        organizer = _runtime(memory).plugins.get(ORGANIZER, memory.settings.organizer)
         for proposal in (Proposal("candidate", "周报"), Proposal("brief", "", "- 正在写方案")):
             organizer.refuse(proposal)
 
@@ -159,7 +163,7 @@ def check_brief(choice: Chosen, **keywords: Any) -> None:
     """It shows each fact that it is given, on one line, gives the same text each time, and fits a full store."""
     with temporary_memory(brief=choice, **keywords) as memory:
         _clean(memory.brief())
-        renderer = _engine(memory).plugins.get(RENDERER, memory.settings.brief)
+        renderer = _runtime(memory).plugins.get(RENDERER, memory.settings.brief)
         pairs = {"发布分支": "stable", "template": "{0} $x %s {{y}}", "two lines": "one\nnot an entry"}
         briefing = Briefing("/memory", [Fact(key, key, (Version(value),)) for key, value in pairs.items()])
         text = renderer.render(briefing)
@@ -187,7 +191,7 @@ def check_host(choice: Chosen, *, said: str, installs_into: StrPath | None = Non
     """
     with temporary_memory(hosts=[choice], **keywords) as memory:
         settings = memory.settings
-        host = _engine(memory).plugins.get(HOST, settings.hosts[0])
+        host = _runtime(memory).plugins.get(HOST, settings.hosts[0])
         logs = list(host.logs(settings))
         assert len({log.id for log in logs}) == len(logs), "Two logs have the same id"
         for log in logs:
@@ -227,6 +231,6 @@ def check_command(name: str, **keywords: Any) -> None:
 
     assert name not in BUILT_IN and f"memory_{name}" not in TOOLS, f"dshmem's own {name} command would run instead"
     with temporary_memory(**keywords) as memory:
-        command = _engine(memory).plugins.get(COMMAND, Choice(name))
+        command = _runtime(memory).plugins.get(COMMAND, Choice(name))
     assert isinstance(command, click.Command), f"Its build must return a click.Command, not {command!r:.80}"
     assert command.help, "It has no help text"

@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from dshmem_core.errors import ModelError
+from dshmem_core.base.errors import ModelError
 from dshmem_core.memory import Memory
-from hookspecs.records import Prompt
+from hookspecs.organizing import Prompt
 
 
 class ScriptedModel:

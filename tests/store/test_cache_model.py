@@ -8,18 +8,18 @@ from random import Random
 from tempfile import mkdtemp
 
 import pytest
-from children import facts_text, on_disk
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
-from scale import times
 from support import cli, values, write
+from support.children import facts_text, on_disk
+from support.scale import times
 
 from dshmem_core import Memory
-from dshmem_core.errors import DamagedError
+from dshmem_core.base.errors import DamagedError
 from dshmem_core.store.disk import Disk
-from dshmem_core.store.sheet import Sheet
 from dshmem_core.testing import ScriptedModel, write_session
+from dshmem_core.yamltext.list_file import YamlListFile
 
 SUBJECTS = st.sampled_from(["branch", "发布分支", "editor", "port", "家里的猫", "shell"])
 WORDS = st.sampled_from(["stable", "table", "灰度", "度假", "7001"])
@@ -95,7 +95,7 @@ class Machine(RuleBasedStateMachine):
     @rule(random=st.randoms(use_true_random=True), erase=st.booleans())
     def move_or_erase_a_record(self, random, erase):
         source, target = (random.choice(self.files()) for _ in range(2))
-        sheet = Sheet(source.read_bytes())
+        sheet = YamlListFile(source.read_bytes())
         for piece in list(sheet)[:1]:
             write(source, sheet.data.replace(piece, b""))
             if erase:
@@ -191,7 +191,7 @@ def test_a_read_that_failed_once_is_not_remembered(root, memory, monkeypatch):
         raise DamagedError("cannot be read: Too many open files")
 
     write(root / "facts.yaml", facts_text(1))
-    monkeypatch.setattr("dshmem_core.store.catalog.is_settled", lambda found: True)
+    monkeypatch.setattr("dshmem_core.store.fact_index.is_settled", lambda found: True)
     with monkeypatch.context() as patch:
         patch.setattr(Disk, "read", failing)
         assert "Too many open files" in memory.recall().text

@@ -9,9 +9,9 @@ from itertools import count, product
 from random import Random
 
 import pytest
-from children import CUT, Child, at_file_operation, die, facts_text, forks, on_disk, recalled
-from scale import times
 from support import contents, wait_for, write
+from support.children import CUT, Child, at_file_operation, die, facts_text, forks, on_disk, recalled
+from support.scale import times
 
 from dshmem_core import DshmemError, Memory
 from dshmem_core.testing import ScriptedModel

@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
-from children import Child, die, facts_text, forks, on_disk, recalled
 from support import DSHMEM, contents, values, write
+from support.children import Child, die, facts_text, forks, on_disk, recalled
 
 from dshmem_core import DshmemError, Memory
 

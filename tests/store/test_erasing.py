@@ -6,8 +6,8 @@ from pathlib import Path
 
 from support import cli, contents, history, write
 
-from dshmem_core.store.sheet import Sheet
 from dshmem_core.testing import ScriptedModel, write_session
+from dshmem_core.yamltext.list_file import YamlListFile
 
 CANARY = "CANARY-93"
 LEARNED = {
@@ -48,7 +48,7 @@ def test_what_is_erased_by_the_manual_is_in_no_file_and_is_not_learned_again(roo
         elif name == "brief.md":
             write(path, re.sub(f".*{CANARY}.*\n", "", path.read_text("utf-8")))
         else:
-            sheet = Sheet(path.read_bytes())
+            sheet = YamlListFile(path.read_bytes())
             write(path, sheet.head + b"".join(piece for piece in sheet if CANARY.encode() not in piece))
             path.rename(path.with_name(path.name.replace(CANARY.lower(), "renamed")))
     shutil.rmtree(cache := Path(re.search(r"Cache: (.*)", cli("doctor").stdout)[1]))  # step 5

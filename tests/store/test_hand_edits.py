@@ -5,12 +5,12 @@ import re
 from random import Random
 
 import pytest
-from layouts import Typist, a_fact
 from ruamel.yaml import YAML
-from scale import times
 from support import cli, cli_json, contents, history, values, write
+from support.layouts import Typist, a_fact
+from support.scale import times
 
-from dshmem_core.errors import StoreError
+from dshmem_core.base.errors import StoreError
 from dshmem_core.store import disk
 
 BEFORE = "# mine\n- fact: before\n  value: 'one'  # stays\n\n"
@@ -112,7 +112,7 @@ def test_an_edit_of_the_same_size_in_the_same_instant_as_our_write_is_seen(root,
     memory.note("first", "write")
     tick, real = (path.stat().st_mtime_ns // 10**9) * 10**9, disk.signature
     monkeypatch.setattr(disk, "signature", lambda path: (found := real(path)) and (found[0], tick, tick, found[3]))
-    monkeypatch.setattr(disk.time, "time_ns", lambda: tick + 10**9)
+    monkeypatch.setattr("time.time_ns", lambda: tick + 10**9)
     memory.note("port", "7001")
     for port, reader in (("7002", memory), ("7003", other), ("7004", memory)):
         write(path, re.sub(rb'"700\d"', f'"{port}"'.encode(), path.read_bytes()))

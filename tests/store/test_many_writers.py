@@ -3,12 +3,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from children import Child, at_file_operation, facts_text, forks, on_disk
-from scale import times
 from support import cli, history, values, write
+from support.children import Child, at_file_operation, facts_text, forks, on_disk
+from support.scale import times
 
 from dshmem_core import Memory
-from dshmem_core.errors import BusyError
+from dshmem_core.base.errors import BusyError
 
 pytestmark = forks
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from support import values, write
 
-from dshmem_core.errors import SettingsError
+from dshmem_core.base.errors import SettingsError
 from dshmem_core.store.brief import Brief
 
 FILES = {

@@ -4,11 +4,11 @@ import re
 from random import Random
 
 import pytest
-from children import facts_text, on_disk, recalled
-from layouts import Typist, a_fact
 from ruamel.yaml import YAML
-from scale import times
 from support import contents, values, write
+from support.children import facts_text, on_disk, recalled
+from support.layouts import Typist, a_fact
+from support.scale import times
 
 from dshmem_core.plugin import Offer, hookimpl
 from dshmem_core.testing import ScriptedModel

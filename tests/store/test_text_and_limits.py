@@ -2,15 +2,15 @@ import subprocess
 import sys
 
 import pytest
-from children import on_disk
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
-from scale import times
 from support import cli, cli_json, values, write
+from support.children import on_disk
+from support.scale import times
 
 from dshmem_core import Memory
-from dshmem_core.errors import InputError
-from dshmem_core.masking import may_hold_secret
+from dshmem_core.base.errors import InputError
+from dshmem_core.base.masking import may_hold_secret
 
 AWKWARD = "\"'\\:#-?[]{},&*!|>%@`\n\r\t\0\x1b\x7f\x85\xa0\u2028\u2029\ufeff\ufffe\uffff 🚀é́ßİ中אا"
 TEXT = st.text(st.sampled_from(AWKWARD) | st.characters(codec="utf-8"), max_size=30).filter(

@@ -3,7 +3,7 @@
 import pytest
 from support import history, repository, values, write
 
-from dshmem_core.errors import InputError
+from dshmem_core.base.errors import InputError
 from dshmem_core.testing import ScriptedModel, write_session
 
 

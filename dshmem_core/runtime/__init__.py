@@ -1,0 +1,1 @@
+"""What one `Memory` is made of: its settings, its plugins, its store and the hosts' sessions."""

@@ -1,0 +1,30 @@
+"""The labels under which the index files a record, so that a filter is one look-up.
+
+A candidate's status is a label too. Nothing outside this package knows how labels are spelt.
+"""
+
+from dshmem_core.base.text import fold
+
+CURRENT = "current"
+RETIRED = "retired"
+SECRET = "secret"  # the file holds a secret that the index has masked
+
+PROJECT = "project:"
+TAG = "tag:"
+DAY = "day:"
+
+
+def project(name: str) -> str:
+    return PROJECT + name
+
+
+def tag(name: str) -> str:
+    return TAG + fold(name)
+
+
+def day(date: str) -> str:
+    return DAY + date
+
+
+def ref(message: str) -> str:
+    return f"ref:{message}"

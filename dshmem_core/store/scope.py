@@ -1,0 +1,68 @@
+"""The one rule of scope: which records apply in a project.
+
+A record applies in a project if it is the user's (stored under no project) or is stored under one of that project's
+names. Where both have a value for one subject, the project's shadows the user's.
+"""
+
+from typing import NamedTuple
+
+from dshmem_core.base.projects import Project
+from dshmem_core.store.fact_index import Row
+from hookspecs.facts import Candidate, Fact
+
+USER = ""
+"""The project name of a record that applies everywhere."""
+
+
+class Scope(NamedTuple):
+    """The records that a query may find."""
+
+    projects: tuple[str, ...] | None
+    """The project names that they are stored under; None for any."""
+
+    @classmethod
+    def of(cls, project: Project) -> "Scope":
+        """What applies in a project. Outside any, that is the user's records alone."""
+        return cls((USER, *project.names))
+
+    @classmethod
+    def for_search(cls, project: Project, *, all_projects: bool = False) -> "Scope":
+        """What somebody who asks is shown: what applies in their project; outside any, everything."""
+        if all_projects or not project.name:
+            return ALL_PROJECTS
+        return cls.of(project)
+
+    @classmethod
+    def only(cls, name: str) -> "Scope":
+        """What is stored under this very name."""
+        return cls((name,))
+
+    def includes(self, record: Fact | Candidate) -> bool:
+        return self.projects is None or record.project in self.projects
+
+
+ALL_PROJECTS = Scope(None)
+
+
+class Resolution(NamedTuple):
+    """The facts that one subject stands for in a project, newest first.
+
+    Each list has one fact at most, unless a person has typed the subject twice.
+    """
+
+    own: list[Row[Fact]]
+    """The project's."""
+
+    user: list[Row[Fact]]
+    """The user's."""
+
+    @property
+    def shadows_user(self) -> bool:
+        """Whether the project has a value of its own."""
+        return any(not row.record.retired for row in self.own)
+
+    @property
+    def in_force(self) -> list[Fact]:
+        """The facts that give the subject its value here."""
+        rows = self.own if self.shadows_user else self.user
+        return [row.record for row in rows if not row.record.retired]

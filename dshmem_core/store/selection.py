@@ -1,0 +1,79 @@
+"""A set of facts or of candidates, which can be narrowed and counted without reading any of them."""
+
+from collections.abc import Iterator
+from typing import Generic, Self
+
+from pyroaring import FrozenBitMap
+
+from dshmem_core.cache.corpus import IndexCorpus
+from dshmem_core.store import labels
+from dshmem_core.store.fact_index import FactIndex, R, Row
+
+_FIRST_PAGE = 50  # records; most loops stop early, so later pages are larger
+
+
+class Selection(Generic[R]):
+    """Records of one kind. Get one from a `View`; it is valid for as long as that is."""
+
+    def __init__(self, fact_index: FactIndex, kind: type[R], numbers: FrozenBitMap) -> None:
+        self._fact_index = fact_index
+        self._index = fact_index.index
+        self._kind: type[R] = kind
+        self._numbers = numbers
+
+    def _only(self, numbers: FrozenBitMap) -> Self:
+        return type(self)(self._fact_index, self._kind, self._numbers & numbers)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def tagged(self, *tags: str) -> Self:
+        """Those that have any of these tags."""
+        return self._only(self._index.labelled(*map(labels.tag, tags)))
+
+    def known_on(self, day: str) -> Self:
+        """The facts that had a value on this ISO date."""
+        days = [label for label in self._index.labels(labels.DAY) if label <= labels.day(day)]
+        return self._only(self._index.labelled(*days))
+
+    def citing(self, ref: str) -> Self:
+        """Those whose evidence includes this message."""
+        return self._only(self._index.labelled(labels.ref(ref)))
+
+    def without(self, other: Self) -> Self:
+        return self._only(self._numbers - other._numbers)
+
+    def __iter__(self) -> Iterator[R]:
+        """The records, newest first. They are read as the loop goes."""
+        done = 0
+        page = _FIRST_PAGE
+        while done < len(self):
+            numbers = self._index.newest(self._numbers, done + page)[done:]
+            yield from self.corpus().records(numbers)
+            done += page
+            page *= 4
+
+    def newest(self, count: int) -> list[R]:
+        return self.corpus().records(self._index.newest(self._numbers, count))
+
+    def rows(self) -> list[Row[R]]:
+        """The records with their places in the files, newest first."""
+        return self._fact_index.rows(self._numbers)
+
+    def corpus(self) -> IndexCorpus:
+        """The records as documents, to search their text. Its `records` turns documents back into records."""
+        return self._fact_index.corpus(self._numbers)
+
+    def count_by_project(self) -> dict[str, int]:
+        return self._count_by(labels.PROJECT)
+
+    def count_by_tag(self) -> dict[str, int]:
+        return self._count_by(labels.TAG)
+
+    def _count_by(self, prefix: str) -> dict[str, int]:
+        counts = {}
+        for label in self._index.labels(prefix):
+            count = len(self._index.labelled(label) & self._numbers)
+            if count:
+                counts[label.removeprefix(prefix)] = count
+        return counts

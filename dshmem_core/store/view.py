@@ -1,0 +1,122 @@
+"""The one way to ask the store: `View` answers with facts, candidates, and selections of them to narrow further."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from dshmem_core.base.projects import Project
+from dshmem_core.store import labels
+from dshmem_core.store.fact_index import FactIndex, R, Row
+from dshmem_core.store.scope import ALL_PROJECTS, USER, Resolution, Scope
+from dshmem_core.store.selection import Selection
+from hookspecs.facts import Candidate, Fact
+
+
+class Duplicates(NamedTuple):
+    """Facts that share what only one should have: an id, or a subject within one project."""
+
+    shared: Literal["id", "subject"]
+    text: str
+    rows: list[Row[Fact]]
+
+
+class View:
+    """The records at one moment, with their secrets masked. It is valid only in the job that the store gave it to."""
+
+    def __init__(self, fact_index: FactIndex) -> None:
+        self._fact_index = fact_index
+        self._index = fact_index.index
+
+    def __getattr__(self, name: str) -> Any:  # for callers that are not on this API yet
+        return getattr(self._fact_index, name)
+
+    # Selections
+
+    def facts(self, scope: Scope = ALL_PROJECTS) -> Selection[Fact]:
+        """The facts in a scope, retired ones too."""
+        return self._select(Fact, scope, labels.CURRENT, labels.RETIRED)
+
+    def current_facts(self, scope: Scope = ALL_PROJECTS) -> Selection[Fact]:
+        return self._select(Fact, scope, labels.CURRENT)
+
+    def retired_facts(self, scope: Scope = ALL_PROJECTS) -> Selection[Fact]:
+        return self._select(Fact, scope, labels.RETIRED)
+
+    def candidates(self, scope: Scope = ALL_PROJECTS, *, status: str = "pending") -> Selection[Candidate]:
+        """The candidates in a scope that have this status."""
+        return self._select(Candidate, scope, status)
+
+    def _select(self, kind: type[R], scope: Scope, *states: str) -> Selection[R]:
+        numbers = self._index.labelled(*states)
+        if scope.projects is not None:
+            numbers &= self._index.labelled(*map(labels.project, scope.projects))
+        return Selection(self._fact_index, kind, numbers)
+
+    # Single records
+
+    def by_id(self, kind: type[R], id: str) -> list[Row[R]]:
+        """The facts or the candidates with this id, newest first. There are several if a person has copied one."""
+        return self._fact_index.with_id(id, kind)
+
+    def by_subject(self, kind: type[R], subject: str, scope: Scope = ALL_PROJECTS) -> list[Row[R]]:
+        """The facts or the candidates in a scope that have this subject, however it is spelt; newest first."""
+        return [row for row in self._fact_index.named(subject, kind) if scope.includes(row.record)]
+
+    def resolve(self, subject: str, project: Project) -> Resolution:
+        """What a subject stands for in a project."""
+        rows = self.by_subject(Fact, subject, Scope.of(project))
+        return Resolution(
+            own=[row for row in rows if row.record.project != USER],
+            user=[row for row in rows if row.record.project == USER],
+        )
+
+    def is_shadowed(self, fact: Fact, project: Project) -> bool:
+        """Whether this is a fact of the user's for which the project has a value of its own."""
+        if fact.project != USER or not project.name:
+            return False
+        return self.resolve(fact.subject, project).shadows_user
+
+    # The files
+
+    @property
+    def problems(self) -> list[str]:
+        """A sentence for each damaged file, with its line."""
+        return self._fact_index.problems
+
+    @property
+    def shards(self) -> list[str]:
+        """The names of the shards, such as `facts/git.yaml`, in order."""
+        return self._fact_index.shards
+
+    def count_in(self, file: str) -> int:
+        """How many records a file has, readable or not."""
+        state = self._fact_index.files.get(file)
+        return state.records if state else 0
+
+    def facts_in(self, file: str) -> Iterator[Row[Fact]]:
+        """The readable facts of one file, in its order."""
+        return self._fact_index.in_file(file)
+
+    def ids_in(self, file: str) -> list[tuple[str, bool]]:
+        """For each of those, its id and whether it `is_standalone`. This is much quicker than `facts_in`."""
+        return [(id, bool(digest)) for _, _, id, digest in self._fact_index.places(file)]
+
+    # For `doctor` and the web page
+
+    def with_secrets(self, count: int) -> list[Row[Fact] | Row[Candidate]]:
+        """The newest records in whose files a secret stands unmasked."""
+        numbers = self._index.newest(self._index.labelled(labels.SECRET), count)
+        return list(self._fact_index.rows(numbers))
+
+    def duplicates(self) -> Iterator[Duplicates]:
+        for id in self._index.repeated("id"):
+            rows = self.by_id(Fact, id)
+            if len(rows) > 1:
+                yield Duplicates("id", id, rows)
+        for subject in self._index.repeated("key"):
+            by_project = defaultdict(list)
+            for row in self.by_subject(Fact, subject):
+                by_project[row.record.project].append(row)
+            for rows in by_project.values():
+                if len(rows) > 1:
+                    yield Duplicates("subject", subject, rows)

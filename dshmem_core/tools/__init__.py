@@ -1,0 +1,1 @@
+"""What an agent can call, and what it is handed unasked: the tools, the snapshot and auto-recall."""

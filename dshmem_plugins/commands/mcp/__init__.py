@@ -1,0 +1,1 @@
+"""`dshmem mcp`: the memory as an MCP server."""

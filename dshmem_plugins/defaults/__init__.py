@@ -1,0 +1,1 @@
+"""The default shard policy, organizer, brief renderer and model."""

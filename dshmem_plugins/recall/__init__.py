@@ -1,0 +1,1 @@
+"""The recall strategies that ship with dshmem."""

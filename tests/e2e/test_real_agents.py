@@ -1,0 +1,171 @@
+"""The real Claude Code and Codex against the scripted model. docs/hosts.md says how to run these.
+
+They run only if REAL_AGENTS names the folder that npm installed both into, and only where loopback is the one network.
+"""
+
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import cli, repository, write
+from support.model_server import Call, Status, texts
+
+from dshmem_core import Memory
+
+PROGRAMS = Path(os.environ.get("REAL_AGENTS", ""), "node_modules", ".bin").absolute()
+pytestmark = pytest.mark.skipif(not os.environ.get("REAL_AGENTS"), reason="REAL_AGENTS is not set")
+
+CODEX_CONFIG = """model = "scripted"
+model_provider = "scripted"
+check_for_update_on_startup = false
+mcp_optional_startup_grace_ms = 0  # wait for the server, which on a busy machine takes over the usual second
+analytics.enabled = false
+feedback.enabled = false
+features = {{ apps = false, plugins = false, daemon_auto_start = false, daemon_updates = false }}
+model_providers.scripted = {{ name = "scripted", base_url = "{url}/v1", env_key = "MADE_UP_KEY" }}
+"""
+
+
+class Real:
+    """A host whose own folder is not in the default place. `session` returns the requests that reached the model."""
+
+    def __init__(self, home, server):
+        self.server = server
+        self.env = {
+            "HOME": str(home),
+            "TMPDIR": str(home),
+            "PATH": f"{Path(shutil.which('node')).parent}{os.pathsep}{os.defpath}",
+            "DSHMEM_CACHE_DIR": str(home / "cache"),
+        }
+
+    def session(self, cwd, prompt, *replies, fork=False):
+        self.server.requests.clear()
+        self.server.replies[:] = [
+            lambda request, reply=reply: self.encode(reply(request) if callable(reply) else reply) for reply in replies
+        ]
+        options = {"cwd": cwd, "env": self.env, "capture_output": True, "encoding": "utf-8", "timeout": 120}
+        done = subprocess.run(self.command(prompt, fork), stdin=subprocess.DEVNULL, **options)
+        assert done.returncode == 0, done.stdout + done.stderr
+        assert not self.server.replies
+        return [texts(request) for request in self.server.requests]
+
+
+class ClaudeCode(Real):
+    name = "claude-code"
+
+    def __init__(self, home, server):
+        super().__init__(home, server)
+        off = ("DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
+        self.env |= dict.fromkeys(off, "1") | {"ANTHROPIC_BASE_URL": server.url, "ANTHROPIC_API_KEY": "made-up"}
+        self.env["CLAUDE_CONFIG_DIR"] = str(home / "claude 目录")
+
+    def finish_setup(self, root):
+        """It needs nothing beyond the install."""
+
+    def command(self, prompt, fork):
+        return [
+            PROGRAMS / "claude",
+            "-p",
+            prompt,
+            *["--continue", "--fork-session"] * fork,
+            "--allowedTools",
+            "mcp__dshmem",
+        ]
+
+    def encode(self, reply):
+        return reply._replace(name=f"mcp__dshmem__{reply.name}") if isinstance(reply, Call) else reply
+
+
+class Codex(Real):
+    name = "codex"
+
+    def __init__(self, home, server):
+        super().__init__(home, server)
+        self.config = write(home / "codex 目录" / "config.toml", CODEX_CONFIG.format(url=server.url))
+        self.env |= {"CODEX_HOME": str(self.config.parent), "MADE_UP_KEY": "made-up"}
+
+    def finish_setup(self, root):
+        """Trust the hooks as /hooks does, and have the sessions of `codex exec` read."""
+        write(root / "config.yaml", "hosts: [{use: codex, exec: true}]\n")
+        assert "once you have trusted them" in cli("doctor").stdout
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+        with subprocess.Popen([PROGRAMS / "codex", "app-server"], env=self.env, **pipes) as codex:
+
+            def ask(method, **params):
+                print(json.dumps({"id": method, "method": method, "params": params}), file=codex.stdin, flush=True)
+                return next(one for one in map(json.loads, codex.stdout) if one.get("id") == method)["result"]
+
+            ask("initialize", clientInfo={"name": "test", "version": "1"})
+            hooks = ask("hooks/list")["data"][0]["hooks"]
+            trust = {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
+            ask("config/batchWrite", edits=[{"keyPath": "hooks.state", "value": trust, "mergeStrategy": "upsert"}])
+        assert "once you have trusted them" not in cli("doctor").stdout
+
+    def command(self, prompt, fork):
+        last = [max(self.config.parent.rglob("rollout-*"), key=os.path.getmtime).stem[-36:]] if fork else []
+        return [PROGRAMS / "codex", "exec", *["fork"] * fork, *last, prompt]
+
+    def encode(self, reply):
+        """As a stream of OpenAI's Responses protocol."""
+        id = f"item_{len(self.server.requests)}"
+        if isinstance(reply, Call):
+            call = {"namespace": "mcp__dshmem", "name": reply.name, "arguments": json.dumps(reply.arguments)}
+            item = {"type": "function_call", "call_id": id} | call
+        else:
+            item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": reply}]}
+        events = [
+            {"type": "response.output_item.done", "item": item},
+            {"type": "response.completed", "response": {"id": id}},
+        ]
+        return Status(200, {"Content-Type": "text/event-stream"}, "".join(f"data: {json.dumps(e)}\n\n" for e in events))
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex])
+def test_install_note_new_session_organize_uninstall(kind, home, model_server, monkeypatch):
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these under `unshare -n`"
+    host, root = kind(home, model_server), home / """我的 "mem" it's $x"""
+    for name in host.env.keys() & {"CLAUDE_CONFIG_DIR", "CODEX_HOME"}:
+        monkeypatch.setenv(name, host.env[name])
+    monkeypatch.setenv("DSHMEM_MEMORY_DIR", str(root))
+    shop, clone = (repository(home / name, "https://example.org/team/shop") for name in ("shop", "商店 2"))
+    cli("install", host.name)
+    host.finish_setup(root)
+
+    note = Call("memory_note", {"fact": "发布分支", "value": "stable 🚀"})
+    first, second = host.session(shop, "以后用 pnpm 安装依赖", note, "好的，已记下")
+    assert Memory.guide in first
+    assert "Created 发布分支: stable 🚀" in second
+    host.session(shop, "再说一句", "知道了", fork=True)
+
+    (elsewhere,) = host.session(repository(home / "blog"), "发布分支", "不知道")
+    assert "No facts yet" in elsewhere
+    assert "stable 🚀" not in elsewhere
+
+    def answer(request):
+        facts = [{"fact": "包管理器", "value": "pnpm", "quote": "以后用 pnpm 安装依赖"}]
+        ticket = re.search(r'with ticket "(\w+)"', texts(request))[1]
+        return Call("memory_organize", {"ticket": ticket, "reply": json.dumps({"facts": facts})})
+
+    opening, *_ = host.session(clone, "整理一下", Call("memory_organize", {}), answer, "整理好了")
+    assert "发布分支: stable 🚀" in opening
+    assert "An organize run is due" in opening
+    with Memory(cwd=shop) as memory:
+        ref = memory.recall("包管理器").data["hits"][0]["history"][0]["ref"]
+        said = [(message["role"], message["text"]) for message in memory.source(ref=ref).data["messages"]]
+        assert sorted(said) == [("assistant", "好的，已记下"), ("user", "以后用 pnpm 安装依赖")]
+        for words in ("以后用 pnpm 安装依赖", "再说一句"):  # the fork has its own words, and not its parent's
+            assert [message["text"] for message in memory.source(words).data["messages"]].count(words) == 1
+        memory.note("吉祥物", "鲸鱼", date="2020-01-01")
+        for number in range(25):  # these push it out of the snapshot
+            memory.note(f"filler {number}", "x" * 300)
+    (recalled,) = host.session(clone, "吉祥物", "鲸鱼")
+    assert re.search(r"may bear on this message.*\n- 吉祥物: 鲸鱼", recalled)
+
+    cli("uninstall", host.name)
+    (bare,) = host.session(clone, "还在吗", "在")
+    assert "dshmem" not in bare.replace(str(home), "")

@@ -1,0 +1,323 @@
+"""What a sync makes of changes on two machines."""
+
+import json
+import os
+import shutil
+
+import pytest
+from support import git, history, values
+from support.sync_machines import a, b, exchange, machine, remote  # noqa: F401
+
+from dshmem_core import DshmemError
+
+# ruff: noqa: F811
+
+FACTS = """\
+# my facts
+- id: "mem-1"
+  fact: "发布分支"
+  tags: ["git"]
+  history:
+    - date: "2026-03-02"
+      value: "main"
+    - date: "2026-04-18"
+      value: "release"
+- fact: editor  # since school
+  value: vim
+"""
+BRANCH, EDITOR = FACTS[FACTS.index("- id") : FACTS.index("- fact")], FACTS[FACTS.index("- fact") :]
+BRIEF = "General.\n\n## project: shop\nShop.\n\n## pinned\nMine.\n"
+
+
+@pytest.fixture(autouse=True)
+def shared(a, b):
+    a.write("facts.yaml", FACTS)
+    a.write("brief.md", BRIEF)
+    a.sync()
+    b.sync()
+    assert b.files() == a.files()
+
+
+@pytest.fixture(params=["a syncs first", "b syncs first"])
+def meet(request, a, b):
+    return lambda: exchange(*((a, b) if request.param[0] == "a" else (b, a)))
+
+
+def test_both_sides_versions_are_kept_in_time_order(a, b, meet):
+    for side, value in ((a, "one"), (b, "two"), (a, "three")):
+        side.memory.note("发布分支", value, tags=[value])
+    b.memory.note("发布分支", "between", date="2026-04-01")
+    assert meet().data["conflicts"] == []
+    assert history(a.memory, "发布分支") == ["main", "between", "release", "one", "two", "three"]
+    assert set(a.records()[0][1]["tags"]) == {"git", "one", "two", "three"}
+    assert a.text().startswith("# my facts\n") and a.text().endswith(EDITOR)
+    assert a.archived() == b.archived() == ""
+
+
+def test_two_copies_of_a_directory_merge_and_a_second_merge_changes_nothing(machine, home):
+    one = machine("one")
+    one.memory.note("shared", "old")
+    one.memory.candidate("maybe")
+    shutil.copytree(one.root, home / "two")
+    two = machine("two")
+    git(home, "init", "-q", "--bare", "fresh.git")
+    for side in (one, two):
+        side.remote = home / "fresh.git"
+        side.memory.note(side.root.name, "added")
+        side.memory.note("shared", f"from {side.root.name}")
+    two.memory.candidate("maybe")
+    exchange(one, two)
+    assert values(one.memory) == {"one": "added", "two": "added", "shared": "from two"}
+    assert history(one.memory, "shared") == ["old", "from one", "from two"]
+    assert one.records("candidates.yaml")[0][1]["count"] == "2"
+    before = one.files(), two.files()
+    assert [side.sync().text for side in (one, two)] == ["Already in sync."] * 2
+    assert (one.files(), two.files()) == before
+
+
+def test_a_subject_new_on_both_becomes_one_fact_within_its_project(a, b, meet, home):
+    a.memory.note("Test Runner", "nose")
+    b.memory.note("test  runner", "pytest")
+    a.memory.note("shell", "fish")
+    b.memory.note("shell", "fish")
+    b.memory.view(cwd=home / "shop").note("editor", "emacs")
+    meet()
+    found = [[version["value"] for version in record["history"]] for _, record in a.records() if "history" in record]
+    assert sorted(found) == [["emacs"], ["fish"], ["main", "release"], ["nose", "pytest"]]
+
+
+@pytest.mark.parametrize("first", ["typed by hand", "dated today"])
+def test_a_value_with_no_time_stays_before_the_notes_that_followed_it(a, b, meet, first):
+    if first == "dated today":
+        a.memory.note("editor", "vim")
+        a.write("facts.yaml", BRANCH)
+        a.memory.note("editor", "vim", date=a.memory.note("x", "y").data["history"][0]["date"])
+        exchange(a, b)
+    a.memory.note("editor", "helix")
+    b.memory.note("editor", "zed")
+    meet()
+    assert history(a.memory, "editor") == ["vim", "helix", "zed"]
+
+
+def test_a_later_confirmation_or_retirement_outlasts_a_change(a, b, meet):
+    a.memory.note("发布分支", "stable")
+    a.memory.note("editor", "zed")
+    b.memory.note("发布分支", "release")
+    b.memory.note("editor", retire=True)
+    meet()
+    assert history(a.memory, "发布分支") == ["main", "release", "stable", "release"]
+    assert "zed" in history(a.memory, "editor") and "editor" not in a.memory.snapshot()
+
+
+def test_candidates_add_up_their_counts_and_keep_a_decision(a, b, meet):
+    for subject in ("often", "decided"):
+        a.memory.candidate(subject)
+    exchange(a, b)
+    for side, subject in ((a, "often"), (b, "often"), (b, "often"), (b, "decided"), (a, "new"), (b, "new")):
+        side.memory.candidate(subject)
+    a.memory.promote(fact="decided")
+    meet()
+    found = {one["fact"]: (one["count"], one["status"]) for _, one in b.records("candidates.yaml")}
+    assert found == {"often": ("4", "pending"), "decided": ("2", "promoted"), "new": ("2", "pending")}
+
+
+def test_a_hand_edit_carries_over_and_what_it_replaced_is_archived(a, b, meet):
+    a.edit('"release"', '"stable"  # agreed')
+    a.edit("# my facts", "# our facts")
+    b.memory.note("shell", "fish")
+    assert meet().data["conflicts"] == []
+    assert history(b.memory, "发布分支") == ["main", "stable"]
+    assert "# agreed" in b.text() and b.text().startswith("# our facts\n")
+    assert '"release"' in b.archived() and "# my facts" in b.archived()
+
+
+def test_a_deletion_carries_over_and_is_archived_only_where_it_arrives(a, b, meet):
+    a.edit(EDITOR, "")
+    b.memory.note("shell", "fish")
+    meet()
+    assert values(b.memory) == {"发布分支": "release", "shell": "fish"}
+    assert b.archived() == EDITOR and a.archived() == ""
+
+
+def test_a_deleted_file_is_archived_and_the_reply_says_where(a, b):
+    (a.root / "facts.yaml").unlink()
+    result = exchange(a, b)
+    assert values(b.memory) == {}
+    assert b.archived().startswith(BRANCH + EDITOR) and result.data["archived"][0] in result.text
+
+
+def test_a_change_outlives_a_deletion_and_is_reported(a, b, meet):
+    a.edit(BRANCH, "")
+    b.memory.note("发布分支", "stable")
+    assert 'Conflict: "发布分支" was deleted on one machine' in meet().text
+    assert history(a.memory, "发布分支") == ["main", "release", "stable"]
+
+
+def test_a_fact_deleted_and_noted_anew_is_not_doubled(a, b, meet):
+    a.edit(BRANCH, "")
+    a.memory.note("发布分支", "fresh")
+    b.memory.note("发布分支", "stable")
+    meet()
+    assert history(a.memory, "发布分支") == ["fresh", "stable"]
+
+
+@pytest.mark.parametrize("other", ["by hand", "by a note"])
+def test_an_edit_that_meets_another_loses_neither_and_is_reported(a, b, meet, other):
+    a.edit('"release"', '"stable"')
+    b.edit('"release"', '"trunk"') if other == "by hand" else b.memory.note("发布分支", "trunk")
+    assert 'Conflict: Both machines edited the history of "发布分支"' in meet().text
+    assert sorted(history(a.memory, "发布分支")) == ["main", "stable", "trunk"]
+    assert "<<<<" not in a.text()
+
+
+def test_two_renamings_keep_the_remotes_and_archive_ours(a, b):
+    a.edit("发布分支", "branch A")
+    b.edit("发布分支", "branch B")
+    assert "Conflict" in exchange(a, b).text
+    assert "branch A" in values(b.memory) and "branch B" in b.archived()
+
+
+def test_versions_reordered_by_hand_stay_so(a, b, meet):
+    first = '    - date: "2026-03-02"\n      value: "main"\n'
+    a.write("facts.yaml", FACTS.replace(first, "").replace("- fact: editor", first + "- fact: editor"))
+    b.edit('["git"]', '["git", "ci"]')
+    meet()
+    assert history(b.memory, "发布分支") == ["release", "main"] and b.records()[0][1]["tags"] == ["git", "ci"]
+
+
+def test_a_copied_record_that_shares_an_id_stays_its_own_fact(a, b, meet):
+    a.write("facts.yaml", FACTS + BRANCH.replace("发布分支", "测试分支"))
+    b.memory.note("发布分支", "stable")
+    meet()
+    assert values(a.memory) == {"发布分支": "stable", "测试分支": "release", "editor": "vim"}
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: "".join(f"  {line}\n" for line in text.splitlines()).rstrip(),
+        lambda text: f"---\n{text}...\n",
+        lambda text: text.replace('tags: ["git"]', 'tags: &t ["git"]').replace(
+            "  value: vim", "  value: vim\n  tags: *t"
+        ),
+        lambda text: (
+            "[{id: mem-1, fact: 发布分支, tags: [git], history: [{date: 2026-03-02, value: main},"
+            " {date: 2026-04-18, value: release}]},\n {fact: editor, value: vim}]\n"
+        ),
+    ],
+    ids=["windows", "indented", "document marks", "anchors", "flow"],
+)
+def test_a_file_saved_in_another_style_merges_the_same(a, b, meet, resave):
+    a.write("facts.yaml", resave(FACTS))
+    a.memory.note("shell", "fish")
+    b.memory.note("editor", "zed")
+    b.memory.note("os", "debian")
+    assert meet().data["conflicts"] == []
+    assert values(a.memory) == {"发布分支": "release", "editor": "zed", "shell": "fish", "os": "debian"}
+    assert history(a.memory, "editor") == ["vim", "zed"] and not a.memory.overview()["warnings"]
+
+
+def test_a_merge_that_would_strand_an_alias_is_refused(a, b):
+    a.edit('tags: ["git"]', 'tags: &t ["git"]')
+    exchange(a, b)
+    a.write("facts.yaml", "# my facts\n" + EDITOR)
+    b.write("facts.yaml", b.text() + "- {fact: ci, value: on, tags: *t}\n")
+    a.sync()
+    before = b.files()
+    with pytest.raises(DshmemError, match="anchors"):
+        b.sync()
+    assert b.files() == before
+
+
+def shard(side, tag):
+    for number in range(4):
+        side.memory.note(f"{tag} {number}", "x", tags=[tag])
+    assert side.memory.organize().data["moved"]
+
+
+def test_a_fact_that_the_other_side_moved_is_not_doubled(a, b, meet):
+    shard(a, "db")
+    layout = {record["fact"]: name for name, record in a.records()}
+    b.memory.note("发布分支", "stable")
+    b.memory.note("shell", "fish")
+    meet()
+    assert sorted((record["fact"], name) for name, record in b.records()) == sorted(
+        (layout | {"shell": "facts/unsorted.yaml"}).items()
+    )
+    assert history(b.memory, "发布分支")[-1] == "stable"
+    assert not (b.root / "facts.yaml").exists() and b.archived() == ""
+
+
+def test_if_both_sharded_the_remotes_layout_wins(a, b):
+    shard(a, "db")
+    layout = {record["fact"]: name for name, record in a.records()}
+    b.edit('["git"]', '["ci"]')
+    shard(b, "ci")
+    exchange(a, b)
+    layout |= {f"ci {number}": "facts/unsorted.yaml" for number in range(4)}
+    assert sorted((record["fact"], name) for name, record in b.records()) == sorted(layout.items())
+    assert not (b.root / "facts/ci.yaml").exists()
+    assert len(list(a.root.glob(".archive/facts-*"))) == 2
+
+
+def test_a_new_machine_brings_its_facts_into_the_remotes_shards(a, machine):
+    shard(a, "db")
+    new = machine("new")
+    new.memory.note("发布分支", "stable")
+    new.memory.note("shell", "fish")
+    exchange(a, new)
+    assert len(new.records()) == 7 and not (new.root / "facts.yaml").exists()
+    assert history(new.memory, "发布分支") == ["main", "release", "stable"]
+
+
+def test_logs_merge_by_union(a, b, meet):
+    lines = [json.dumps({"time": f"2026-05-04T0{hour}:00:00Z"}) + "\n" for hour in range(3)]
+    a.write("log/2026-05-04.json", lines[0] + lines[2])
+    b.write("log/2026-05-04.json", lines[0] + lines[1])
+    meet()
+    assert a.text("log/2026-05-04.json") == b.text("log/2026-05-04.json") == "".join(lines)
+
+
+def edit_brief(side, old, new, seconds):
+    side.edit(old, new, "brief.md")
+    os.utime(side.root / "brief.md", (1_700_000_000 + seconds,) * 2)
+
+
+def old_briefs(side):
+    return [path.read_text() for path in side.root.glob("log/brief-*.md")]
+
+
+def test_different_parts_of_the_brief_merge(a, b, meet):
+    edit_brief(a, "General.", "From a.", 1)
+    edit_brief(b, "Shop.", "From b.", 2)
+    assert meet().data["conflicts"] == []
+    assert all(part in a.text("brief.md") for part in ("From a.", "From b.", "## pinned\nMine."))
+    assert a.text("brief.md") == b.text("brief.md")
+
+
+def test_the_newer_text_of_one_part_wins_and_the_other_goes_to_the_log(a, b, meet):
+    edit_brief(a, "General.", "Newer.", 2)
+    edit_brief(b, "General.", "Older.", 1)
+    assert "Conflict: Both machines changed the brief (general)" in meet().text
+    for side in (a, b):
+        assert side.text("brief.md") == BRIEF.replace("General.", "Newer.")
+        assert old_briefs(side) == [BRIEF.replace("General.", "Older.")]
+
+
+def test_passing_through_a_third_machine_makes_no_brief_newer(a, b, machine):
+    c = machine("c")
+    c.sync()
+    edit_brief(c, "Shop.", "From c.", 1)
+    edit_brief(a, "General.", "Older.", 2)
+    edit_brief(b, "General.", "Newer.", 3)
+    for side in (a, c, b):
+        side.sync()
+    assert "Newer." in b.text("brief.md") and "From c." in b.text("brief.md")
+
+
+def test_the_dates_in_two_briefs_count_before_their_file_times(a, b, meet):
+    edit_brief(a, "General.", "<!-- updated 2026-06-02 -->\nNewer.", 1)
+    edit_brief(b, "General.", "<!-- updated 2026-06-01 -->\nOlder.", 2)
+    meet()
+    assert "Newer." in b.text("brief.md") and "Older." in old_briefs(b)[0]
