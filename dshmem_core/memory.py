@@ -228,7 +228,7 @@ class Memory:
 
     def runs(self, *, limit: int = 20) -> list[dict[str, Any]]:
         """The reports of the latest organize runs, newest first."""
-        from dshmem_core.organize.runlog import recent_runs
+        from dshmem_core.organize.report import recent_runs
 
         return recent_runs(self._runtimes.current().store.disk, limit)
 

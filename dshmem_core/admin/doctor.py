@@ -9,7 +9,7 @@ from dshmem_core.base.replies import plural
 from dshmem_core.base.text import one_line
 from dshmem_core.organize.ledger import read_ledger
 from dshmem_core.organize.model import model_name
-from dshmem_core.organize.runlog import recent_runs
+from dshmem_core.organize.report import recent_runs
 from dshmem_core.runtime.registry import EXTENSION_POINTS, HOST, MODEL, plugin_errors
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import BRIEF, read_brief

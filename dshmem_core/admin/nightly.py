@@ -5,8 +5,8 @@ from contextlib import suppress
 from dshmem_core.base.errors import DshmemError
 from dshmem_core.organize import schedule
 from dshmem_core.organize.ledger import read_ledger
+from dshmem_core.organize.report import append_run
 from dshmem_core.organize.run import LOCK, Run
-from dshmem_core.organize.runlog import append_run
 from dshmem_core.runtime.runtime import CallContext, Runtime
 from dshmem_core.sync.run import is_set_up, sync
 from hookspecs.tools import Result

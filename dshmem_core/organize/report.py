@@ -1,11 +1,17 @@
 """What an organize run did, as data and in words."""
 
+import json
+from contextlib import suppress
 from typing import Any, TypedDict
 
 import msgspec
 
+from dshmem_core.base.dates import Clock
+from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.replies import plural, statement, within_budget
 from dshmem_core.base.text import one_line
+from dshmem_core.store.disk import Disk
+from dshmem_core.store.transaction import Transaction
 
 Item = dict[str, Any]
 
@@ -89,3 +95,26 @@ def _item_line(item: Item) -> str:
     line = f"  - {statement(item['fact'] or item['value'], item['value'], 200)}"
     line += f' (was "{one_line(item["previous"], 100)}")' if item.get("previous") else ""
     return line + (f" — {one_line(item['why'])}" if "why" in item else "")
+
+
+def append_run(change: Transaction, clock: Clock, run: dict[str, Any]) -> None:
+    name = f"log/{clock.today()}.json"
+    before = change.read(name) or b""
+    gap = b"\n" if before and not before.endswith(b"\n") else b""
+    change.put(name, before + gap + json.dumps({"time": clock.now()} | run, ensure_ascii=False).encode() + b"\n")
+
+
+def recent_runs(disk: Disk, limit: int) -> list[dict[str, Any]]:
+    """Our latest runs, newest first. Lines of another shape, such as the original plugin's, are passed over."""
+    runs = []
+    for name in reversed([name for name in disk.names("log") if name.endswith(".json")]):
+        with suppress(DamagedError):
+            for line in (disk.read(name) or b"").splitlines():
+                with suppress(ValueError, RecursionError):
+                    run = json.loads(line)
+                    if isinstance(run, dict) and isinstance(run.get("time"), str) and "sessions_read" in run:
+                        msgspec.convert(run, Report)
+                        runs.append(run)
+        if len(runs) >= limit:
+            break
+    return sorted(runs, key=lambda run: run["time"])[::-1][:limit]

@@ -16,8 +16,7 @@ from dshmem_core.organize.batches import Piece, Queue, brief_keys, gather, next_
 from dshmem_core.organize.ledger import Ledger, Mark, Ticket, digest, read_ledger, write_ledger
 from dshmem_core.organize.model import BadReply, ask, model_name, parse_reply
 from dshmem_core.organize.proposals import Applier
-from dshmem_core.organize.report import Report
-from dshmem_core.organize.runlog import append_run
+from dshmem_core.organize.report import Report, append_run
 from dshmem_core.organize.selecting import select_sessions
 from dshmem_core.runtime.registry import ORGANIZER, plugin_errors
 from dshmem_core.runtime.runtime import CallContext, Runtime

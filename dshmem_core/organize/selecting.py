@@ -7,8 +7,7 @@ import msgspec
 from dshmem_core.organize import schedule
 from dshmem_core.organize.batches import Queue, unread
 from dshmem_core.organize.ledger import Ledger, Mark
-from dshmem_core.organize.report import Report
-from dshmem_core.organize.runlog import recent_runs
+from dshmem_core.organize.report import Report, recent_runs
 from dshmem_core.runtime.runtime import Runtime
 
 
