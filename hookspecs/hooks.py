@@ -3,7 +3,7 @@
 A plugin whose hook raises is skipped whole and reported by `dshmem plugins`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pluggy
@@ -14,6 +14,7 @@ from hookspecs.importers import Importer
 from hookspecs.offers import Offer
 from hookspecs.organizing import Model, Organizer, ShardPolicy
 from hookspecs.recall import RecallStrategy
+from hookspecs.tools import Result
 
 hookspec = pluggy.HookspecMarker("dshmem")
 hookimpl = pluggy.HookimplMarker("dshmem")
@@ -64,4 +65,16 @@ def dshmem_importers() -> Iterable[Offer[Importer]]:
 @hookspec
 def dshmem_commands() -> Iterable[Offer[Any]]:
     """Subcommands of `dshmem`. `build` returns a `click.Command`, whose context object opens a `Memory`."""
+    return ()
+
+
+@hookspec
+def dshmem_tools() -> Iterable[Offer[Callable[..., Result | str]]]:
+    """Tools, for the `tools` setting. `build` returns a typed function whose first argument is the `Memory`."""
+    return ()
+
+
+@hookspec
+def dshmem_observers() -> Iterable[Offer[Any]]:
+    """Things to tell of each committed change, for the `observers` setting. If one raises, the write stands."""
     return ()

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from hookspecs.offers import Choice
 
+DEFAULT_MODEL = "openai-compatible"
+"""The model that is used when `model_url` is set and `model` is not."""
+
 
 class Settings(NamedTuple):
     """The settings in force, checked and with paths made absolute."""
@@ -31,3 +34,5 @@ class Settings(NamedTuple):
     model: Choice | None = None
     hosts: tuple[Choice, ...] = (Choice("dsh"), Choice("files"))
     disable_plugins: tuple[str, ...] = ()
+    tools: tuple[Choice, ...] = ()
+    observers: tuple[Choice, ...] = ()

@@ -25,6 +25,7 @@ from hookspecs.importers import Importer
 from hookspecs.offers import API, Choice, Offer
 from hookspecs.organizing import Model, Organizer, ShardPolicy
 from hookspecs.recall import RecallStrategy
+from hookspecs.tools import Result
 
 T = TypeVar("T")
 
@@ -45,6 +46,8 @@ MODEL: ExtensionPoint[Model] = ExtensionPoint("dshmem_models", "model", "model")
 HOST: ExtensionPoint[Host] = ExtensionPoint("dshmem_hosts", "host", "hosts")
 IMPORTER: ExtensionPoint[Importer] = ExtensionPoint("dshmem_importers", "importer")
 COMMAND: ExtensionPoint[Any] = ExtensionPoint("dshmem_commands", "command")
+TOOL: ExtensionPoint[Callable[..., Result | str]] = ExtensionPoint("dshmem_tools", "tool", "tools")
+OBSERVER: ExtensionPoint[Any] = ExtensionPoint("dshmem_observers", "observer", "observers")
 EXTENSION_POINTS: tuple[ExtensionPoint[Any], ...] = (
     RECALL,
     SHARDING,
@@ -54,6 +57,8 @@ EXTENSION_POINTS: tuple[ExtensionPoint[Any], ...] = (
     HOST,
     IMPORTER,
     COMMAND,
+    TOOL,
+    OBSERVER,
 )
 _HOOKS = [kind.hook for kind in EXTENSION_POINTS]
 

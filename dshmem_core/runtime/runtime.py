@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -34,6 +35,7 @@ class HostOptions(NamedTuple):
     model: Model | Callable[[str, str], str] | None = None
     host: str = ""
     progress: Progress = lambda label, done, total: None
+    clock: Callable[[], datetime] | None = None
 
 
 class Runtime:
@@ -41,7 +43,7 @@ class Runtime:
 
     def __init__(self, settings: Settings, host_options: HostOptions, before: "Runtime | None" = None) -> None:
         self.settings, self.host_options = settings, host_options
-        self.clock = Clock(settings.time_zone)
+        self.clock = Clock(settings.time_zone, host_options.clock)
         self.plugins = Plugins(host_options.plugins, discover=host_options.discover, disabled=settings.disable_plugins)
         self.cache = CacheContext(CacheFolder(settings.cache_dir, settings.memory_dir), host_options.progress)
         self.store = Store(settings.memory_dir, self.cache)

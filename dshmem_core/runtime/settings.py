@@ -115,6 +115,8 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "shard_threshold": _number(0, 10**9),
     "model_url": _url,
     "hosts": _each(_choice),
+    "tools": _each(_choice),
+    "observers": _each(_choice),
     "disable_plugins": _each(_text),
 }
 

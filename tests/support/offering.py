@@ -14,6 +14,8 @@ HOOKS = {
     "hosts": "dshmem_hosts",
     "importer": "dshmem_importers",
     "command": "dshmem_commands",
+    "tools": "dshmem_tools",
+    "observers": "dshmem_observers",
 }
 
 
