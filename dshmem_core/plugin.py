@@ -8,7 +8,6 @@ from dshmem_core.base.errors import DamagedError, DshmemError, InputError, Model
 from dshmem_core.base.files import replace_file
 from dshmem_core.base.log import log_failure
 from dshmem_core.base.masking import mask
-from dshmem_core.base.projects import project_name
 from dshmem_core.base.replies import statement
 from dshmem_core.base.text import fold, is_word, one_line, split_terms, wrap_block
 from dshmem_core.memory import Memory
@@ -98,7 +97,6 @@ __all__ = [
     "mask",
     "one_line",
     "parse_date",
-    "project_name",
     "replace_file",
     "split_terms",
     "statement",

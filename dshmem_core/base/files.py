@@ -5,11 +5,38 @@ import stat
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-MAX_FILE = 256 * 2**20
+MAX_FILE = 256 * 2**20  # bytes; a file is read into memory whole
+TOO_LARGE = f"larger than the limit of {MAX_FILE // 2**20} MB"
 STAGED = ".dshmem-tmp"
-Signature = tuple[int, int, int, int]
-_UNREACHABLE: Signature = (0, 0, 0, 0)
+
+_DEVICES = ("con", "prn", "aux", "nul")
+_NUMBERED_DEVICES = ("com", "lpt")
+
+
+class Signature(NamedTuple):
+    """What the file system says of a file. An edit changes it, so it stands in for reading the file again."""
+
+    size: int
+    """In bytes."""
+    modified_ns: int
+    """When the content last changed, in nanoseconds since 1970. A program can set this back."""
+    changed_ns: int
+    """When the content, name or permissions last changed. On Windows, when the file was created."""
+    inode: int
+    """Differs when another file has been moved into this one's place."""
+
+
+_UNREACHABLE = Signature(size=0, modified_ns=0, changed_ns=0, inode=0)
+
+
+def is_reserved_name(stem: str) -> bool:
+    """Whether Windows keeps this file name for a device, as it does "con" and "LPT1", whatever suffix follows."""
+    name = stem.lower()
+    if name[:-1] in _NUMBERED_DEVICES:
+        return name[-1].isdigit()
+    return name in _DEVICES
 
 
 def signature(path: str | Path) -> Signature | None:
@@ -25,7 +52,7 @@ def signature(path: str | Path) -> Signature | None:
             status = os.stat(path)
         except OSError:
             return _UNREACHABLE
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+    return Signature(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
 
 def is_settled(found: Signature) -> bool:

@@ -39,11 +39,6 @@ def find_project(cwd: str | None, memory_dir: Path) -> Project:
     return Project(start, (start,))
 
 
-def project_name(folder: Path) -> str:
-    """The name under which facts noted in `folder` are stored; empty for the home directory."""
-    return find_project(str(folder), Path(os.devnull)).name
-
-
 def named_project(name: str, memory_dir: Path) -> Project:
     """The project that facts call `name`: a folder, or an origin."""
     if os.path.isabs(name) and name in (found := find_project(name, memory_dir)).names:

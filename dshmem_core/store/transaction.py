@@ -93,7 +93,7 @@ class Transaction:
     def update(self, row: Row[Any], edit: Callable[[Raw], Raw]) -> Row[Any]:
         """Change a record to what `edit` makes of it as typed."""
         sheet = self.list_file(row.file)
-        piece = sheet.piece(row.position)
+        piece = sheet.item_text(row.position)
         try:
             if not row.digest:
                 raise DamagedError("this record uses YAML anchors, so a change could reach others; change it by hand")

@@ -90,7 +90,7 @@ class YamlListFile:
         self._starts += self._more
         return (self._ended(self.data[start:end]) for start, end in pairwise([*self._starts, self._end]))
 
-    def piece(self, position: int) -> bytes:
+    def item_text(self, position: int) -> bytes:
         """One piece, with the changes so far."""
         span = self._span(position)
         if span is None:
@@ -163,7 +163,7 @@ class YamlListFile:
     def content(self) -> bytes:
         """The file with the changes made. Every other byte is as it was."""
         if self.flow:
-            pieces = [*filter(None, map(self.piece, range(len(self._starts) + len(self._added))))]
+            pieces = [*filter(None, map(self.item_text, range(len(self._starts) + len(self._added))))]
             had_comma = {*islice(self, max(0, len(self._starts) - 1))}
             pieces[:-1] = [piece if piece in had_comma else _with_comma(piece) for piece in pieces[:-1]]
             return b"".join([self.head, *pieces, self.data[self._end :]])

@@ -111,7 +111,9 @@ def test_an_edit_of_the_same_size_in_the_same_instant_as_our_write_is_seen(root,
     memory, other, path = open_memory(), open_memory(), root / "facts.yaml"
     memory.note("first", "write")
     tick, real = (path.stat().st_mtime_ns // 10**9) * 10**9, disk.signature
-    monkeypatch.setattr(disk, "signature", lambda path: (found := real(path)) and (found[0], tick, tick, found[3]))
+    monkeypatch.setattr(
+        disk, "signature", lambda path: (found := real(path)) and found._replace(modified_ns=tick, changed_ns=tick)
+    )
     monkeypatch.setattr("time.time_ns", lambda: tick + 10**9)
     memory.note("port", "7001")
     for port, reader in (("7002", memory), ("7003", other), ("7004", memory)):
