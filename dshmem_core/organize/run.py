@@ -224,7 +224,7 @@ class Run:
         ticket = ledger.tickets.get(name)
         if ticket is None or ticket.is_expired:
             raise InputError(_STALE)
-        sources, batch = {source.key: source for source in runtime.sessions.sources([])}, list[Piece]()
+        sources, batch = {source.key: source for source in runtime.sessions.logs([])}, list[Piece]()
         for key, count in ticket.pieces.items():
             if source := sources.get(key):
                 batch += list(unread(runtime, ledger, source, runtime.sessions.read(source).messages))[:count]

@@ -50,6 +50,6 @@ def has_work(caller: CallContext) -> bool:
             and may_send(runtime, source)
             and not is_idle(source)
             and not ledger.is_settled(source)
-            for source in runtime.sessions.sources([])
+            for source in runtime.sessions.logs([])
         )
     )

@@ -23,7 +23,7 @@ def select_sessions(
     failures = Counter(one["session"] for one in failed)
     cut_offs = Counter(one["session"] for one in failed if one["cut_off"])
     queues, settled = list[Queue](), dict[str, Mark]()
-    for source in sorted(runtime.sessions.sources(warnings), key=lambda source: failures[source.key]):
+    for source in sorted(runtime.sessions.logs(warnings), key=lambda source: failures[source.key]):
         if ledger.is_settled(source):
             continue
         why = ""

@@ -51,7 +51,7 @@ class Sessions:
         self._database = Database(cache.folder, "messages")
         self._index = Index(dict[str, tuple[Signature, str, str]])
 
-    def sources(self, warnings: list[str]) -> list[SessionLog]:
+    def logs(self, warnings: list[str]) -> list[SessionLog]:
         """The logs of every host in the settings, last written first."""
         found = []
         for choice in self._settings.hosts:
@@ -99,7 +99,7 @@ class Sessions:
     def last_ended(self, current: str) -> str:
         """The date on which the latest session other than `current` ended; empty if none is known."""
         ended = ""
-        sources = [source for source in self.sources([]) if source.log.id != current]
+        sources = [source for source in self.logs([]) if source.log.id != current]
         for source in sources[:_GAP_LOGS]:
             if source.modified <= ended:
                 break
@@ -115,7 +115,7 @@ class Sessions:
     def search(self, job: Callable[[IndexCorpus], T], project: Project, current: str, warnings: list[str]) -> T:
         """Run `job` on the messages of `project` (of all, if it is none), leaving out the session `current`."""
         index, zone = self._index, self._settings.time_zone
-        sources = {source.key: source for source in self.sources(warnings) if source.log.id != current}
+        sources = {source.key: source for source in self.logs(warnings) if source.log.id != current}
         own = [f"{choice.use}:{current}" for choice in self._settings.hosts]
 
         def stale() -> list[str]:

@@ -52,7 +52,7 @@ def _open(caller: CallContext, ref: str, limit: int) -> Result:
     if ":" not in key or not seq.isdecimal() or len(seq) > 18:
         raise InputError(f'"{ref[:80]}" is not a ref; one looks like dsh:SESSION#12.')
     sessions, warnings = caller.runtime.sessions, list[str]()
-    session = next((sessions.read(source) for source in sessions.sources(warnings) if source.key == key), None)
+    session = next((sessions.read(source) for source in sessions.logs(warnings) if source.key == key), None)
     messages = session.messages if session else ()
     warnings += filter(None, [session and session.warning])
     quotes = caller.runtime.store.read(lambda catalog: _stored_quotes(catalog, ref))
