@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from typing import NamedTuple
 
 MASK = "[secret]"
 MASKED_NOTICE = f"A secret was masked as {MASK}; secrets are never stored or shown."
@@ -92,21 +93,35 @@ def may_hold_secret(text: str) -> bool:
     return any(map(text.lower().__contains__, _HINTS))
 
 
-def mask(text: str) -> str:
+def mask(text: str, *, literal: bool = False) -> str:
     """`text` with keys, tokens, passwords, private keys and URL credentials replaced."""
     if not may_hold_secret(text):
         return text
     text = _pattern(_SHAPES).sub(MASK, text)
-    for place in _PLACES:
+    for place in _PLACES[:2] if literal else _PLACES:
         text = _pattern(place).sub(rf"\1{MASK}", text)
-    return _mask_labelled(text)
+    return text if literal else _mask_labelled(text)
 
 
-def mask_value(subject: str, value: str) -> str:
+class Secret(NamedTuple):
+    """Where a secret lies in a text."""
+
+    start: int
+    end: int
+    by_label: bool  # only a label shows that it is a secret
+
+
+def find_secrets(text: str) -> list[Secret]:
+    """The lines of `text` that hold a secret."""
+    lines = (line for line in re.finditer(".+", text) if mask(line[0]) != line[0])
+    return [Secret(line.start(), line.end(), mask(line[0], literal=True) == line[0]) for line in lines]
+
+
+def mask_value(subject: str, value: str, *, literal: bool = False) -> str:
     """A fact's value, masked also when only its subject ("database password") shows that it is a secret."""
     label = may_hold_secret(subject) and _pattern(_LABEL + r"\s*\Z", re.IGNORECASE).search(subject)
-    if not label:
-        return mask(value)
+    if literal or not label:
+        return mask(value, literal=literal)
     if label["password"] and _pattern(_PASSPHRASE, re.IGNORECASE).fullmatch(value):
         return MASK
     return mask(f"{label[0]}: {value}").removeprefix(f"{label[0]}: ")
