@@ -20,7 +20,7 @@ from dshmem_core.yamltext.parse import load as load_yaml
 from hookspecs.brief import Briefing, BriefRenderer
 from hookspecs.facts import Candidate, Fact, Version
 from hookspecs.hooks import hookimpl
-from hookspecs.hosts import Finding, Host, Log, Message, Session
+from hookspecs.hosts import Finding, Host, Installer, Log, Message, Session
 from hookspecs.importers import Imported, Importer, Skipped
 from hookspecs.offers import API, Choice, Offer
 from hookspecs.organizing import (
@@ -58,6 +58,7 @@ __all__ = [
     "Imported",
     "Importer",
     "InputError",
+    "Installer",
     "Log",
     "Material",
     "Memory",

@@ -1,4 +1,4 @@
-"""What a host tells dshmem of an agent's sessions."""
+"""What a host tells dshmem of an agent's sessions, and how dshmem is installed into the agent."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,50 +8,81 @@ from hookspecs.settings import Settings
 
 
 class Log(NamedTuple):
-    """Where a host keeps one session."""
+    """A host's record of one session: a file of its own, or rows of a database.
+
+    For a file, `Log(id, path)` is enough, and dshmem sees for itself when the file changes. Any other log
+    gives `modified` and `version`.
+    """
 
     id: str
-    path: Path
+    """The host's name for the session, unique among its logs."""
+    path: Path = Path()
+    """The log's file. With `modified`, dshmem does not look at it, and it may be left out."""
+    modified: str = ""
+    """When the session last changed, in ISO 8601."""
+    version: str = ""
+    """Any text that changes whenever the session does, such as its number of messages."""
 
 
 class Message(NamedTuple):
-    """What the person typed (`user`) or the assistant answered. `seq` rises through a session, and ends its ref."""
+    """One thing that the person typed or the assistant answered."""
 
     seq: int
+    """A number that rises through the session, and ends the message's ref."""
     role: str
+    """Either "user" or "assistant"."""
     text: str
+    """The words alone, without tool output or injected text."""
     time: str = ""
+    """In ISO 8601. If empty, the time of the message before, or else of the log's last change."""
     name: str = ""
+    """The speaker's name, where several people talk."""
     cwd: str = ""
+    """The folder that the agent worked in, which decides the project."""
 
 
 class Session(NamedTuple):
-    """A log's dialogue. `skip` says why it is not a person's own session; `warning` what could not be read."""
+    """The dialogue that a log holds."""
 
     messages: Sequence[Message] = ()
+    """The messages, oldest first."""
     skip: str = ""
+    """Why this is not a person's own session, if it is not."""
     warning: str = ""
+    """What part of the log could not be read, if any."""
 
 
 class Finding(NamedTuple):
     """A line of `dshmem doctor`."""
 
     ok: bool
+    """False if the user has something to mend."""
     text: str
+    """What was found, and for a fault what to do."""
 
 
 class Host(Protocol):
+    """A reader of one agent's sessions. It may have the methods of `Installer` as well.
+
+    A host's sessions go only to that host's own model, or to one that the user has named. With the optional
+    attribute `is_shared = True`, they may go to any model.
+    """
+
     def logs(self, settings: Settings) -> Iterable[Log]:
-        """Every session log, found without opening any."""
+        """Return a log for every session, without reading any. This runs for every new snapshot."""
 
     def read(self, log: Log) -> Session:
-        """One log's dialogue: no tool output and no injected text. Raise if the log is damaged."""
+        """Return one log's dialogue. If this raises, the session is skipped with a warning."""
+
+
+class Installer(Protocol):
+    """The optional methods of a host that wire dshmem into the agent. A host may have `check` alone."""
 
     def install(self, settings: Settings, profile: str | None) -> Iterable[str]:
-        """Wire dshmem into the host, and say what was changed. Safe to run twice."""
+        """Wire dshmem into the agent, and return lines that say what was changed. It is safe to run twice."""
 
     def uninstall(self, settings: Settings, profile: str | None) -> Iterable[str]:
-        """Undo `install`, and say what was changed."""
+        """Undo `install`, and return lines that say what was changed. It is safe to run twice."""
 
     def check(self, settings: Settings) -> Iterable[Finding]:
-        """Whether the host is wired up, can start dshmem and uses the same memory directory."""
+        """Return findings on whether the agent is wired up, can start dshmem and uses this memory directory."""

@@ -58,7 +58,7 @@ def _checks(runtime: Runtime) -> Iterator[Finding]:
         try:
             with plugin_errors(kind, choice):
                 built = runtime.plugins.get(kind, choice)
-                yield from built.check(settings) if kind is HOST else ()
+                yield from built.check(settings) if kind is HOST and hasattr(built, "check") else ()
         except DshmemError as error:
             yield Finding(False, str(error))
     outside = model_name(runtime) or "none, so the calling agent answers the request (set model_url to use a service)"

@@ -1,6 +1,8 @@
-"""Installing into a host: the host's plugin edits the host's files, and we keep the `hosts` setting in step."""
+"""`dshmem install` and `uninstall`: the host's plugin edits the host's files, and we keep `hosts` in step."""
 
-from dshmem_core.base.errors import DamagedError, SettingsError
+from collections.abc import Sequence
+
+from dshmem_core.base.errors import DamagedError, InputError, SettingsError
 from dshmem_core.runtime.registry import HOST, plugin_errors
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.runtime.settings import CONFIG, read_config, resolve_settings
@@ -12,38 +14,69 @@ from hookspecs.settings import Settings
 from hookspecs.tools import Result
 
 
-def _set_listed(change: Transaction, runtime: Runtime, name: str, listed: bool) -> bool:
-    """Put a host in config.yaml's `hosts`, or take it out; returns whether the file changed."""
-    data = change.read(CONFIG) or b""
-    hosts = resolve_settings(
-        {"memory_dir": runtime.settings.memory_dir, "cache_dir": runtime.settings.cache_dir}, data
-    ).hosts
-    if any(host.use == name for host in hosts) == listed:
-        return False
-    hosts = (*hosts, Choice(name)) if listed else tuple(host for host in hosts if host.use != name)
-    old, value = read_config(data), [{"use": host.use, **host.options} if host.options else host.use for host in hosts]
-    newline = "\r\n" if b"\r\n" in data else "\n"
-    text = decode(data)
-    text += newline * (text[-1:] not in ("", "\n"))
-    text = rewrite(text, old, old | {"hosts": value}, newline) if old else f"{text}hosts: {inline(value)}{newline}"
-    try:
-        edited = read_config(text.encode())
-    except (SettingsError, DamagedError):
-        edited = {}
-    if edited != old | {"hosts": value}:
-        raise SettingsError(f"{CONFIG} cannot be edited safely; set hosts: {inline(value)} in it by hand.")
-    change.put(CONFIG, text.encode())
-    return True
-
-
 def install(runtime: Runtime, name: str, profile: str | None, *, remove: bool = False) -> Result:
+    """Install dshmem into the host called `name`, or with `remove` take it out, and return what was changed."""
     choice = next((host for host in runtime.settings.hosts if host.use == name), Choice(name))
+    config_path = runtime.settings.memory_dir / CONFIG
     with plugin_errors(HOST, choice):
         host = runtime.plugins.get(HOST, choice)
-        lines = list((host.uninstall if remove else host.install)(runtime.settings, profile))
-    stays = remove and Choice(name) in Settings._field_defaults["hosts"]
-    differs = not stays and (choice in runtime.settings.hosts) == remove
-    if differs and runtime.store.write(lambda change: _set_listed(change, runtime, name, not remove)):
-        will = "no longer be read" if remove else "now be read, and be searchable from your other agents"
-        lines.append(f"Changed `hosts` in {runtime.settings.memory_dir / CONFIG}: the sessions of {name} will {will}.")
+        step = getattr(host, "uninstall" if remove else "install", None)
+        if step is None:
+            raise InputError(
+                f'The host "{name}" has no installer: it only reads sessions, which it does while `hosts` in'
+                f" {config_path} lists it. Nothing was changed."
+            )
+        lines = list(step(runtime.settings, profile))
+
+    if _update_hosts_setting(runtime, choice, remove=remove):
+        effect = "no longer be read" if remove else "now be read, and be searchable from your other agents"
+        lines.append(f"Changed `hosts` in {config_path}: the sessions of {name} will {effect}.")
     return Result("\n".join(lines), {"host": name, "changes": lines})
+
+
+def _update_hosts_setting(runtime: Runtime, choice: Choice, *, remove: bool) -> bool:
+    """Put a host in config.yaml's `hosts`, or take it out, and return whether the file changed."""
+    should_be_listed = not remove
+    if (choice in runtime.settings.hosts) == should_be_listed:
+        return False
+    if remove and Choice(choice.use) in Settings._field_defaults["hosts"]:
+        return False  # its sessions were read before it was installed, too
+
+    def update(transaction: Transaction) -> bool:
+        config = transaction.read(CONFIG) or b""
+        folders = {"memory_dir": runtime.settings.memory_dir, "cache_dir": runtime.settings.cache_dir}
+        listed = resolve_settings(folders, config).hosts
+        if any(host.use == choice.use for host in listed) == should_be_listed:
+            return False
+        hosts = [host for host in listed if host.use != choice.use]
+        if should_be_listed:
+            hosts.append(Choice(choice.use))
+        transaction.put(CONFIG, _with_hosts(config, hosts))
+        return True
+
+    return runtime.store.write(update)
+
+
+def _with_hosts(config: bytes, hosts: Sequence[Choice]) -> bytes:
+    """Return config.yaml with `hosts` set and the rest as it was. Raises SettingsError if that cannot be done."""
+    value = [{"use": host.use, **host.options} if host.options else host.use for host in hosts]
+    old_values = read_config(config)
+    new_values = old_values | {"hosts": value}
+
+    newline = "\r\n" if b"\r\n" in config else "\n"
+    text = decode(config)
+    if text and not text.endswith("\n"):
+        text += newline
+    if old_values:
+        text = rewrite(text, old_values, new_values, newline)
+    else:
+        text += f"hosts: {inline(value)}{newline}"
+
+    refusal = SettingsError(f"{CONFIG} cannot be edited safely; set hosts: {inline(value)} in it by hand.")
+    try:
+        read_back = read_config(text.encode())
+    except (SettingsError, DamagedError) as error:
+        raise refusal from error
+    if read_back != new_values:
+        raise refusal
+    return text.encode()

@@ -191,7 +191,7 @@ def check_host(choice: Chosen, *, said: str, installs_into: StrPath | None = Non
     """
     with temporary_memory(hosts=[choice], **keywords) as memory:
         settings = memory.settings
-        host = _runtime(memory).plugins.get(HOST, settings.hosts[0])
+        host: Any = _runtime(memory).plugins.get(HOST, settings.hosts[0])
         logs = list(host.logs(settings))
         assert len({log.id for log in logs}) == len(logs), "Two logs have the same id"
         for log in logs:
@@ -201,7 +201,8 @@ def check_host(choice: Chosen, *, said: str, installs_into: StrPath | None = Non
         refs = [one["ref"] for one in messages if one["role"] == "user" and said in one["text"]]
         assert refs, f"In none of its {len(logs)} logs does the user say {said!r}"
         assert said in _clean(memory.source(ref=refs[0]))["messages"][0]["text"], f"{refs[0]} opens another message"
-        host.check(settings)
+        if hasattr(host, "check"):
+            host.check(settings)
         if installs_into:
             folder = Path(installs_into)
             for name, step in (("install", host.install), ("uninstall", host.uninstall)):

@@ -1,42 +1,70 @@
-"""`files`: sessions that any program hands us, as `<sessions_dir>/<id>.jsonl`."""
+"""The host `files`: sessions that any program hands us, as `<sessions_dir>/<id>.jsonl`."""
 
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from dshmem_core.plugin import DamagedError, Finding, Host, InputError, Log, Message, Offer, Session, Settings, hookimpl
 
 _ROLES = ("user", "assistant", "system", "developer", "tool", "function")
+_SUFFIX = ".jsonl"
+
+
+def _role(record: dict[str, Any], line: int) -> str:
+    role = str(record.get("role")).strip().lower()
+    if role not in _ROLES:
+        raise DamagedError('it needs a "role" of "user" or "assistant"', line)
+    return role
+
+
+def _content(record: dict[str, Any], role: str, line: int) -> object:
+    """Return a record's content. It may be null, as in a tool call, and only a user's message must have the key."""
+    content = record.get("content")
+    is_missing = "content" not in record and role == "user"
+    if is_missing or not isinstance(content, str | list | None):
+        raise DamagedError('it needs a "content" that is text', line)
+    return content
+
+
+def _optional_text(record: dict[str, Any], key: str, line: int) -> str:
+    value = record.get(key) or ""
+    if not isinstance(value, str):
+        raise DamagedError('"time" (ISO 8601), "name" and "cwd" must be text', line)
+    return value
 
 
 class Files:
+    """Reads the folder `sessions_dir`, where each line of a file is a chat message."""
+
+    is_shared = True  # the user put them there to be organized, and they belong to no agent
+
     def logs(self, settings: Settings) -> Iterator[Log]:
         folder = settings.sessions_dir
-        for name in os.listdir(folder) if folder and folder.is_dir() else ():
-            if folder and name.lower().endswith(".jsonl") and not name.startswith("."):
-                yield Log(name[:-6], folder / name)
+        if not folder or not folder.is_dir():
+            return
+        for name in os.listdir(folder):
+            if name.lower().endswith(_SUFFIX) and not name.startswith("."):
+                yield Log(name[: -len(_SUFFIX)], folder / name)
 
     def read(self, log: Log) -> Session:
-        from dshmem_plugins.hosts.kit.jsonl import Records, text_of
+        from dshmem_plugins.hosts.kit.jsonl import Records, text_of  # here, since every command loads this module
 
-        records, messages, cwd = Records(log.path), [], ""
-        for number, record in records:
-            role, content = str(record.get("role")).strip().lower(), record.get("content")
-            if role not in _ROLES:
-                raise DamagedError('it needs a "role" of "user" or "assistant"', number)
-            if not isinstance(content, str | list) and not (
-                content is None and ("content" in record or role != "user")
-            ):
-                raise DamagedError('it needs a "content" that is text', number)
-            time, name, folder = (record.get(key) or "" for key in ("time", "name", "cwd"))
-            if not all(isinstance(field, str) for field in (time, name, folder)):
-                raise DamagedError('"time" (ISO 8601), "name" and "cwd" must be text', number)
-            cwd = str(Path(log.path.parent, os.path.expanduser(folder))) if folder else cwd
-            messages.append(Message(number, role, text_of(content), time, name, cwd))
-        first = next((message.cwd for message in messages if message.cwd), "")
-        return Session(
-            [message if message.cwd else message._replace(cwd=first) for message in messages], warning=records.warning
-        )
+        records = Records(log.path)
+        messages = []
+        cwd = ""
+        for line, record in records:
+            role = _role(record, line)
+            text = text_of(_content(record, role, line))
+            time = _optional_text(record, "time", line)
+            name = _optional_text(record, "name", line)
+            if folder := _optional_text(record, "cwd", line):
+                cwd = str(Path(log.path.parent, os.path.expanduser(folder)))
+            messages.append(Message(line, role, text, time, name, cwd))
+        # What was said before any folder was named belongs to the first.
+        first_cwd = next((message.cwd for message in messages if message.cwd), "")
+        placed = [message if message.cwd else message._replace(cwd=first_cwd) for message in messages]
+        return Session(placed, warning=records.warning)
 
     def install(self, settings: Settings, profile: str | None) -> Iterable[str]:
         raise InputError("The files host needs no installing: set sessions_dir to a folder of <id>.jsonl files.")
@@ -44,13 +72,15 @@ class Files:
     uninstall = install
 
     def check(self, settings: Settings) -> Iterator[Finding]:
-        if folder := settings.sessions_dir:
-            count = len(list(self.logs(settings)))
-            yield Finding(
-                folder.is_dir(),
-                f"files: {folder} "
-                + (f"holds {count} session{'s' * (count != 1)}." if folder.is_dir() else "is not a folder."),
-            )
+        folder = settings.sessions_dir
+        if not folder:
+            return
+        if not folder.is_dir():
+            yield Finding(False, f"files: {folder} is not a folder.")
+            return
+        count = len(list(self.logs(settings)))
+        noun = "session" if count == 1 else "sessions"
+        yield Finding(True, f"files: {folder} holds {count} {noun}.")
 
 
 @hookimpl

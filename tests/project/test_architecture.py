@@ -68,7 +68,7 @@ def test_hookspecs_does_no_io():
     assert modules <= {"collections", "hookspecs", "pathlib", "pluggy", "typing"}
     calls = {ast.unparse(node.func) for _, node in nodes("hookspecs/*.py") if isinstance(node, ast.Call)}
     markers = {"pluggy.HookspecMarker", "pluggy.HookimplMarker", "TypeVar"}
-    assert calls <= markers | {"Choice", "filter", "dict.fromkeys", "'\\n'.join"}
+    assert calls <= markers | {"Choice", "Path", "filter", "dict.fromkeys", "'\\n'.join"}
 
 
 def test_importing_the_core_loads_no_plugin_and_opening_a_memory_nothing_heavy():
@@ -100,7 +100,7 @@ def test_no_example_makes_pip_fetch_dshmem():
         (
             plugin,
             """API SNAPSHOT_BYTES TOOLS BriefRenderer Briefing Candidate Corpus DamagedError Document DshmemError
-            Excerpt Fact Finding Hit Host Ids Imported Importer InputError Log Material Memory Message Model
+            Excerpt Fact Finding Hit Host Ids Imported Importer InputError Installer Log Material Memory Message Model
             ModelError ModelReply Offer Organizer Prompt Proposal Query RecallStrategy Result Session Settings
             SettingsError ShardPolicy ShardRequest Skipped Version wrap_block decode default_brief default_organizer
             default_recall default_sharding describe dsh_home fold from_epoch hookimpl is_word launcher lazy load_yaml
