@@ -1,27 +1,43 @@
 """All that a plugin imports: the hook marker, the records and protocols, and a few helpers."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, Protocol, TypeVar
 
 from dshmem_core.base.dates import from_epoch, parse_date
-from dshmem_core.base.errors import DamagedError, DshmemError, InputError, ModelError, SettingsError, describe
+from dshmem_core.base.errors import (
+    BusyError,
+    DamagedError,
+    DshmemError,
+    InputError,
+    ModelError,
+    PluginError,
+    SettingsError,
+    StoreError,
+    describe,
+)
 from dshmem_core.base.files import replace_file
 from dshmem_core.base.log import log_failure
 from dshmem_core.base.masking import mask
 from dshmem_core.base.replies import statement
 from dshmem_core.base.text import fold, is_word, one_line, split_terms, wrap_block
 from dshmem_core.memory import Memory
+from dshmem_core.runtime.loading import LoadedPlugins
 from dshmem_core.runtime.registry import ORGANIZER, RECALL, RENDERER, SHARDING, ExtensionPoint, Lazy, Plugins
-from dshmem_core.runtime.settings import dsh_home, launcher
+from dshmem_core.runtime.settings import default_home as dsh_home
+from dshmem_core.runtime.settings import launcher
 from dshmem_core.tools.snapshot import BUDGET as SNAPSHOT_BYTES
 from dshmem_core.tools.table import TOOLS
 from dshmem_core.yamltext.parse import decode
 from dshmem_core.yamltext.parse import load as load_yaml
 from hookspecs.brief import Briefing, BriefRenderer
+from hookspecs.constraints import Between, MaxLength, Parse
+from hookspecs.context import PluginContext
 from hookspecs.facts import Candidate, Fact, Version
 from hookspecs.hooks import hookimpl
 from hookspecs.hosts import Finding, Host, Installer, Log, Message, Session
 from hookspecs.importers import Imported, Importer, Skipped
+from hookspecs.observers import Observer
 from hookspecs.offers import API, Choice, Offer
 from hookspecs.organizing import (
     Excerpt,
@@ -42,9 +58,13 @@ __all__ = [
     "API",
     "SNAPSHOT_BYTES",
     "TOOLS",
+    "Between",
     "BriefRenderer",
     "Briefing",
+    "BusyError",
     "Candidate",
+    "Choice",
+    "CliContext",
     "Corpus",
     "DamagedError",
     "Document",
@@ -61,13 +81,18 @@ __all__ = [
     "Installer",
     "Log",
     "Material",
+    "MaxLength",
     "Memory",
     "Message",
     "Model",
     "ModelError",
     "ModelReply",
+    "Observer",
     "Offer",
     "Organizer",
+    "Parse",
+    "PluginContext",
+    "PluginError",
     "Prompt",
     "Proposal",
     "Query",
@@ -79,6 +104,7 @@ __all__ = [
     "ShardPolicy",
     "ShardRequest",
     "Skipped",
+    "StoreError",
     "Version",
     "decode",
     "default_brief",
@@ -107,16 +133,47 @@ __all__ = [
 _T = TypeVar("_T")
 
 
+class CliContext(Protocol):
+    """The context object of a plugin's command, which `click.pass_obj` hands over."""
+
+    @property
+    def memory_dir(self) -> str | None:
+        """The value of `--memory-dir`, if it was given."""
+
+    @property
+    def project(self) -> str | None:
+        """The value of `--project`, if it was given."""
+
+    @property
+    def json(self) -> bool:
+        """Whether `--json` was given."""
+
+    def __call__(self, **keywords: Any) -> Memory:
+        """The memory that the user means, closed when the command ends. Takes any of `Memory`'s keywords."""
+
+    def show(self, result: Result) -> None:
+        """Print a result as the built-in commands do, and exit with status 1 if it is not `ok`."""
+
+
 def lazy(name: str) -> Callable[..., Any]:
     """A `build` that imports `package.module:Thing` only when it is chosen, which keeps an entry module light."""
     return Lazy(name)
 
 
-def _default(kind: ExtensionPoint[_T], options: dict[str, Any]) -> _T:
-    return Plugins(discover=False).get(kind, Choice(Settings._field_defaults[kind.setting].use, options))
+@cache
+def _shipped_plugins() -> Plugins:
+    """Loaded once for the process. Only their offers are shared: each caller gets a thing of its own."""
+    return Plugins(LoadedPlugins(discover=False))
+
+
+def _default(point: ExtensionPoint[_T], options: dict[str, Any]) -> _T:
+    default: Choice = Settings._field_defaults[point.setting]
+    return _shipped_plugins().build(point, Choice(default.use, options))
 
 
 class _EveryMatch:
+    """A recall strategy that is asked for all its matches, whatever the query's limit."""
+
     def __init__(self, strategy: RecallStrategy) -> None:
         self._strategy = strategy
 
@@ -125,7 +182,7 @@ class _EveryMatch:
 
 
 def default_recall(*, shortlist: bool = False, **options: Any) -> RecallStrategy:
-    """The `substring` strategy, to wrap. Call it, like the three below, when your own thing is built.
+    """The default recall strategy, to wrap. Call it, like the three below, when your own thing is built.
 
     It yields every match, so that a wrapper which drops or lifts some misses none and gets the right `total`.
     With `shortlist` it yields only the best and counts the rest, which is quicker where thousands match.
@@ -135,15 +192,15 @@ def default_recall(*, shortlist: bool = False, **options: Any) -> RecallStrategy
 
 
 def default_sharding(**options: Any) -> ShardPolicy:
-    """The `threshold` policy, to wrap."""
+    """The default shard policy, to wrap."""
     return _default(SHARDING, options)
 
 
 def default_organizer(**options: Any) -> Organizer:
-    """The `negative-list` organizer, to wrap."""
+    """The default organizer, to wrap."""
     return _default(ORGANIZER, options)
 
 
 def default_brief(**options: Any) -> BriefRenderer:
-    """The `markdown` renderer, to wrap."""
+    """The default brief renderer, to wrap."""
     return _default(RENDERER, options)

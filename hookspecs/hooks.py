@@ -11,6 +11,7 @@ import pluggy
 from hookspecs.brief import BriefRenderer
 from hookspecs.hosts import Host
 from hookspecs.importers import Importer
+from hookspecs.observers import Observer
 from hookspecs.offers import Offer
 from hookspecs.organizing import Model, Organizer, ShardPolicy
 from hookspecs.recall import RecallStrategy
@@ -75,6 +76,6 @@ def dshmem_tools() -> Iterable[Offer[Callable[..., Result | str]]]:
 
 
 @hookspec
-def dshmem_observers() -> Iterable[Offer[Any]]:
+def dshmem_observers() -> Iterable[Offer[Observer]]:
     """Things to tell of each committed change, for the `observers` setting. If one raises, the write stands."""
     return ()

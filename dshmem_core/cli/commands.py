@@ -87,9 +87,9 @@ def reject(opener: CliContext, id: str) -> None:
 @click.pass_obj
 def plugins(opener: CliContext) -> None:
     """List what each plugin offers, what is chosen, and what failed to load."""
-    from dshmem_core.admin import doctor
+    from dshmem_core.admin.plugins import list_plugins
 
-    opener.show(doctor.plugins(opener.runtime()), "plugins")
+    opener.show(list_plugins(opener.runtime()), "plugins")
 
 
 @click.command(epilog="Example: dshmem doctor")

@@ -1,112 +1,81 @@
-"""Checking the type of what a plugin answers, where it answers, so that a mistake is put down to that plugin."""
+"""The one guard around plugins' code: whatever goes wrong in it becomes a PluginError that names the plugin."""
 
-from collections.abc import Callable, Iterable, Mapping
-from math import isnan
-from operator import index
-from reprlib import repr as short
-from typing import Any
-
-import msgspec
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from types import GeneratorType
+from typing import Any, NamedTuple
 
 from dshmem_core.base.errors import CacheDamaged, DshmemError, PluginError, describe
-from hookspecs.hosts import Finding
-from hookspecs.importers import Imported, Skipped
-from hookspecs.organizing import ModelReply, Prompt
-from hookspecs.recall import Hit
 
-Check = Callable[[Any], Any]
+# A plugin that calls sys.exit must not end the host. Ctrl-C is the user's, and passes.
+PLUGIN_FAILURES = (Exception, SystemExit)
 
 
-class _WrongAnswer(Exception):
-    """A method's answer is not what its protocol says."""
+class WrongAnswer(Exception):
+    """A method's answer is not what its protocol says. The message goes on from the method's name."""
 
 
-def _plain(value: Any) -> Any:
-    """Records as lists, since msgspec does not look inside a value that already has the right class."""
-    return [*map(_plain, value)] if isinstance(value, tuple | list) else value
+class Method(NamedTuple):
+    """What the core expects of one method of a protocol."""
+
+    check: Callable[[Any], Any]
+    """Takes the plugin's answer and returns it in the form that the core uses. Raises WrongAnswer."""
+
+    is_optional: bool = False
+    """Whether a plugin may leave the method out."""
 
 
-def _one(shape: Any, words: str) -> Check:
-    def check(answer: Any) -> Any:
-        try:
-            return msgspec.convert(_plain(answer), shape)
-        except msgspec.ValidationError as error:
-            raise _WrongAnswer(f"must give {words}, not {short(answer)} ({error})") from None
+@contextmanager
+def guard(what: str) -> Iterator[None]:
+    """Turn what the block raises into a PluginError that names `what`, such as `host "diary"`.
 
-    return check
-
-
-def _many(check: Check, words: str) -> Check:
-    """Drains a generator, so that one which raises midway has no effect."""
-
-    def check_all(answer: Any) -> list[Any]:
-        # A lone record is a tuple, and would pass for a list of its fields.
-        if not isinstance(answer, Iterable) or isinstance(answer, str | Mapping) or hasattr(answer, "_fields"):
-            raise _WrongAnswer(f"must yield {words}, but returned {short(answer)}")
-        return [*map(check, answer)]
-
-    return check_all
-
-
-def _hit(hit: Any) -> Hit:
-    """Takes numpy's numbers too. A NaN would silently undo the sorting of all the others."""
+    Our own errors pass as they are, since a plugin raises those on purpose and the core acts on their type.
+    """
     try:
-        if not isnan(hit.score):
-            return Hit(index(hit.id), float(hit.score), bool(hit.strong))
-    except (AttributeError, TypeError):
-        pass
-    raise _WrongAnswer(f"must yield Hit(a document's id, a number), not {hit!r:.80}")
+        yield
+    except (DshmemError, CacheDamaged):
+        raise
+    except PLUGIN_FAILURES as error:
+        raise PluginError(f"The {what} failed: {describe(error)}") from error
 
 
-_imported, _skipped = _one(Imported, "Imported or Skipped"), _one(Skipped, "Skipped(where, why) as text")
-_reason = _one(str, "a reason or None")
-_lines = _many(_one(str, "lines of text"), "lines of text")
-# By hook and method. The core checks a renderer's text and a host's sessions as it cleans them.
-_CHECKS: dict[str, dict[str, Check]] = {
-    "dshmem_recall_strategies": {"recall": _many(_hit, "Hit records")},
-    "dshmem_shard_policies": {
-        "should_shard": _one(bool, "True or False"),
-        "place": _one(dict[str, str], "a mapping of fact ids to shard names"),
-    },
-    "dshmem_organizer_prompts": {
-        "prompt": _one(Prompt, "Prompt(system, user)"),
-        "refuse": lambda answer: _reason(answer) if answer else None,
-    },
-    "dshmem_models": {"complete": _one(ModelReply, "a ModelReply")},
-    "dshmem_brief_renderers": {"render": lambda text: text, "choose": _many(lambda fact: fact, "facts")},
-    "dshmem_hosts": {
-        "logs": _many(lambda log: log, "Log records"),
-        "read": lambda session: session,
-        "install": _lines,
-        "uninstall": _lines,
-        "check": _many(_one(Finding, "Finding(ok, text)"), "Finding records"),
-    },
-    "dshmem_importers": {
-        "read": _many(lambda item: (_skipped if isinstance(item, Skipped) else _imported)(item), "Imported records")
-    },
-}
+class Guarded:
+    """Stands in for the thing that a plugin built. Its methods run under `guard`, and their answers are checked.
 
+    `getattr` and `hasattr` tell whether the thing has an optional method or an attribute.
+    """
 
-class _Checked:
-    def __init__(self, thing: object, checks: Mapping[str, Check], what: str) -> None:
-        self._thing, self._checks, self._what = thing, checks, what
+    def __init__(self, thing: object, what: str, methods: Mapping[str, Method]) -> None:
+        self._thing = thing
+        self._what = what
+        self._methods = methods
 
     def __getattr__(self, name: str) -> Any:
-        method = getattr(self._thing, name)
+        method = self._methods.get(name)
+        if method and not method.is_optional:
+            return self._guarded_method(name)  # if it is missing, the call fails and names the plugin
+        missing = object()
+        with guard(self._what):  # a property is the plugin's code too
+            attribute = getattr(self._thing, name, missing)
+        if attribute is missing:
+            raise AttributeError(f'The {self._what} has no "{name}"')
+        if callable(attribute):
+            return self._guarded_method(name)
+        return attribute
 
+    def _guarded_method(self, name: str) -> Callable[..., Any]:
         def call(*arguments: Any, **keywords: Any) -> Any:
-            try:
-                return self._checks[name](method(*arguments, **keywords))
-            except _WrongAnswer as error:
-                raise PluginError(f"The {self._what} failed: {name} {error}") from error
-            except (DshmemError, CacheDamaged):
-                raise
-            except (Exception, SystemExit) as error:
-                raise PluginError(f"The {self._what} failed: {describe(error)}") from error
+            with guard(self._what):
+                answer = getattr(self._thing, name)(*arguments, **keywords)
+                return self._checked(name, answer)
 
-        return call if name in self._checks else method
+        return call
 
-
-def checked(thing: Any, hook: str, what: str) -> Any:
-    """`thing`, with methods that raise a PluginError naming `what` rather than give an answer of the wrong type."""
-    return _Checked(thing, _CHECKS[hook], what) if hook in _CHECKS else thing
+    def _checked(self, name: str, answer: Any) -> Any:
+        if name not in self._methods:
+            # A generator's code must run here, under the guard.
+            return list(answer) if isinstance(answer, GeneratorType) else answer
+        try:
+            return self._methods[name].check(answer)
+        except WrongAnswer as error:
+            raise PluginError(f"The {self._what} failed: {name} {error}") from error

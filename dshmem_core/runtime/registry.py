@@ -1,28 +1,23 @@
-"""Finding plugins, and building what the settings choose. The only module that drives pluggy."""
+"""The extension points, and `Plugins`, which builds the offer that a setting chooses at one of them."""
 
-import os
-import re
-import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, suppress
 from functools import partial
 from pkgutil import resolve_name
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
-import importlib_metadata
-import pluggy
-
-from dshmem_core.base.errors import CacheDamaged, DshmemError, PluginError, SettingsError, describe, nearest
-from dshmem_core.base.masking import mask
-from dshmem_core.base.text import drop_surrogates, one_line
-from dshmem_core.runtime.guard import checked
-from dshmem_core.runtime.options import check_options
-from hookspecs import hooks
+from dshmem_core.base.errors import PluginError, SettingsError
+from dshmem_core.runtime import answers
+from dshmem_core.runtime.guard import Guarded, Method, guard
+from dshmem_core.runtime.loading import LoadedOffer, LoadedPlugins
+from dshmem_core.runtime.options import build_arguments
 from hookspecs.brief import BriefRenderer
+from hookspecs.context import PluginContext
 from hookspecs.hosts import Host
 from hookspecs.importers import Importer
-from hookspecs.offers import API, Choice, Offer
+from hookspecs.observers import Observer
+from hookspecs.offers import Choice
 from hookspecs.organizing import Model, Organizer, ShardPolicy
 from hookspecs.recall import RecallStrategy
 from hookspecs.tools import Result
@@ -31,23 +26,35 @@ T = TypeVar("T")
 
 
 class ExtensionPoint(NamedTuple, Generic[T]):
-    """A hook, what it offers in words, and the setting that chooses."""
+    """A place where a plugin can supply a thing of type T."""
 
     hook: str
+
     noun: str
+    """What messages call the thing."""
+
     setting: str = ""
+    """The setting that chooses. Without one, the user names the thing on the command line."""
+
+    methods: Mapping[str, Method] | None = None
+    """What the thing's methods must answer. Without this, the thing is handed out as it was built, unguarded."""
+
+    def describe(self, choice: Choice) -> str:
+        """Such as `recall strategy "fuzzy"`."""
+        return f'{self.noun} "{choice.use}"'
 
 
-RECALL: ExtensionPoint[RecallStrategy] = ExtensionPoint("dshmem_recall_strategies", "recall strategy", "recall")
-SHARDING: ExtensionPoint[ShardPolicy] = ExtensionPoint("dshmem_shard_policies", "shard policy", "sharding")
-ORGANIZER: ExtensionPoint[Organizer] = ExtensionPoint("dshmem_organizer_prompts", "organizer", "organizer")
-RENDERER: ExtensionPoint[BriefRenderer] = ExtensionPoint("dshmem_brief_renderers", "brief renderer", "brief")
-MODEL: ExtensionPoint[Model] = ExtensionPoint("dshmem_models", "model", "model")
-HOST: ExtensionPoint[Host] = ExtensionPoint("dshmem_hosts", "host", "hosts")
-IMPORTER: ExtensionPoint[Importer] = ExtensionPoint("dshmem_importers", "importer")
-COMMAND: ExtensionPoint[Any] = ExtensionPoint("dshmem_commands", "command")
-TOOL: ExtensionPoint[Callable[..., Result | str]] = ExtensionPoint("dshmem_tools", "tool", "tools")
-OBSERVER: ExtensionPoint[Any] = ExtensionPoint("dshmem_observers", "observer", "observers")
+RECALL = ExtensionPoint[RecallStrategy]("dshmem_recall_strategies", "recall strategy", "recall", answers.RECALL_METHODS)
+SHARDING = ExtensionPoint[ShardPolicy]("dshmem_shard_policies", "shard policy", "sharding", answers.SHARDING_METHODS)
+ORGANIZER = ExtensionPoint[Organizer]("dshmem_organizer_prompts", "organizer", "organizer", answers.ORGANIZER_METHODS)
+RENDERER = ExtensionPoint[BriefRenderer]("dshmem_brief_renderers", "brief renderer", "brief", answers.RENDERER_METHODS)
+MODEL = ExtensionPoint[Model]("dshmem_models", "model", "model", answers.MODEL_METHODS)
+HOST = ExtensionPoint[Host]("dshmem_hosts", "host", "hosts", answers.HOST_METHODS)
+IMPORTER = ExtensionPoint[Importer]("dshmem_importers", "importer", methods=answers.IMPORTER_METHODS)
+COMMAND = ExtensionPoint[Any]("dshmem_commands", "command")
+TOOL = ExtensionPoint[Callable[..., Result | str]]("dshmem_tools", "tool", "tools")
+OBSERVER = ExtensionPoint[Observer]("dshmem_observers", "observer", "observers", answers.OBSERVER_METHODS)
+
 EXTENSION_POINTS: tuple[ExtensionPoint[Any], ...] = (
     RECALL,
     SHARDING,
@@ -60,7 +67,15 @@ EXTENSION_POINTS: tuple[ExtensionPoint[Any], ...] = (
     TOOL,
     OBSERVER,
 )
-_HOOKS = [kind.hook for kind in EXTENSION_POINTS]
+
+
+def plugin_errors(point: ExtensionPoint[Any], choice: Choice) -> AbstractContextManager[None]:
+    """A block in which any foreign error becomes a PluginError that names the chosen thing.
+
+    The methods of what `Plugins.get` returns are guarded already. This is for calling a tool, and for code that takes
+    a plugin's answer apart.
+    """
+    return guard(point.describe(choice))
 
 
 class Lazy:
@@ -73,168 +88,80 @@ class Lazy:
         return resolve_name(self.name)(**options)
 
 
-class Origin(NamedTuple):
-    """A plugin: its entry point's name, or its object's, and its distribution if it has one."""
-
-    name: str
-    distribution: Any = None
-
-    @property
-    def package(self) -> str:
-        found = self.distribution
-        try:
-            return f"{found.name} {found.version}" if found else f"the object {self.name}"
-        except (OSError, KeyError, TypeError):  # what an interrupted pip leaves behind
-            return "a package with no metadata"
-
-    def is_among(self, names: set[str]) -> bool:
-        """Whether `names`, which are canonical, has this plugin or its package."""
-        return _canonical(self.name) in names or _canonical(self.package.rpartition(" ")[0]) in names
-
-
-def _canonical(name: str) -> str:
-    """The spelling in which pip compares names."""
-    return re.sub(r"[-_.]+", "-", name).lower()
-
-
-def _import(entry: importlib_metadata.EntryPoint) -> object:
-    """What another package prints as it is imported goes to stderr: stdout may be JSON, or a host's protocol."""
-    stdout = sys.stdout
-    if entry.module in sys.modules or entry.module.startswith("dshmem_plugins.") or stdout is sys.stderr:
-        return entry.load()
-    sys.stdout = sys.stderr
-    try:
-        return entry.load()
-    finally:
-        sys.stdout = stdout
-
-
-def _offers_of(manager: pluggy.PluginManager, plugin: object) -> list[tuple[str, Offer[Any]]]:
-    """One plugin's offers. It is registered alone, since one exception would lose a whole pluggy call."""
-    try:
-        manager.register(plugin, "plugin")
-        callers = manager.get_hookcallers(plugin) or []
-        marked = {caller.name for caller in callers}
-        if unmarked := [hook for hook in _HOOKS if hook not in marked and callable(getattr(plugin, hook, None))]:
-            raise PluginError(f"{unmarked[0]} lacks @hookimpl, from dshmem_core.plugin")
-        if not callers:
-            raise PluginError("it implements no hook; is @hookimpl missing?")
-        for caller in callers:
-            if not caller.has_spec() and not all(impl.optionalhook for impl in caller.get_hookimpls()):
-                raise PluginError(f'there is no hook "{caller.name}"; the nearest is "{nearest(caller.name, _HOOKS)}"')
-        return [(one.name, offer) for one in callers if one.has_spec() for offer in _checked_offers(one.name, one())]
-    finally:
-        if manager.has_plugin("plugin"):
-            manager.unregister(name="plugin")
-
-
-def _checked_offers(hook: str, answers: list[Any]) -> list[Offer[Any]]:
-    if not answers or any(isinstance(answer, Offer) or not isinstance(answer, Iterable) for answer in answers):
-        raise PluginError(f"{hook} must yield its offers, or return a list of them")
-    offers = [offer for answer in answers for offer in answer]
-    for offer in offers:
-        if not isinstance(offer, Offer) or not isinstance(offer.name, str):
-            raise PluginError(f"{hook} must yield Offer(name, build, api), not {offer!r:.80}")
-        if offer.api != API:
-            raise PluginError(f'"{offer.name}" was written for plugin API {offer.api!r}, and this dshmem has {API}')
-        if not re.fullmatch(r"\w[\w.-]*", offer.name):  # a name stands in lists, refs and command lines
-            raise PluginError(f'the name "{offer.name}" may have only letters, digits, ".", "-" and "_"')
-        if not callable(offer.build):
-            raise PluginError(f'the build of "{offer.name}" must be a class or a function, not {offer.build!r:.80}')
-    return offers
+def _no_context(name: str) -> PluginContext:
+    raise PluginError(f'"{name}" needs a PluginContext, and there is none while the settings cannot be read.')
 
 
 class Plugins:
-    """What the installed plugins and `objects` offer. With `discover` off, only dshmem's own are looked for."""
+    """The loaded plugins (by default, all that are installed), and the things that have been built from their offers.
 
-    def __init__(self, objects: Iterable[object] = (), *, discover: bool = True, disabled: Iterable[str] = ()) -> None:
-        self.offers: dict[str, list[tuple[Offer[Any], Origin]]] = {hook: [] for hook in _HOOKS}
-        self.failures: list[tuple[Origin, str]] = []
-        self.disabled: list[Origin] = []
+    `make_context` gives the `PluginContext` for the offer of a name.
+    """
+
+    def __init__(
+        self, loaded: LoadedPlugins | None = None, make_context: Callable[[str], PluginContext] = _no_context
+    ) -> None:
+        self.loaded = loaded or LoadedPlugins()
+        self._make_context = make_context
         self._built: dict[tuple[str, str], Any] = {}
         self._building = threading.RLock()
-        manager = pluggy.PluginManager("dshmem")
-        manager.add_hookspecs(hooks)
-        unwanted, loaded = set(map(_canonical, disabled)), list[object]()
-        given = [(Origin(getattr(it, "__name__", type(it).__name__)), it) for it in objects]
-        for origin, source in (*self._installed(discover), *given):
-            with self._guarded(origin):
-                if unwanted and origin.is_among(unwanted):
-                    self.disabled.append(origin)
-                    continue
-                plugin = _import(source) if isinstance(source, importlib_metadata.EntryPoint) else source
-                if all(plugin is not other for other in loaded):  # an installed module may be passed in too
-                    loaded.append(plugin)
-                    for hook, offer in _offers_of(manager, plugin):
-                        self.offers[hook].append((offer, origin))
 
-    @contextmanager
-    def _guarded(self, origin: Origin) -> Iterator[None]:
-        try:
-            yield
-        except (Exception, SystemExit) as error:
-            self.failures.append((origin, one_line(mask(drop_surrogates(describe(error))), 400)))
+    def names(self, point: ExtensionPoint[Any]) -> list[str]:
+        """The names that are on offer, sorted."""
+        return sorted({one.offer.name for one in self.loaded.offers if one.hook == point.hook})
 
-    def _installed(self, discover: bool) -> list[tuple[Origin, importlib_metadata.EntryPoint]]:
-        """Package by package, since a typo in the entry points of any one stops the library's own scan."""
-        found: dict[tuple[str, str], tuple[Origin, importlib_metadata.EntryPoint]] = {}
-        path = [entry for entry in sys.path if os.path.exists(entry or ".")]  # a missing one costs the zip modules
-        for package in importlib_metadata.distributions(name=None if discover else "dshmem", path=path):
-            with self._guarded(Origin("entry_points.txt", package)):
-                if "[dshmem]" in (package.read_text("entry_points.txt") or ""):
-                    for entry in package.entry_points.select(group="dshmem"):
-                        found.setdefault((entry.name, entry.value), (Origin(entry.name, package), entry))
-        return [found[key] for key in sorted(found)]
-
-    def names(self, kind: ExtensionPoint[Any]) -> list[str]:
-        return sorted({offer.name for offer, _ in self.offers[kind.hook]})
-
-    def _offer(self, kind: ExtensionPoint[T], name: str) -> Offer[T]:
-        found = [(offer, origin) for offer, origin in self.offers[kind.hook] if offer.name == name]
-        if not found:
-            failed = "".join(f' The plugin "{origin.name}" failed to load: {why}.' for origin, why in self.failures)
-            disabled = "".join(f' The plugin "{origin.name}" is in disable_plugins.' for origin in self.disabled)
-            known = ", ".join(self.names(kind)) or "none"
-            hint = " A service's model is named in organizer_model." * (kind is MODEL)
-            raise SettingsError(f'No {kind.noun} named "{name}". Installed: {known}.{hint}{failed}{disabled}')
-        if len(found) > 1:
-            both = " and by ".join(f'{origin.package} (plugin "{origin.name}")' for _, origin in found)
-            raise SettingsError(f'The {kind.noun} "{name}" is offered by {both}. Name one in disable_plugins.')
-        return found[0][0]
-
-    def prepare(self, kind: ExtensionPoint[T], choice: Choice) -> Callable[[], T]:
-        """Check a choice and its options, and return what builds it. Raises SettingsError."""
-        build, what = self._offer(kind, choice.use).build, f'{kind.noun} "{choice.use}"'
-
-        def bound() -> Callable[[], T]:
-            with plugin_errors(kind, choice):
-                real = resolve_name(build.name) if isinstance(build, Lazy) else build
-                return partial(real, **check_options(real, choice.options, what))
-
-        if choice.options or not isinstance(build, Lazy):  # with nothing to check, a lazy one stays unimported
-            with suppress(PluginError):  # the plugin's fault and not the user's: left for its use, which falls back
-                return bound()
-        return lambda: bound()()
-
-    def get(self, kind: ExtensionPoint[T], choice: Choice) -> T:
-        """The chosen thing, built on first use."""
-        key = (kind.hook, repr(choice))
+    def get(self, point: ExtensionPoint[T], choice: Choice) -> T:
+        """The chosen thing, built on first use and then shared. Raises SettingsError or PluginError."""
+        key = (point.hook, repr(choice))
         if key not in self._built:
             with self._building:
                 if key not in self._built:
-                    build = self.prepare(kind, choice)
-                    with plugin_errors(kind, choice):
-                        self._built[key] = checked(build(), kind.hook, f'{kind.noun} "{choice.use}"')
+                    self._built[key] = self.build(point, choice)
         built: T = self._built[key]
         return built
 
+    def build(self, point: ExtensionPoint[T], choice: Choice) -> T:
+        """A new instance of the chosen thing, with guarded methods."""
+        build = self._bind(point, choice)
+        with plugin_errors(point, choice):
+            thing = build()
+        if point.methods is None:
+            return thing
+        return cast(T, Guarded(thing, point.describe(choice), point.methods))
 
-@contextmanager
-def plugin_errors(kind: ExtensionPoint[Any], choice: Choice) -> Iterator[None]:
-    """Turn whatever a plugin raises into an error that names it."""
-    try:
-        yield
-    except (DshmemError, CacheDamaged):
-        raise
-    except (Exception, SystemExit) as error:
-        raise PluginError(f'The {kind.noun} "{choice.use}" failed: {describe(error)}') from error
+    def check(self, point: ExtensionPoint[Any], choice: Choice) -> None:
+        """Raise SettingsError if the choice's name or one of its options is wrong. Nothing is built."""
+        build = self._find(point, choice.use).offer.build
+        if isinstance(build, Lazy) and not choice.options:
+            return  # with no option to check, it stays unimported
+        with suppress(PluginError):  # the plugin's fault and not the user's: its use reports that, and falls back
+            self._bind(point, choice)
+
+    def _bind(self, point: ExtensionPoint[T], choice: Choice) -> Callable[[], T]:
+        """The offer's `build`, imported and with its arguments filled in."""
+        build = self._find(point, choice.use).offer.build
+        with plugin_errors(point, choice):
+            if isinstance(build, Lazy):
+                build = resolve_name(build.name)
+            get_context = partial(self._make_context, choice.use)
+            return partial(build, **build_arguments(build, choice.options, point.describe(choice), get_context))
+
+    def _find(self, point: ExtensionPoint[Any], name: str) -> LoadedOffer:
+        found = [one for one in self.loaded.offers if one.hook == point.hook and one.offer.name == name]
+        if not found:
+            raise SettingsError(self._explain_unknown(point, name))
+        if len(found) > 1:
+            both = " and by ".join(f'{one.origin.package} (plugin "{one.origin.name}")' for one in found)
+            raise SettingsError(f'The {point.noun} "{name}" is offered by {both}. Name one in disable_plugins.')
+        return found[0]
+
+    def _explain_unknown(self, point: ExtensionPoint[Any], name: str) -> str:
+        known = ", ".join(self.names(point)) or "none"
+        sentences = [f'No {point.noun} named "{name}". Installed: {known}.']
+        if point is MODEL:
+            sentences.append("A service's model is named in organizer_model.")
+        for failure in self.loaded.failures:
+            sentences.append(f'The plugin "{failure.origin.name}" failed to load: {failure.why}.')
+        for origin in self.loaded.disabled:
+            sentences.append(f'The plugin "{origin.name}" is in disable_plugins.')
+        return " ".join(sentences)

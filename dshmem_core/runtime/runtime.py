@@ -3,16 +3,20 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from dshmem_core.base.dates import Clock
-from dshmem_core.base.errors import DamagedError, DshmemError, SettingsError
+from dshmem_core.base.errors import BusyError, DamagedError, DshmemError, SettingsError
+from dshmem_core.base.files import MAX_FILE, TOO_LARGE
+from dshmem_core.base.log import log_failure
 from dshmem_core.base.masking import mask
 from dshmem_core.base.projects import Project
 from dshmem_core.cache.corpus import CacheContext, Progress
 from dshmem_core.cache.folder import CacheFolder
-from dshmem_core.runtime.registry import EXTENSION_POINTS, ExtensionPoint, Plugins, plugin_errors
+from dshmem_core.runtime.loading import MAX_REASON, LoadedPlugins
+from dshmem_core.runtime.plugin_context import OfferContext
+from dshmem_core.runtime.registry import EXTENSION_POINTS, HOST, ExtensionPoint, Plugins, plugin_errors
 from dshmem_core.runtime.settings import CONFIG, outer_settings, resolve_settings
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.store import Store
@@ -21,33 +25,55 @@ from hookspecs.organizing import Model
 from hookspecs.settings import Settings
 
 if TYPE_CHECKING:
+    from dshmem_core.runtime.observers import Observers
     from dshmem_core.runtime.sessions import Sessions
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
+def _ignore_progress(label: str, done: int, total: int) -> None:
+    pass
+
+
 class HostOptions(NamedTuple):
     """What the embedding program supplies beside settings."""
 
     plugins: Sequence[object] = ()
+    """Plugin objects to load beside the installed ones."""
+
     discover: bool = True
+    """Whether other packages' plugins are loaded."""
+
     model: Model | Callable[[str, str], str] | None = None
+    """The program's own model, for organizing."""
+
     host: str = ""
-    progress: Progress = lambda label, done, total: None
+    """The name of the host whose model or agent this is."""
+
+    progress: Progress = _ignore_progress
+    """Hears how far slow work has got."""
+
     clock: Callable[[], datetime] | None = None
+    """Stands in for the system's clock."""
 
 
 class Runtime:
     """Everything that depends on the settings. A change to config.yaml makes a new one."""
 
     def __init__(self, settings: Settings, host_options: HostOptions, before: "Runtime | None" = None) -> None:
-        self.settings, self.host_options = settings, host_options
+        loaded = LoadedPlugins(host_options.plugins, discover=host_options.discover, disabled=settings.disable_plugins)
+        cache_folder = CacheFolder(settings.cache_dir, settings.memory_dir)
+        self.settings = _without_disabled_default_hosts(settings, loaded)
+        self.host_options = host_options
         self.clock = Clock(settings.time_zone, host_options.clock)
-        self.plugins = Plugins(host_options.plugins, discover=host_options.discover, disabled=settings.disable_plugins)
-        self.cache = CacheContext(CacheFolder(settings.cache_dir, settings.memory_dir), host_options.progress)
+        self.cache = CacheContext(cache_folder, host_options.progress)
+        # No part refers back to the runtime, so one that is replaced is freed at once, with its plugins.
+        self.plugins = Plugins(loaded, partial(OfferContext, self.settings, self.clock, cache_folder))
         self.store = Store(settings.memory_dir, self.cache)
         self.openings: dict[Any, Any] = before.openings if before else {}
+
+    # These two are imported on first use, since most commands need neither.
 
     @cached_property
     def sessions(self) -> "Sessions":
@@ -55,72 +81,112 @@ class Runtime:
 
         return Sessions(self.settings, self.plugins, self.clock, self.cache)
 
-    def choices(self) -> Iterator[tuple[ExtensionPoint[Any], Choice]]:
-        """Each choice that the settings make."""
-        for kind in EXTENSION_POINTS:
-            chosen = getattr(self.settings, kind.setting, None) or ()
-            yield from ((kind, choice) for choice in ([chosen] if isinstance(chosen, Choice) else chosen))
+    @cached_property
+    def observers(self) -> "Observers":
+        from dshmem_core.runtime.observers import Observers
 
-    def with_fallback(self, kind: ExtensionPoint[T], job: Callable[[T], R], warnings: list[str]) -> R:
-        """Do a read with the chosen plugin; if that fails, with the default, and say so in `warnings`."""
-        choice, default = getattr(self.settings, kind.setting), Settings._field_defaults[kind.setting]
+        return Observers(self.settings.observers, self.plugins, self.clock, self.cache.folder)
+
+    def choices(self) -> Iterator[tuple[ExtensionPoint[Any], Choice]]:
+        """Each choice that the settings make, with the point that it is for."""
+        for point in EXTENSION_POINTS:
+            chosen = getattr(self.settings, point.setting, None)
+            if isinstance(chosen, Choice):
+                yield point, chosen
+            elif chosen:
+                for choice in chosen:
+                    yield point, choice
+
+    def with_fallback(self, point: ExtensionPoint[T], job: Callable[[T], R], warnings: list[str]) -> R:
+        """Do a read with the chosen plugin. If that fails, do it with the default, and say so in `warnings`."""
+        choice: Choice = getattr(self.settings, point.setting)
+        default: Choice = Settings._field_defaults[point.setting]
         if choice.use == default.use:
-            return job(self.plugins.get(kind, choice))
+            return job(self.plugins.get(point, choice))
         try:
-            with plugin_errors(kind, choice):
-                return job(self.plugins.get(kind, choice))
+            # The whole job is guarded, since a bad answer may fail only where it is used. If the fault is the core's,
+            # the default meets it too, and the plugin is not blamed.
+            with plugin_errors(point, choice):
+                return job(self.plugins.get(point, choice))
+        except BusyError:
+            raise  # the default would only wait as long again
         except DshmemError as error:
-            result = job(self.plugins.get(kind, default))
-            warnings.append(
-                mask(f'{str(error)[:400].rstrip(".")}. "{default.use}" was used in place of "{choice.use}".')
-            )
+            result = job(self.plugins.get(point, default))
+            log_failure(f"The {point.describe(choice)}", error)
+            why = mask(str(error))[:MAX_REASON].rstrip(".")
+            warnings.append(f'{why}. "{default.use}" was used in place of "{choice.use}".')
             return result
 
     def close(self) -> None:
+        """Let go of the cache's files. They are opened again if the runtime is used after all."""
         self.store.close()
         if "sessions" in vars(self):
             self.sessions.close()
+
+
+def _without_disabled_default_hosts(settings: Settings, loaded: LoadedPlugins) -> Settings:
+    """The user never asked for a default host, so disabling its plugin is enough to be rid of it."""
+    default_hosts = {choice.use for choice in Settings._field_defaults["hosts"]}
+    disabled = {origin.name for origin in loaded.disabled}
+    offered = {one.offer.name for one in loaded.offers if one.hook == HOST.hook}  # another package may stand in
+    gone = (default_hosts & disabled) - offered
+    return settings._replace(hosts=tuple(choice for choice in settings.hosts if choice.use not in gone))
 
 
 class RuntimeReloader:
     """Hands out the runtime for config.yaml as it is now."""
 
     def __init__(self, arguments: Mapping[str, Any], host_options: HostOptions) -> None:
-        self._outer, self._host_options = outer_settings(arguments), host_options
+        self._outer = outer_settings(arguments)
+        self._host_options = host_options
         self._disk = Disk(self._outer["memory_dir"])
-        self._guard = threading.Lock()
+        self._lock = threading.Lock()
         self._config: bytes | None = None
         self._runtime: Runtime | None = None
 
-    def _read_config(self) -> bytes | None:
-        try:
-            return self._disk.read(CONFIG) if self._disk.signature(CONFIG) else None
-        except DamagedError as error:
-            raise SettingsError(f"{CONFIG}: {error}.") from error
+    def current(self) -> Runtime:
+        """The runtime, made anew if config.yaml has changed. Raises SettingsError while any setting is wrong."""
+        config = self._read_config()
+        with self._lock:
+            previous = self._runtime
+            if previous and config == self._config:
+                return previous
+            runtime = Runtime(resolve_settings(self._outer, config), self._host_options, previous)
+            for point, choice in runtime.choices():
+                runtime.plugins.check(point, choice)
+            self._runtime = runtime
+            self._config = config
+        if previous:
+            previous.close()
+        return runtime
 
     def unchecked(self) -> Runtime:
-        """An runtime whose choices of plugins may be wrong, for the commands that explain such things."""
+        """A runtime whose choices of plugins may be wrong, for the commands that explain such things."""
         return Runtime(resolve_settings(self._outer, self._read_config()), self._host_options)
-
-    def current(self) -> Runtime:
-        """Raises SettingsError while any setting is wrong."""
-        config = self._read_config()
-        with self._guard:
-            if self._runtime is None or config != self._config:
-                runtime = Runtime(resolve_settings(self._outer, config), self._host_options, self._runtime)
-                for kind, choice in runtime.choices():
-                    runtime.plugins.prepare(kind, choice)
-                self._runtime, self._config = runtime, config
-            return self._runtime
 
     def close(self) -> None:
         if self._runtime:
             self._runtime.close()
 
+    def _read_config(self) -> bytes | None:
+        signature = self._disk.signature(CONFIG)
+        if signature is None:
+            return None
+        if signature.size > MAX_FILE:
+            raise SettingsError(f"{CONFIG} is {TOO_LARGE}. It should hold only a few lines of settings.")
+        try:
+            return self._disk.read(CONFIG)
+        except DamagedError as error:
+            raise SettingsError(f"{CONFIG}: {error}.") from error
+
 
 class CallContext(NamedTuple):
-    """One call's runtime, project and session."""
+    """What one call works with."""
 
     runtime: Runtime
+
     project: Project
+    """The project that the caller is in."""
+
     session: str
+    """The id of the caller's session; empty if there is none."""

@@ -35,7 +35,7 @@ def temporary_memory(**keywords: Any) -> Iterator[Memory]:
     with TemporaryDirectory() as folder:
         root = Path(folder)
         places = {"memory_dir": root / "memory", "cache_dir": root / "cache", "sessions_dir": root / "sessions"}
-        given: dict[str, Any] = {**places, "hosts": ["files"], **keywords}
+        given: dict[str, Any] = {**places, "hosts": ["files"], "use_environment": False, **keywords}
         with Memory(**given) as memory:
             yield memory
 

@@ -48,7 +48,7 @@ BROKEN = {
     "empty": ("", "implements no hook"),
     "misspelt": (GOOD.replace("strategies", "strategy"), 'the nearest is "dshmem_recall_strategies"'),
     "unmarked": (GOOD + "def dshmem_models(): yield", "dshmem_models lacks @hookimpl"),
-    "future": (GOOD.replace(", 1)", ", 2)"), "plugin API 2, and this dshmem has 1"),
+    "future": (GOOD.replace(", 1)", ", 3)"), "plugin API 3, and this dshmem has 1 to 2"),
     "arguments": (GOOD.replace("strategies()", "strategies(config)"), "config"),
     "returns": (GOOD.replace("yield", "return"), "must yield its offers"),
     "forgets": (GOOD.replace("yield", ""), "must yield its offers"),

@@ -1,0 +1,125 @@
+"""What each method of each plugin protocol must answer. The guard checks it at once, so a mistake names its plugin."""
+
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from math import isnan
+from operator import index
+from reprlib import repr as short_repr
+from typing import Any
+
+import msgspec
+
+from dshmem_core.runtime.guard import Method, WrongAnswer
+from hookspecs.hosts import Finding
+from hookspecs.importers import Imported, Skipped
+from hookspecs.organizing import ModelReply, Prompt
+from hookspecs.recall import Hit
+
+Check = Callable[[Any], Any]
+
+
+def _as_lists(value: Any) -> Any:
+    """Records as lists, since msgspec does not look inside a value that already has the right class."""
+    if isinstance(value, tuple | list):
+        return [_as_lists(item) for item in value]
+    return value
+
+
+def _one(annotation: Any, wanted: str) -> Check:
+    """A check that the answer has this type. `wanted` says the type in words."""
+
+    def check(answer: Any) -> Any:
+        try:
+            return msgspec.convert(_as_lists(answer), annotation)
+        except msgspec.ValidationError as error:
+            raise WrongAnswer(f"must give {wanted}, not {short_repr(answer)} ({error})") from None
+
+    return check
+
+
+def _many(check_item: Check, wanted: str) -> Check:
+    """A check of each item of the answer. It drains a generator, so that one which raises midway has no effect."""
+
+    def check(answer: Any) -> list[Any]:
+        is_record = hasattr(answer, "_fields")  # a lone record is a tuple, and would pass for a list of its fields
+        if is_record or isinstance(answer, str | Mapping) or not isinstance(answer, Iterable):
+            raise WrongAnswer(f"must yield {wanted}, but returned {short_repr(answer)}")
+        return [check_item(item) for item in answer]
+
+    return check
+
+
+def _checked_by_caller(answer: Any) -> Any:
+    """For an answer that the core checks as it cleans it."""
+    return answer
+
+
+def _hit(hit: Any) -> Hit:
+    """Takes numpy's numbers too. A NaN is refused, since it would silently undo the sorting of all the others."""
+    try:
+        if not isnan(hit.score):
+            return Hit(index(hit.id), float(hit.score), bool(hit.strong))
+    except (AttributeError, TypeError):
+        pass
+    raise WrongAnswer(f"must yield Hit(a document's id, a number), not {hit!r:.80}")
+
+
+def _text(answer: Any) -> str:
+    if not isinstance(answer, str):
+        raise WrongAnswer(f"must give text, not {short_repr(answer)}")
+    return answer
+
+
+def _nothing(answer: Any) -> None:
+    """A method that is called for its effect has none if it is written with `yield` or `async`."""
+    if isinstance(answer, Coroutine):
+        answer.close()
+        raise WrongAnswer("must not be async")
+    if isinstance(answer, Iterator):
+        raise WrongAnswer("must not yield")
+
+
+_reason = _one(str, "a reason or None")
+_imported = _one(Imported, "Imported or Skipped")
+_skipped = _one(Skipped, "Skipped(where, why) as text")
+_lines = _many(_one(str, "lines of text"), "lines of text")
+
+
+def _reason_or_none(answer: Any) -> Any:
+    return _reason(answer) if answer else None
+
+
+def _imported_or_skipped(item: Any) -> Any:
+    return _skipped(item) if isinstance(item, Skipped) else _imported(item)
+
+
+RECALL_METHODS = {
+    "recall": Method(_many(_hit, "Hit records")),
+}
+SHARDING_METHODS = {
+    "should_shard": Method(_one(bool, "True or False")),
+    "place": Method(_one(dict[str, str], "a mapping of fact ids to shard names")),
+}
+ORGANIZER_METHODS = {
+    "prompt": Method(_one(Prompt, "Prompt(system, user)")),
+    "refuse": Method(_reason_or_none),
+}
+RENDERER_METHODS = {
+    "render": Method(_text),
+    "choose": Method(_many(_checked_by_caller, "facts"), is_optional=True),
+}
+MODEL_METHODS = {
+    "complete": Method(_one(ModelReply, "a ModelReply")),
+}
+HOST_METHODS = {
+    "logs": Method(_many(_checked_by_caller, "Log records")),
+    "read": Method(_checked_by_caller),
+    "install": Method(_lines, is_optional=True),
+    "uninstall": Method(_lines, is_optional=True),
+    "check": Method(_many(_one(Finding, "Finding(ok, text)"), "Finding records"), is_optional=True),
+}
+IMPORTER_METHODS = {
+    "read": Method(_many(_imported_or_skipped, "Imported records")),
+}
+OBSERVER_METHODS = {
+    "observe": Method(_nothing),
+}
