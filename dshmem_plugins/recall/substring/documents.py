@@ -1,0 +1,24 @@
+"""What the steps of the ranker share about documents: their folded fields, and a shortlist with its scores."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dshmem_core.plugin import Document
+
+
+class ScoredDocuments(NamedTuple):
+    """The documents that become hits, and how well each fits the query."""
+
+    documents: Sequence[Document]
+    scores: dict[int, float]
+    """The score for each document's id, on the scale of the terms' weights."""
+
+
+def folded_subject(document: Document) -> str:
+    """A fact's subject, or a message's speaker, after `fold`."""
+    return document.folded.partition("\n")[0]
+
+
+def folded_value(document: Document) -> str:
+    """A fact's current value, or a message's text, after `fold`."""
+    return document.folded.split("\n", 2)[1]
