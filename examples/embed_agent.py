@@ -15,41 +15,92 @@ import httpx
 
 from dshmem_core import DshmemError, Memory
 
-url, model, folder = sys.argv[1], sys.argv[2], Path(sys.argv[3])
-session, sessions = uuid4().hex, folder / "sessions"
-sessions.mkdir(mode=0o700, parents=True, exist_ok=True)
-headers = {"Authorization": f"Bearer {key}"} if (key := os.environ.get("DSHMEM_API_KEY")) else {}
-settings: dict[str, Any] = {"hosts": ["files"], "sessions_dir": sessions, "model_url": url, "organizer_model": model}
+MAX_REQUESTS_PER_TURN = 10  # a model that never stops calling tools must not run up a bill
+TIMEOUT_SECONDS = 300
+
+ChatMessage = dict[str, Any]  # a message as the chat completions API has it
 
 
-def log(role: str, content: str) -> None:
-    """The `files` host reads this, for organizing and for memory_source."""
-    with (sessions / f"{session}.jsonl").open("a", encoding="utf-8") as file:
-        print(json.dumps({"role": role, "content": content, "time": datetime.now(UTC).isoformat()}), file=file)
+class Agent:
+    """One conversation: the messages so far, the model that answers, and the memory that it can use."""
 
+    def __init__(self, memory: Memory, base_url: str, model: str, log_path: Path) -> None:
+        self.memory = memory
+        self.url = f"{base_url.rstrip('/')}/chat/completions"
+        self.model = model
+        self.log_path = log_path
+        # The guide tells the model how to use the tools, and the snapshot tells it what is remembered.
+        system_prompt = f"{memory.guide}\n\n{memory.snapshot()}"
+        self.messages: list[ChatMessage] = [{"role": "system", "content": system_prompt}]
 
-def run_tool(memory: Memory, name: str, arguments: str) -> str:
-    try:
-        return memory.call(name, json.loads(arguments or "{}")).text
-    except (DshmemError, json.JSONDecodeError) as error:  # the model can read this and try again
-        return f"Error: {error}"
+    def answer(self, said: str) -> str:
+        """The model's answer to the user, once it has made its tool calls."""
+        self.log("user", said)
+        recalled = self.memory.auto_recall(said)
+        self.messages.append({"role": "user", "content": f"{said}\n\n{recalled}".strip()})
 
-
-with Memory(folder / "memory", session=session, **settings) as memory:
-    tools = [{"type": "function", "function": tool} for tool in memory.tools]
-    messages: list[dict[str, Any]] = [{"role": "system", "content": f"{memory.guide}\n\n{memory.snapshot()}"}]
-    for said in filter(None, map(str.strip, sys.stdin)):
-        log("user", said)
-        messages.append({"role": "user", "content": f"{said}\n\n{memory.auto_recall(said)}".strip()})
-        for _ in range(10):  # a model that never stops calling tools must not run up a bill
-            body = {"model": model, "messages": messages, "tools": tools}
-            response = httpx.post(f"{url.rstrip('/')}/chat/completions", json=body, headers=headers, timeout=300)
-            messages.append(reply := response.raise_for_status().json()["choices"][0]["message"])
-            for call in reply.get("tool_calls") or ():
-                text = run_tool(memory, call["function"]["name"], call["function"]["arguments"])
-                messages.append({"role": "tool", "tool_call_id": call["id"], "content": text})
+        for _ in range(MAX_REQUESTS_PER_TURN):
+            reply = self.ask_model()
+            self.messages.append(reply)
             if not reply.get("tool_calls"):
                 break
-        log("assistant", answer := reply["content"] or "")
-        print(answer, flush=True)
-    print(memory.organize().text, file=sys.stderr)
+            for call in reply["tool_calls"]:
+                result = self.run_tool(call["function"]["name"], call["function"]["arguments"])
+                self.messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+
+        answer: str = reply["content"] or ""
+        self.log("assistant", answer)
+        return answer
+
+    def ask_model(self) -> ChatMessage:
+        """The model's next message."""
+        headers = {}
+        api_key = os.environ.get("DSHMEM_API_KEY")
+        if api_key:
+            headers["Authorization"] = f"Bearer {api_key}"
+        tools = [{"type": "function", "function": tool} for tool in self.memory.tools]
+        body = {"model": self.model, "messages": self.messages, "tools": tools}
+        response = httpx.post(self.url, json=body, headers=headers, timeout=TIMEOUT_SECONDS)
+        response.raise_for_status()
+        message: ChatMessage = response.json()["choices"][0]["message"]
+        return message
+
+    def run_tool(self, name: str, arguments: str) -> str:
+        """A memory tool's reply, or an error that the model can read before it tries again."""
+        try:
+            return self.memory.call(name, json.loads(arguments or "{}")).text
+        except (DshmemError, json.JSONDecodeError) as error:
+            return f"Error: {error}"
+
+    def log(self, role: str, content: str) -> None:
+        """Add a message to the session's log, which the `files` host reads for organizing and for memory_source."""
+        line = json.dumps({"role": role, "content": content, "time": datetime.now(UTC).isoformat()})
+        with self.log_path.open("a", encoding="utf-8") as file:
+            print(line, file=file)
+
+
+def chat(base_url: str, model: str, folder: Path) -> None:
+    """Answer each line of standard input, and then let the memory learn from the session."""
+    session = uuid4().hex
+    sessions_dir = folder / "sessions"
+    sessions_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with Memory(
+        folder / "memory",
+        session=session,
+        hosts=["files"],
+        sessions_dir=sessions_dir,
+        model_url=base_url,
+        organizer_model=model,
+    ) as memory:
+        agent = Agent(memory, base_url, model, log_path=sessions_dir / f"{session}.jsonl")
+        for line in sys.stdin:
+            said = line.strip()
+            if said:
+                print(agent.answer(said), flush=True)
+        print(memory.organize().text, file=sys.stderr)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 4:
+        sys.exit(__doc__)
+    chat(base_url=sys.argv[1], model=sys.argv[2], folder=Path(sys.argv[3]))

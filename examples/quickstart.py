@@ -7,13 +7,24 @@ import tempfile
 
 from dshmem_core import Memory
 
+
+def run_dshmem(*arguments: str, folder: str) -> None:
+    """Show a dshmem command, and run it in a new process."""
+    print(f"\n$ dshmem {subprocess.list2cmdline(arguments)}", flush=True)
+    subprocess.run([sys.executable, "-m", "dshmem_core", *arguments], cwd=folder, check=True)
+
+
 with tempfile.TemporaryDirectory() as folder:
-    os.environ.update(DSHMEM_MEMORY_DIR=f"{folder}/memory", DSHMEM_CACHE_DIR=f"{folder}/cache", DSHMEM_HOSTS="files")
+    # These settings keep this program, and the commands that it runs, away from your own memory and sessions.
+    os.environ["DSHMEM_MEMORY_DIR"] = f"{folder}/memory"
+    os.environ["DSHMEM_CACHE_DIR"] = f"{folder}/cache"
+    os.environ["DSHMEM_HOSTS"] = "files"
 
     with Memory() as memory:
-        print(memory.note("release branch", "release", tags=["git"], date="2026-03-02").text)
-        print(memory.note("release branch", "stable", note="renamed at the team's request").text)
+        created = memory.note("release branch", "release", tags=["git"], date="2026-03-02")
+        print(created.text)
+        changed = memory.note("release branch", "stable", note="renamed at the team's request")
+        print(changed.text)
 
-    for command in (["brief"], ["recall", "which branch do we release from?"]):
-        print(f"\n$ dshmem {subprocess.list2cmdline(command)}", flush=True)
-        subprocess.run([sys.executable, "-m", "dshmem_core", *command], cwd=folder, check=True)
+    run_dshmem("brief", folder=folder)
+    run_dshmem("recall", "which branch do we release from?", folder=folder)
