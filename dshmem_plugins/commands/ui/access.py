@@ -1,4 +1,4 @@
-"""Who gets in, and what a browser may do with what it is sent.
+"""Who may open the page, and what a browser may do with what it is sent.
 
 The token is traded for a cookie at once, so it stays in no address bar or referrer. A browser sends a loopback
 cookie to every port, and another user may be listening on one. So the pages live under a random path, and the cookie
@@ -6,14 +6,26 @@ is bound to it: no other server is sent the cookie, and the path without the coo
 """
 
 import secrets
+from http import HTTPStatus
 
 from flask import Flask, Response, redirect, request, session
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import SecurityError
 
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+_COOKIE_KEY_BYTES = 32  # the key that signs the cookie is new at each start, so an older cookie is worth nothing
+
+_CONTENT_SECURITY_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "form-action 'self'",
+    "base-uri 'none'",
+    "frame-ancestors 'none'",
+)
+_SECURITY_HEADERS = {
+    "Content-Security-Policy": "; ".join(_CONTENT_SECURITY_POLICY),
     # With no-referrer, browsers would send our own forms with "Origin: null".
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -23,15 +35,10 @@ _HEADERS = {
 }
 
 
-def _refusal(why: str) -> Response:
-    """Plain text, since a page's links would give the path away."""
-    return Response(f"{why} Open the address that `dshmem ui` printed.\n", 403, mimetype="text/plain")
-
-
-def guard(app: Flask, token: str, path: str) -> None:
+def restrict_access(app: Flask, token: str, path: str) -> None:
     """Let only the holder of `token` reach the app, whose pages are all under the random `path`."""
     app.config.update(
-        SECRET_KEY=secrets.token_bytes(32),
+        SECRET_KEY=secrets.token_bytes(_COOKIE_KEY_BYTES),
         SESSION_COOKIE_NAME="dshmem",
         SESSION_COOKIE_PATH=f"{path}/",
         SESSION_COOKIE_SAMESITE="Lax",
@@ -40,17 +47,38 @@ def guard(app: Flask, token: str, path: str) -> None:
 
     @app.before_request
     def admit() -> ResponseReturnValue | None:
-        if isinstance(request.routing_exception, SecurityError):
+        """A refusal, a redirect that sets the cookie, or None to let the request through."""
+        if isinstance(request.routing_exception, SecurityError):  # how Flask reports a host that is not trusted
             return _refusal("That is not this page's host name.")
-        own = f"http://{request.host}"
-        if request.headers.get("Origin", own if request.method in ("GET", "HEAD") else None) != own:
+        if not _has_own_origin():
             return _refusal("That request came from another site.")
-        if request.path == "/" and secrets.compare_digest(request.args.get("token", "").encode(), token.encode()):
+        if request.path == "/" and _has_token(token):
             session["admitted"] = True
-            return redirect(f"{path}/", 303)
-        return None if session.get("admitted") else _refusal("This page needs the token of its latest start.")
+            return redirect(f"{path}/", HTTPStatus.SEE_OTHER)
+        if not session.get("admitted"):
+            return _refusal("This page needs the token of its latest start.")
+        return None
 
     @app.after_request
-    def restrict(response: Response) -> Response:
-        response.headers.update(_HEADERS)
+    def add_security_headers(response: Response) -> Response:
+        response.headers.update(_SECURITY_HEADERS)
         return response
+
+
+def _has_own_origin() -> bool:
+    """Whether the request comes from this page. Browsers name no origin when they follow a link, but do for a form."""
+    origin = request.headers.get("Origin")
+    if origin is None:
+        return request.method in ("GET", "HEAD")
+    return origin == f"http://{request.host}"
+
+
+def _has_token(token: str) -> bool:
+    given = request.args.get("token", "")
+    return secrets.compare_digest(given.encode(), token.encode())  # as bytes, since it takes only ASCII as text
+
+
+def _refusal(reason: str) -> Response:
+    """A refusal in plain text, since the links of a page would give the path away."""
+    text = f"{reason} Open the address that `dshmem ui` printed.\n"
+    return Response(text, HTTPStatus.FORBIDDEN, mimetype="text/plain")

@@ -1,19 +1,30 @@
-"""The pages and their forms. `g.memory` is the memory seen from no project, so it shows every project's facts."""
+"""The pages and their forms. Each view has a template of the same name.
+
+A form that succeeds redirects, so that a reload does not send it again. A form that is refused comes back with the
+reason and with what was typed.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
+from http import HTTPStatus
 from typing import Any
 
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from dshmem_core.plugin import SNAPSHOT_BYTES, DshmemError, Result, fold, mask
+from dshmem_core.plugin import SNAPSHOT_BYTES, DshmemError, Memory, Result, fold, mask
 
 pages = Blueprint("pages", __name__)
 
-_MOST_FACTS, _MOST_CANDIDATES, _MOST_RUNS = 100, 100, 30
-_ALL_PROJECTS = "*"
-_DONE = {
+FactData = Mapping[str, Any]  # a fact as `Result.data` has it
+
+_MAX_FACTS = 100  # the most that one recall returns
+_MAX_CANDIDATES = 100
+_MAX_RUNS = 30
+_MAX_MESSAGES = 21  # the cited message, and ten on each side
+_ALL_PROJECTS = "*"  # in the project menu, where "" means the facts that apply everywhere
+_TAG_SEPARATOR = "[,，、]"
+_CONFIRMATION_BY_STATUS = {
     "created": "Added.",
     "changed": "Changed. The old value stays in the history.",
     "retired": "Retired. Sessions are no longer told this; a new value brings it back.",
@@ -23,100 +34,153 @@ _DONE = {
 }
 
 
-def _typed(name: str) -> str:
-    """A form's field as it was typed: browsers send each line break as CRLF."""
-    return request.form.get(name, "").replace("\r\n", "\n").strip()
-
-
-def _form_page(
-    template: str, write: Callable[[], Result], then: Callable[[dict[str, Any]], str], **context: Any
-) -> ResponseReturnValue:
-    """Show a page, or do its form's write and move on. A refused form comes back with what was typed."""
-    if request.method != "POST":
-        return render_template(template, **context)
-    try:
-        data = write().data
-    except DshmemError as error:
-        return render_template(template, error=mask(str(error)), **context), 400
-    flash(_DONE[data["status"]] + " A secret in it was masked." * data.get("masked", False))
-    return redirect(then(data), 303)
-
-
-def _note(project: str = "", **arguments: Any) -> Result:
-    fields = {name: _typed(name) for name in ("value", "note", "date")}
-    noted: Result = g.memory.view(project=project).note(
-        tags=re.split("[,，、]", _typed("tags")), retire="retire" in request.form, **fields, **arguments
-    )
-    return noted
-
-
-@pages.app_template_global()
-def fact_url(fact: dict[str, Any]) -> str:
-    """The subject tells apart facts that share an id, as copied and pasted ones do."""
-    return url_for("pages.fact", id=fact["id"], fact=fact["fact"])
-
-
 @pages.get("/")
 def facts() -> str:
-    query, tag, as_of = (request.args.get(name, "").strip() for name in ("q", "tag", "as_of"))
+    """The list of facts, with its search box and filters."""
+    query = request.args.get("q", "").strip()
+    tag = request.args.get("tag", "").strip()
+    as_of = request.args.get("as_of", "").strip()
     project = request.args.get("project", _ALL_PROJECTS)
-    asked = {"query": query, "tags": [tag], "as_of": as_of, "limit": _MOST_FACTS}
-    found = (g.memory.recall(**asked) if project == _ALL_PROJECTS else g.memory.browse(project, **asked)).data
-    return render_template("facts.html", found=found, warnings=found["warnings"], project=project, tag=tag, **asked)
+    if project == _ALL_PROJECTS:
+        found = _memory().recall(query, tags=[tag], as_of=as_of, limit=_MAX_FACTS)
+    else:
+        found = _memory().browse(project, query=query, tags=[tag], as_of=as_of, limit=_MAX_FACTS)
+    return render_template(
+        "facts.html",
+        found=found.data,
+        warnings=found.data["warnings"],
+        query=query,
+        tag=tag,
+        as_of=as_of,
+        project=project,
+    )
 
 
 @pages.route("/add", methods=["GET", "POST"])
 def add() -> ResponseReturnValue:
-    return _form_page("add.html", lambda: _note(request.form.get("project", ""), fact=_typed("fact")), fact_url)
+    """The form for a new fact."""
+    if request.method != "POST":
+        return render_template("add.html")
+    try:
+        noted = _note_from_form(_typed("fact"), project=request.form.get("project", ""))
+    except DshmemError as error:
+        return _refuse("add.html", error)
+    return _confirm(noted, fact_url(noted.data))
 
 
 @pages.route("/fact", methods=["GET", "POST"])
 def fact() -> ResponseReturnValue:
-    id, subject = request.args["id"], fold(request.args.get("fact", ""))
-    hits = [hit for hit in g.memory.recall(id, limit=_MOST_FACTS).data["hits"] if hit["id"] == id]
-    hits = [hit for hit in hits if fold(hit["fact"]) == subject] or hits
-    if not hits:
-        abort(404, "No fact has that id. Its file may have been edited.")
-
-    def write() -> Result:
-        if len(hits) > 1:
+    """One fact's versions, and the form that changes or retires it."""
+    id = request.args["id"]
+    found = _facts_with_id(id, subject=request.args.get("fact", ""))
+    if not found:
+        abort(HTTPStatus.NOT_FOUND, "No fact has that id. Its file may have been edited.")
+    if request.method != "POST":
+        return render_template("fact.html", facts=found)
+    try:
+        if len(found) > 1:
             raise DshmemError("Several facts share this id. Mend that in the file first; `dshmem doctor` says where.")
-        return _note(id=id, fact=hits[0]["fact"])
-
-    return _form_page("fact.html", write, fact_url, facts=hits)
+        noted = _note_from_form(found[0]["fact"], id=id)
+    except DshmemError as error:
+        return _refuse("fact.html", error, facts=found)
+    return _confirm(noted, fact_url(noted.data))
 
 
 @pages.get("/conversation")
 def conversation() -> str:
+    """The messages around the one that a quote comes from."""
     ref = request.args["ref"]
-    found = g.memory.source(ref=ref, limit=21).data
-    in_order = sorted(found["messages"], key=lambda message: int(message["ref"].rpartition("#")[2]))
-    cited = found["messages"][:1]
-    return render_template("conversation.html", **found | {"messages": in_order, "cited": cited, "ref": ref})
+    found = _memory().source(ref=ref, limit=_MAX_MESSAGES).data
+    messages = found["messages"]  # the cited message comes first
+    context = {**found, "messages": sorted(messages, key=_position), "cited": messages[:1], "ref": ref}
+    return render_template("conversation.html", **context)
 
 
 @pages.route("/candidates", methods=["GET", "POST"])
 def candidates() -> ResponseReturnValue:
-    def write() -> Result:
-        id = request.form["id"]
-        done: Result = (
-            g.memory.reject(id)
-            if "reject" in request.form
-            else g.memory.promote(id, fact=_typed("fact"), value=_typed("value"))
-        )
-        return done
-
-    found = g.memory.candidates(limit=_MOST_CANDIDATES).data
-    return _form_page("candidates.html", write, lambda _: url_for("pages.candidates"), **found)
+    """The pending candidates, each with a form that promotes or rejects it."""
+    pending = _memory().candidates(limit=_MAX_CANDIDATES).data
+    if request.method != "POST":
+        return render_template("candidates.html", **pending)
+    id = request.form["id"]
+    try:
+        if "reject" in request.form:
+            decided = _memory().reject(id)
+        else:
+            decided = _memory().promote(id, fact=_typed("fact"), value=_typed("value"))
+    except DshmemError as error:
+        return _refuse("candidates.html", error, **pending)
+    return _confirm(decided, url_for("pages.candidates"))
 
 
 @pages.get("/snapshot")
 def snapshot() -> str:
+    """The text that a new session would get in the chosen project."""
     project = request.args.get("project", g.started_in)
-    text = g.memory.preview(project)
+    text = _memory().preview(project)
     return render_template("snapshot.html", project=project, text=text, size=len(text.encode()), budget=SNAPSHOT_BYTES)
 
 
 @pages.get("/runs")
 def runs() -> str:
-    return render_template("runs.html", runs=g.memory.runs(limit=_MOST_RUNS), most=_MOST_RUNS)
+    """The reports of the latest organize runs."""
+    return render_template("runs.html", runs=_memory().runs(limit=_MAX_RUNS), most=_MAX_RUNS)
+
+
+@pages.app_template_global()
+def fact_url(fact: FactData) -> str:
+    """The address of a fact's page. The subject tells apart facts that share an id, as copied and pasted ones do."""
+    return url_for("pages.fact", id=fact["id"], fact=fact["fact"])
+
+
+def _memory() -> Memory:
+    """The memory as seen from no project, which shows every project's facts."""
+    memory: Memory = g.memory
+    return memory
+
+
+def _facts_with_id(id: str, *, subject: str) -> list[FactData]:
+    """The facts that have this id. If some of them have this subject too, only those."""
+    hits = _memory().recall(id, limit=_MAX_FACTS).data["hits"]
+    with_id = [hit for hit in hits if hit["id"] == id]
+    with_subject = [hit for hit in with_id if fold(hit["fact"]) == fold(subject)]
+    return with_subject or with_id
+
+
+def _position(message: Mapping[str, str]) -> int:
+    """A message's place in its session, which is the number at the end of its ref."""
+    _, _, number = message["ref"].rpartition("#")
+    return int(number)
+
+
+def _typed(name: str) -> str:
+    """A form's field as it was typed. Browsers send each line break as CRLF."""
+    return request.form.get(name, "").replace("\r\n", "\n").strip()
+
+
+def _note_from_form(subject: str, *, id: str | None = None, project: str = "") -> Result:
+    """Note the version that the form describes."""
+    memory = _memory().view(project=project)
+    return memory.note(
+        subject,
+        _typed("value"),
+        id=id,
+        tags=re.split(_TAG_SEPARATOR, _typed("tags")),
+        note=_typed("note"),
+        date=_typed("date"),
+        retire="retire" in request.form,
+    )
+
+
+def _confirm(result: Result, next_url: str) -> ResponseReturnValue:
+    """A redirect to a page whose banner says what the form did."""
+    confirmation = _CONFIRMATION_BY_STATUS[result.data["status"]]
+    if result.data.get("masked"):
+        confirmation += " A secret in it was masked."
+    flash(confirmation)
+    return redirect(next_url, HTTPStatus.SEE_OTHER)
+
+
+def _refuse(template: str, error: DshmemError, **context: object) -> ResponseReturnValue:
+    """The form's page again, with the reason why nothing was saved."""
+    return render_template(template, error=mask(str(error)), **context), HTTPStatus.BAD_REQUEST
