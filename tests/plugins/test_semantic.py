@@ -2,12 +2,16 @@
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
+from threading import Barrier, Lock
 
 import pytest
 from support import cli, values, write
 
+from dshmem_core.plugin import Offer, hookimpl
 from dshmem_core.testing import check_recall, write_session
+from dshmem_plugins.recall import semantic
 
 needs_extra = pytest.mark.skipif(
     not (find_spec("sentence_transformers") or os.environ.get("CI")), reason="needs the semantic extra"
@@ -51,6 +55,87 @@ def test_meaning_is_found_across_languages_and_each_vector_is_computed_once(open
     shutil.rmtree(home / "cache")
     assert memory.recall(questions[0]) == before
     check_recall("semantic")
+
+
+class SharedStrategy:
+    """A plugin that hands the same semantic strategy to every memory."""
+
+    def __init__(self):
+        self.strategy = semantic.build()
+
+    @hookimpl
+    def dshmem_recall_strategies(self):
+        yield Offer("shared", build=lambda: self.strategy, api=1)
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """The texts that the real model has encoded. The model fails if two threads are in it at once."""
+    from sentence_transformers import SentenceTransformer
+
+    real_encode = SentenceTransformer.encode
+    in_use = Lock()
+    encoded = []
+
+    def encode(model, texts, **options):
+        assert in_use.acquire(blocking=False), "two threads are in the model"
+        try:
+            encoded.extend(texts)
+            return real_encode(model, texts, **options)
+        finally:
+            in_use.release()
+
+    monkeypatch.setattr(SentenceTransformer, "encode", encode)
+    return encoded
+
+
+@needs_extra
+@pytest.mark.filterwarnings("ignore")
+def test_threads_get_the_right_answers_and_compute_each_vector_once(open_memory, home, encoded):
+    plugin = SharedStrategy()
+    # Two directories, so that one id means a different fact in each, and the threads replace each other's matrix.
+    first = open_memory(memory_dir=home / "first", plugins=[plugin], recall="shared")
+    first.note("宠物", "家里养了一只猫")
+    first.note("diet", "I never eat meat")
+    second = open_memory(memory_dir=home / "second", plugins=[plugin], recall="shared")
+    second.note("car", "I drive a red hatchback")
+    second.note("dog", "A beagle sleeps on my sofa")
+    searches = [
+        (first, "What animal lives with me?", "宠物"),
+        (first, "推荐一家素食餐厅", "diet"),
+        (second, "我养了什么动物？", "dog"),
+        (second, "我开什么汽车？", "car"),
+    ]
+    together = Barrier(len(searches))
+
+    def search(memory, question):
+        together.wait()
+        return [memory.recall(question).data for _ in range(5)]
+
+    with ThreadPoolExecutor(len(searches)) as pool:
+        futures = {subject: pool.submit(search, memory, question) for memory, question, subject in searches}
+    for subject, future in futures.items():
+        for answer in future.result():
+            assert answer["warnings"] == []
+            assert answer["hits"][0]["fact"] == subject
+    encoded_subjects = [text.partition(": ")[0] for text in encoded if ": " in text]
+    assert sorted(encoded_subjects) == ["car", "diet", "dog", "宠物"]
+
+
+@needs_extra
+@pytest.mark.filterwarnings("ignore")
+def test_a_damaged_vector_file_is_logged_and_replaced(open_memory, home, caplog):
+    memory = open_memory(recall="semantic")
+    memory.note("diet", "I never eat meat")
+    memory.recall("vegetarian")
+    (vectors,) = (home / "cache").rglob("vectors.sqlite")
+    write(vectors, b"garbage" * 1000)
+
+    memory.note("宠物", "家里养了一只猫")
+    assert next(iter(values(memory, "What animal lives with me?"))) == "宠物"
+    assert f"Reading the vectors in {vectors} failed" in caplog.text
+    assert "file is not a database" in caplog.text
+    assert vectors.read_bytes().startswith(b"SQLite format 3")
 
 
 def test_without_the_extra_choosing_it_says_what_to_install(memory, home):

@@ -1,12 +1,14 @@
-"""`semantic`: recall by meaning, blended with the substring score. It needs the extra of that name."""
+"""`semantic`, a recall strategy that searches by meaning as well as by words. It needs the extra of that name."""
 
 from collections.abc import Iterator
 
 from dshmem_core.plugin import Offer, RecallStrategy, SettingsError, hookimpl
 
+_DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
-def build(model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2") -> RecallStrategy:
-    """`model` is a hub name or a folder."""
+
+def build(model: str = _DEFAULT_MODEL) -> RecallStrategy:
+    """The strategy, with its model loaded. `model` is a name on the Hugging Face hub, or a folder."""
     try:
         from dshmem_plugins.recall.semantic.blend import Semantic
     except ModuleNotFoundError as error:
