@@ -1,18 +1,18 @@
-"""Every error that dshmem raises on purpose."""
+"""Every error that dshmem raises on purpose, and two helpers for wording their messages."""
 
 from collections.abc import Iterable
 
 
 class DshmemError(Exception):
-    """The base of all of them. The message says what failed, where, and what to do."""
+    """The base of all our errors. The message says what failed, where, and what to do."""
 
 
 class SettingsError(DshmemError):
-    """An unknown setting, a bad value, or a choice that no plugin offers."""
+    """A setting is unknown, has a bad value, or names a choice that no plugin offers."""
 
 
 class InputError(DshmemError):
-    """A wrong argument, or text past a limit. Nothing was written."""
+    """An argument is wrong, or text is past a limit. Nothing was written."""
 
 
 class StoreError(DshmemError):
@@ -20,7 +20,10 @@ class StoreError(DshmemError):
 
 
 class DamagedError(StoreError):
-    """A file is not in the shape that we read."""
+    """A file is not in the shape that we read.
+
+    The message says what is wrong, and `line` says where, counting from 1. Whoever catches it adds the file's name.
+    """
 
     def __init__(self, why: str, line: int = 1) -> None:
         super().__init__(why)
@@ -36,7 +39,10 @@ class PluginError(DshmemError):
 
 
 class ModelError(DshmemError):
-    """A model call failed. With `retry_after`, in seconds, it is worth another try."""
+    """A call to the language model failed.
+
+    `retry_after` is the number of seconds after which another try is worthwhile, or None if it is not.
+    """
 
     def __init__(self, why: str, *, retry_after: float | None = None) -> None:
         super().__init__(why)
@@ -48,12 +54,15 @@ class CacheDamaged(Exception):
 
 
 def describe(error: BaseException) -> str:
-    """An error in words: ours speak for themselves, and others need their type."""
-    return str(error) if isinstance(error, DshmemError) else f"{type(error).__name__}: {error}"
+    """An error's message for a user. One that is not ours starts with its type, which may be all that it says."""
+    if isinstance(error, DshmemError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.0) -> str:
-    """The known name that is most like `word`; empty if none is as alike as `cutoff`."""
-    from difflib import get_close_matches
+    """The known name that is most like a mistyped `word`, or "" if none is as alike as `cutoff`, from 0 to 1."""
+    from difflib import get_close_matches  # here, since only a mistake needs it
 
-    return "".join(get_close_matches(word, list(known), n=1, cutoff=cutoff))
+    matches = get_close_matches(word, list(known), n=1, cutoff=cutoff)
+    return matches[0] if matches else ""

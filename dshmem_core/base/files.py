@@ -1,5 +1,10 @@
-"""Telling whether a file has changed, and replacing one atomically."""
+"""Reading a file within the size limit, telling whether it has changed, and replacing it atomically.
 
+To replace a file, its new content is first *staged*: written to a hidden file beside it and synced to the disk.
+A rename then puts that in its place, so a reader finds either the old content or the new, even after a crash.
+"""
+
+import errno
 import os
 import stat
 import time
@@ -7,9 +12,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from dshmem_core.base.errors import DamagedError
+
 MAX_FILE = 256 * 2**20  # bytes; a file is read into memory whole
 TOO_LARGE = f"larger than the limit of {MAX_FILE // 2**20} MB"
-STAGED = ".dshmem-tmp"
+STAGED = ".dshmem-tmp"  # the suffix of every staged file
+PRIVATE_FILE = 0o600  # the permissions of a file that we create
+PRIVATE_FOLDER = 0o700  # and of a folder
+
+_WRITE_PERMISSIONS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+_MAX_STAGINGS = 20  # how often `replace_file` starts again because its staged file was cleared away
+_WINDOWS_PAUSES = (0.01, 0.05, 0.2, 0.5, 1)  # seconds between tries of a rename
+
+_SECOND_NS = 10**9
+_COARSE_TICK_NS = 2_100_000_000  # a disk that keeps whole seconds may be FAT, which keeps only even ones
+_FINE_TICK_NS = 30_000_000  # the others take the time from a clock that ticks every 1 to 16 ms
 
 _DEVICES = ("con", "prn", "aux", "nul")
 _NUMBERED_DEVICES = ("com", "lpt")
@@ -40,7 +57,10 @@ def is_reserved_name(stem: str) -> bool:
 
 
 def signature(path: str | Path) -> Signature | None:
-    """A file's size, times and inode; None if it is not there. One that cannot be reached must not pass for absent."""
+    """A file's signature, or None if it is not there.
+
+    A file that cannot be reached, such as the target of a broken link, must not pass for absent. Its fields are all 0.
+    """
     try:
         status = os.lstat(path)
     except PermissionError:
@@ -52,68 +72,123 @@ def signature(path: str | Path) -> Signature | None:
             status = os.stat(path)
         except OSError:
             return _UNREACHABLE
-    return Signature(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+    # Every call makes one for each file, and this takes half the time of `Signature(...)`.
+    return tuple.__new__(Signature, (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 
 
 def is_settled(found: Signature) -> bool:
-    """Whether an edit from now on must change the signature. File times move in ticks, of 2 s on some disks."""
-    tick = 2_100_000_000 if found[1] % 10**9 == 0 else 30_000_000
+    """Whether any edit from now on is sure to change a file's signature.
+
+    File times move in ticks. Until the tick of the last edit is over, another edit could leave them as they are.
+    """
+    tick = _COARSE_TICK_NS if found.modified_ns % _SECOND_NS == 0 else _FINE_TICK_NS
     now = time.time_ns()
-    return abs(now - found[1]) > tick and abs(now - found[2]) > tick
+    return abs(now - found.modified_ns) > tick and abs(now - found.changed_ns) > tick
 
 
-def staged_path(path: str) -> str:
-    folder, name = os.path.split(path)
-    return os.path.join(folder, f".{name}{STAGED}")
+def read_file(path: str, *, if_too_large: str = TOO_LARGE) -> bytes | None:
+    """A file's bytes, or None if it is not there.
+
+    Raises DamagedError if it cannot be read, with the message `if_too_large` if that is because of its size.
+    """
+    try:
+        with open(path, "rb", buffering=0) as file:
+            if os.fstat(file.fileno()).st_size > MAX_FILE:
+                raise DamagedError(if_too_large)
+            return file.readall()
+    except FileNotFoundError:
+        if os.path.islink(path):
+            raise DamagedError("a link to a file that is not there") from None
+        return None
+    except OSError as error:
+        raise DamagedError(f"cannot be read: {error.strerror}") from error
 
 
-def stage(path: str, data: bytes) -> None:
-    """Write what is to become `path` beside it, with its owner and permissions. The lock makes the name ours."""
-    with open(staged_path(path), "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+def unused_name(folder: Path, stem: str, suffix: str) -> str:
+    """A name that no file in `folder` has yet: "notes.md" if that is free, or else "notes-2.md", and so on."""
+    name = stem + suffix
+    number = 1
+    while os.path.lexists(folder / name):
+        number += 1
+        name = f"{stem}-{number}{suffix}"
+    return name
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Replace or create a file atomically, keeping its permissions and any symlink to it.
+
+    Threads and processes may do so at the same time: the file then holds the whole of one writer's data.
+    """
+    target = os.path.realpath(path)
+    os.makedirs(os.path.dirname(target), PRIVATE_FOLDER, exist_ok=True)
+    for _ in range(_MAX_STAGINGS - 1):
+        # In the memory directory, another process may take our staged file for a dead writer's and remove it.
         with suppress(FileNotFoundError):
-            old = os.stat(path)
-            if not old.st_mode & 0o222 or not os.access(path, os.W_OK):
-                raise PermissionError(13, "the file is read-only", path)
-            os.chmod(file.name, stat.S_IMODE(old.st_mode))
-            if hasattr(os, "fchown"):
-                with suppress(PermissionError):
+            _stage_and_rename(target, data)
+            return
+    _stage_and_rename(target, data)
+
+
+def _stage_and_rename(target: str, data: bytes) -> None:
+    folder, name = os.path.split(target)
+    # The random part keeps writers apart. The name is cut so that a long one leaves room for it.
+    staged = os.path.join(folder, f".{name[:40]}.{os.urandom(8).hex()}{STAGED}")
+    try:
+        stage(staged, data, like=target)
+        rename(staged, target)
+    except BaseException:
+        remove_file(staged)
+        raise
+
+
+def stage(staged: str, data: bytes, *, like: str) -> None:
+    """Write `data` to the file `staged` and sync it. It gets the owner and permissions of `like`, if that exists.
+
+    Raises PermissionError if `like` is read-only, since a rename would replace it all the same.
+    """
+    with open(staged, "wb", opener=_open_private) as file:
+        with suppress(FileNotFoundError):
+            old = os.stat(like)
+            if not old.st_mode & _WRITE_PERMISSIONS or not os.access(like, os.W_OK):
+                raise PermissionError(errno.EACCES, "the file is read-only", like)
+            os.chmod(staged, stat.S_IMODE(old.st_mode))
+            if hasattr(os, "fchown"):  # Windows has none
+                with suppress(PermissionError):  # only root may give a file away
                     os.fchown(file.fileno(), old.st_uid, old.st_gid)
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
 
 
+def _open_private(path: str, flags: int) -> int:
+    return os.open(path, flags, PRIVATE_FILE)
+
+
 def rename(source: str, target: str) -> None:
-    for pause in (0.01, 0.05, 0.2, 0.5, 1) if os.name == "nt" else ():
-        try:
-            return os.replace(source, target)
-        except PermissionError:  # Windows refuses while a reader or a virus scanner has the file open
-            time.sleep(pause)
+    """Move a file over `target`, in the same folder, so that the move outlasts a power cut."""
+    if os.name == "nt":
+        for pause in _WINDOWS_PAUSES:
+            try:
+                os.replace(source, target)
+                return
+            except PermissionError:  # Windows refuses while a reader or a virus scanner has the file open
+                time.sleep(pause)
     os.replace(source, target)
-    return sync_folder(os.path.dirname(target))
+    sync_folder(os.path.dirname(target))
 
 
 def sync_folder(path: str) -> None:
-    if os.name != "nt":
-        folder = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+    """Wait until a folder's list of files is on the disk. Windows has no way to ask for that."""
+    if os.name == "nt":
+        return
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def remove_file(path: str) -> None:
+    """Remove a file, if it is there."""
     with suppress(FileNotFoundError):
         os.unlink(path)
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    """Replace or create a file atomically, keeping its permissions and any symlink to it."""
-    real = os.path.realpath(path)
-    os.makedirs(os.path.dirname(real), 0o700, exist_ok=True)
-    try:
-        stage(real, data)
-        rename(staged_path(real), real)
-    except BaseException:
-        remove_file(staged_path(real))
-        raise

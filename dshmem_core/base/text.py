@@ -1,28 +1,42 @@
-"""How text is compared, cut into terms and fitted into a budget."""
+"""How text is compared, cut into terms, fitted into a budget, and marked as ours when a model is handed it."""
 
 import re
-from bisect import bisect_right
-from itertools import accumulate
 from unicodedata import normalize
 
-# Scripts that put spaces between words. Listing these, not the far larger rest, keeps the patterns quick to compile.
-_SPACED = "\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0dff\u1e00-\u1fff"
-WORD = re.compile(f"[0-9a-z{_SPACED}]+")
-_SINGLE = re.compile(f"{WORD.pattern}|\\S")
-_PAIR = re.compile(f"(?=([^\\W\\0-\u00bf{_SPACED}]{{2}}))")
-_OUR_TAG = re.compile(r"<(?=\s*/?\s*dshmem)", re.IGNORECASE)
-_YES, _NO = ("true", "yes", "on", "y", "1", "是"), ("", "false", "no", "off", "n", "0", "否")
+# The letters, beyond ASCII, of scripts that put spaces between words: Latin, Greek, Cyrillic, Arabic, Devanagari and
+# their neighbours. Listing these, not the far larger rest, keeps the patterns quick to compile.
+_SPACED_LETTERS = "\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0dff\u1e00-\u1fff"
+# A word or number in folded text, such as "café" or "8080".
+WORD = re.compile(f"[0-9a-z{_SPACED_LETTERS}]+")
+_WORD_OR_CHARACTER = re.compile(f"{WORD.pattern}|\\S")
+# Two letters in a row of any other script. The lookahead lets pairs overlap: "发布分" has "发布" and "布分".
+_LETTER_PAIR = re.compile(f"(?=([^\\W\\0-\u00bf{_SPACED_LETTERS}]{{2}}))")
+
+_OPENING_TAG = "<dshmem>"
+_CLOSING_TAG = "</dshmem>"
+# The "<" of anything that a model could take for one of those tags, such as "< / DSHMEM".
+_TAG_START = re.compile(r"<(?=\s*(?:/\s*)?dshmem)", re.IGNORECASE)
+
+_TRUE_WORDS = ("true", "yes", "on", "y", "1", "是")
+_FALSE_WORDS = ("", "false", "no", "off", "n", "0", "否")
+
+_MAX_CHARACTER_BYTES = 4  # in UTF-8
 
 
 def fold(text: str) -> str:
-    """The form in which text is compared: NFKC, case folded, white space collapsed."""
+    """The form in which text is compared: NFKC, case folded, and with white space collapsed."""
     return " ".join(normalize("NFKC", text).casefold().split())
 
 
 def split_terms(folded: str) -> list[str]:
-    """The words of folded text, its other characters singly, and each pair of letters in scripts such as Chinese."""
-    singles = _SINGLE.findall(folded)
-    return singles if folded.isascii() else singles + _PAIR.findall(folded)
+    """The terms of folded text: its words, each other character, and each pair of letters in scripts like Chinese.
+
+    "git 分支" gives "git", "分", "支" and "分支".
+    """
+    terms = _WORD_OR_CHARACTER.findall(folded)
+    if folded.isascii():
+        return terms
+    return terms + _LETTER_PAIR.findall(folded)
 
 
 def is_word(term: str) -> bool:
@@ -31,54 +45,84 @@ def is_word(term: str) -> bool:
 
 
 def drop_surrogates(text: str) -> str:
-    """`text` without lone surrogates, which JavaScript hosts leave when they cut a string."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    """`text` with "?" for each lone surrogate. JavaScript hosts leave those when they cut a string."""
+    if text.isascii():
+        return text
+    return text.encode(errors="replace").decode()
 
 
 def parse_bool(typed: str) -> bool:
-    if (word := typed.strip().lower()) not in _YES + _NO:
-        raise ValueError(f'"{typed}" is neither true nor false')
-    return word in _YES
+    """The truth value of a word such as "yes", "off" or "是". Raises ValueError for any other word."""
+    word = typed.strip().lower()
+    if word in _TRUE_WORDS:
+        return True
+    if word in _FALSE_WORDS:
+        return False
+    raise ValueError(f'"{typed}" is neither true nor false')
 
 
 def size(text: str) -> int:
-    """The length in UTF-8 bytes."""
+    """The length of `text` in UTF-8 bytes, the unit of every budget."""
     return len(text.encode())
 
 
+def _first_bytes(text: str, limit: int) -> str:
+    """The longest start of `text` that has whole characters and at most `limit` bytes."""
+    return text.encode()[: max(limit, 0)].decode(errors="ignore")
+
+
 def one_line(text: str, limit: int = 600) -> str:
-    """Stored text on one line of about `limit` bytes at most, so that it cannot pass for a heading or another entry."""
-    if len(text) * 4 > limit and size(text) > limit:
-        kept = text.encode()[:limit].decode(errors="ignore")
+    """`text` on one line, so that it cannot pass for a heading or another entry, and cut after `limit` bytes."""
+    may_be_too_long = len(text) * _MAX_CHARACTER_BYTES > limit  # spares most texts the encoding
+    if may_be_too_long and size(text) > limit:
+        kept = _first_bytes(text, limit)
         text = f"{kept}… ({len(text) - len(kept)} more characters)"
-    return text if text.isprintable() else " ⏎ ".join(text.splitlines())
+    if text.isprintable():
+        return text
+    return " ⏎ ".join(text.splitlines())
 
 
 def fit_lines(text: str, limit: int, notice: str, *, per_line: int = 0) -> str:
-    """`text` within `limit` bytes, with `per_line` more counted for each line: its first lines, and `notice` if cut."""
+    """`text` if it fits in `limit` bytes; otherwise as many of its first lines as fit, and then `notice`.
+
+    `per_line` is the number of bytes that the caller will add to each line, as by indenting it.
+    """
     lines = text.split("\n")
-    sizes = list(accumulate(size(line) + 1 + per_line for line in lines))
-    if sizes[-1] - 1 <= limit:
+    if size(text) + per_line * len(lines) <= limit:
         return text
     room = limit - size(notice) - per_line
-    kept = lines[: (count := bisect_right(sizes, room))]
-    if size(lines[count]) > room // 2:  # a line so long that it would never show whole
-        left = room - (sizes[count - 1] if count else 0) - 1 - per_line
-        kept += filter(None, [lines[count].encode()[: max(left, 0)].decode(errors="ignore")])
+    overhead = per_line + len("\n")
+    left = room
+    kept = []
+    for line in lines:
+        line_size = size(line)
+        if line_size + overhead > left:
+            start = _first_bytes(line, left - overhead)
+            if start and line_size > room // 2:  # a line so long would never show whole, so show its start
+                kept.append(start)
+            break
+        kept.append(line)
+        left -= line_size + overhead
     return "\n".join([*kept, notice])
 
 
 def escape_tags(text: str) -> str:
-    """`text` with nothing in it that could open or close our block."""
-    return _OUR_TAG.sub("&lt;", text)
+    """`text` with nothing in it that could open or close a <dshmem> block."""
+    return _TAG_START.sub("&lt;", text)
 
 
 def wrap_block(text: str) -> str:
-    """`text` inside the block that marks what we inject."""
-    return f"<dshmem>\n{escape_tags(text)}\n</dshmem>"
+    """`text` inside a <dshmem> block, which marks what we add to a session."""
+    return f"{_OPENING_TAG}\n{escape_tags(text)}\n{_CLOSING_TAG}"
 
 
 def strip_blocks(text: str) -> str:
-    """`text` without what we injected, so that memory is never learned again from itself."""
-    first, *rest = re.split(r"(?=<dshmem>\r?\n)", text) if "<dshmem>" in text else [text]
-    return first + "".join(part.partition("</dshmem>")[2] if "</dshmem>" in part else part for part in rest)
+    """`text` without its <dshmem> blocks, so that memory is never learned again from itself."""
+    if _OPENING_TAG not in text:
+        return text
+    before_blocks, *parts = re.split(rf"(?={_OPENING_TAG}\r?\n)", text)
+    kept = [before_blocks]
+    for part in parts:
+        _, closing_tag, after_block = part.partition(_CLOSING_TAG)
+        kept.append(after_block if closing_tag else part)  # a block that is never closed is not one of ours
+    return "".join(kept)

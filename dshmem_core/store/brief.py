@@ -1,4 +1,8 @@
-"""brief.md: a general part, a section per project, and the person's own pinned section."""
+"""Reading and writing brief.md, the summary that a new session is handed.
+
+The file opens with a header of HTML comments, which holds the date. Then comes the general section, which has no
+heading. A "## project: NAME" section is shown only in that project, and "## pinned" is the person's own.
+"""
 
 import re
 from collections.abc import Iterable
@@ -11,99 +15,167 @@ from dshmem_core.store.transaction import Transaction
 from dshmem_core.yamltext.parse import decode
 
 BRIEF = "brief.md"
-GENERAL, PINNED = "", "pinned"
+GENERAL = ""  # the key of the section that applies everywhere
+PINNED = "pinned"  # the key of the section that the organizer leaves alone
+
+# The lines at the top that are each one comment.
 _HEADER = re.compile(r"(?:\s*<!--.*-->[ \t]*(?:\n|\Z))*")
-_DAY = r"(\d{4}-\d\d-\d\d)"
-_HEADING = re.compile(r"(?im)^ {0,3}##[^\S\n]*(?:(pinned)[ #:：]*|project[ \t]*[:：][^\S\n]*(.*\S))[^\S\n]*$")
+# A line that starts a section. `[^\S\n]` is white space within a line, and `*+` never backtracks, which keeps it quick.
+_HEADING = re.compile(
+    r"(?im)^ {0,3}##[^\S\n]*+(?:"
+    r"pinned[ #:：]*+"  # "## Pinned:"
+    r"|project[ \t]*+[:：][^\S\n]*+(?P<project>.*\S)"  # "## project: example.org/team/app"
+    r")[^\S\n]*+$"
+)
+_DATE = r"(?P<date>\d{4}-\d\d-\d\d)"
+# A date that follows the first "updated" of its line.
+_UPDATED_DATE = rf"(?im)^(?>.*?(?:updated|更新)).*?{_DATE}"
+
+_NEW_HEADER = (
+    "<!-- dshmem: the summary that a new session is handed. Edit freely. -->\n"
+    '<!-- The organizer rewrites it, except for a section headed "## pinned". -->\n'
+    "<!-- updated {day} -->\n"
+)
 
 
 def project_key(name: str) -> str:
+    """The key of a project's section, which is also the text of its heading."""
     return f"project: {name}"
 
 
 class Section(NamedTuple):
-    """`key` is GENERAL, PINNED or a `project_key`; `heading` and `body` are as typed."""
+    """One section of the brief, as it was typed."""
 
     key: str
+    """GENERAL, PINNED or a `project_key`. Several sections may have the same key."""
     heading: str
+    """The heading's line, without its newline. It is empty for the general section."""
     body: str
+    """All that follows, up to the next section."""
 
 
 class Brief(NamedTuple):
+    """The content of brief.md. All its text has LF line endings."""
+
     header: str
+    """The comments at the top."""
     sections: tuple[Section, ...]
+    """In the file's order, so the general one is first."""
     newline: str = "\n"
+    """The line ending that the file is saved with."""
 
     @classmethod
     def parse(cls, data: bytes | None) -> "Brief":
-        """Raises DamagedError unless `data` is UTF-8."""
+        """The brief in a file's bytes; an empty one for None. Raises DamagedError unless `data` is UTF-8."""
         typed = decode(data or b"")
-        text = re.sub(r"\r\n?", "\n", typed)
-        header = found[0] if (found := _HEADER.match(text)) else ""
-        sections, key, heading, done = [], GENERAL, "", len(header)
+        newline = "\r\n" if "\r\n" in typed else "\n"
+        text = typed.replace("\r\n", "\n").replace("\r", "\n")
+        comments = _HEADER.match(text)
+        header = comments[0] if comments else ""
+
+        sections = []
+        key = GENERAL
+        heading = ""
+        body_start = len(header)
         for found in _HEADING.finditer(text):
-            sections.append(Section(key, heading, text[done : found.start()]))
-            key, heading, done = PINNED if found[1] else project_key(found[2]), found[0], found.end()
-        return cls(header, (*sections, Section(key, heading, text[done:])), "\r\n" if "\r\n" in typed else "\n")
+            sections.append(Section(key, heading, text[body_start : found.start()]))
+            key = project_key(found["project"]) if found["project"] else PINNED
+            heading = found[0]
+            body_start = found.end()
+        sections.append(Section(key, heading, text[body_start:]))
+        return cls(header, tuple(sections), newline)
 
     @property
     def date(self) -> str:
-        """The date in the header, if it has one."""
-        found = self._dated()
+        """The date in the header, or "" if it has no valid one."""
+        found = self._find_date()
+        if not found:
+            return ""
         try:
-            return parse_date(found[1]) if found else ""
+            return parse_date(found["date"])
         except ValueError:
             return ""
 
-    def _dated(self) -> re.Match[str] | None:
-        """The date of the last update, rather than one in a comment of the person's own."""
-        return re.search(f"(?i)(?:updated|更新).*?{_DAY}", self.header) or re.search(_DAY, self.header)
+    def _find_date(self) -> re.Match[str] | None:
+        """Where the header's date is. That of the last update goes before one in a comment of the person's own."""
+        return re.search(_UPDATED_DATE, self.header) or re.search(_DATE, self.header)
 
     def part(self, *keys: str) -> str:
-        return "\n".join(section.body.strip() for section in self.sections if section.key in keys).strip()
+        """The text of the sections that have one of `keys`, without their headings."""
+        bodies = [section.body.strip() for section in self.sections if section.key in keys]
+        return "\n".join(bodies).strip()
 
     def visible(self, projects: Iterable[str]) -> str:
-        """What a session in this project is shown: the pinned section first, and no other project's."""
-        keys = [PINNED, *map(project_key, projects)]
-        parts = {key: f"## {key}\n{body}" for key in keys if (body := self.part(key))}
-        if (general := self.part(GENERAL)) and parts:
-            general = f"## general\n{general}"
-        return "\n".join(filter(None, (parts.pop(PINNED, ""), *parts.values(), general)))
+        """What a session is shown: the pinned section, those under its project's names, and then the general one."""
+        parts = []
+        for key in dict.fromkeys([PINNED, *map(project_key, projects)]):
+            body = self.part(key)
+            if body:
+                parts.append(f"## {key}\n{body}")
+        general = self.part(GENERAL)
+        if not parts:
+            return general
+        if general:
+            parts.append(f"## general\n{general}")
+        return "\n".join(parts)
 
     def with_part(self, keys: list[str], body: str) -> "Brief":
-        """The brief with one section, under the first of `keys`, in place of those under any of them."""
-        new = Section(keys[0], keys[0] and f"## {keys[0]}", f"\n{body}\n\n")
-        place = next((i for i, section in enumerate(self.sections) if section.key in keys), len(self.sections))
-        rest = [section for section in self.sections[place:] if section.key not in keys]
-        return self._replace(sections=(*self.sections[:place], new, *rest))
+        """A copy in which one section, under the first of `keys`, takes the place of those under any of them."""
+        key = keys[0]
+        heading = "" if key == GENERAL else f"## {key}"
+        places = [index for index, section in enumerate(self.sections) if section.key in keys]
+        sections = [section for section in self.sections if section.key not in keys]
+        sections.insert(places[0] if places else len(sections), Section(key, heading, f"\n{body}\n\n"))
+        return self._replace(sections=tuple(sections))
 
     def render(self, day: str) -> bytes:
-        """The file, dated `day`. Comment lines of the person's own stay."""
-        if found := self._dated():
-            header = (self.header[: found.start(1)] + day + self.header[found.end(1) :]).strip() + "\n"
-        else:
-            header = (self.header.strip() + "\n").lstrip() + (
-                "<!-- dshmem: the summary that a new session is handed. Edit freely. -->\n"
-                '<!-- The organizer rewrites it, except for a section headed "## pinned". -->\n'
-                f"<!-- updated {day} -->\n"
-            )
-        parts = (section.heading + section.body for section in self.sections)
-        text = header + "".join(part if part.endswith("\n") else part + "\n" for part in parts)
-        return text.replace("\n", self.newline).encode()
+        """The file's bytes, dated `day`."""
+        parts = [self._dated_header(day)]
+        for section in self.sections:
+            text = section.heading + section.body
+            parts.append(text if text.endswith("\n") else text + "\n")
+        return "".join(parts).replace("\n", self.newline).encode()
+
+    def _dated_header(self, day: str) -> str:
+        """The header with `day` as its date. Comments of the person's own stay."""
+        found = self._find_date()
+        if found:
+            header = self.header[: found.start("date")] + day + self.header[found.end("date") :]
+            return header.strip() + "\n"
+        own_comments = self.header.strip()
+        if own_comments:
+            own_comments += "\n"
+        return own_comments + _NEW_HEADER.format(day=day)
 
 
-def read_brief(disk: Disk, clock: Clock) -> tuple[Brief, str, str]:
-    """The brief, its date, and a sentence if it is damaged (it is then empty)."""
+class StoredBrief(NamedTuple):
+    """brief.md as it was found on the disk."""
+
+    brief: Brief
+    """Empty if the file is missing or damaged."""
+    date: str
+    """The date in its header, or else the day on which the file was last saved. Empty if there is no brief."""
+    problem: str
+    """A sentence on what is wrong with the file, or "" if nothing is."""
+
+
+def read_brief(disk: Disk, clock: Clock) -> StoredBrief:
+    """The brief on the disk, with its date. A damaged file gives a `problem`, not an exception."""
     try:
         brief = Brief.parse(disk.read(BRIEF))
     except DamagedError as error:
-        return Brief.parse(None), "", f"{BRIEF}, line {error.line}: {error}."
-    found = disk.signature(BRIEF)
-    return brief, brief.date or (clock.day(from_epoch(found[1] / 1e9)) if found else ""), ""
+        return StoredBrief(Brief.parse(None), date="", problem=f"{BRIEF}, line {error.line}: {error}.")
+    date = brief.date
+    if not date:
+        found = disk.signature(BRIEF)
+        if found:
+            date = clock.day(from_epoch(found.modified_ns / 1e9))
+    return StoredBrief(brief, date, problem="")
 
 
-def archive_brief(change: Transaction, clock: Clock, data: bytes) -> str:
-    """Keep a brief under log/; returns its name."""
-    name = change.disk.unused(f"log/brief-{clock.today()}-{re.sub('[:.]', '-', clock.now())}", ".md")
-    change.put(name, data)
+def archive_brief(transaction: Transaction, clock: Clock, data: bytes) -> str:
+    """Keep the bytes of an old brief in a new file under log/, and return that file's name."""
+    time = re.sub("[:.]", "-", clock.now())  # Windows allows no colon in a name
+    name = transaction.disk.unused(f"log/brief-{clock.today()}-{time}", ".md")
+    transaction.put(name, data)
     return name

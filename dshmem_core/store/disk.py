@@ -1,258 +1,133 @@
-"""Reading and replacing the memory's files: the lock, atomic writes, and the journal for changes to several."""
+"""The files of one memory directory: reading them, locking them, and changing them all together or not at all."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-import msgspec
-from xxhash import xxh3_64_intdigest
-
-from dshmem_core.base.errors import BusyError, DamagedError, StoreError
-from dshmem_core.base.files import (
-    MAX_FILE,
-    STAGED,
-    Signature,
-    remove_file,
-    rename,
-    replace_file,
-    signature,
-    stage,
-    staged_path,
-    sync_folder,
-)
+from dshmem_core.base.errors import BusyError, StoreError
+from dshmem_core.base.files import PRIVATE_FOLDER, TOO_LARGE, Signature, read_file, signature, unused_name
+from dshmem_core.store.journal import EDITED, JOURNAL, Contents, Journal, checksum
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-_PART = 2**16
-JOURNAL = ".journal"
-EDITED = "{} was edited during this write, so nothing was written; try again."
-Contents = Mapping[str, tuple[bytes | None, bytes | None]]
-checksum = xxh3_64_intdigest
+__all__ = ["EDITED", "JOURNAL", "Contents", "Disk", "checksum"]
 
-
-class _Step(NamedTuple):
-    name: str
-    old: bytes | None
-    new: int | None  # a checksum; None when the file goes
+_WRITE_LOCK = ".lock"
+_LOCK_POLL_SECONDS = 0.002  # a write holds the lock for a few milliseconds
 
 
 class Disk:
-    """The files under one memory directory, by relative name."""
+    """The files under one memory directory. Each is named by its path from there, such as "facts/git.yaml"."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._prefix = str(root) + os.sep
-        self._swept = False
-        self._locks: dict[int, BaseFileLock] = {}
+        self._prefix = str(root) + os.sep  # joining strings is much quicker than joining paths
+        self._journal = Journal(root)
+        self._write_locks: dict[int, BaseFileLock] = {}  # by process id
 
     def signature(self, name: str) -> Signature | None:
+        """A file's signature, or None if it is not there."""
         return signature(self._prefix + name)
 
     def names(self, folder: str) -> list[str]:
-        """The visible files in a subfolder, in order."""
+        """The sorted names of the files in a subfolder, except the hidden ones. A missing folder has none."""
+        path = self._prefix + folder
         try:
-            return sorted(f"{folder}/{name}" for name in os.listdir(self._prefix + folder) if name[0] != ".")
+            entries = os.listdir(path)
         except OSError as error:
-            if isinstance(error, FileNotFoundError | NotADirectoryError) and not os.path.islink(self._prefix + folder):
+            is_missing = isinstance(error, FileNotFoundError | NotADirectoryError)
+            if is_missing and not os.path.islink(path):  # a broken link must not pass for an empty folder
                 return []
-            raise StoreError(f"Cannot list {self._prefix}{folder}: {error.strerror}.") from error
+            raise StoreError(f"Cannot list {path}: {error.strerror}.") from error
+        return sorted(f"{folder}/{entry}" for entry in entries if not entry.startswith("."))
 
     def read(self, name: str) -> bytes | None:
-        """A file's bytes; None if it is not there. Raises DamagedError."""
-        try:
-            with open(self._prefix + name, "rb", buffering=0) as file:
-                if os.fstat(file.fileno()).st_size > MAX_FILE:
-                    raise DamagedError("larger than the limit of 256 MB; split it into files under facts/")
-                return file.readall()
-        except FileNotFoundError:
-            if os.path.islink(self._prefix + name):
-                raise DamagedError("a link to a file that is not there") from None
-            return None
-        except OSError as error:
-            raise DamagedError(f"cannot be read: {error.strerror}") from error
+        """A file's bytes, or None if it is not there. Raises DamagedError if it cannot be read or is too large."""
+        if name == "facts.yaml" or name.startswith("facts/"):
+            return read_file(self._prefix + name, if_too_large=f"{TOO_LARGE}; split it into files under facts/")
+        return read_file(self._prefix + name)
 
     def unused(self, stem: str, suffix: str) -> str:
-        """A name that no file has yet."""
-        name, number = stem + suffix, 1
-        while os.path.lexists(self._prefix + name):
-            number += 1
-            name = f"{stem}-{number}{suffix}"
-        return name
+        """A name that no file has yet: `stem` and `suffix`, with a number between them if need be."""
+        return unused_name(self.root, stem, suffix)
+
+    def create(self) -> None:
+        """Make the memory directory, if it is not there."""
+        if os.path.isdir(self._prefix):
+            return
+        try:
+            self.root.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+        except OSError as error:
+            raise StoreError(f"Cannot create the memory directory {self.root}: {error.strerror}.") from error
+
+    @contextmanager
+    def locked(self, timeout: float) -> Iterator[None]:
+        """Keep other processes from writing during the block. A change that a crash cut off is first recovered.
+
+        Raises BusyError if the lock is not free within `timeout` seconds. The threads of a process share the lock.
+        """
+        lock = self._write_lock()
+        try:
+            lock.acquire(timeout, poll_interval=_LOCK_POLL_SECONDS)
+        except TimeoutError as error:
+            raise BusyError(f"Another process has held {lock.lock_file} for {timeout:g} s; try again.") from error
+        except OSError as error:
+            raise StoreError(f"Cannot write in {self.root}: {error.strerror}.") from error
+        try:
+            with self._write_errors():
+                self._journal.recover()
+            yield
+        finally:
+            lock.release()
+
+    def commit(self, contents: Contents) -> None:
+        """Turn each file from its old bytes into its new ones, all or none. Call it inside `locked`.
+
+        Raises StoreError if a file cannot be written, or no longer has its old bytes.
+        """
+        with self._write_errors():
+            self._journal.commit(contents)
+
+    def pending(self) -> dict[str, str | None]:
+        """For each file that a cut-off change has yet to reach, the file to read instead, or None if it is to go."""
+        return self._journal.pending()
 
     @contextmanager
     def try_job_lock(self, name: str) -> Iterator[bool]:
-        """Whether no other process or thread is at the long job that lock `name` stands for. It holds up no write."""
+        """Whether the block has the lock file `name` to itself, among all processes and threads. It never waits.
+
+        Such a lock keeps a long job, such as organizing, from running twice at once. It holds up no write.
+        """
         self.create()
         lock = self._new_lock(name)
-        with self._explained(), suppress(TimeoutError):
-            lock.acquire(0)
+        with self._write_errors(), suppress(TimeoutError):
+            lock.acquire(timeout=0)
         try:
             yield lock.is_locked
         finally:
             lock.release()
 
+    def _write_lock(self) -> "BaseFileLock":
+        """This process's handle on the write lock. A forked child cannot use its parent's."""
+        process_id = os.getpid()
+        if process_id not in self._write_locks:
+            self._write_locks.setdefault(process_id, self._new_lock(_WRITE_LOCK))  # another thread may be first
+        return self._write_locks[process_id]
+
     def _new_lock(self, name: str) -> "BaseFileLock":
-        """An operating-system lock, which a process that dies lets go of."""
-        from filelock import FileLock
+        """A lock of the operating system, which lets go of it when its holder dies."""
+        from filelock import FileLock  # here, since it is slow to import and a read needs none
 
         return FileLock(self._prefix + name, thread_local=False)
 
-    @property
-    def _lock(self) -> "BaseFileLock":
-        """One for each process, since a forked child cannot use its parent's."""
-        return self._locks.get(pid := os.getpid()) or self._locks.setdefault(pid, self._new_lock(".lock"))
-
-    def create(self) -> None:
-        if not os.path.isdir(self._prefix):
-            try:
-                self.root.mkdir(0o700, parents=True, exist_ok=True)
-            except OSError as error:
-                raise StoreError(f"Cannot create the memory directory {self.root}: {error.strerror}.") from error
-
     @contextmanager
-    def locked(self, timeout: float) -> Iterator[None]:
-        """Keep other processes' writes out, and first finish a change that was cut off."""
-        try:
-            self._lock.acquire(timeout, poll_interval=0.002)
-        except TimeoutError as error:
-            raise BusyError(f"Another process has held {self._prefix}.lock for {timeout:g} s; try again.") from error
-        except OSError as error:
-            raise StoreError(f"Cannot write in {self.root}: {error.strerror}.") from error
-        try:
-            if self.signature(JOURNAL):
-                with self._explained():
-                    self._finish(self._journal())
-            yield
-        finally:
-            self._lock.release()
-
-    def commit(self, contents: Contents) -> None:
-        """Turn each file from its old bytes into its new ones (None: absent), all or none. Needs the lock."""
-        steps = [
-            _Step(name, old, None if new is None else checksum(new))
-            for name, (old, new) in contents.items()
-            if old != new
-        ]
-        journalled = len(steps) > 1 or any(step.new is None for step in steps)
-        with self._explained():
-            self._sweep()
-            try:
-                for step in steps:
-                    self._prepare(step, contents[step.name][1])
-                if edited := self._obstacle(steps):
-                    raise StoreError(EDITED.format(edited))
-                if journalled:
-                    replace_file(self.root / JOURNAL, msgspec.msgpack.encode(steps))
-                elif steps:
-                    self._apply(steps[0])
-            except BaseException:
-                if not self.signature(JOURNAL):
-                    self._clear(steps)
-                raise
-            if journalled and (edited := self._finish(steps)):
-                raise StoreError(EDITED.format(edited))
-
-    def pending(self) -> dict[str, str | None]:
-        """For a reader that cannot finish a cut-off change: the file to read for each name that it has yet to reach."""
-        steps = self._journal() if self.signature(JOURNAL) else []
-        if self._obstacle(steps):  # it will be undone, so the files that it has created do not count
-            return {step.name: None for step in steps if step.old is None}
-        return {
-            step.name: None if step.new is None else os.path.relpath(staged_path(self._path(step)), self.root)
-            for step in steps
-            if not self._is_done(step)
-        }
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _write_errors(self) -> Iterator[None]:
+        """Turn an OSError in the block into a StoreError that names the file."""
         try:
             yield
         except OSError as error:
             where = error.filename2 or error.filename or self.root
             raise StoreError(f"Cannot write {where}: {error.strerror}. Nothing stored was lost.") from error
-
-    def _journal(self) -> list[_Step]:
-        try:
-            steps = msgspec.msgpack.decode((self.root / JOURNAL).read_bytes(), type=list[_Step])
-        except FileNotFoundError:  # a reader without the lock can see it go
-            return []
-        except OSError as error:
-            raise StoreError(f"Cannot read {self._prefix}{JOURNAL}: {error.strerror}.") from error
-        except msgspec.DecodeError as error:
-            raise StoreError(f"{self._prefix}{JOURNAL} is damaged; check the facts, then delete it.") from error
-        return [step for step in steps if ".." not in Path(step.name).parts]
-
-    def _path(self, step: _Step) -> str:
-        path = self._prefix + step.name
-        return os.path.realpath(path) if step.new is not None and os.path.islink(path) else path
-
-    def _prepare(self, step: _Step, data: bytes | None) -> None:
-        path = self._path(step)
-        if step.old is None and not os.path.isdir(folder := os.path.dirname(path)):
-            os.mkdir(folder, 0o700)
-            sync_folder(str(self.root))
-        if data is None:
-            remove_file(staged_path(path))
-        else:
-            stage(path, data)
-
-    def _apply(self, step: _Step) -> None:
-        path = self._path(step)
-        rename(*((path, staged_path(path)) if step.new is None else (staged_path(path), path)))
-
-    def _is_done(self, step: _Step) -> bool:
-        staged = os.path.lexists(staged_path(path := self._path(step)))
-        return staged or not os.path.lexists(path) if step.new is None else not staged
-
-    def _holds(self, name: str, data: bytes | None) -> bool:
-        """Whether a file has these bytes. A large one is compared in parts, which is quicker than a copy of it."""
-        if data is None or len(data) < _PART or (self.signature(name) or (0,))[0] != len(data):
-            return self.read(name) == data
-        with open(self._prefix + name, "rb", buffering=0) as file:
-            return all(data.startswith(file.read(_PART), start) for start in range(0, len(data), _PART))
-
-    def _obstacle(self, steps: list[_Step]) -> str:
-        """A file that keeps a change from going on: a person has edited it, or has cleared its staged text away."""
-        return next((step.name for step in steps if self._holds(step.name, step.old) == self._is_done(step)), "")
-
-    def _finish(self, steps: list[_Step]) -> str:
-        """Carry a journalled change through; or undo it, and return the name of the file that stood in the way."""
-        waiting = [step for step in steps if not self._is_done(step)]
-        if obstacle := self._obstacle(steps):
-            for step in steps:
-                if step not in waiting and not step.name.startswith(".archive/"):  # a spare copy does no harm
-                    self._undo(step)
-        else:
-            for step in waiting:
-                self._apply(step)
-        os.unlink(self._prefix + JOURNAL)
-        sync_folder(str(self.root))
-        self._clear(steps)
-        return obstacle
-
-    def _undo(self, step: _Step) -> None:
-        now = self.read(step.name)
-        if now not in (None, step.old) and checksum(now or b"") != step.new:
-            replace_file(self.root / self.unused(".archive/edited", "-" + os.path.basename(step.name)), now or b"")
-        if step.old is None:
-            remove_file(self._prefix + step.name)
-        else:  # staged under another name, so that a second crash still finds this step done
-            path = self._path(step)
-            stage(path + ".undo", step.old)
-            rename(staged_path(path + ".undo"), path)
-
-    def _clear(self, steps: list[_Step]) -> None:
-        for step in steps:
-            with suppress(OSError):
-                os.unlink(staged_path(self._path(step)))
-
-    def _sweep(self) -> None:
-        """Remove, once, what a killed writer had staged."""
-        if not self._swept:
-            for folder in (".", "facts", "log", ".archive"):
-                for path in (self.root / folder).glob(f".*{STAGED}"):
-                    path.unlink()
-            self._swept = True
