@@ -1,123 +1,221 @@
-"""Writing what an importer reads from another product. A second import of the same thing adds nothing."""
+"""`dshmem import`: storing what an importer reads from another product. A second import of the same adds nothing."""
 
 import os
 from collections import Counter
-from functools import cache, partial
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from pathlib import Path
-from typing import Any
 
 from dshmem_core.base import replies
 from dshmem_core.base.dates import Clock, parse_date
 from dshmem_core.base.errors import InputError
-from dshmem_core.base.files import MAX_FILE
+from dshmem_core.base.files import MAX_FILE, TOO_LARGE
 from dshmem_core.base.masking import MASKED_NOTICE, mask
 from dshmem_core.base.projects import Project, find_project, named_project
 from dshmem_core.base.text import drop_surrogates, one_line
-from dshmem_core.runtime.registry import IMPORTER, plugin_errors
+from dshmem_core.runtime.registry import IMPORTER
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store import notes
 from dshmem_core.store.codec import masked
+from dshmem_core.store.scope import USER, Scope
 from dshmem_core.store.transaction import Transaction
 from hookspecs.facts import Fact, Version
 from hookspecs.importers import Imported, Skipped
 from hookspecs.offers import Choice
 from hookspecs.tools import Result
 
+_PROGRESS_STEP = 200  # facts between two reports of progress
 
-def _project(memory_dir: Path, name: str) -> Project:
-    """The project of this name, or the one that this folder is in."""
-    return (find_project if os.path.isabs(name) else named_project)(name, memory_dir)
+
+class _Outcome(Enum):
+    """What became of one fact."""
+
+    IMPORTED = auto()
+    """At least one of its versions was stored."""
+
+    ALREADY_PRESENT = auto()
+    """The memory had all that it says."""
+
+    DIFFERS = auto()
+    """The memory has another value, and keeps it."""
+
+
+def import_from(runtime: Runtime, kind: str, path: Path, dry_run: bool) -> Result:
+    """Import a file or folder with the importer named `kind`, in one transaction, and return the report."""
+    importer = runtime.plugins.get(IMPORTER, Choice(kind))
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    if path.stat().st_size > MAX_FILE:
+        raise InputError(f"{path} is {TOO_LARGE}.")
+    items = list(importer.read(path))
+    if not items:
+        items.append(Skipped("", f"{path} holds no memories."))
+    facts = [item for item in items if not isinstance(item, Skipped)]
+    skips = [item for item in items if isinstance(item, Skipped)]
+
+    def job(transaction: Transaction) -> Result:
+        run = _Import(runtime, transaction)
+        for skip in skips:
+            run.skip(skip.where, skip.why)
+        for done, fact in enumerate(facts, 1):
+            try:
+                run.add(fact)
+            except InputError as error:
+                run.skip(fact.source or fact.fact, str(error))
+            if done % _PROGRESS_STEP == 0 or done == len(facts):
+                runtime.cache.progress("Importing", done, len(facts))
+        return run.report(dry_run=dry_run)
+
+    return runtime.store.write(job, dry_run=dry_run)
+
+
+class _Import:
+    """One import under way: its transaction, and what there is to report so far."""
+
+    def __init__(self, runtime: Runtime, transaction: Transaction) -> None:
+        self._clock = runtime.clock
+        self._memory_dir = runtime.settings.memory_dir
+        self._transaction = transaction
+        self._projects: dict[str, Project] = {}
+        self._outcomes: Counter[_Outcome] = Counter()
+        self._skipped: list[Skipped] = []
+        self._warnings: list[str] = []
+        self._has_masked = False
+
+    def skip(self, where: str, why: str) -> None:
+        """Record a skip. One with no place is a warning about the whole import."""
+        skipped = Skipped(_printable(where), _printable(why))
+        if skipped.where:
+            self._skipped.append(skipped)
+        else:
+            self._warnings.append(skipped.why)
+
+    def add(self, item: Imported) -> None:
+        """Store what is new in a fact. Raises InputError if it cannot be stored."""
+        project = self._project(item.project)
+        now = self._clock.now()
+        typed = _checked_fact(item, self._clock, now)
+        fact = masked(typed)
+        outcome = self._store(fact, project, now)
+        self._outcomes[outcome] += 1
+        if fact != typed:
+            self._has_masked = True
+
+    def _project(self, name: str) -> Project:
+        """Return the project of this name, or the one that this folder is in."""
+        if name not in self._projects:
+            look_up = find_project if os.path.isabs(name) else named_project
+            self._projects[name] = look_up(name, self._memory_dir)
+        return self._projects[name]
+
+    def _store(self, fact: Fact, project: Project, now: str) -> _Outcome:
+        """Note the new versions. What came before must not come again, over a later note, retirement or correction."""
+        rows = self._transaction.view.by_subject(Fact, fact.subject, Scope(project.names or (USER,)))
+        stored = [row.record for row in rows]
+        stored_versions = [version for one in stored for version in one.history]
+        # If a time is known but its value is not, a person has corrected that version.
+        known_times = {version.at for version in stored_versions if version.at}
+        if any(_products(one) & _products(fact) for one in stored):
+            known_times.add(now)  # an undated statement cannot be shown to be newer than the last import's
+
+        outcome = _Outcome.ALREADY_PRESENT
+        for version in _new_versions(fact.history, stored_versions):
+            if version.at in known_times:
+                status = "yielded"
+            else:
+                draft = fact._replace(history=(version,))
+                status = notes.note(self._transaction, self._clock, draft, project, live=False).status
+            if status not in ("unchanged", "yielded"):
+                outcome = _Outcome.IMPORTED
+            elif status == "yielded" and outcome is not _Outcome.IMPORTED:
+                outcome = _Outcome.DIFFERS
+        return outcome
+
+    def report(self, *, dry_run: bool) -> Result:
+        """Return the reply. The import has failed if there were records and every one was skipped."""
+        imported = self._outcomes[_Outcome.IMPORTED]
+        differing = self._outcomes[_Outcome.DIFFERS]
+        present = self._outcomes[_Outcome.ALREADY_PRESENT] + differing
+
+        verb = "Would import" if dry_run else "Imported"
+        counts = f"{replies.plural(imported, 'fact')}; {present:,} already present, {len(self._skipped):,} skipped"
+        skip_lines = replies.within_budget([f"Skipped {one.where}: {one.why}" for one in self._skipped])
+        lines = [f"{verb} {counts}.", *skip_lines]
+        if len(skip_lines) < len(self._skipped):
+            lines.append("--json lists the rest.")
+        if self._has_masked:
+            lines.append(MASKED_NOTICE)
+
+        warnings = list(self._warnings)
+        if differing:
+            warnings.append(f"For {replies.plural(differing, 'fact')} the memory has another value, and keeps it.")
+        warnings += self._transaction.view.problems
+
+        errors = []
+        if self._skipped and not imported and not present:
+            errors.append(f"Nothing could be imported. {skip_lines[0]}")
+        data = {
+            "imported": imported,
+            "already_present": present,
+            "skipped": [one._asdict() for one in self._skipped],
+            "dry_run": dry_run,
+            "masked": self._has_masked,
+            "errors": errors,
+        }
+        return replies.reply(lines, data, warnings, ok=not errors)
+
+
+def _checked_fact(item: Imported, clock: Clock, now: str) -> Fact:
+    """Return an item as a fact, with its versions dated and in order. Raises InputError."""
+    has_text = bool(item.history) and all(version.value.strip() for version in item.history)
+    if not item.fact.strip() or not has_text:
+        raise InputError("it has no subject or no text.")
+    versions = [_dated(version, clock, now) for version in item.history]
+    versions.sort(key=lambda version: (version.date, version.at))
+    fact = Fact("", item.fact, tuple(versions), item.tags, source=(item.source,))
+    for version in versions:
+        notes.check_limits(fact, version)
+    return fact
 
 
 def _dated(version: Version, clock: Clock, now: str) -> Version:
-    """`version` with its date and time as we store them, and not in the future. With neither, it is from `now`."""
-    typed, at = version.at or version.date, now
+    """Return a version with its date and time as we store them, never in the future. With neither, it is from `now`."""
+    typed = version.at or version.date
     try:
-        if ":" in typed:
-            at = min(clock.parse(typed), now)
-        elif typed:
+        if not typed:
+            return version._replace(date=clock.day(now), at=now)
+        if ":" not in typed:  # a date alone
             return version._replace(date=min(parse_date(typed), clock.day(now)), at="")
+        at = min(clock.parse(typed), now)
         return version._replace(date=clock.day(at), at=at)
     except (ValueError, OverflowError) as error:
         raise InputError(f'"{typed[:40]}" is not a time such as 2026-04-18T07:12:03Z.') from error
 
 
+def _new_versions(offered: Sequence[Version], stored: list[Version]) -> Iterator[Version]:
+    """Yield the offered versions that change the value, less one for each time that their value is stored."""
+    unmatched = [_value(version) for version in stored]
+    previous = None
+    for version in offered:
+        value = _value(version)
+        if previous and _value(previous) == value:
+            continue
+        previous = version
+        if value in unmatched:
+            unmatched.remove(value)
+        else:
+            yield version
+
+
 def _value(version: Version) -> str | None:
+    """Return what a version says; None for a retirement."""
     return None if version.retired else version.value.strip()
 
 
-def _import(change: Transaction, clock: Clock, item: Imported, project: Project) -> tuple[str, bool]:
-    """Whether the item was `imported`, `already_present` or `differs` from what stays; and if it held a secret."""
-    if not item.fact.strip() or not item.history or not all(version.value.strip() for version in item.history):
-        raise InputError("it has no subject or no text.")
-    now = clock.now()
-    versions = sorted((_dated(one, clock, now) for one in item.history), key=lambda one: (one.date, one.at))
-    typed = Fact("", item.fact, tuple(versions), item.tags, source=(item.source,))
-    for version in versions:
-        notes.check_limits(typed, version)
-    fact, outcome = masked(typed), "already_present"
-    known = [row.record for row in change.catalog.named(fact.fact) if row.record.project in (project.names or [""])]
-    # What came before must not come again, over a person's later note, retirement or correction.
-    values = Counter(_value(old) for one in known for old in one.history)
-    times = {old.at for one in known for old in one.history if old.at}
-    if any(source.partition(":")[0] == item.source.partition(":")[0] for one in known for source in one.source):
-        times.add(now)  # an undated statement cannot be shown to be newer than the last import's
-    for value, (version, *_) in groupby(fact.history, _value):
-        values[value] -= 1
-        if values[value] < 0:
-            draft, status = fact._replace(history=(version,)), "yielded"
-            if version.at not in times:
-                status = notes.note(change, clock, draft, project, live=False).status
-            if outcome != "imported":
-                outcome = {"unchanged": outcome, "yielded": "differs"}.get(status, "imported")
-    return outcome, fact != typed
+def _products(fact: Fact) -> set[str]:
+    """Return the products that a fact's sources name, such as `mem0` for `mem0:id 7`."""
+    return {source.partition(":")[0] for source in fact.source}
 
 
-def import_from(runtime: Runtime, kind: str, path: Path, dry_run: bool) -> Result:
-    importer = runtime.plugins.get(IMPORTER, Choice(kind))
-    if not path.exists() or path.stat().st_size > MAX_FILE:
-        raise InputError(f"{path} {'is larger than the limit of 256 MB' if path.exists() else 'does not exist'}.")
-    with plugin_errors(IMPORTER, Choice(kind)):
-        read = list(importer.read(path)) or [Skipped("", f"{path} holds no memories.")]
-    items = [item for item in read if not isinstance(item, Skipped)]
-    project = cache(partial(_project, runtime.settings.memory_dir))
-
-    def job(change: Transaction) -> Result:
-        counts, secrets = Counter(imported=0, already_present=0), False
-        skipped = [item for item in read if isinstance(item, Skipped)]
-        for done, item in enumerate(items, 1):
-            try:
-                outcome, secret = _import(change, runtime.clock, item, project(item.project))
-                counts[outcome] += 1
-                secrets |= secret
-            except InputError as error:
-                skipped.append(Skipped(item.source or item.fact, str(error)))
-            if done % 200 == 0 or done == len(items):
-                runtime.cache.progress("Importing", done, len(items))
-        return _report(counts, skipped, change.catalog.problems, secrets=secrets, dry_run=dry_run)
-
-    return runtime.store.write(job, dry_run=dry_run)
-
-
-def _report(
-    counts: Counter[str], skipped: list[Skipped], problems: list[str], *, secrets: bool, dry_run: bool
-) -> Result:
-    """A skip with no place is a warning about the whole import."""
-    skipped = [Skipped(*(one_line(mask(drop_surrogates(part))) for part in one)) for one in skipped]
-    warnings, skipped = [why for where, why in skipped if not where], [one for one in skipped if one.where]
-    if differing := counts.pop("differs", 0):
-        counts["already_present"] += differing
-        warnings.append(f"For {replies.plural(differing, 'fact')} the memory has another value, and keeps it.")
-    shown = replies.within_budget([f"Skipped {where}: {why}" for where, why in skipped])
-    lines = [
-        f"{'Would import' if dry_run else 'Imported'} {replies.plural(counts['imported'], 'fact')};"
-        f" {counts['already_present']:,} already present, {len(skipped):,} skipped.",
-        *shown,
-        "--json lists the rest." * (len(shown) < len(skipped)),
-        MASKED_NOTICE * secrets,
-    ]
-    failed = bool(skipped) and not counts.total()
-    data: dict[str, Any] = {**counts, "skipped": [one._asdict() for one in skipped], "dry_run": dry_run}
-    data |= {"masked": secrets, "errors": [f"Nothing could be imported. {shown[0]}"] if failed else []}
-    return replies.reply(lines, data, warnings + problems, ok=not failed)
+def _printable(text: str) -> str:
+    return one_line(mask(drop_surrogates(text)))

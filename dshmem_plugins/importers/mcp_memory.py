@@ -1,42 +1,68 @@
-"""`mcp-memory`: the knowledge graph of the MCP reference memory server."""
+"""The importer `mcp-memory`, for the knowledge graph of the MCP reference memory server."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from dshmem_core.plugin import Imported, InputError, Skipped, Version, fold
-from dshmem_plugins.importers.reading import Subjects, each, items, json_values, text
+from dshmem_plugins.importers.reading import JsonObject, as_list, as_object, json_values, skip_on_error, text
+from dshmem_plugins.importers.subjects import Subjects
 
 
 class McpMemory:
+    """Makes a fact of each observation and each relation."""
+
     def read(self, path: Path) -> Iterator[Imported | Skipped]:
         subjects = Subjects()
         for found in json_values(path):
             if isinstance(found, Skipped):
                 yield found
                 continue
-            line, value = found
-            if isinstance(value, dict) and "entities" in value:  # a saved answer of read_graph
-                value = items(value["entities"]) + items(value.get("relations"))
-            for number, record in enumerate(value if isinstance(value, list) else [value], 1):
-                where = f"record {number}" if isinstance(value, list) else f"line {line}"
-                yield from each(where, partial(_statements, record, f"mcp-memory:{path.name}, {where}", subjects))
+            for where, record in _records_by_place(found.value, found.line).items():
+                source = f"mcp-memory:{path.name}, {where}"
+                yield from skip_on_error(where, _facts(record, source, subjects))
 
 
-def _statements(record: Any, source: str, subjects: Subjects) -> Iterator[Imported]:
-    kind = fold(text(record, "type")) or ("relation" if "relationType" in record else "entity")
-    if kind == "entity":
-        name, tag = text(record, "name", required=True), text(record, "entityType")
-        said = [one for one in items(record.get("observations")) if not isinstance(one, str) or one.strip()]
-        said = said or [tag or name]  # that it exists is all that is known
-    elif kind == "relation":
-        name, verb, other = (text(record, key, required=True) for key in ("from", "relationType", "to"))
-        tag, said = "relation", [f"{verb} {other}"]
+def _records_by_place(value: object, line: int) -> dict[str, object]:
+    if isinstance(value, dict) and "entities" in value:  # a saved answer of read_graph
+        records = as_list(value["entities"]) + as_list(value.get("relations"))
+    elif isinstance(value, list):
+        records = value
     else:
+        return {f"line {line}": value}
+    return {f"record {number}": record for number, record in enumerate(records, 1)}
+
+
+def _kind(record: JsonObject) -> str:
+    """Return a record's type. Those in an answer of read_graph name none."""
+    kind = fold(text(record, "type"))
+    if kind:
+        return kind
+    return "relation" if "relationType" in record else "entity"
+
+
+def _facts(value: object, source: str, subjects: Subjects) -> Iterator[Imported]:
+    def fact(name: str, statement: str, tag: str) -> Imported:
+        tags = (tag,) if tag else ()
+        return Imported(subjects.make(name, statement), (Version(statement),), source, tags)
+
+    record = as_object(value)
+    kind = _kind(record)
+    if kind == "relation":
+        name = text(record, "from", required=True)
+        verb = text(record, "relationType", required=True)
+        target = text(record, "to", required=True)
+        yield fact(name, f"{verb} {target}", "relation")
+        return
+    if kind != "entity":
         raise InputError(f'its type is "{kind[:40]}", not entity or relation.')
-    statements = [one.strip() for one in said if isinstance(one, str)]
+
+    name = text(record, "name", required=True)
+    entity_type = text(record, "entityType")
+    observations = as_list(record.get("observations"))
+    statements = [one.strip() for one in observations if isinstance(one, str) and one.strip()]
     for statement in statements:
-        yield Imported(subjects(name, statement), (Version(statement),), source, (tag,) if tag else ())
-    if len(statements) < len(said):
+        yield fact(name, statement, entity_type)
+    if not all(isinstance(one, str) for one in observations):
         raise InputError("an observation is not text.")
+    if not statements:  # that it exists is all that is known
+        yield fact(name, entity_type or name, entity_type)

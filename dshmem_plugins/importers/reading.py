@@ -1,97 +1,135 @@
-"""What the importers share: reading JSON that may be damaged, and giving each statement a subject."""
+"""What the importers share: reading JSON that may be damaged, and taking typed values out of its records."""
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from hashlib import sha256
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from dshmem_core.plugin import Imported, InputError, Skipped, fold, mask
+from dshmem_core.plugin import Imported, InputError, Skipped
+
+JsonObject = dict[str, object]
 
 # A line that is not indented, with the rest of the pretty-printed value that it may open.
 _CHUNK = re.compile(r"[^\n]*(?:\n[ \t\]}][^\n]*|\n(?=\n))*\n?")
-_GAP = re.compile(r"[\s,\ufeff]*")
-_NOT_UTF8 = re.compile("[\0\udc80-\udcff]")
+_VALUE_START = re.compile(r"[^\s,\ufeff]")
+_NOT_UTF8 = re.compile("[\0\udc80-\udcff]")  # what UTF-16 and undecodable bytes become
+_RECORD_START = '{"type"'  # how the MCP memory server begins each record
 _decoder = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)  # numbers stay as typed: 1.10
 
 
-def json_values(path: Path) -> Iterator[tuple[int, Any] | Skipped]:
-    """The values in a JSON or JSON Lines file, each with its line. Damage costs only the value that it is in."""
+class JsonValue(NamedTuple):
+    """One top-level value of a file."""
+
+    line: int
+    """The line on which it starts."""
+
+    value: object
+    """The value, with its numbers as text."""
+
+
+class _Damage(NamedTuple):
+    """What is wrong with a value."""
+
+    offset: int
+    """Where in the chunk it shows."""
+
+    why: str
+    """The cause, for the user."""
+
+
+def json_values(path: Path) -> Iterator[JsonValue | Skipped]:
+    """Yield the values in a JSON or JSON Lines file. Damage costs only the value that it is in."""
     if not path.is_file():
         raise InputError(f"{path} is a folder; give the file to import.")
-    text = path.read_text("utf-8-sig", "surrogateescape")
-    with suppress(ValueError, RecursionError):
-        if not _NOT_UTF8.search(text):
-            yield 1, _decoder.decode(text)
-            return
+    content = path.read_text("utf-8-sig", "surrogateescape")
+    whole = _single_value(content)
+    if whole:
+        yield whole
+        return
     line = 1
-    for chunk in _CHUNK.findall(text):
-        yield from _values(chunk, line)
+    for chunk in _CHUNK.findall(content):
+        yield from _chunk_values(chunk, line)
         line += chunk.count("\n")
 
 
-def _values(chunk: str, line: int) -> Iterator[tuple[int, Any] | Skipped]:
-    done = end = 0
-    while (start := _GAP.match(chunk, end).end()) < len(chunk):  # type: ignore[union-attr]
-        line, done = line + chunk.count("\n", done, start), start
+def _single_value(content: str) -> JsonValue | None:
+    """Return the value of a file that is one sound JSON document, else None."""
+    if _NOT_UTF8.search(content):
+        return None
+    try:
+        return JsonValue(1, _decoder.decode(content))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _chunk_values(chunk: str, line: int) -> Iterator[JsonValue | Skipped]:
+    """Yield the values in a chunk that starts on this line."""
+    start = 0
+    end = 0
+    while found := _VALUE_START.search(chunk, end):
+        line += chunk.count("\n", start, found.start())
+        start = found.start()
+        damage = None
         try:
             value, end = _decoder.raw_decode(chunk, start)
-            place, why = start, ""
-        except (json.JSONDecodeError, RecursionError) as error:
-            place = min(getattr(error, "pos", start), len(chunk.rstrip()))
-            why = f"not valid JSON ({getattr(error, 'msg', 'nested too deep').removesuffix(' starting at')})."
-            # A writer that was cut off may have had another record written straight after it.
-            end = found if (found := chunk.find('{"type"', start + 1)) > 0 else len(chunk)
-        if bad := _NOT_UTF8.search(chunk, start, end):
-            place, why = bad.start(), "not UTF-8; save the file as UTF-8."
-        yield Skipped(f"line {line + chunk.count(chr(10), start, min(place, end - 1))}", why) if why else (line, value)
+        except json.JSONDecodeError as error:
+            cause = error.msg.removesuffix(" starting at")
+            damage = _Damage(min(error.pos, len(chunk.rstrip())), f"not valid JSON ({cause}).")
+            end = _next_record(chunk, start)
+        except RecursionError:
+            damage = _Damage(start, "not valid JSON (nested too deep).")
+            end = _next_record(chunk, start)
+
+        bad_byte = _NOT_UTF8.search(chunk, start, end)
+        if bad_byte:
+            damage = _Damage(bad_byte.start(), "not UTF-8; save the file as UTF-8.")
+
+        if damage:
+            lines_down = chunk.count("\n", start, min(damage.offset, end - 1))
+            yield Skipped(f"line {line + lines_down}", damage.why)
+        else:
+            yield JsonValue(line, value)
 
 
-def each(where: str, read: Callable[[], Iterable[Imported | Skipped]]) -> Iterator[Imported | Skipped]:
-    """What `read` yields, and its complaint about a record as a skip."""
+def _next_record(chunk: str, start: int) -> int:
+    """Return where to go on after a damaged value. A writer that was cut off may have had a record put after it."""
+    found = chunk.find(_RECORD_START, start + 1)
+    return len(chunk) if found < 0 else found
+
+
+def skip_on_error(where: str, facts: Iterable[Imported]) -> Iterator[Imported | Skipped]:
+    """Yield what a generator makes of one record, and then a skip if it raises InputError."""
     try:
-        yield from read()
+        yield from facts
     except InputError as error:
         yield Skipped(where, str(error))
 
 
-def text(record: Any, *keys: str, required: bool = False) -> str:
-    """The text under the first of `keys` that has any. Raises InputError for another kind of value."""
-    if not isinstance(record, dict):
+def as_object(value: object) -> JsonObject:
+    """Return a value that is a JSON object. Raises InputError for any other."""
+    if not isinstance(value, dict):
         raise InputError("not a JSON object.")
+    return value
+
+
+def as_list(value: object) -> list[object]:
+    """Return a value as a list, of which a single item may stand bare."""
+    if isinstance(value, list):
+        return value
+    if value in (None, ""):
+        return []
+    return [value]
+
+
+def text(record: JsonObject, *keys: str, required: bool = False) -> str:
+    """Return the text under the first of `keys` that has any. Raises InputError for another kind of value."""
     for key in keys:
-        if not isinstance(value := record.get(key) or "", str):
+        value = record.get(key) or ""
+        if not isinstance(value, str):
             raise InputError(f'"{key}" is not text.')
         if value.strip():
             return value.strip()
     if required:
         raise InputError(f'"{keys[0]}" is missing or empty.')
     return ""
-
-
-def items(value: Any) -> list[Any]:
-    """A list, of which a single item may stand bare."""
-    return value if isinstance(value, list) else [] if value in (None, "") else [value]
-
-
-class Subjects:
-    """Subjects such as `#482930 billing`: a name, made one statement's own by a number that every import agrees on.
-
-    The number comes first so that masking still sees a name such as "password" beside the value, and has no letters
-    for a short query to match.
-    """
-
-    def __init__(self, digits: int = 6) -> None:
-        self._digits = digits
-        self._owners: dict[str, str] = {}
-
-    def __call__(self, name: str, key: str) -> str:
-        owner = f"{name}: {key}"
-        seed = mask(owner).encode(errors="replace")  # or the number would help to guess a secret
-        while True:
-            seed = sha256(seed).digest()
-            subject = f"#{int.from_bytes(seed) % 10**self._digits:0{self._digits}} {name}"
-            if self._owners.setdefault(fold(subject), owner) == owner:
-                return subject
