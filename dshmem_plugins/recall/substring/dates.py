@@ -1,7 +1,8 @@
 """The days, months and years that a query names, as patterns for `Corpus.dated`."""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
 _MONTHS = _MONTH_NAMES.split()
@@ -9,7 +10,7 @@ _AMBIGUOUS_MONTHS = ("may", "march")  # these are verbs too
 _ORDINAL_SUFFIX = "(?:st|nd|rd|th)?"
 
 
-class DateFormat(NamedTuple):
+class DateFormat(Struct, frozen=True):
     """One way to write a date."""
 
     name: str
@@ -63,7 +64,7 @@ _YEAR = DateFormat(
 DATE_FORMATS = (_ENGLISH, _CHINESE, _ISO, _YEAR)
 
 
-class _Date(NamedTuple):
+class _Date(Struct, frozen=True):
     """A date's parts, in digits. A year or a day that the query leaves out is None."""
 
     year: str | None

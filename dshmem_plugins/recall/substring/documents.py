@@ -1,12 +1,13 @@
 """What the steps of the ranker share about documents: their folded fields, and a shortlist with its scores."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from dshmem_core.plugin import Document
 
 
-class ScoredDocuments(NamedTuple):
+class ScoredDocuments(Struct, frozen=True):
     """The documents that become hits, and how well each fits the query."""
 
     documents: Sequence[Document]

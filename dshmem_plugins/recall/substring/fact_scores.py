@@ -8,7 +8,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from math import hypot
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from dshmem_core.plugin import Corpus, Document, Ids, split_terms
 from dshmem_plugins.recall.substring.bm25 import length_factors, rarity
@@ -33,7 +34,7 @@ _ANSWERED_FACTOR = 0.3  # what is left of a term's score once a higher place hol
 _SECOND_SENTENCE = r"[?!.。;] ?\w\w"  # the end of a sentence with more text after it
 
 
-class _TermScores(NamedTuple):
+class _TermScores(Struct, frozen=True):
     """What one term adds to the scores."""
 
     term: Term

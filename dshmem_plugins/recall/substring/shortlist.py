@@ -4,7 +4,7 @@ Thousands of documents may match. Set operations narrow them to a pool of some h
 pool are then compared by the summed weights of the terms that they hold.
 """
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from dshmem_core.plugin import Corpus, Ids, split_terms
 from dshmem_plugins.recall.substring.terms import Term
@@ -21,7 +21,7 @@ _SUBJECT_BONUS_DIVISOR = 3  # a distinctive term weighs a third more where it is
 _MAX_SUBJECT_TOKENS = 4  # look-ups spent on guessing whether a subject has the whole query in it
 
 
-class Matches(NamedTuple):
+class Matches(Struct, frozen=True):
     """The documents that match a query, and why they do."""
 
     text: str
@@ -34,7 +34,7 @@ class Matches(NamedTuple):
     """Every match, whether verbatim or by its terms."""
 
 
-class _Signal(NamedTuple):
+class _Signal(Struct, frozen=True):
     """A reason to read some documents, and how much it counts."""
 
     ids: Ids

@@ -4,7 +4,8 @@ There are four kinds of term: words, characters (Chinese and the like, singly an
 """
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from dshmem_core.plugin import Corpus, Ids, fold, is_word, split_terms
 from dshmem_plugins.recall.substring.bm25 import rarity
@@ -32,7 +33,7 @@ _IDENTIFIER = re.compile(
 )
 
 
-class Term(NamedTuple):
+class Term(Struct, frozen=True):
     """One thing that a query asks for."""
 
     forms: tuple[str, ...]
