@@ -93,18 +93,20 @@ def encoded(monkeypatch):
 @pytest.mark.filterwarnings("ignore")
 def test_threads_get_the_right_answers_and_compute_each_vector_once(open_memory, home, encoded):
     plugin = SharedStrategy()
+
+    def opened(name):
+        return open_memory(memory_dir=home / name, plugins=[plugin], recall="shared")
+
     # Two directories, so that one id means a different fact in each, and the threads replace each other's matrix.
-    first = open_memory(memory_dir=home / "first", plugins=[plugin], recall="shared")
-    first.note("宠物", "家里养了一只猫")
-    first.note("diet", "I never eat meat")
-    second = open_memory(memory_dir=home / "second", plugins=[plugin], recall="shared")
-    second.note("car", "I drive a red hatchback")
-    second.note("dog", "A beagle sleeps on my sofa")
+    opened("first").note("宠物", "家里养了一只猫")
+    opened("first").note("diet", "I never eat meat")
+    opened("second").note("car", "I drive a red hatchback")
+    opened("second").note("dog", "A beagle sleeps on my sofa")
     searches = [
-        (first, "What animal lives with me?", "宠物"),
-        (first, "推荐一家素食餐厅", "diet"),
-        (second, "我养了什么动物？", "dog"),
-        (second, "我开什么汽车？", "car"),
+        (opened("first"), "What animal lives with me?", "宠物"),
+        (opened("first"), "推荐一家素食餐厅", "diet"),
+        (opened("second"), "我养了什么动物？", "dog"),
+        (opened("second"), "我开什么汽车？", "car"),
     ]
     together = Barrier(len(searches))
 

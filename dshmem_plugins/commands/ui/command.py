@@ -3,11 +3,10 @@
 import logging
 import secrets
 import socket
-from typing import Any
 
 import click
 
-from dshmem_core.plugin import DshmemError, Result
+from dshmem_core.plugin import CliContext, DshmemError, Result
 
 _LOOPBACK = "127.0.0.1"
 _TOKEN_BYTES = 24  # of randomness in the token
@@ -17,7 +16,7 @@ _NEEDS_EXTRA = 'The page needs the extra dshmem[ui]. In a checkout of dshmem, ru
 @click.command("ui", epilog="Example: dshmem ui --port 8765")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The port. [default: a free one]")
 @click.pass_obj
-def command(context: Any, port: int) -> None:
+def command(context: CliContext, port: int) -> None:
     """Serve a page on this machine that shows, and edits, what the agent remembers."""
     try:
         from waitress.server import create_server
