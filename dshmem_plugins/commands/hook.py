@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from dshmem_core.plugin import DshmemError, InputError, Memory, decode, describe, launcher, mask, wrap_block
-from dshmem_plugins.hosts.kit.agent import work_folder
+from dshmem_plugins.hosts.kit import work_folder
 
 EVENTS = ("SessionStart", "UserPromptSubmit")
 # A statement, since Claude Code may take a command from a hook for an injection.

@@ -1,42 +1,104 @@
-"""Claude Code: its transcripts, and where its settings are."""
+"""The host `claude-code`: reading Claude Code's logs, and where its settings are."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 from dshmem_core.plugin import Finding, Log, Message, Session, Settings
-from dshmem_plugins.hosts.kit.agent import Agent, folder, inner, session_of, work_folder
-from dshmem_plugins.hosts.kit.jsonl import Records, text_of
+from dshmem_plugins.hosts.kit import (
+    Agent,
+    Hooks,
+    Record,
+    Records,
+    Server,
+    Wiring,
+    agent_folder,
+    inner,
+    session_of,
+    text_of,
+    work_folder,
+)
 
 if TYPE_CHECKING:
-    from dshmem_plugins.hosts.kit.installer import Installer
+    from dshmem_plugins.hosts.kit.installation import Installation
 
-_NOT_DIALOGUE = """isSidechain isMeta teamName isCompactSummary isVisibleInTranscriptOnly isApiErrorMessage
-    toolUseResult forkedFrom""".split()  # noqa: SIM905
-_PLUMBING = re.compile(
-    r"<(?:local-command-\w+|bash-(?:input|stdout|stderr)|session-start-hook|tick|goal|teammate-message)[ >]"
-    r"|\[Request interrupted by user"
+# A record with any of these keys set is no part of the person's own dialogue.
+_NOT_DIALOGUE = (
+    "isSidechain",
+    "isMeta",
+    "teamName",
+    "isCompactSummary",
+    "isVisibleInTranscriptOnly",
+    "isApiErrorMessage",
+    "toolUseResult",
+    "forkedFrom",
 )
-_INJECTED = """system-reminder ide_opened_file ide_selection command-message task-notification user-prompt-submit-hook
-    persisted-output claude-mem-context""".split()  # noqa: SIM905
-# What a session that was opened and closed again holds.
-_BOOKKEEPING = """system attachment progress summary custom-title ai-title agent-name queue-operation last-prompt mode
-    permission-mode file-history-snapshot api-request-route atis-latch cost-state""".split()  # noqa: SIM905
+# A "user" message that starts like this was written by Claude Code.
+_MACHINE_MADE = re.compile(
+    r"""<local-command-\w+[ >]              # the output of a slash command
+      | <bash-(?:input|stdout|stderr)[ >]   # a shell command typed after "!"
+      | <(?:session-start-hook|tick|goal|teammate-message)[ >]
+      | \[Request\ interrupted\ by\ user""",
+    re.VERBOSE,
+)
+# The elements that Claude Code or another tool adds to what the person typed.
+_INJECTED_TAGS = (
+    "system-reminder",
+    "ide_opened_file",
+    "ide_selection",
+    "command-message",
+    "task-notification",
+    "user-prompt-submit-hook",
+    "persisted-output",
+    "claude-mem-context",
+)
+# The kinds of record in a session that was opened and closed again.
+_BOOKKEEPING = {
+    "agent-name",
+    "ai-title",
+    "api-request-route",
+    "atis-latch",
+    "attachment",
+    "cost-state",
+    "custom-title",
+    "file-history-snapshot",
+    "last-prompt",
+    "mode",
+    "permission-mode",
+    "progress",
+    "queue-operation",
+    "summary",
+    "system",
+}
+
+
+class _Said(NamedTuple):
+    """What a message record says."""
+
+    role: str
+    """Either "user" or "assistant"."""
+    text: str
+    """Empty if the record is no part of the dialogue."""
 
 
 def _home() -> Path:
-    return folder("CLAUDE_CONFIG_DIR", "~/.claude")
+    return agent_folder("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def _own_words(text: str) -> str:
-    for tag in _INJECTED:
-        head, closing, tail = text.rpartition(f"</{tag}>")  # so that an unclosed tag costs no search
-        text = re.sub(rf"(?s)<{tag}[ >].*?</{tag}>", "", head + closing) + tail if closing else text
-    return "" if _PLUMBING.match(text.lstrip()) or "<command-name>" in text else text
+    """Return what the person typed of a "user" text."""
+    for tag in _INJECTED_TAGS:
+        # Only up to the last closing tag, so that many unclosed tags do not each cost a search to the end.
+        head, closing, tail = text.rpartition(f"</{tag}>")
+        if closing:
+            text = re.sub(rf"(?s)<{tag}[ >].*?</{tag}>", "", head + closing) + tail
+    if _MACHINE_MADE.match(text.lstrip()) or "<command-name>" in text:
+        return ""
+    return text
 
 
-def _is_dialogue(record: dict[str, Any]) -> bool:
+def _is_dialogue(record: Record) -> bool:
     return (
         not any(record.get(flag) for flag in _NOT_DIALOGUE)
         and inner(record, "origin").get("kind", "human") == "human"
@@ -46,62 +108,101 @@ def _is_dialogue(record: dict[str, Any]) -> bool:
     )
 
 
-def _said(record: dict[str, Any]) -> tuple[str, str] | None:
-    """A message's role and text, which is empty if it is no part of the dialogue. None for another kind of record."""
-    role, attachment = record.get("type"), inner(record, "attachment")
+def _is_tool_result(block: object) -> bool:
+    return isinstance(block, dict) and block.get("type") == "tool_result"
+
+
+def _said(record: Record) -> _Said | None:
+    """Return what a record says, or None if it is no message."""
+    attachment = inner(record, "attachment")
     if attachment.get("type") == "queued_command":  # typed while the assistant was at work
-        role, content, record = "user", attachment.get("prompt"), record | attachment
+        role = "user"
+        content = attachment.get("prompt")
+        flags = record | attachment
     else:
+        role = record.get("type", "")
         content = inner(record, "message").get("content")
+        flags = record
     if role not in ("user", "assistant") or content is None:
         return None
+
     blocks = content if isinstance(content, list) else []
-    if not _is_dialogue(record) or any(isinstance(one, dict) and one.get("type") == "tool_result" for one in blocks):
-        return role, ""
+    if not _is_dialogue(flags) or any(map(_is_tool_result, blocks)):
+        return _Said(role, "")
     if role == "assistant":
-        return role, text_of(content)
-    texts = [text_of([one]) for one in blocks] or [text_of(content)]
-    return role, "\n".join(filter(None, map(_own_words, texts)))
+        return _Said(role, text_of(content))
+    if not blocks:
+        return _Said(role, _own_words(text_of(content)))
+    texts = [_own_words(text_of([block])) for block in blocks]
+    return _Said(role, "\n".join(text for text in texts if text))
+
+
+class _Dialogue:
+    """The messages of one log so far. A fork starts with a copy of its parent, which is left out."""
+
+    def __init__(self, session_id: str) -> None:
+        self.messages: list[Message] = []
+        self.seen_ids: set[str] = set()
+        self._session_id = session_id
+        self._has_own_record = False
+        self._has_own_prompt = False
+        self._first_cwd = ""
+        self._cwd = ""
+
+    def add(self, line: int, record: Record, said: _Said) -> None:
+        record_id = str(record.get("uuid") or line)
+        if record_id in self.seen_ids:
+            return
+        self.seen_ids.add(record_id)
+
+        # Older versions leave the parent's session id on the copied lines.
+        if not self._has_own_record and record.get("sessionId") == self._session_id:
+            self._has_own_record = True
+            self.messages.clear()
+        # Newer ones stamp them with the id of the fork's first prompt, which is not that of their turn.
+        is_from_other_turn = record.get("turnPromptId") not in (None, record.get("promptId"))
+        is_copied = is_from_other_turn and not self._has_own_prompt
+
+        self._cwd = str(record.get("cwd") or self._cwd)
+        self._first_cwd = self._first_cwd or self._cwd
+        if is_copied or not said.text.strip():
+            return
+        if said.role == "user":
+            self._has_own_prompt = True
+        time = str(record.get("timestamp") or "")
+        cwd = work_folder(self._first_cwd, self._cwd)
+        self.messages.append(Message(line, said.role, said.text, time, cwd=cwd))
 
 
 class ClaudeCode(Agent):
+    """Reads the sessions under Claude Code's `projects` folder, and installs into its user settings."""
+
     def logs(self, settings: Settings) -> Iterator[Log]:
         return (Log(path.stem, path) for path in _home().glob("projects/*/*.jsonl"))
 
     def read(self, log: Log) -> Session:
         if log.id.startswith("agent-"):
             return Session(skip="a sub-agent's session")
-        records, messages, seen, kinds = Records(log.path, lenient=True), list[Message](), set[str](), set[str]()
-        start, cwd, is_own, typed = "", "", False, False
-        for number, record in records:
+        records = Records(log.path, lenient=True)
+        dialogue = _Dialogue(log.id)
+        kinds = set()
+        for line, record in records:
             kinds.add(str(record.get("type")))
-            if (said := _said(record)) is None or (uuid := str(record.get("uuid") or number)) in seen:
-                continue
-            seen.add(uuid)
-            # A fork starts with a copy of its parent. Older versions leave the parent's session id on those lines;
-            # newer ones stamp them with the id of the fork's first prompt, which is not that of their turn.
-            if not is_own and (is_own := record.get("sessionId") == log.id):
-                messages.clear()
-            copied = not typed and record.get("turnPromptId") not in (None, record.get("promptId"))
-            cwd = str(record.get("cwd") or cwd)
-            start = start or cwd
-            if said[1].strip() and not copied:
-                typed |= said[0] == "user"
-                time = str(record.get("timestamp") or "")
-                messages.append(Message(number, *said, time, cwd=work_folder(start, cwd)))
-        return session_of(messages, set() if seen else kinds.difference(_BOOKKEEPING), records.warning)
+            if said := _said(record):
+                dialogue.add(line, record, said)
+        unknown = set() if dialogue.seen_ids else kinds - _BOOKKEEPING
+        return session_of(dialogue.messages, unknown, records.warning)
 
-    def _installer(self) -> "Installer":
-        from dshmem_plugins.hosts.kit.config_files import JsonFile
-        from dshmem_plugins.hosts.kit.installer import Installer
-
-        hooks, servers = (
-            JsonFile(_home() / "settings.json"),
-            JsonFile(folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json"),
+    def wiring(self) -> Wiring:
+        servers = agent_folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
+        return Wiring(
+            "claude-code",
+            Server(servers, defaults={"type": "stdio"}),
+            Hooks(_home() / "settings.json"),
+            advice="Restart Claude Code.",
         )
-        return Installer("claude-code", hooks, servers, "mcpServers", {"type": "stdio"}, "Restart Claude Code.")
 
-    def check(self, settings: Settings) -> Iterable[Finding]:
-        installer = self._installer()
-        off = installer.hooks.get(["disableAllHooks"], False)
-        return installer.check(settings, [f"disableAllHooks is set in {installer.hooks.path}."] * off)
+    def switches(self, installation: "Installation") -> Iterator[Finding]:
+        hooks = installation.hooks
+        if hooks and hooks.file.get(["disableAllHooks"], False):
+            yield Finding(False, f"disableAllHooks is set in {hooks.file.path}.")

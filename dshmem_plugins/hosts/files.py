@@ -48,7 +48,7 @@ class Files:
                 yield Log(name[: -len(_SUFFIX)], folder / name)
 
     def read(self, log: Log) -> Session:
-        from dshmem_plugins.hosts.kit.jsonl import Records, text_of  # here, since every command loads this module
+        from dshmem_plugins.hosts.kit import Records, text_of  # here, since every command loads this module
 
         records = Records(log.path)
         messages = []

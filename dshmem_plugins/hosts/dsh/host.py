@@ -1,85 +1,122 @@
-"""dsh's session logs, in format versions 3 and 4."""
+"""The host `dsh`: reading its session logs, in format versions 3 and 4, and installing into its profiles."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from dshmem_core.plugin import DamagedError, Finding, Log, Message, Session, Settings, dsh_home, from_epoch
-from dshmem_plugins.hosts.kit.jsonl import Records, text_of
+from dshmem_plugins.hosts.kit import Record, Records, text_of
 
-_LOG = re.compile(r"session(?:\.v(\d+))?\.jsonl(?:\.zstd)?")
-_VERSIONS = (3, 4)
+# session.v4.jsonl.zstd
+_LOG_NAME = re.compile(r"session(?:\.v(?P<version>\d+))?\.jsonl(?:\.zstd)?")
+_FORMAT_VERSIONS = (3, 4)
 
 
 def _entries(folder: str | Path) -> list[os.DirEntry[str]]:
-    with suppress(OSError), os.scandir(folder) as entries:
-        return list(entries)
-    return []
+    """Return what a folder holds; nothing if it is missing, unreadable or no folder."""
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except OSError:
+        return []
 
 
 def _session_id(folder_name: str) -> str:
-    """dsh writes each unusual UTF-16 unit of an id as ~XXXX."""
+    """Return the id that a session's folder is named for. dsh writes each unusual UTF-16 unit as ~XXXX."""
+    if "~" not in folder_name:
+        return folder_name
     units = re.sub(r"~([0-9A-Fa-f]{4})", lambda found: chr(int(found[1], 16)), folder_name)
-    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace") if "~" in folder_name else folder_name
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _dialogue(event: dict[str, Any]) -> tuple[str, Any] | None:
-    """The role and content of what the person typed or the assistant answered. Compaction's summaries are neither."""
-    if event.get("surfaceOp", "append") == "append":
-        if event["type"] == "user/message" and event["data"].get("source", {}).get("kind") == "user":
-            return "user", event["data"]["content"]
-        if event["type"] == "assistant/message":
-            return "assistant", event["data"]["message"]["content"]
-    return None
+def _newest_log(session_folder: str) -> Path | None:
+    """Return the session's log in the highest format version, since dsh keeps the old one when it migrates."""
+    versions = []
+    for file in _entries(session_folder):
+        if name := _LOG_NAME.fullmatch(file.name):
+            versions.append((int(name["version"] or 0), file.path))
+    if not versions:
+        return None
+    _, path = max(versions)
+    return Path(path)
+
+
+def _sender(event: Record) -> str | None:
+    """Return who sent a message to the model, such as "user" or "schedule"; None for any other event."""
+    if event["type"] != "user/message":
+        return None
+    kind: str | None = event["data"].get("source", {}).get("kind")
+    return kind
+
+
+def _message(event: Record, role: str, content: object, cwd: str) -> Message:
+    return Message(event["seq"], role, text_of(content), from_epoch(event["time"] / 1000), cwd=cwd)
+
+
+def _dialogue(events: Iterator[tuple[int, Record]], cwd: str) -> list[Message]:
+    """Return what the person typed and what the assistant answered to that."""
+    messages: list[Message] = []
+    is_answering_person = False
+    for _, event in events:
+        sender = _sender(event)
+        if event["type"] == "session/end-seed" and event["data"].get("inherited"):
+            messages.clear()  # a fork starts with a copy of its parent
+        elif sender == "schedule":
+            is_answering_person = False  # the answer to a reminder is a report, which repeats without mattering
+        elif event.get("surfaceOp", "append") != "append":
+            continue  # a summary that compaction made
+        elif sender == "user":
+            is_answering_person = True
+            messages.append(_message(event, "user", event["data"]["content"], cwd))
+        elif event["type"] == "assistant/message" and is_answering_person:
+            messages.append(_message(event, "assistant", event["data"]["message"]["content"], cwd))
+    return messages
 
 
 class Dsh:
+    """Reads the sessions in dsh's home. The installing code is imported on use, since every hook lists the logs."""
+
     def logs(self, settings: Settings) -> Iterator[Log]:
         for project in _entries(dsh_home() / "sessions"):
             for session in _entries(project.path):
-                found = [
-                    (int(name[1] or 0), file.path)
-                    for file in _entries(session.path)
-                    if (name := _LOG.fullmatch(file.name))
-                ]
-                if found:
-                    yield Log(_session_id(session.name), Path(max(found)[1]))
+                if path := _newest_log(session.path):
+                    yield Log(_session_id(session.name), path)
 
     def read(self, log: Log) -> Session:
         records = Records(log.path)
         events = iter(records)
-        header = next(events, (0, {}))[1]
-        if header.get("type") != "session" or header.get("version") not in _VERSIONS:
+        _, header = next(events, (0, {}))
+        if header.get("type") != "session" or header.get("version") not in _FORMAT_VERSIONS:
             raise DamagedError(f"not a dsh log of format version 3 or 4 (it says {header.get('version')!r})")
         if header.get("origin") == "subagent":
             return Session(skip="a sub-agent's session")
-        messages: list[Message] = []
-        typed = False
-        for _, event in events:
-            if event["type"] == "session/end-seed" and event["data"].get("inherited"):
-                messages.clear()  # a fork starts with a copy of its parent
-            elif event["type"] == "user/message" and event["data"].get("source", {}).get("kind") == "schedule":
-                typed = False  # the answer to a reminder is a report, which repeats without mattering
-            elif (said := _dialogue(event)) and (typed := typed or said[0] == "user"):
-                time, cwd = from_epoch(event["time"] / 1000), header.get("cwd") or ""
-                messages.append(Message(event["seq"], said[0], text_of(said[1]), time, cwd=cwd))
-        return Session(messages, "" if messages else "nobody typed in it", records.warning)
+        messages = _dialogue(events, header.get("cwd") or "")
+        skip = "" if messages else "nobody typed in it"
+        return Session(messages, skip, records.warning)
 
-    def install(self, settings: Settings, profile: str | None) -> Iterable[str]:
-        from dshmem_plugins.hosts.dsh.profiles import profiles
+    def install(self, settings: Settings, profile: str | None) -> list[str]:
+        from dshmem_plugins.hosts.dsh.profiles import chosen_profiles
 
-        return [line for one in profiles(profile) for line in one.install(settings)]
+        lines: list[str] = []
+        for chosen in chosen_profiles(profile):
+            lines += chosen.install(settings)
+        return lines
 
-    def uninstall(self, settings: Settings, profile: str | None) -> Iterable[str]:
-        from dshmem_plugins.hosts.dsh.profiles import profiles
+    def uninstall(self, settings: Settings, profile: str | None) -> list[str]:
+        from dshmem_plugins.hosts.dsh.profiles import chosen_profiles
 
-        return [one.uninstall() for one in profiles(profile)]
+        return [chosen.uninstall() for chosen in chosen_profiles(profile)]
 
-    def check(self, settings: Settings) -> Iterable[Finding]:
+    def check(self, settings: Settings) -> Iterator[Finding]:
         from dshmem_plugins.hosts.dsh.profiles import existing_profiles
 
-        found = [finding for one in existing_profiles() for finding in one.check(settings)]
-        return found or [Finding(True, f"dsh: no profile in {dsh_home()}.")]
+        profiles = existing_profiles()
+        for profile in profiles:
+            yield from profile.check(settings)
+        if not profiles:
+            yield Finding(True, f"dsh: no profile in {dsh_home()}.")
+        if not settings.model:  # which would take the place of dsh's own
+            route = [part for part in (settings.organizer_provider, settings.organizer_model) if part]
+            model = "/".join(route) or "dsh's default"
+            yield Finding(True, f"Inside dsh: {model} is the organizer's model.")

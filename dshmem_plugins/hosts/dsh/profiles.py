@@ -1,150 +1,221 @@
-"""Putting the adapter in dsh's profiles, taking it out, and checking it. Needs no Node, pnpm or network."""
+"""Putting the adapter in dsh's profiles, taking it out, and checking it. This needs no Node, pnpm or network.
+
+A profile is an npm package. Its package.json lists the plugins, which dsh calls bundles, and its cordis.patch.yml has
+a row of settings for each. "The original" is the plugin dsh-memory, from which users switch.
+"""
 
 import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dshmem_core.plugin import DamagedError, Finding, InputError, Settings, dsh_home, launcher, load_yaml, replace_file
-from dshmem_plugins.hosts.kit.config_files import JsonFile, start_problem
+from dshmem_plugins.hosts.kit.json_file import JsonFile
+from dshmem_plugins.hosts.kit.probe import start_problem
+
+Row = dict[str, Any]
+"""One entry of a patch file, with keys such as `id`, `name`, `config` and `disabled`. Its scalars are text."""
 
 _ADAPTER = Path(__file__).with_name("adapter")
-_FILES = ("index.js", "package.json", "cordis.patch.yml")
-_LAUNCH, _ORIGINAL = "dshmem.json", "dsh-memory"
+_ADAPTER_FILES = ("index.js", "package.json", "cordis.patch.yml")
+_LAUNCH_FILE = "dshmem.json"  # tells the adapter how to start us
+_PATCH_FILE = "cordis.patch.yml"
+_BUNDLES_KEYS = ("dsh", "profile", "bundles")
+_DEPENDENCY_KEYS = ("dependencies", "dshmem")
+_ORIGINAL = "dsh-memory"
+_NAMES_ORIGINAL = re.compile(r"dsh-memory(?![\w-])")
+_UNSET = ("", "null", "~")  # YAML's ways to give no value
+
+
+class _Original(NamedTuple):
+    """The original plugin, as a profile has it."""
+
+    package: str
+    """The name under which it was added."""
+    row: Row
+    """Its row, with the user's patches applied."""
+
+    @property
+    def is_active(self) -> bool:
+        return not _is_disabled(self.row)
 
 
 def existing_profiles() -> list["Profile"]:
-    return [Profile(manifest.parent) for manifest in sorted(dsh_home().glob("profiles/*/package.json"))]
+    """Return all of dsh's profiles, by name."""
+    manifests = sorted(dsh_home().glob("profiles/*/package.json"))
+    return [Profile(manifest.parent) for manifest in manifests]
 
 
-def profiles(name: str | None) -> list["Profile"]:
+def chosen_profiles(name: str | None) -> list["Profile"]:
+    """Return the profile of this name, or all for None. Raises InputError if there is none."""
     existing = existing_profiles()
-    if chosen := [profile for profile in existing if name in (None, profile.name)]:
+    chosen = [profile for profile in existing if name is None or profile.name == name]
+    if chosen:
         return chosen
-    others = f" It has: {', '.join(profile.name for profile in existing)}." if existing else ""
-    raise InputError(
-        f"{dsh_home()} has no dsh profile{f' named {name}' if name else ''}.{others} Start dsh once, or run:"
-        f" dsh --profile {name or 'web'} --dump-default-config"
-    )
+    named = f" named {name}" if name else ""
+    sentences = [f"{dsh_home()} has no dsh profile{named}."]
+    if existing:
+        sentences.append(f"It has: {', '.join(profile.name for profile in existing)}.")
+    sentences.append(f"Start dsh once, or run: dsh --profile {name or 'web'} --dump-default-config")
+    raise InputError(" ".join(sentences))
 
 
-def _rows(patch: Path) -> list[dict[str, Any]]:
-    """The rows of a patch file, inserted ones too."""
+def _read_rows(patch: Path) -> list[Row]:
+    """Return the rows of a patch file, and after them the rows that those insert."""
+    if not patch.is_file():
+        return []
     try:
-        rows = load_yaml(patch.read_bytes()) if patch.is_file() else []
+        entries = load_yaml(patch.read_bytes())
     except DamagedError as error:
         raise InputError(f"{patch}, line {error.line}: {error}.") from error
-    rows = [row for row in rows if isinstance(row, dict)]
-    return rows + [inner for row in rows for inner in row.get("insert", ()) if isinstance(inner, dict)]
+    rows = [entry for entry in entries if isinstance(entry, dict)]
+    inserted = []
+    for row in rows:
+        inserted += [entry for entry in row.get("insert", ()) if isinstance(entry, dict)]
+    return rows + inserted
 
 
-def _remove(path: Path) -> None:
-    if path.is_symlink():  # pnpm turns the copy in node_modules into a link
-        path.unlink()
-    elif path.exists():
-        shutil.rmtree(path)
+def _merged(rows: list[Row], ids: Set[str]) -> Row:
+    """Return the rows with these ids as one. A later `config` replaces the whole of an earlier one."""
+    merged: Row = {}
+    for row in rows:
+        if str(row.get("id")) in ids:
+            merged.update(row)
+    return merged
+
+
+def _config(row: Row) -> dict[str, Any]:
+    config = row.get("config")
+    return config if isinstance(config, dict) else {}
+
+
+def _is_disabled(row: Row) -> bool:
+    return row.get("disabled") == "true"
 
 
 class Profile:
+    """One profile's folder, and its package.json as read just now."""
+
     def __init__(self, folder: Path) -> None:
-        self.name, self._folder = folder.name, folder
-        self._copies = (folder / "dshmem-adapter", folder / "node_modules" / "dshmem")
+        self.name = folder.name
+        self._folder = folder
         self._manifest = JsonFile(folder / "package.json")
-
-    @property
-    def _bundles(self) -> list[str]:
-        found: list[str] = self._manifest.get(["dsh", "profile", "bundles"], [])
-        return found
-
-    def _patched(self, ids: set[str]) -> dict[str, Any]:
-        """One row as the user's patch files leave it. A later `config` replaces the whole of an earlier one."""
-        rows = _rows(self._folder / "cordis.patch.yml") + _rows(dsh_home() / "cordis.patch.yml")
-        ids |= {
-            str(row.get("id"))
-            for row in rows
-            if _ORIGINAL in ids and re.search(r"dsh-memory(?![\w-])", str(row.get("name")))
-        }
-        return {key: value for row in rows if str(row.get("id")) in ids for key, value in row.items()}
-
-    def _original(self) -> tuple[str, dict[str, Any]]:
-        """The package name of the original plugin, if it is here, and its row."""
-        name = next((bundle for bundle in self._bundles if bundle.rpartition("/")[2] == _ORIGINAL), "")
-        own = _rows(self._folder / "node_modules" / name / "cordis.patch.yml") if name else []
-        row = self._patched({_ORIGINAL, *(str(row["id"]) for row in own if "id" in row)})
-        return name or _ORIGINAL * ("name" in row), row
-
-    def _launch(self) -> dict[str, Any]:
-        return next(filter(None, (JsonFile(copy / _LAUNCH).get([], {}) for copy in self._copies)), {})
-
-    def _removal_advice(self, original: str, row: dict[str, Any]) -> Iterator[str]:
-        if original and row.get("disabled") != "true":
-            yield (
-                f"{original} is in this profile too, and its tool names clash with ours. Remove it with:"
-                f" dsh plugin --profile {self.name} remove {original}"
-            )
+        # dsh loads the copy in node_modules. When pnpm next runs, it turns that into a link to the other.
+        self._loaded_copy = folder / "node_modules" / "dshmem"
+        self._copies = (folder / "dshmem-adapter", self._loaded_copy)
 
     def install(self, settings: Settings) -> Iterator[str]:
-        kept = self._launch().get("settings", {})
-        original, row = self._original()
-        config = row["config"] if original and isinstance(row.get("config"), dict) else {}
+        """Copy the adapter in and list it, yielding lines for the user."""
+        original = self._original()
+        original_config = _config(original.row) if original else {}
         carried = {
-            key: value for key, value in config.items() if key in Settings._fields and value not in ("", "null", "~")
+            key: value for key, value in original_config.items() if key in Settings._fields and value not in _UNSET
         }
+        kept = self._launch().get("settings", {})
         if settings.memory_dir != dsh_home() / "memory":
             kept["memory_dir"] = str(settings.memory_dir)
-        launch = {"command": launcher(), "settings": kept | carried}
-        for copy in self._copies:
-            if copy.is_symlink():
-                copy.unlink()
-            for name in _FILES:
-                replace_file(copy / name, (_ADAPTER / name).read_bytes())
-            replace_file(copy / _LAUNCH, json.dumps(launch, ensure_ascii=False, indent=2).encode() + b"\n")
-        self._manifest.set(["dependencies", "dshmem"], "link:./dshmem-adapter")
-        self._manifest.set(["dsh", "profile", "bundles"], list(dict.fromkeys([*self._bundles, "dshmem"])))
+        self._copy_adapter({"command": launcher(), "settings": kept | carried})
+        self._manifest.set(_DEPENDENCY_KEYS, "link:./dshmem-adapter")
+        if "dshmem" not in self._bundles():
+            self._manifest.set(_BUNDLES_KEYS, [*self._bundles(), "dshmem"])
         self._manifest.save()
+
         yield f"dsh profile {self.name}: installed in {self._folder}. Restart dsh to load it."
         if carried:
             yield f"  Carried over: {', '.join(carried)}. A `dshmem` row in cordis.patch.yml overrides them."
         if "memory_dir" in carried:
             yield f"  For the command line to use the same memory, set DSHMEM_MEMORY_DIR={carried['memory_dir']}"
-        for advice in self._removal_advice(original, row):
-            yield f"  {advice}"
-            session = config.get("organizer_session", "memory-organizer")
+        if original and original.is_active:
+            session = original_config.get("organizer_session", "memory-organizer")
+            yield f"  {self._removal_advice(original)}"
             yield f'  Its schedule job outlives it: in dsh, open the session "{session}" and ask to delete the job.'
 
     def uninstall(self) -> str:
-        was = "dshmem" in self._bundles
-        if was:
-            self._manifest.set(
-                ["dsh", "profile", "bundles"], [bundle for bundle in self._bundles if bundle != "dshmem"]
-            )
-        self._manifest.remove(["dependencies", "dshmem"])
+        """Take the adapter out, and return a line for the user."""
+        bundles = self._bundles()
+        was_installed = "dshmem" in bundles
+        if was_installed:
+            self._manifest.set(_BUNDLES_KEYS, [bundle for bundle in bundles if bundle != "dshmem"])
+        self._manifest.remove(_DEPENDENCY_KEYS)
         self._manifest.save()
-        for copy in self._copies:
-            _remove(copy)
-        if self._copies[1].parent.is_dir() and not os.listdir(self._copies[1].parent):
-            self._copies[1].parent.rmdir()
-        return f"dsh profile {self.name}: {'uninstalled. The memory stays.' if was else 'dshmem was not installed.'}"
 
-    def check(self, settings: Settings) -> Iterator[Finding]:
+        for copy in self._copies:
+            if copy.is_symlink():
+                copy.unlink()
+            elif copy.exists():
+                shutil.rmtree(copy)
+        modules = self._loaded_copy.parent
+        if modules.is_dir() and not os.listdir(modules):
+            modules.rmdir()
+        outcome = "uninstalled. The memory stays." if was_installed else "dshmem was not installed."
+        return f"dsh profile {self.name}: {outcome}"
+
+    def check(self, settings: Settings) -> list[Finding]:
+        """Return whether the adapter is here, is current, and reaches this memory."""
         label = f"dsh profile {self.name}"
-        if "dshmem" not in self._bundles:
-            yield Finding(True, f"{label}: not installed (dshmem install dsh --profile {self.name}).")
-            return
-        launch, row = self._launch(), self._patched({"dshmem"})
-        config = launch.get("settings", {}) | (row["config"] if isinstance(row.get("config"), dict) else {})
-        adapter = self._copies[1] / "index.js"
-        problems = [*self._removal_advice(*self._original())]
+        if "dshmem" not in self._bundles():
+            return [Finding(True, f"{label}: not installed (dshmem install dsh --profile {self.name}).")]
+        row = _merged(self._user_rows(), {"dshmem"})
+        if problems := list(self._problems(row, settings)):
+            return [Finding(False, f"{label}: {problem}") for problem in problems]
+        state = "installed, but disabled" if _is_disabled(row) else "installed"
+        return [Finding(True, f"{label}: {state}; it can start dshmem and uses this memory.")]
+
+    def _problems(self, row: Row, settings: Settings) -> Iterator[str]:
+        original = self._original()
+        if original and original.is_active:
+            yield self._removal_advice(original)
+        adapter = self._loaded_copy / "index.js"
         if not adapter.is_file() or adapter.read_bytes() != (_ADAPTER / "index.js").read_bytes():
-            problems.append("its adapter is missing or from another version; run dshmem install dsh.")
-        problems += filter(None, [start_problem(launch.get("command") or launcher(), config, settings)])
-        yield from (Finding(False, f"{label}: {problem}") for problem in problems)
-        if not problems:
-            state = "installed, but disabled" if row.get("disabled") == "true" else "installed"
-            yield Finding(
-                True,
-                f"{label}: {state}; it can start dshmem and uses this memory.",
-            )
+            yield "its adapter is missing or from another version; run dshmem install dsh."
+        launch = self._launch()
+        their_settings = launch.get("settings", {}) | _config(row)
+        if problem := start_problem(launch.get("command") or launcher(), their_settings, settings):
+            yield problem
+
+    def _copy_adapter(self, launch: dict[str, object]) -> None:
+        launch_text = json.dumps(launch, ensure_ascii=False, indent=2) + "\n"
+        for copy in self._copies:
+            if copy.is_symlink():
+                copy.unlink()
+            for name in _ADAPTER_FILES:
+                replace_file(copy / name, (_ADAPTER / name).read_bytes())
+            replace_file(copy / _LAUNCH_FILE, launch_text.encode())
+
+    def _launch(self) -> dict[str, Any]:
+        """Return the `command` and `settings` that an earlier install left for the adapter; empty if none."""
+        for copy in self._copies:
+            launch: dict[str, Any] = JsonFile(copy / _LAUNCH_FILE).get([], {})
+            if launch:
+                return launch
+        return {}
+
+    def _bundles(self) -> list[str]:
+        bundles: list[str] = self._manifest.get(_BUNDLES_KEYS, [])
+        return bundles
+
+    def _user_rows(self) -> list[Row]:
+        """Return the rows of the user's patch files, in the order in which dsh applies them."""
+        return _read_rows(self._folder / _PATCH_FILE) + _read_rows(dsh_home() / _PATCH_FILE)
+
+    def _original(self) -> _Original | None:
+        """Return the original plugin if it is here, whether as a bundle or as a row that the user inserted."""
+        packages = [bundle for bundle in self._bundles() if bundle.rpartition("/")[2] == _ORIGINAL]
+        user_rows = self._user_rows()
+        ids = {_ORIGINAL}
+        ids.update(str(row.get("id")) for row in user_rows if _NAMES_ORIGINAL.search(str(row.get("name"))))
+        if packages:
+            own_rows = _read_rows(self._folder / "node_modules" / packages[0] / _PATCH_FILE)
+            ids.update(str(row["id"]) for row in own_rows if "id" in row)
+            return _Original(packages[0], _merged(user_rows, ids))
+        inserted = _merged(user_rows, ids)
+        return _Original(_ORIGINAL, inserted) if "name" in inserted else None
+
+    def _removal_advice(self, original: _Original) -> str:
+        return (
+            f"{original.package} is in this profile too, and its tool names clash with ours. Remove it with:"
+            f" dsh plugin --profile {self.name} remove {original.package}"
+        )

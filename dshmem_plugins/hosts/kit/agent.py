@@ -1,62 +1,74 @@
-"""What the hosts `claude-code` and `codex` share."""
+"""The base class of a host whose agent takes an MCP server and hooks in its settings files."""
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence, Set
-from itertools import dropwhile
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from dshmem_core.plugin import InputError, Message, Session, Settings
+from dshmem_core.plugin import Finding, InputError, Settings
+from dshmem_plugins.hosts.kit.wiring import MissingExtra, Wiring
 
 if TYPE_CHECKING:
-    from dshmem_plugins.hosts.kit.installer import Installer
+    from dshmem_plugins.hosts.kit.installation import Installation
 
 
-def folder(variable: str, default: str) -> Path:
-    """A host's own folder, which an environment variable may move."""
-    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))
-
-
-def work_folder(start: str, now: str) -> str:
-    """Claude Code's `cwd` follows its shell's `cd`. Outside git, a subfolder would pass for another project."""
-    here = Path(now)
-    if start and start != now and here.is_relative_to(start):
-        return now if any(os.path.exists(one / ".git") for one in (here, *here.parents)) else start
-    return now
-
-
-def inner(record: dict[str, Any], key: str) -> dict[str, Any]:
-    """The object under a key. These logs are no stable interface, so anything else there counts as an empty one."""
-    value = record.get(key)
-    return value if isinstance(value, dict) else {}
-
-
-def session_of(messages: Sequence[Message], unknown: Set[str], warning: str) -> Session:
-    """The dialogue from the person's first words on. With none, `unknown` kinds of record mean a new format."""
-    if dialogue := list(dropwhile(lambda message: message.role != "user", messages)):
-        return Session(dialogue, warning=warning)
-    if unknown and not warning:
-        kinds = ", ".join(sorted(kind[:40] for kind in unknown)[:5])
-        warning = f"no dialogue was found, and its format may have changed (unknown records: {kinds})"
-    return Session(skip="" if warning else "nobody typed in it", warning=warning)
+def agent_folder(variable: str, default: str) -> Path:
+    """Return the full path of an agent's own folder, which the environment variable `variable` may move."""
+    folder = os.environ.get(variable) or default
+    return Path(os.path.abspath(os.path.expanduser(folder)))
 
 
 class Agent(ABC):
-    """The installing half of a host. Its code is imported on first use, since every hook lists a host's logs."""
+    """Gives a host `install`, `uninstall` and `check`. The subclass adds `wiring`, `logs` and `read`."""
 
     @abstractmethod
-    def _installer(self) -> "Installer": ...
+    def wiring(self) -> Wiring:
+        """Return where the agent's settings are now."""
 
-    def install(self, settings: Settings, profile: str | None) -> Iterable[str]:
-        _refuse(profile)
-        return self._installer().install(settings)
+    def switches(self, installation: "Installation") -> Iterable[Finding]:
+        """Return findings on the agent's own settings that can keep an installed dshmem from running.
 
-    def uninstall(self, settings: Settings, profile: str | None) -> Iterable[str]:
-        _refuse(profile)
-        return self._installer().uninstall()
+        One that is not `ok` is a problem. The text of any other is added to the line that says all is well.
+        """
+        return ()
+
+    def install(self, settings: Settings, profile: str | None) -> list[str]:
+        """Add the MCP server and the hooks, and return lines that say what was changed."""
+        _refuse_profile(profile)
+        return self._installation().install(settings.memory_dir)
+
+    def uninstall(self, settings: Settings, profile: str | None) -> list[str]:
+        """Restore the agent's settings, and return lines that say what was changed."""
+        _refuse_profile(profile)
+        return self._installation().uninstall()
+
+    def check(self, settings: Settings) -> list[Finding]:
+        """Return whether the server and the hooks are there, agree, start, and use this memory."""
+        name = self.wiring().name
+        try:
+            installation = self._installation()
+        except MissingExtra as error:  # which someone who only has the sessions read can do without
+            return [Finding(True, f"{name}: sessions are read, but its settings were not checked. {error}")]
+        if not installation.is_present():
+            return [Finding(True, f"{name}: sessions are read, but not installed (dshmem install {name}).")]
+
+        switches = list(self.switches(installation))
+        problems = [finding.text for finding in switches if not finding.ok]
+        if problem := installation.problem(settings):
+            problems.append(problem)
+        if problems:
+            return [Finding(False, f"{name}: {problem}") for problem in problems]
+        sentences = [f"{name}: installed; it can start dshmem and uses this memory."]
+        sentences += [finding.text for finding in switches]
+        return [Finding(True, " ".join(sentences))]
+
+    def _installation(self) -> "Installation":
+        from dshmem_plugins.hosts.kit.installation import Installation  # here, so that no hook process pays for it
+
+        return Installation(self.wiring())
 
 
-def _refuse(profile: str | None) -> None:
+def _refuse_profile(profile: str | None) -> None:
     if profile:
         raise InputError("--profile is only for dsh. Nothing was changed.")

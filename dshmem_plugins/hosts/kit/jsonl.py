@@ -1,78 +1,100 @@
-"""Reading session logs that hold one JSON object a line."""
+"""Reading session logs that hold one JSON object a line, plain or compressed with zstd."""
 
 import io
 import json
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from dshmem_core.plugin import DamagedError, decode
 
-_MOST_BYTES = 256 * 2**20
+Record = dict[str, Any]
+"""One line of a log. Its shape is the agent's own, and may change with any release."""
+
+MAX_UNPACKED_MB = 256  # as for a log that is not compressed
+# Whatever is fed in past a frame's end gets copied, and a log may have a frame for every line.
+FEED_BYTES = 8192
 
 
-def read_log(path: Path) -> bytes:
-    """A log's bytes. A compressed one may be many zstd frames, of which the last may be unfinished."""
-    data = path.read_bytes()
-    if path.suffix not in (".zst", ".zstd"):
-        return data
-    import zstandard
-
-    plain = bytearray()
-    try:
-        with zstandard.ZstdDecompressor().stream_reader(io.BytesIO(data), read_across_frames=True) as reader:
-            while chunk := reader.read(2**20):
-                plain += chunk
-                if len(plain) > _MOST_BYTES:
-                    raise DamagedError("it unpacks to more than the limit of 256 MB")
-    except zstandard.ZstdError as error:
-        raise DamagedError(f"it cannot be unpacked ({error})", plain.count(b"\n") + 1) from error
-    return bytes(plain)
+def inner(record: Record, key: str) -> Record:
+    """Return the object under a key. Logs are no stable interface, so anything else there counts as an empty one."""
+    value = record.get(key)
+    return value if isinstance(value, dict) else {}
 
 
 class Records:
-    """The objects of a log with their line numbers. After the loop, `warning` says which lines were left out.
+    """The objects of a log, each with its line number.
 
     A last line with no line end may still be being written, and is left for later. Any other bad line raises
-    DamagedError, unless `lenient`.
+    DamagedError, unless `lenient`. After the loop, `warning` names the first line that was left out.
     """
 
     def __init__(self, path: Path, *, lenient: bool = False) -> None:
-        self._path, self._lenient = path, lenient
+        self._path = path
+        self._lenient = lenient
         self.warning = ""
 
-    def __iter__(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        lines = read_log(self._path).split(b"\n")
+    def __iter__(self) -> Iterator[tuple[int, Record]]:
+        data = self._path.read_bytes()
+        if self._path.suffix in (".zst", ".zstd"):
+            data = _unpack(data)
+        lines = data.split(b"\n")
         for number, line in enumerate(lines, 1):
             try:
-                if not (text := decode(line).strip()):
-                    continue
-                record = json.loads(text)
-                if not isinstance(record, dict):
-                    raise DamagedError("not a JSON object")
-            except (ValueError, RecursionError, DamagedError) as error:
-                why = (
-                    str(error)
-                    if isinstance(error, DamagedError)
-                    else f"not valid JSON ({getattr(error, 'msg', 'too deep')})"
-                )
-                if not self._lenient and (number < len(lines) or number == 1):
-                    raise DamagedError(why, number) from error
-                self.warning = (
-                    self.warning
-                    or f"line {number} is {'half-written' if number == len(lines) else why}, and was left out"
-                )
-            else:
+                record = _parse(line)
+            except DamagedError as error:
+                self._leave_out(number, error, is_last=number == len(lines))
+                continue
+            if record is not None:
                 yield number, record
 
+    def _leave_out(self, number: int, error: DamagedError, *, is_last: bool) -> None:
+        follows_good_lines = is_last and number > 1  # a file of one bad line is more likely no log at all
+        if not self._lenient and not follows_good_lines:
+            raise DamagedError(str(error), number) from error
+        if not self.warning:
+            why = "half-written" if is_last else str(error)
+            self.warning = f"line {number} is {why}, and was left out"
 
-def text_of(content: Any) -> str:
-    """The text of a message's content, which is a string or a list of blocks."""
-    if isinstance(content, str):
-        return content
-    blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-    return "\n".join(
-        block["text"]
-        for block in blocks
-        if str(block.get("type")).lower().endswith("text") and isinstance(block.get("text"), str)
-    )
+
+def _parse(line: bytes) -> Record | None:
+    """Return a line's object, or None for a blank line. Raises DamagedError."""
+    text = decode(line).strip()
+    if not text:
+        return None
+    try:
+        record = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise DamagedError(f"not valid JSON ({error.msg})") from error
+    except RecursionError as error:
+        raise DamagedError("not valid JSON (too deep)") from error
+    except ValueError as error:
+        raise DamagedError("not valid JSON (a number is too long)") from error
+    if not isinstance(record, dict):
+        raise DamagedError("not a JSON object")
+    return record
+
+
+def _unpack(packed: bytes) -> bytes:
+    """Return the content of a series of zstd frames, of which the last may be unfinished."""
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+
+    limit = MAX_UNPACKED_MB * 2**20
+    source = io.BytesIO(packed)
+    plain = bytearray()
+    frame = zstd.ZstdDecompressor()
+    while feed := source.read(FEED_BYTES):
+        try:
+            plain += frame.decompress(feed, max_length=limit + 1 - len(plain))
+        except zstd.ZstdError as error:
+            raise DamagedError(f"it cannot be unpacked ({error})", plain.count(b"\n") + 1) from error
+        if len(plain) > limit:
+            raise DamagedError(f"it unpacks to more than the limit of {MAX_UNPACKED_MB} MB")
+        if frame.eof:
+            source.seek(-len(frame.unused_data), io.SEEK_CUR)
+            frame = zstd.ZstdDecompressor()
+    return bytes(plain)

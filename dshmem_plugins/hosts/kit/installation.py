@@ -1,0 +1,219 @@
+"""Putting the MCP server and the hooks in an agent's settings files, taking them out, and checking them.
+
+Uninstalling removes the files and sections that it leaves empty. If the user had any of those empty before, a
+receipt beside the settings lists them, so that they come back byte for byte.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from dshmem_core.plugin import InputError, Settings, launcher, replace_file
+from dshmem_plugins.hosts.kit.hook_entries import HookEntries
+from dshmem_plugins.hosts.kit.json_file import JsonFile
+from dshmem_plugins.hosts.kit.probe import server_problem
+from dshmem_plugins.hosts.kit.settings_file import Keys, SettingsFile
+from dshmem_plugins.hosts.kit.wiring import MissingExtra, Wiring
+
+RECEIPT = "dshmem-install.json"
+# At most a byte order mark, white space and "{}".
+_BLANK_FILE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\{\s*\}\s*)?")
+
+
+class _Section(NamedTuple):
+    """An object or list that our entries go into."""
+
+    file: SettingsFile
+    """The file that has it."""
+    keys: Keys
+    """The way to it."""
+
+    @property
+    def name(self) -> str:
+        """What the receipt calls it."""
+        return "/".join(map(str, (self.file.path.name, *self.keys)))
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it is there and has no member."""
+        return self.file.get(self.keys, None) in ({}, [])
+
+
+def _open_settings(path: Path) -> SettingsFile:
+    if path.suffix != ".toml":
+        return JsonFile(path)
+    from dshmem_plugins.hosts.kit.toml_file import TomlFile  # here, since it needs an extra
+
+    return TomlFile(path)
+
+
+def _put(path: Path, data: bytes | None) -> None:
+    if data is None:
+        path.unlink(missing_ok=True)
+    else:
+        replace_file(path, data)
+
+
+def _write_all(contents: Mapping[Path, bytes | None]) -> None:
+    """Write these files, where None takes one away. If one cannot be written, the others are put back."""
+    originals: dict[Path, bytes | None] = {}
+    for path, data in contents.items():
+        try:
+            original = path.read_bytes() if path.exists() else None
+            _put(path, data)
+        except OSError as error:
+            for written_path, its_original in originals.items():
+                _put(written_path, its_original)
+            raise InputError(f"{path} cannot be written: {error.strerror}. Nothing was changed.") from error
+        originals[path] = original
+
+
+def _restored(file: SettingsFile, was_empty: Mapping[str, str]) -> bytes | None:
+    """Return what a file is to hold now that our entries are out of it; None if we had created it."""
+    data = file.after
+    if not _BLANK_FILE.fullmatch(data or b""):
+        return data
+    if file.path.name in was_empty:
+        return was_empty[file.path.name].encode()
+    if file.path.is_symlink():
+        return data
+    return None
+
+
+class Installation:
+    """One agent's settings files, as read just now. It serves for one `install`, `uninstall` or check."""
+
+    def __init__(self, wiring: Wiring) -> None:
+        self._wiring = wiring
+        self._entry_keys = [*wiring.server.keys, "dshmem"]
+        self.server_file = _open_settings(wiring.server.path)
+        """The file that lists the MCP servers."""
+        self.hooks: HookEntries | None = None
+        """The agent's hooks, if it has any."""
+        if wiring.hooks:
+            is_same_file = wiring.hooks.path == wiring.server.path
+            hooks_file = self.server_file if is_same_file else JsonFile(wiring.hooks.path)
+            self.hooks = HookEntries(hooks_file, wiring.hooks)
+        self._receipt_path = (wiring.hooks or wiring.server).path.with_name(RECEIPT)
+
+    def install(self, memory_dir: Path) -> list[str]:
+        """Add or update our entries, and return lines that say what was changed."""
+        name = self._wiring.name
+        was_empty = self._empty_places()
+        command = [*launcher(), "mcp", "--host", name, "--memory-dir", str(memory_dir)]
+        self._set_server(command)
+        if self.hooks:
+            self.hooks.install(command)
+
+        changed = self._changed_files()
+        contents: dict[Path, bytes | None] = {}
+        if was_empty:
+            contents[self._receipt_path] = json.dumps(self._receipt() | was_empty).encode()
+        for file in changed:
+            contents[file.path] = file.after
+        _write_all(contents)
+
+        lines = [f"Changed {file.path}: set {self._entries_in(file)}." for file in changed]
+        state = "installed" if changed else "already installed"
+        lines.append(f"{name}: {state}, with the memory in {memory_dir}. {self._wiring.advice}")
+        if not find_spec("mcp"):
+            lines.append(f"Warning: {MissingExtra('The MCP server')}")
+        return lines
+
+    def uninstall(self) -> list[str]:
+        """Take our entries out, and return lines that say what was changed."""
+        if self.server_file.get(self._entry_keys, {}).get("command"):  # one with a URL is not ours
+            self.server_file.remove(self._entry_keys)
+        if self.hooks:
+            self.hooks.uninstall()
+
+        changed = self._changed_files()
+        was_empty = self._receipt()
+        for section in self._sections():
+            if section.file in changed and section.name not in was_empty and section.is_empty:
+                section.file.remove(section.keys)
+        contents = {file.path: _restored(file, was_empty) for file in changed}
+        contents[self._receipt_path] = None
+        _write_all(contents)
+
+        lines = [f"Changed {file.path}: removed {self._entries_in(file)}." for file in changed]
+        outcome = "uninstalled. The memory stays." if changed else "dshmem was not installed."
+        lines.append(f"{self._wiring.name}: {outcome}")
+        return lines
+
+    def is_present(self) -> bool:
+        """Whether the files have any entry of ours."""
+        if self.server_file.get(self._entry_keys, {}):
+            return True
+        return self.hooks is not None and any(map(self.hooks.ours, self.hooks.layout.events))
+
+    def problem(self, settings: Settings) -> str:
+        """Return what keeps the agent from reaching this memory, or "" if nothing does."""
+        advice = f"run dshmem install {self._wiring.name}."
+        program = self.server_file.get(self._entry_keys, {}).get("command", "")
+        arguments = self.server_file.get([*self._entry_keys, "args"], [])
+        if "mcp" not in arguments:
+            return f"{self.server_file.path} lacks the MCP server; {advice}"
+        command = [program, *arguments]
+        if self.hooks:
+            for event in self.hooks.layout.events:
+                if not self.hooks.agrees_with(command, event):
+                    path = self.hooks.file.path
+                    return f"the {event} hook in {path} is missing or differs from the MCP server; {advice}"
+        return server_problem(command, settings)
+
+    def _set_server(self, command: list[str]) -> None:
+        entry = self.server_file.get(self._entry_keys, {})
+        if "url" in entry:
+            raise InputError(f"{self.server_file.path} has another MCP server named dshmem. Nothing was changed.")
+        entry["command"] = command[0]
+        entry["args"] = command[1:]
+        for key, value in self._wiring.server.defaults.items():
+            entry.setdefault(key, value)
+        self.server_file.set(self._entry_keys, entry)
+
+    def _files(self) -> list[SettingsFile]:
+        if self.hooks and self.hooks.file is not self.server_file:
+            return [self.server_file, self.hooks.file]
+        return [self.server_file]
+
+    def _changed_files(self) -> list[SettingsFile]:
+        return [file for file in self._files() if file.is_changed]
+
+    def _entries_in(self, file: SettingsFile) -> str:
+        """Return, in words, which of our entries go in a file."""
+        entries = []
+        if file is self.server_file:
+            entries.append("the MCP server dshmem")
+        if self.hooks and file is self.hooks.file:
+            events = self.hooks.layout.events
+            noun = "hook" if len(events) == 1 else "hooks"
+            entries.append(f"the {' and '.join(events)} {noun}")
+        return ", and ".join(entries)
+
+    def _sections(self) -> list[_Section]:
+        """Return all that our entries go into, innermost first."""
+        innermost = [_Section(self.server_file, self._wiring.server.keys)]
+        if self.hooks:
+            for event in self.hooks.layout.events:
+                innermost.append(_Section(self.hooks.file, [*self.hooks.layout.keys, event]))
+        sections = []
+        for file, keys in innermost:
+            for depth in range(1, len(keys) + 1):
+                sections.append(_Section(file, keys[:depth]))
+        return sorted(sections, key=lambda section: len(section.keys), reverse=True)
+
+    def _empty_places(self) -> dict[str, str]:
+        """Return what the receipt must list: the name of each empty section, and of each blank file with its text."""
+        places = {section.name: "" for section in self._sections() if section.is_empty}
+        for file in self._files():
+            if file.before is not None and _BLANK_FILE.fullmatch(file.before):
+                places[file.path.name] = file.before.decode()
+        return places
+
+    def _receipt(self) -> dict[str, str]:
+        places: dict[str, str] = JsonFile(self._receipt_path).get([], {})
+        return places

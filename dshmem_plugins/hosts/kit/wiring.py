@@ -1,0 +1,66 @@
+"""Records that say where an agent keeps its MCP servers and hooks, from which the installer works."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from dshmem_core.plugin import InputError
+
+# The events that `dshmem hook` knows by name. It is told what any other means with its option --on.
+START_EVENT = "SessionStart"
+PROMPT_EVENT = "UserPromptSubmit"
+
+
+class MissingExtra(InputError):
+    """Something needs a package of the `mcp` extra, which is not installed."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(f'{what} needs the mcp extra. In a checkout of dshmem, run: pip install ".[mcp]"')
+
+
+class Server(NamedTuple):
+    """Where the entry of the MCP server goes."""
+
+    path: Path
+    """The settings file: TOML if its name ends in .toml, and otherwise JSON."""
+    keys: Sequence[str] = ("mcpServers",)
+    """The keys that lead to the table of servers."""
+    defaults: Mapping[str, object] = {}
+    """What a new entry has beside `command` and `args`. The user's own values for these are kept."""
+
+
+class Hooks(NamedTuple):
+    """Where the hooks go, and in what form."""
+
+    path: Path
+    """The JSON settings file, which may be the server's too."""
+    keys: Sequence[str] = ("hooks",)
+    """The keys that lead to the object that has a list for each event."""
+    start_event: str = START_EVENT
+    """The event at which a session is handed the snapshot; empty if the agent has none."""
+    prompt_event: str = PROMPT_EVENT
+    """The event at which a prompt gets auto-recall; empty if the agent has none."""
+    is_grouped: bool = True
+    """Whether an event lists groups, each `{"hooks": [handler]}`, or lists its handlers directly."""
+    defaults: Mapping[str, object] = {"timeout": 10}
+    """What a new handler has beside `type` and `command`."""
+    arguments: Sequence[str] = ()
+    """Further options of `dshmem hook`, such as `--plain`."""
+
+    @property
+    def events(self) -> list[str]:
+        """The names of the events that get a hook."""
+        return [event for event in (self.start_event, self.prompt_event) if event]
+
+
+class Wiring(NamedTuple):
+    """All that the installer needs to know of one agent."""
+
+    name: str
+    """The name under which the host is offered."""
+    server: Server
+    """Where the MCP server goes."""
+    hooks: Hooks | None = None
+    """Where the hooks go, if the agent has any."""
+    advice: str = "Restart the agent."
+    """What the user has left to do after installing."""
