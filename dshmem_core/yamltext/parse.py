@@ -1,191 +1,237 @@
-"""YAML to plain lists, dicts and strings, with every scalar as typed.
+"""Reading YAML into plain lists, dicts and strings. Every scalar stays the text that was typed: `no` is "no".
 
 Values are built from the C parser's events. That is several times faster than a loader, and lets us stop at a limit
 before deep nesting or an alias bomb costs anything.
 """
 
 import re
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from dshmem_core.base.errors import DamagedError
 
-MAX_DEPTH = 32
-MAX_ALIASED = 4_000_000
-_COLON = "\ufdd0"  # a noncharacter, which Unicode sets aside for such use
+if TYPE_CHECKING:
+    from dshmem_core.yamltext.libyaml import Event
+
+Value: TypeAlias = "str | Sequence[Value] | Mapping[str, Value]"
+"""What YAML text reads as: a string, or a list or dict of values."""
+
+MAX_DEPTH = 32  # of lists and mappings inside one another
+MAX_ALIASED = 4_000_000  # characters that all the aliases of one file may stand for
+_VALUE_COST = 16  # characters counted for each aliased value, so that empty ones count too
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH}"
+
+_MERGE_KEY = "<<"
+_STANDARD_TAGS = "tag:yaml.org"  # what !!str and its like start with, once the parser has expanded them
+
+# YAML allows a colon within a word, as in [https://a.org], but the C parser refuses one inside brackets.
+_COLON_IN_WORD = r""":(?<=[^\s"']:)(?=[^\s,\[\]{}])"""
+_COLON_STAND_IN = "\ufdd0"  # a noncharacter, which Unicode sets aside for such use
+_TYPED_STAND_IN = rf"(?i){_COLON_STAND_IN}|\\u0*fdd0"  # itself, or an escape for it
 
 
 class Anchors:
-    """The anchors that one file has defined so far. `uses` counts definitions and aliases."""
+    """The anchors (&name) that one file has defined so far, for its later records' aliases (*name) to refer to."""
 
     def __init__(self) -> None:
-        self.values: dict[str, Any] = {}
+        self.values: dict[str, Value] = {}
         self.uses = 0
-        self._aliased = 0
+        """How many anchors and aliases have been read. If reading a record raises this, it is tied to others."""
+        self._aliased_characters = 0
 
-    def define(self, name: str, value: Any) -> None:
+    def define(self, name: str, value: Value) -> None:
+        """Remember the value that an anchor names."""
         self.values[name] = value
         self.uses += 1
 
-    def resolve(self, name: str, depth: int) -> Any:
+    def resolve(self, name: str, depth: int) -> Value:
+        """The value of an alias that stands `depth` levels deep. Raises ValueError if it has none or passes a limit."""
         if name not in self.values:
             raise ValueError(f"*{name} names no anchor; put text that starts with * in quotes")
         self.uses += 1
-        self._charge(self.values[name], depth)
+        self._count_against_limits(self.values[name], depth)
         return self.values[name]
 
-    def _charge(self, value: Any, depth: int) -> None:
-        self._aliased += 16 + len(value)
-        if self._aliased > MAX_ALIASED:
+    def _count_against_limits(self, value: Value, depth: int) -> None:
+        self._aliased_characters += _VALUE_COST + len(value)
+        if self._aliased_characters > MAX_ALIASED:
             raise ValueError(f"aliases expand past the limit of {MAX_ALIASED:,} characters")
-        if not isinstance(value, str):
-            _check_depth(depth + 1)
-            for item in value.values() if isinstance(value, dict) else value:
-                self._charge(item, depth + 1)
-
-
-def _check_depth(depth: int) -> None:
-    if depth > MAX_DEPTH:
-        raise ValueError(f"nested deeper than the limit of {MAX_DEPTH}")
-
-
-def _mapping(items: list[Any]) -> dict[str, Any]:
-    keys = items[::2]
-    try:
-        mapping = dict(zip(keys, items[1::2], strict=True))
-    except TypeError:
-        raise ValueError("text that starts with { or [ must be in quotes") from None
-    if len(mapping) < len(keys):
-        seen: set[str] = set()
-        twice = next(key for key in keys if key in seen or seen.add(key))  # type: ignore[func-returns-value]
-        raise ValueError(f'the key "{twice}" stands twice in one entry')
-    if "<<" in mapping:
-        bases = mapping.pop("<<")
-        for base in bases if isinstance(bases, list) else [bases]:
-            if not isinstance(base, dict):
-                raise ValueError("<< takes a mapping")
-            mapping = base | mapping
-    return mapping
+        if isinstance(value, str):
+            return
+        if depth >= MAX_DEPTH:
+            raise ValueError(_TOO_DEEP)
+        children = value.values() if isinstance(value, dict) else value
+        for child in children:
+            self._count_against_limits(child, depth + 1)
 
 
 def decode(data: bytes) -> str:
-    """A file's text. Raises DamagedError unless it is UTF-8."""
+    """A file's text, without a byte order mark. Raises DamagedError unless it is UTF-8."""
     try:
-        return data.decode("utf-8-sig")
+        return data.decode().removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         raise DamagedError("not UTF-8; save the file as UTF-8", data.count(b"\n", 0, error.start) + 1) from error
 
 
-def scannable(text: str) -> bytes:
-    """`text` with a stand-in for each colon within a word. YAML allows [https://a.org], but the C parser does not."""
-    return re.sub(r""":(?<=[^\s"']:)(?=[^\s,\[\]{}])""", _COLON, text).encode()
+def hide_colons(text: str) -> str:
+    """`text`, at the same length, with a stand-in for each colon that the C parser might wrongly refuse."""
+    return re.sub(_COLON_IN_WORD, _COLON_STAND_IN, text)
 
 
-def restored(value: Any) -> Any:
-    """What was read from `scannable` text, with its colons back."""
-    if isinstance(value, dict):
-        return {restored(key): restored(item) for key, item in value.items()}
-    return value.replace(_COLON, ":") if isinstance(value, str) else [*map(restored, value)]
-
-
-def _hint(why: str, text: str, index: int) -> str:
-    """The likely cause of a syntax error, where the parser's own words do not show it."""
-    if re.search("escape|hexdecimal", why):
-        return "; put text with backslashes in single quotes"
-    if "mapping values are not allowed" in why:
-        return '; check the indentation, and put text that holds ": " in quotes'
-    if text.startswith("```", index):
-        return "; remove the ``` lines"
-    if re.search(r"(?m)^[ -]*\w*(?::?[\xa0\u3000]|：)", text[max(0, index - 200) : index + 40]):
-        return "; near it is a no-break or full-width space or colon, which must be an ASCII one"
-    return ""
-
-
-def _load_scannable(data: bytes, anchors: Anchors, marks: list[int]) -> Any:
-    marks.clear()
-    value = restored(load(data, anchors, marks))
-    anchors.values.update(restored(anchors.values))
-    return value
+def restore_colons(scalar: str) -> str:
+    """A scalar that was read from the result of `hide_colons`, as it was typed."""
+    return scalar.replace(_COLON_STAND_IN, ":")
 
 
 def load(data: bytes, anchors: Anchors | None = None, marks: list[int] | None = None) -> Any:
-    """The one document in `data`, or "" if it has none. Raises DamagedError with the line.
+    """The value of the one document in `data`, or "" if it has none. Raises DamagedError with the line.
 
-    `marks` receives the character offsets at which each child of the top node starts, and that node's end.
+    The result is a `Value`. It is declared as `json.loads` declares its own, since each caller checks for its shape.
+    `anchors` carries anchors from one part of a file to the next. A list passed as `marks` is filled with the
+    character offset of each child of the top list or mapping, and then with that of its end.
     """
-    from _ruamel_yaml import CParser
-    from ruamel.yaml import error, events
-
-    scalar, alias, stream_end = events.ScalarEvent, events.AliasEvent, events.StreamEndEvent
-    starts = (events.MappingStartEvent, events.SequenceStartEvent)
-    mapping_end, sequence_end = events.MappingEndEvent, events.SequenceEndEvent
-    anchors = anchors or Anchors()
-    next_event = CParser((text := decode(data)).encode()).get_event
-    items: list[Any] = []
-    parents: list[tuple[list[Any], Any]] = []
-    try:
-        while True:
-            event = next_event()
-            kind = type(event)
-            if marks is not None and len(parents) == 1:
-                marks.append(event.start_mark.index)
-            if kind is scalar:
-                value = event.value
-                if event.ctag and not str(event.ctag).startswith("tag:yaml.org"):
-                    raise ValueError("text that starts with ! must be in quotes")
-            elif kind in starts:
-                parents.append((items, event))
-                _check_depth(len(parents))
-                items = []
-                continue
-            elif kind is mapping_end or kind is sequence_end:
-                value = items
-                items, event = parents.pop()
-                if kind is mapping_end:
-                    value = _mapping(value)
-            elif kind is alias:
-                items.append(anchors.resolve(event.anchor, len(parents)))
-                continue
-            elif kind is stream_end:
-                break
-            else:
-                continue
-            if event.anchor:
-                anchors.define(event.anchor, value)
-            items.append(value)
-    except ValueError as problem:
-        raise DamagedError(str(problem), event.start_mark.line + 1) from problem
-    except error.MarkedYAMLError as problem:
-        colon = problem.problem == "found unexpected ':'" and not re.search(f"(?i){_COLON}|\\\\u0*fdd0", text)
-        if colon and (again := scannable(text)) != text.encode():
-            return _load_scannable(again, anchors, [] if marks is None else marks)
-        unclosed = "quoted scalar" in (problem.context or "") or "simple key" in (problem.context or "")
-        mark = problem.context_mark if unclosed else problem.problem_mark
-        why = f"not valid YAML: {problem.problem} {problem.context or ''}".strip()
-        if opened := re.search(r': +"[^"\n]*\n[^"]*"[^"\n]*\Z', text[max(0, mark.index - 2000) : mark.index]):
-            why = "not valid YAML: a quote is not closed on the line where it opens"  # the next one closed it
-            raise DamagedError(why, mark.line + 1 - opened[0].count("\n")) from None
-        raise DamagedError(why + _hint(why, text, mark.index), mark.line + 1) from None
-    except error.YAMLError as problem:
-        line = data.count(b"\n", 0, getattr(problem, "position", 0)) + 1
-        raise DamagedError("holds a control character, which YAML allows only as an escape", line) from problem
-    documents = [document for document in items if document != ""]
+    documents = [document for document in _load_documents(data, anchors or Anchors(), marks) if document != ""]
     if len(documents) > 1:
         raise DamagedError("holds more than one YAML document; remove the --- between them")
     return documents[0] if documents else ""
 
 
+def _load_documents(data: bytes, anchors: Anchors, marks: list[int] | None) -> list[Value]:
+    import dshmem_core.yamltext.libyaml as libyaml
+
+    text = decode(data)
+    try:
+        try:
+            return _build(libyaml.event_reader(text), anchors, marks)
+        except libyaml.InvalidSyntax as error:
+            if error.problem != "found unexpected ':'" or re.search(_TYPED_STAND_IN, text):
+                raise
+        # Few files need this second way, and it is slower.
+        if marks:
+            marks.clear()
+        text = hide_colons(text)
+        return _build(_colon_restoring_reader(text), anchors, marks)
+    except libyaml.InvalidSyntax as error:
+        from dshmem_core.yamltext.hints import explain
+
+        raise explain(error, text) from None
+    except libyaml.InvalidText as error:
+        line = text.encode().count(b"\n", 0, getattr(error, "position", 0)) + 1
+        raise DamagedError("holds a control character, which YAML allows only as an escape", line) from error
+
+
+def _colon_restoring_reader(text: str) -> "Callable[[], Event]":
+    """Like `libyaml.event_reader`, for the result of `hide_colons`. Its scalars have their colons back."""
+    import dshmem_core.yamltext.libyaml as libyaml
+
+    read_hidden = libyaml.event_reader(text)
+
+    def next_event() -> "Event":
+        event = read_hidden()
+        if type(event) is libyaml.SCALAR:
+            event.value = restore_colons(event.value)
+        return event
+
+    return next_event
+
+
+def _build(next_event: "Callable[[], Event]", anchors: Anchors, marks: list[int] | None) -> list[Value]:
+    """The value of each document, from its events.
+
+    Indexing runs this loop for every word of every fact, so a scalar passes through it without a further call.
+    """
+    import dshmem_core.yamltext.libyaml as libyaml
+
+    children: list[Value] = []  # of the innermost open list or mapping; a mapping's keys and values alternate
+    outer_children: list[list[Value]] = []  # the same for each level around it, of which the first has the documents
+    openings: list[Event] = []  # the event that opened each list or mapping that is still open
+    value: Value
+    try:
+        while True:
+            event = next_event()
+            kind = type(event)
+            if marks is not None and len(openings) == 1:
+                marks.append(event.start_mark.index)
+
+            if kind is libyaml.SCALAR:
+                if event.ctag and not str(event.ctag).startswith(_STANDARD_TAGS):
+                    raise ValueError("text that starts with ! must be in quotes")
+                value = event.value
+            elif kind is libyaml.MAPPING_START or kind is libyaml.LIST_START:
+                if len(openings) == MAX_DEPTH:
+                    raise ValueError(_TOO_DEEP)
+                openings.append(event)
+                outer_children.append(children)
+                children = []
+                continue
+            elif kind is libyaml.MAPPING_END or kind is libyaml.LIST_END:
+                event = openings.pop()  # it has the anchor, and the line to name in an error
+                value = _to_mapping(children) if kind is libyaml.MAPPING_END else children
+                children = outer_children.pop()
+            elif kind is libyaml.ALIAS:
+                children.append(anchors.resolve(str(event.anchor), len(openings)))
+                continue
+            elif kind is libyaml.STREAM_END:
+                return children
+            else:  # the start of the text, or the start or end of a document
+                continue
+
+            if event.anchor:
+                anchors.define(event.anchor, value)
+            children.append(value)
+    except ValueError as error:
+        raise DamagedError(str(error), event.start_mark.line + 1) from error
+
+
+def _to_mapping(keys_and_values: list[Any]) -> dict[str, Value]:
+    """The dict of alternating keys and values. Raises ValueError for a key that is not text, or is repeated."""
+    keys = keys_and_values[::2]
+    try:
+        mapping = dict(zip(keys, keys_and_values[1::2], strict=True))
+    except TypeError:  # the key is a list or dict, as when "{{name}}" is typed without quotes
+        raise ValueError("text that starts with { or [ must be in quotes") from None
+    if len(mapping) < len(keys):
+        _refuse_repeated(keys)
+    if _MERGE_KEY in mapping:
+        return _merged(mapping)
+    return mapping
+
+
+def _refuse_repeated(keys: list[str]) -> None:
+    seen = set()
+    for key in keys:
+        if key in seen:
+            raise ValueError(f'the key "{key}" stands twice in one entry')
+        seen.add(key)
+
+
+def _merged(mapping: dict[str, Value]) -> dict[str, Value]:
+    """`mapping` with the entries of the mappings under its << key. Its own entries win, and then the earlier ones."""
+    named = mapping.pop(_MERGE_KEY)
+    bases = named if isinstance(named, list) else [named]
+    merged: dict[str, Value] = {}
+    for base in reversed(bases):
+        if not isinstance(base, dict):
+            raise ValueError("<< takes a mapping")
+        merged.update(base)
+    return merged | mapping
+
+
 def comments(text: str) -> list[str]:
-    """The comments in valid YAML. Only the parser can tell them from a # inside a value."""
+    """The comments in valid YAML, each with its #. Only the parser can tell them from a # inside a value."""
     if not re.search(r"(?<!\S)#", text):
         return []
-    from _ruamel_yaml import CParser
-    from ruamel.yaml import events
+    import dshmem_core.yamltext.libyaml as libyaml
 
-    gaps, done = [], 0
-    for event in iter(CParser(scannable(text)).get_event, None):
-        if isinstance(event, events.ScalarEvent):
-            start, end = event.start_mark.index, event.end_mark.index
-            header = text[start:end].partition("\n")[0] if event.style in ("|", ">") else ""
-            gaps.append(text[done:start] + header)
-            done = end
-    return re.findall(r"#[^\r\n]*", "\n".join([*gaps, text[done:]]))
+    outside_scalars = []
+    gap_start = 0
+    for scalar in libyaml.scalars(hide_colons(text)):
+        start = scalar.start_mark.index
+        end = scalar.end_mark.index
+        gap = text[gap_start:start]
+        if scalar.style in libyaml.BLOCK_SCALAR_STYLES:  # a comment may follow the | or > on its first line
+            gap += text[start:end].partition("\n")[0]
+        outside_scalars.append(gap)
+        gap_start = end
+    outside_scalars.append(text[gap_start:])
+    return re.findall(r"#[^\r\n]*", "\n".join(outside_scalars))
