@@ -1,4 +1,8 @@
-"""What takes part in an organize run: the organizer, its model and the shard policy."""
+"""What takes part in an organize run: the organizer, its model and the shard policy.
+
+The organizer words a request, the model answers it, and the core checks the answer and does all the writing. The
+organizer may refuse more, but can never let through what the core refuses.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
@@ -11,80 +15,125 @@ class Excerpt(NamedTuple):
     """A message, or a part of a long one, as the organizer's model is shown it."""
 
     ref: str
+    """The message's address, `host:session#number`. The parts of a long message share it."""
     role: str
+    """Who said it: `user` or `assistant`."""
     date: str
+    """The ISO date on which it was said, in the memory's time zone."""
     text: str
+    """At most 2,000 characters."""
 
 
 class Material(NamedTuple):
-    """All that one organizer request may draw on."""
+    """All that one organizer request may draw on. Secrets in it are masked."""
 
     excerpts: Sequence[Excerpt]
+    """What is new in some sessions of one project. Each session's are in their order."""
     facts: Sequence[Fact] = ()
+    """The known facts that bear most on the excerpts, retired ones too. Each has only its last version, cut short."""
     candidates: Sequence[Candidate] = ()
+    """The newest pending candidates, cut short."""
     brief: str = ""
+    """The general part of brief.md."""
     project_brief: str = ""
+    """This project's part of brief.md."""
     project: str = ""
+    """The name of the project that the excerpts are from; empty for none."""
 
 
 class Prompt(NamedTuple):
     """The two texts of a model call."""
 
     system: str
+    """The instructions."""
     user: str
+    """The data to which they apply."""
 
 
 class Proposal(NamedTuple):
-    """A fact, a candidate or a new line of the brief (in `value`) that the model wants stored.
-
-    `said` is the whole message in which the quote was found.
-    """
+    """Something that the model wants stored, and that has passed the core's first checks."""
 
     kind: Literal["fact", "candidate", "brief"]
+    """What the model proposed it as. `brief` is one new line of the brief."""
     fact: str
+    """The subject; empty for a line of the brief."""
     value: str = ""
+    """The value, which a candidate may lack; or the line of the brief, without its refs."""
     quote: str = ""
+    """The words that the model gives as proof. They were found in a message."""
     note: str = ""
+    """The reason or the pitfall that goes with it."""
     tags: tuple[str, ...] = ()
+    """Its topics."""
     said: str = ""
+    """The whole message that has the quote; for a line of the brief, the user's messages that it cites."""
 
 
 class Organizer(Protocol):
+    """Decides what is worth keeping, by wording the request and by refusing proposals.
+
+    If a method raises, nothing of that request is written, its sessions stay unread, and the run fails.
+    """
+
     def prompt(self, material: Material) -> Prompt:
-        """What the model is asked."""
+        """What the model is asked about one batch of excerpts, in 200,000 bytes at most.
+
+        It must ask for one JSON object with any of the keys `facts`, `candidates`, `brief` and `project_brief`.
+        """
 
     def refuse(self, proposal: Proposal) -> str | None:
-        """Why this must not be stored, or None."""
+        """Why a proposal must not be stored, in words for the report; None to let it pass.
+
+        Other writers wait while this runs, so it should be quick.
+        """
 
 
 class ModelReply(NamedTuple):
-    """A model's answer. `cut_off` says that it ran into the token limit."""
+    """A model's answer."""
 
     text: str
+    """As the model gave it. Reasoning, prose and a code fence around the JSON do no harm."""
     input_tokens: int = 0
+    """What the prompt cost, for the report; 0 if that is not known."""
     output_tokens: int = 0
+    """The same for the answer."""
     cut_off: bool = False
+    """Whether it ran into the token limit. It is then not used, and the next run sends less."""
 
 
 class Model(Protocol):
+    """A way to reach a language model."""
+
     def complete(self, prompt: Prompt, max_tokens: int, settings: Settings) -> ModelReply:
-        """One call, with thinking off and no retries. Raise `ModelError` with `retry_after` to get one."""
+        """The answer of one call, with thinking off and at most `max_tokens` long.
+
+        Raise `ModelError` if the call fails. Do not retry: set the error's `retry_after`, and the core will, within
+        the run's `max_requests`.
+        """
 
 
 class ShardRequest(NamedTuple):
-    """Facts to place. `shards` gives each standing shard's tags with their counts, and is empty for a new layout.
-
-    `ask(system, prompt)` calls the model and returns its JSON object; that is empty if no usable answer came.
-    """
+    """Facts that need a shard, and the shards that there are."""
 
     facts: Sequence[Fact]
+    """All facts for a new layout; else those in `unsorted`."""
     shards: Mapping[str, Mapping[str, int]]
+    """For each standing shard's name, how many of its facts have each tag. It is empty for a new layout."""
     ask: Callable[[str, str], Mapping[str, Any]]
+    """`ask(system, user)` returns the model's JSON object.
+
+    That is empty if no usable answer came, and always unless the layout is a new one.
+    """
 
 
 class ShardPolicy(Protocol):
+    """Decides when the facts are split into files, and which file each goes to. If a method raises, no fact moves."""
+
     def should_shard(self, count: int, settings: Settings) -> bool:
         """Whether a store of `count` facts in one file is to be split now."""
 
     def place(self, request: ShardRequest) -> Mapping[str, str]:
-        """A shard name for each fact id. A fact that is left out goes to `unsorted`."""
+        """A shard name for each fact id. A fact that is left out goes to `unsorted`.
+
+        A new name has up to 32 lower-case ASCII letters, digits and hyphens, and there may be 500 shards.
+        """

@@ -1,97 +1,102 @@
 """Whether what was said bears out what the model proposes."""
 
 import re
-from collections.abc import Iterator, Sequence
-from datetime import date
 
 from dshmem_core.base.text import fold, is_word, split_terms
-from dshmem_core.organize.batches import Piece
+from dshmem_core.organize.batches import Batch, MessageChunk
+from dshmem_core.organize.patterns import Pattern, any_of
 
-_QUOTE_MARKS = str.maketrans("‘’“”", "''\"\"")
+MIN_QUOTE_LETTERS = 6  # a letter outside ASCII, such as a Chinese character, counts as two
+MIN_QUOTE_TERMS = 2
+STEM_LETTERS = 5  # words that start with so many of the same letters count as one
+VALUE_STEM_LETTERS = 4  # the same, but more lenient, between a value and the message that it comes from
+
 # Words that any message may have, and that therefore prove nothing.
-_FILLER = (
-    r"\b(?:an?|and|are|as|at|be|but|by|do|for|i|in|is|it|me|my|no|not|of|on|or|our|so|that|the|this|to|we|with|you"
-    r"|yes|true|false|ok|okay|sure|thanks?|please|go ahead|go on|continue|(?:sounds|looks) good)\b"
-    r"|好的|是的|可以|继续|谢谢|没问题|收到|[嗯吧啊呀呢的了是否]"
+FILLER = (
+    Pattern("articles", r"\b(?:an?|the|this|that)\b", "the"),
+    Pattern("pronouns", r"\b(?:i|me|my|we|our|you|it)\b", "our"),
+    Pattern("prepositions", r"\b(?:as|at|by|for|in|of|on|to|with)\b", "with"),
+    Pattern("conjunctions", r"\b(?:and|but|or|so)\b", "but"),
+    Pattern("auxiliary verbs", r"\b(?:are|be|do|is)\b", "are"),
+    Pattern("yes and no", r"\b(?:yes|no|not|true|false|ok|okay|sure)\b", "okay"),
+    Pattern("courtesies", r"\b(?:thanks?|please)\b", "thanks"),
+    Pattern("go-aheads", r"\b(?:go ahead|go on|continue|(?:sounds|looks) good)\b", "looks good"),
+    Pattern("Chinese assent and courtesies", r"好的|是的|可以|继续|谢谢|没问题|收到", "没问题"),
+    Pattern("Chinese particles", r"[嗯吧啊呀呢的了是否]", "吧"),
 )
-_SPELLINGS = ("一 二 三 四 五 六 七 八 九 十", "a 两", "one two three four five six seven eight nine ten")
-_COUNTS = {word: count for words in _SPELLINGS for count, word in enumerate(words.split(), 1)}
-_UNITS = {"day": 1, "天": 1, "week": 7, "周": 7, "星期": 7, "month": 30, "个月": 30, "year": 365, "年": 365}
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WEEKDAYS = ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")
-# Words, and how many days before the message they can mean.
-_RELATIVE = {
-    r"昨[天日晚]|(?<!before )yesterday|last night": (1, 1),
-    r"(?<!大)前天|day before yesterday": (2, 2),
-    r"大前天": (3, 3),
-    r"上个?(?:周|星期|礼拜)|last week": (1, 13),
-    r"上个?月|last month": (1, 61),
-    r"去年|last year": (1, 730),
-}
+_FILLER = re.compile(any_of(FILLER), re.ASCII)
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_AROUND_A_QUOTE = "\"'「」 "
 
 
-def _plain(text: str) -> str:
-    return fold(text).translate(_QUOTE_MARKS)
+class Refused(Exception):
+    """A proposal must not be stored. The message is the reason that the report gives."""
 
 
-def _content(text: str) -> list[str]:
-    return [term for term in split_terms(re.sub(_FILLER, " ", fold(text), flags=re.ASCII)) if term.isalnum()]
+def _comparable(text: str) -> str:
+    return fold(text).translate(_STRAIGHT_QUOTES)
 
 
-def telling_terms(text: str) -> set[str]:
-    """The terms of more than one character, with long words cut to a crude stem."""
-    return {term[:5] for term in _content(text) if len(term) > 1}
+def _content_terms(text: str) -> list[str]:
+    """The terms of a text, without filler and punctuation."""
+    terms = split_terms(_FILLER.sub(" ", fold(text)))
+    return [term for term in terms if term.isalnum()]
+
+
+def distinctive_terms(text: str) -> set[str]:
+    """The terms by which a statement is recognized in other words: no filler, no single letters, and crude stems."""
+    return {term[:STEM_LETTERS] for term in _content_terms(text) if len(term) > 1}
 
 
 class Evidence:
-    """The messages of one request."""
+    """The messages of one batch, in which quotes are looked up."""
 
-    def __init__(self, batch: Sequence[Piece]) -> None:
-        pieces = {piece.ref: piece for piece in batch}.values()
-        latest = sorted(pieces, key=lambda piece: (piece.message.role == "user", piece.message.time))
-        self._texts = [(_plain(piece.message.text), piece) for piece in reversed(latest)]
+    def __init__(self, batch: Batch) -> None:
+        one_for_each_message = {chunk.ref: chunk for chunk in batch.chunks}.values()
+        self._chunks = sorted(one_for_each_message, key=lambda one: (one.message.role == "user", one.message.time))
+        self._chunks.reverse()
+        self._texts = [_comparable(chunk.message.text) for chunk in self._chunks]
 
-    def find(self, quote: str) -> Piece | str:
-        """The latest message that holds the quote, the user's first; or why the quote proves nothing."""
-        plain = _plain(quote).strip("\"'「」 ")
-        letters = sum(1 if letter.isascii() else 2 for letter in plain if letter.isalnum())
-        if letters < 6 or sum(map(str.isalnum, split_terms(plain))) < 2 or not _content(plain):
-            return "its quote is too short to prove anything" if plain else "it has no quote"
-        return next((piece for text, piece in self._texts if plain in text), "its quote is not in the sessions")
-
-
-def bears_on(subject: str, value: str, said: str) -> bool:
-    """Whether a message has some of the value; or has nothing in its script, since a translation cannot be checked."""
-
-    def scripts(terms: set[str]) -> set[tuple[bool, bool]]:
-        return {(is_word(term), term.isdigit()) for term in terms}
-
-    claimed, spoken = ({term[:4] for term in _content(text)} for text in (value if _content(value) else subject, said))
-    return bool(claimed & spoken) or not scripts(claimed) & scripts(spoken)
+    def find(self, quote: str) -> MessageChunk:
+        """A chunk of the latest message that has the quote; the user's before the assistant's. Raises Refused."""
+        words = _comparable(quote).strip(_AROUND_A_QUOTE)
+        if not words:
+            raise Refused("it has no quote")
+        if _is_too_short(words):
+            raise Refused("its quote is too short to prove anything")
+        for chunk, text in zip(self._chunks, self._texts, strict=True):
+            if words in text:
+                return chunk
+        raise Refused("its quote is not in the sessions")
 
 
-def _spans(day: date, text: str) -> Iterator[tuple[int, int]]:
-    """How many days before the message the words of folded text allow `day` to be."""
-    yield from (span for words, span in _RELATIVE.items() if re.search(words, text))
-    ago = rf"(\d{{1,4}}|{'|'.join(_COUNTS)}) ?个?({'|'.join(_UNITS)})s? ?(?:ago|[以之]?前)"
-    for count, unit in re.findall(ago, text):
-        days = (_COUNTS.get(count) or int(count)) * _UNITS[unit]
-        yield days - _UNITS[unit] + 1, days + _UNITS[unit] - 1
-    weekday = rf"{_WEEKDAYS[day.weekday()]}day\b|(?:周|星期|礼拜){'一二三四五六日'[day.weekday()]}"
-    if re.search(weekday, text) and not re.search(r"every|each|will|next|每|下[周个]", text):
-        yield 1, 7
-    month, number, name = f"0?{day.month}", f"0?{day.day}", rf"\b{_MONTHS[day.month - 1]}[a-z]*\.?"
-    named = rf"(?<!\d)(?:{month} ?[-/月]|{day.year}\.{month}\.) ?{number}(?!\d)|{name} {number}(?!\d)"
-    named += rf"|(?<!\d){number}(?:st|nd|rd|th)? (?:of )?{name}"
-    if re.search(named + rf"|(?<!\d){month} ?月|(?:in|since) {name}" * (day.day == 1), text):
-        yield 0, 10**6 if str(day.year) in text else 366
+def _is_too_short(quote: str) -> bool:
+    letters = [character for character in quote if character.isalnum()]
+    weight = sum(1 if letter.isascii() else 2 for letter in letters)
+    terms = [term for term in split_terms(quote) if term.isalnum()]
+    return weight < MIN_QUOTE_LETTERS or len(terms) < MIN_QUOTE_TERMS or not _content_terms(quote)
 
 
-def supported_date(claimed: str, quote: str, said_on: str) -> str:
-    """The model's date if the quote names it or points to it; else the day on which the quote was said."""
-    try:
-        day = date.fromisoformat(claimed)
-    except ValueError:
-        return said_on
-    ago = (date.fromisoformat(said_on) - day).days
-    return day.isoformat() if any(0 <= low <= ago <= high for low, high in _spans(day, fold(quote))) else said_on
+def bears_out(said: str, subject: str, value: str) -> bool:
+    """Whether a message has some of a value; or has nothing in its script, since a translation cannot be checked.
+
+    For a value that is all filler, such as "yes", the subject is looked for.
+    """
+    claimed = _value_stems(value) or _value_stems(subject)
+    spoken = _value_stems(said)
+    if claimed & spoken:
+        return True
+    claimed_scripts = {_script(term) for term in claimed}
+    spoken_scripts = {_script(term) for term in spoken}
+    return claimed_scripts.isdisjoint(spoken_scripts)
+
+
+def _value_stems(text: str) -> set[str]:
+    return {term[:VALUE_STEM_LETTERS] for term in _content_terms(text)}
+
+
+def _script(term: str) -> str:
+    """What a term is written in: the letters or the digits of a script with spaces, or of one without."""
+    spacing = "spaced" if is_word(term) else "unspaced"
+    symbols = "digits" if term.isdigit() else "letters"
+    return f"{spacing} {symbols}"

@@ -1,7 +1,9 @@
 """.sessions.json: how far each session has been read, when the nightly run was last tried, and the open tickets."""
 
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import NamedTuple
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
@@ -15,84 +17,143 @@ from dshmem_core.yamltext.parse import decode
 from hookspecs.hosts import Message
 
 LEDGER = ".sessions.json"
+TICKET_LIFETIME = timedelta(days=1)
 
 
-class Mark(msgspec.Struct, omit_defaults=True, frozen=True):
-    """The last message read, and `offset` characters of it if not all.
-
-    `log` is the log's size and time when it was read to its end.
-    """
-
-    seq: int = -1
-    offset: int = 0
-    time: str = ""
-    digest: str = ""
-    log: tuple[int, int] | None = None
-
-
-class Ticket(msgspec.Struct):
-    """A request that waits for its reply: how many pieces of each session it held, and the brief that it showed."""
-
-    issued: str
-    pieces: dict[str, int]
-    brief: tuple[str, str]
-    round: int
-    until: str
-
-    @property
-    def is_expired(self) -> bool:
-        return self.issued < stamp(datetime.now(UTC) - timedelta(days=1))
-
-
-def digest(text: str) -> str:
+def text_checksum(text: str) -> str:
     return xxh3_64_hexdigest(text.encode())
 
 
-class Ledger(msgspec.Struct, omit_defaults=True):
-    """`ids` is the original plugin's list; those sessions count as read up to `ids_read_at`.
+class ReadCursor(msgspec.Struct, omit_defaults=True, frozen=True):
+    """How far a session has been read. The first four fields describe the last message read."""
 
-    For each reader, `nightly` has when it last tried the nightly run, and `organized` when it last applied a reply.
-    """
+    seq: int = -1
+    """Its number in the log."""
+    offset: int = 0
+    """How many of its characters were read; 0 if all were."""
+    time: str = ""
+    checksum: str = msgspec.field(default="", name="digest")
+    """Of its text, by which it is found again in a log that was renumbered."""
+    fingerprint: tuple[int, int] | None = msgspec.field(default=None, name="log")
+    """The log's, if it was read to its end."""
+
+
+class Position(NamedTuple):
+    """A place in a session's list of messages."""
+
+    message: int
+    """An index into that list."""
+    offset: int = 0
+    """An index into that message's text."""
+
+
+class BriefChecksums(NamedTuple):
+    """The two parts of the brief as a request showed them, by which an edit in the meantime is noticed."""
+
+    general: str
+    project: str
+
+
+class Ticket(msgspec.Struct):
+    """A request that was handed to the caller and waits for its reply. It holds none of the request's text."""
+
+    issued: str
+    """When it was handed out."""
+    chunks: dict[str, int] = msgspec.field(name="pieces")
+    """How many chunks of each session it held, counted from that session's cursor."""
+    brief: BriefChecksums
+    round: int
+    """1 for a run's first request, and one more for each that a reply brought."""
+    until: str
+    """When the first round was issued. A session with nothing unread from before then gets no further round."""
+
+    def is_expired(self, clock: Clock) -> bool:
+        return self.issued < stamp(clock.moment() - TICKET_LIFETIME)
+
+
+class Ledger(msgspec.Struct, omit_defaults=True):
+    """What one organize run leaves for the next."""
 
     ids: list[str] = []
+    """The sessions that the original plugin has read."""
     ids_read_at: str = ""
-    sessions: dict[str, Mark] = {}
+    """The time up to which those count as read."""
+    sessions: dict[str, ReadCursor] = {}
+    """By the session's key, `host:id`."""
     nightly: dict[str, str] = {}
+    """When each reader (see `schedule.reader`) last tried the nightly run."""
     organized: dict[str, str] = {}
+    """When each reader last applied a reply."""
     tickets: dict[str, Ticket] = {}
+    """By name, oldest first."""
 
-    def is_settled(self, source: SessionLog) -> bool:
+    def cursor(self, key: str) -> ReadCursor:
+        return self.sessions.get(key, ReadCursor())
+
+    def is_fully_read(self, log: SessionLog) -> bool:
         """Whether a log is known to hold nothing new, without opening it."""
-        if mark := self.sessions.get(source.key):
-            return mark.log == source.signature[:2]
-        return source.log.id in self.ids and source.modified <= self.ids_read_at
+        if log.key in self.sessions:
+            return self.sessions[log.key].fingerprint == log.fingerprint
+        return log.log.id in self.ids and log.modified <= self.ids_read_at
 
-    def resume(self, source: SessionLog, messages: Sequence[Message]) -> tuple[int, int]:
-        """The message and the character at which reading goes on, even in a log that was renumbered."""
-        mark = self.sessions.get(source.key) or Mark()
-        if mark.digest:
-            same = [i for i, m in enumerate(messages) if mark.seq == m.seq or mark.time == m.time]
-            same = [i for i in same if digest(messages[i].text) == mark.digest]
-            if same:
-                last = min(same, key=lambda i: abs(messages[i].seq - mark.seq))
-                return (last, mark.offset) if mark.offset else (last + 1, 0)
-        until = mark.time or (self.ids_read_at if source.log.id in self.ids else "")
-        return next((i for i, message in enumerate(messages) if message.time > until), len(messages)), 0
+    def first_unread(self, log: SessionLog, messages: Sequence[Message]) -> Position:
+        """Where reading goes on: after the last message read or, if that is gone, after its time."""
+        cursor = self.cursor(log.key)
+        last_read = _find_message(cursor, messages)
+        if last_read is not None:
+            if cursor.offset:
+                return Position(last_read, cursor.offset)
+            return Position(last_read + 1)
+
+        read_until = cursor.time
+        if not read_until and log.log.id in self.ids:
+            read_until = self.ids_read_at
+        for index, message in enumerate(messages):
+            if message.time > read_until:
+                return Position(index)
+        return Position(len(messages))
 
 
-def read_ledger(disk: Disk) -> tuple[Ledger, str]:
-    """The ledger, and a sentence if it is damaged (it is then empty)."""
+def _find_message(cursor: ReadCursor, messages: Sequence[Message]) -> int | None:
+    """The index of the cursor's message, even if the host has changed its number or its time; None if it is gone."""
+    matches = []
+    for index, message in enumerate(messages):
+        in_place = message.seq == cursor.seq or message.time == cursor.time
+        if in_place and text_checksum(message.text) == cursor.checksum:
+            matches.append(index)
+    return min(matches, key=lambda index: abs(messages[index].seq - cursor.seq), default=None)
+
+
+class LedgerFile(NamedTuple):
+    """What reading .sessions.json gave."""
+
+    ledger: Ledger
+    """Empty if the file is missing or damaged."""
+    problem: str = ""
+    """A sentence, if it is damaged."""
+
+
+def read_ledger(disk: Disk) -> LedgerFile:
     try:
         data = disk.read(LEDGER)
-        ledger = msgspec.json.decode(decode(data), type=Ledger) if data else Ledger()
+        if not data:
+            return LedgerFile(Ledger())
+        ledger = msgspec.json.decode(decode(data), type=Ledger)
     except (DamagedError, msgspec.DecodeError) as error:
-        return Ledger(), f"{LEDGER} is damaged ({error}), so sessions are read from their start; it goes to .archive/."
-    if ledger.ids and not ledger.ids_read_at and (found := disk.signature(LEDGER)):
-        ledger.ids_read_at = from_epoch(found[1] / 1e9)
-    return ledger, ""
+        problem = f"{LEDGER} is damaged ({error}), so sessions are read from their start; it goes to .archive/."
+        return LedgerFile(Ledger(), problem)
+    if ledger.ids and not ledger.ids_read_at:  # as the original plugin left it
+        signature = disk.signature(LEDGER)
+        if signature:
+            ledger.ids_read_at = from_epoch(signature.modified_ns / 1e9)
+    return LedgerFile(ledger)
 
 
-def write_ledger(change: Transaction, ledger: Ledger, clock: Clock) -> None:
-    if read_ledger(change.disk)[1]:
-        change.archive(LEDGER, change.read(LEDGER) or b"", clock.today())
-    change.put(LEDGER, msgspec.json.format(msgspec.json.encode(ledger), indent=1) + b"\n")
+@contextmanager
+def editing_ledger(transaction: Transaction, clock: Clock) -> Iterator[Ledger]:
+    """The ledger, to change in place. It is saved with the transaction, and a damaged file is archived."""
+    ledger, problem = read_ledger(transaction.disk)
+    yield ledger
+    if problem:
+        transaction.archive(LEDGER, transaction.read(LEDGER) or b"", clock.today())
+    transaction.put(LEDGER, msgspec.json.format(msgspec.json.encode(ledger), indent=1) + b"\n")

@@ -1,202 +1,243 @@
-"""Checking a model's reply, and writing what passes. Whatever the organizer plugin is, these checks hold."""
+"""Checking what a model proposes, and writing what passes. Whatever the organizer plugin is, these checks hold."""
 
-from typing import Any
-
-import msgspec
+from typing import NamedTuple
 
 from dshmem_core.base.errors import InputError
-from dshmem_core.base.masking import MASK, mask, mask_value
+from dshmem_core.base.masking import MASK, mask
 from dshmem_core.base.projects import Project
 from dshmem_core.base.text import drop_surrogates, fold
-from dshmem_core.organize.batches import Piece
+from dshmem_core.organize.batches import Batch, MessageChunk
 from dshmem_core.organize.brief import BriefRewrite
-from dshmem_core.organize.evidence import Evidence, bears_on, supported_date, telling_terms
-from dshmem_core.organize.model import BadReply
-from dshmem_core.organize.report import Item, Report
-from dshmem_core.runtime.registry import ORGANIZER, plugin_errors
+from dshmem_core.organize.dating import supported_date
+from dshmem_core.organize.evidence import Evidence, Refused, bears_out
+from dshmem_core.organize.ledger import BriefChecksums
+from dshmem_core.organize.reply import Claim, Reply, refusal
+from dshmem_core.organize.report import HeldCandidate, Report, StoredFact
+from dshmem_core.runtime.registry import ORGANIZER
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store import notes
 from dshmem_core.store.codec import evidence_of
+from dshmem_core.store.scope import Scope
 from dshmem_core.store.transaction import Transaction
 from hookspecs.facts import Candidate, Fact, Version
 from hookspecs.organizing import Proposal
 
-_MOST_PROPOSALS = 500
+MAX_REASON_CHARACTERS = 300  # of an organizer plugin's reason for refusing
 
 
-class _Entry(msgspec.Struct):
-    fact: str
-    value: str = ""
-    quote: str = ""
-    id: str = ""
-    tags: list[str] | str = []
-    note: str = ""
-    scope: str = ""
-    date: str = ""
+class _Quoted(NamedTuple):
+    """A claim whose quote was found."""
 
-
-def _entry(item: Any) -> _Entry:
-    """A proposal with its secrets masked. Raises ValidationError."""
-    if isinstance(item, dict):
-        item = {key: str(one).lower() if isinstance(one, bool) else one for key, one in item.items() if one is not None}
-    entry = msgspec.convert(item, _Entry)
-    fact, typed = mask(drop_surrogates(entry.fact)).strip(), drop_surrogates(entry.value).strip()
-    tags = [mask(drop_surrogates(tag)).strip() for tag in ([entry.tags] if isinstance(entry.tags, str) else entry.tags)]
-    return msgspec.structs.replace(
-        entry,
-        fact=fact,
-        value=mask_value(fact, typed),
-        quote=mask(drop_surrogates(entry.quote)).strip(),
-        id=drop_surrogates(entry.id),
-        tags=[tag for tag in tags if tag and fold(tag) != "pinned"],  # only a person, or their agent, pins
-        note=mask(drop_surrogates(entry.note)),
-    )
+    claim: Claim
+    chunk: MessageChunk
+    """A chunk of the message that has the quote."""
 
 
 class Applier:
-    """Applies one reply within one change. `report` says what came of each proposal."""
+    """Applies the reply to one batch within one transaction, and keeps the report of what came of each claim."""
 
-    def __init__(self, runtime: Runtime, change: Transaction, batch: list[Piece]) -> None:
-        self._runtime, self._change, self._batch = runtime, change, batch
-        self._project, self._clock = batch[0].project, runtime.clock
-        self._unproven: list[set[str]] = []
-        self.report = Report()
+    def __init__(self, runtime: Runtime, transaction: Transaction, batch: Batch) -> None:
+        self._runtime = runtime
+        self._clock = runtime.clock
+        self._transaction = transaction
+        self._view = transaction.view
+        self._batch = batch
+        self._scope = Scope.of(batch.project)
+        self._unproven: list[Claim] = []  # what the user never said, which must not get in through the brief instead
+        self._report = Report()
 
-    def apply(self, reply: dict[str, Any], shown: tuple[str, str]) -> Report:
-        """`shown` has the digests of the two parts of the brief as the model saw them. Raises BadReply."""
-        expected = {"facts": list, "candidates": list, "brief": str, "project_brief": str}
-        if reply and not reply.keys() & expected.keys():
-            raise BadReply(f"The model's JSON has none of the keys {', '.join(expected)}.")
-        for key, shape in expected.items():
-            if not isinstance(reply.get(key) or shape(), shape):
-                raise BadReply(f'In the model\'s reply, "{key}" is not {"a list" if shape is list else "text"}.')
-        items = [(kind, item) for kind in ("fact", "candidate") for item in reply.get(f"{kind}s") or ()]
-        if len(items) > _MOST_PROPOSALS:
-            raise BadReply(f"The model's reply has {len(items)} proposals; the limit is {_MOST_PROPOSALS}.")
-        evidence, proven = Evidence(self._batch), []
-        for kind, item in items:
+    def apply(self, reply: Reply, shown: BriefChecksums) -> Report:
+        """A report of what was written and refused. `shown` stands for the brief as the model saw it."""
+        self._report.refused += reply.malformed
+        for claim, chunk in self._find_quotes(reply.claims):
             try:
-                entry = _entry(item)
-            except msgspec.ValidationError as error:
-                self._refuse(_Entry(mask(drop_surrogates(str(item)))), f"it is malformed: {error}")
-                continue
-            if isinstance(found := evidence.find(entry.quote), str):
-                self._doubt(entry)
-                self._refuse(entry, found)
-            else:
-                proven.append((found, kind, entry))
-        for piece, kind, entry in sorted(proven, key=lambda it: (it[0].message.time, it[0].message.seq)):
-            try:
-                why = self._objection(kind, entry, piece) or self._store(kind, entry, piece)
-            except InputError as error:
-                why = str(error)
-            if why:
-                self._refuse(entry, why)
+                self._check(claim, chunk)
+                self._store(claim, chunk)
+            except (Refused, InputError) as error:
+                self._refuse(claim, str(error))
+
         rewrite = BriefRewrite(self._batch, self._unproven, self._plugin_objection)
-        parts = [reply.get("brief") or "", reply.get("project_brief") or ""]
-        self.report.brief_updated = rewrite.apply(self._change, self._clock, parts, shown)
-        for what, text, why in rewrite.refused:
-            self._refuse(_Entry(what, text), why)
-        return self.report
+        self._report.brief_updated = rewrite.apply(self._transaction, self._clock, reply, shown)
+        self._report.refused += rewrite.refused
+        return self._report
 
-    def _refuse(self, entry: _Entry, why: str) -> None:
-        self.report.refused.append({"fact": entry.fact[:200], "value": entry.value[:200], "why": why})
+    def _find_quotes(self, claims: list[Claim]) -> list[_Quoted]:
+        """The claims whose quotes are in the batch, in the order in which they were said. The others are refused."""
+        evidence = Evidence(self._batch)
+        quoted = []
+        for claim in claims:
+            try:
+                quoted.append(_Quoted(claim, evidence.find(claim.quote)))
+            except Refused as error:
+                self._unproven.append(claim)
+                self._refuse(claim, str(error))
+        return sorted(quoted, key=lambda one: (one.chunk.message.time, one.chunk.message.seq))
 
-    def _doubt(self, entry: _Entry) -> None:
-        """Remember a claim that the user never made, so that it cannot get in through the brief instead."""
-        self._unproven += [
-            terms for text in (f"{entry.fact} {entry.value}", entry.quote) if (terms := telling_terms(text))
-        ]
+    def _refuse(self, claim: Claim, why: str) -> None:
+        self._report.refused.append(refusal(claim.subject, claim.value, why))
+
+    # The checks. Each raises Refused.
+
+    def _check(self, claim: Claim, chunk: MessageChunk) -> None:
+        if not claim.subject or (claim.kind == "fact" and not claim.value):
+            raise Refused("it has no subject or no value")
+        if MASK in claim.subject + claim.value:
+            raise Refused("it holds a secret")
+        self._check_id(claim)
+        self._check_not_retired(claim, chunk)
+        self._check_not_rejected(claim, chunk)
+        proposal = Proposal(
+            kind=claim.kind,
+            fact=claim.subject,
+            value=claim.value,
+            quote=claim.quote,
+            note=claim.note,
+            tags=claim.tags,
+            said=chunk.message.text,
+        )
+        why = self._plugin_objection(proposal)
+        if why:
+            raise Refused(why)
+
+    def _check_id(self, claim: Claim) -> None:
+        known = self._facts_with_id(claim)
+        if not known:
+            return
+        if not any(fold(fact.subject) == fold(claim.subject) for fact in known):
+            raise Refused(f'its id is that of another subject, "{known[0].subject[:80]}"')
+        if not self._scope.includes(known[0]):
+            raise Refused("its id is that of another project's fact")
+
+    def _check_not_retired(self, claim: Claim, chunk: MessageChunk) -> None:
+        for fact in self._view.retired_facts().citing(chunk.ref):
+            if _rests_on_same_words(fact, claim):
+                raise Refused("a fact from these words was retired")
+
+    def _check_not_rejected(self, claim: Claim, chunk: MessageChunk) -> None:
+        from_this_message = list(self._view.candidates(self._scope, status="rejected").citing(chunk.ref))
+        same_subject = [row.record for row in self._view.by_subject(Candidate, claim.subject, self._scope)]
+        same_words = any(_rests_on_same_words(candidate, claim) for candidate in from_this_message)
+        rejected_since = any(
+            _has_value(candidate, claim) and self._was_rejected_since(candidate, chunk.message.time)
+            for candidate in from_this_message + same_subject
+        )
+        if same_words or rejected_since:
+            raise Refused("it was rejected as a candidate")
+
+    def _was_rejected_since(self, candidate: Candidate, time: str) -> bool:
+        if candidate.status != "rejected":
+            return False
+        if candidate.rejected_at:
+            return time <= candidate.rejected_at
+        if candidate.last_seen:  # it was rejected by editing the file
+            return time <= self._clock.at(candidate.last_seen)
+        return False
 
     def _plugin_objection(self, proposal: Proposal) -> str:
-        choice = self._runtime.settings.organizer
-        with plugin_errors(ORGANIZER, choice):
-            why = self._runtime.plugins.get(ORGANIZER, choice).refuse(proposal)
-        return mask(drop_surrogates(why))[:300] if why else ""
+        """Why the organizer plugin refuses a proposal; empty if it does not."""
+        organizer = self._runtime.plugins.get(ORGANIZER, self._runtime.settings.organizer)
+        why = organizer.refuse(proposal)
+        if not why:
+            return ""
+        return mask(drop_surrogates(why))[:MAX_REASON_CHARACTERS]
 
-    def _objection(self, kind: Any, entry: _Entry, piece: Piece) -> str:
-        catalog = self._change.catalog
-        if not entry.fact or (kind == "fact" and not entry.value):
-            return "it has no subject or no value"
-        if MASK in entry.fact + entry.value:
-            return "it holds a secret"
-        if entry.id and (rows := catalog.with_id(entry.id, Fact)):
-            if not any(fold(row.record.fact) == fold(entry.fact) for row in rows):
-                return f'its id is that of another subject, "{rows[0].record.fact[:80]}"'
-            if not self._project.sees(rows[0].record.project):
-                return "its id is that of another project's fact"
-        closed = catalog.index.labelled("rejected", "retired") & catalog.index.labelled(f"ref:{piece.ref}")
-        for row in (*catalog.rows(closed), *catalog.named(entry.fact, Candidate)):
-            old = row.record
-            quotes = [fold(one.quote) for one in evidence_of(old) if one.quote]
-            same_words = row.number in closed and any(q in fold(entry.quote) or fold(entry.quote) in q for q in quotes)
-            if isinstance(old, Fact) and same_words:
-                return "a fact from these words was retired"
-            if isinstance(old, Candidate) and old.status == "rejected" and self._project.sees(old.project):
-                when = old.rejected_at or (old.last_seen and self._clock.at(old.last_seen))
-                if same_words or (fold(old.value) in ("", fold(entry.value)) and piece.message.time <= when):
-                    return "it was rejected as a candidate"
-        said = piece.message.text
-        return self._plugin_objection(
-            Proposal(kind, entry.fact, entry.value, entry.quote, entry.note, tuple(entry.tags), said)
-        )
+    def _facts_with_id(self, claim: Claim) -> list[Fact]:
+        if not claim.id:
+            return []
+        return [row.record for row in self._view.by_id(Fact, claim.id)]
 
-    def _store(self, kind: str, entry: _Entry, piece: Piece) -> str:
-        """Write a fact if the user's words bear it out, else a candidate. Returns why neither was written, if so."""
-        clock, catalog = self._clock, self._change.catalog
-        at = min(piece.message.time, clock.now())
-        item = {"fact": entry.fact, "value": entry.value, "quote": entry.quote, "ref": piece.ref}
-        if piece.message.role != "user":
-            self._doubt(entry)
-            return self._hold(entry, at, item | {"why": "only the assistant said it"})
-        if kind == "candidate":
-            return self._hold(entry, at, item)
-        if not bears_on(entry.fact, entry.value, piece.message.text):
-            self._doubt(entry)
-            return self._hold(entry, at, item | {"why": "the quoted message does not have this value"})
-        day = supported_date(entry.date, entry.quote, clock.day(at))
-        known = [row.record for row in catalog.with_id(entry.id, Fact)] if entry.id else []
-        scope = entry.scope if entry.scope in ("user", "project") else ""
-        id = entry.id if known and (known[0].project or scope != "project") else ""
-        draft = Fact(
-            id, entry.fact, (Version(entry.value, day, entry.note, at, piece.ref, entry.quote),), tuple(entry.tags)
-        )
-        noted = notes.note(self._change, clock, draft, self._project, scope=scope, live=False)
-        item |= {"id": noted.fact.id, "project": noted.fact.project}
-        if noted.status == "yielded":
-            return self._hold(entry, at, item | {"why": "it differs from a value typed by hand"})
-        if noted.status == "unchanged":
-            self.report.confirmed += 1
-        elif noted.status == "created":
-            self.report.added.append(item)
+    # The writing
+
+    def _store(self, claim: Claim, chunk: MessageChunk) -> None:
+        """Write a fact if the user's words bear it out, and else a candidate."""
+        if chunk.message.role != "user":
+            self._unproven.append(claim)
+            self._hold(claim, chunk, why="only the assistant said it")
+        elif claim.kind == "candidate":
+            self._hold(claim, chunk)
+        elif not bears_out(chunk.message.text, claim.subject, claim.value):
+            self._unproven.append(claim)
+            self._hold(claim, chunk, why="the quoted message does not have this value")
         else:
-            more = (
-                {"previous": noted.previous}
-                if noted.previous
-                else {"why": "an earlier value; a later one stays current"}
-            )
-            self.report.changed.append(item | more)
-        return ""
+            self._note(claim, chunk)
 
-    def _hold(self, entry: _Entry, at: str, item: Item) -> str:
-        for row in self._change.catalog.named(entry.fact):
-            values = ["", *(fold(version.value) for version in row.record.history)]
-            if self._project.sees(row.record.project) and fold(entry.value) in values:
-                return "it is already a fact"
+    def _said_at(self, chunk: MessageChunk) -> str:
+        """A message's time, but never a future one, which would outrank all that the user says until then."""
+        return min(chunk.message.time, self._clock.now())
+
+    def _id_to_change(self, claim: Claim) -> str:
+        """The id of the fact that a claim changes; empty if it is to be found, or made, by its subject."""
+        known = self._facts_with_id(claim)
+        if not known:
+            return ""
+        if claim.scope == "project" and not known[0].project:  # the project gets a value of its own
+            return ""
+        return claim.id
+
+    def _note(self, claim: Claim, chunk: MessageChunk) -> None:
+        at = self._said_at(chunk)
+        day = supported_date(claim.date, claim.quote, said_on=self._clock.day(at))
+        version = Version(value=claim.value, date=day, note=claim.note, at=at, ref=chunk.ref, quote=claim.quote)
+        draft = Fact(id=self._id_to_change(claim), fact=claim.subject, history=(version,), tags=claim.tags)
+        noted = notes.note(self._transaction, self._clock, draft, self._batch.project, scope=claim.scope, live=False)
+
+        if noted.status == "yielded":
+            self._hold(claim, chunk, why="it differs from a value typed by hand", yielded_to=noted.fact)
+            return
+        if noted.status == "unchanged":
+            self._report.confirmed += 1
+            return
+        stored = StoredFact(claim.subject, claim.value, claim.quote, chunk.ref, noted.fact.id, noted.fact.project)
+        if noted.status == "created":
+            self._report.added.append(stored)
+            return
+        if noted.previous:
+            stored.previous = noted.previous
+        else:
+            stored.why = "an earlier value; a later one stays current"
+        self._report.changed.append(stored)
+
+    def _hold(self, claim: Claim, chunk: MessageChunk, *, why: str = "", yielded_to: Fact | None = None) -> None:
+        """Write a candidate. Raises Refused if the matter is settled already."""
+        if self._is_already_a_fact(claim):
+            raise Refused("it is already a fact")
+        at = self._said_at(chunk)
         draft = Candidate(
-            "",
-            notes.without_noise(entry.fact),
-            value=entry.value,
-            tags=tuple(entry.tags),
-            note=entry.note,
+            id="",
+            fact=notes.without_noise(claim.subject),
+            value=claim.value,
+            tags=claim.tags,
+            note=claim.note,
             last_seen=self._clock.day(at),
             at=at,
-            ref=item["ref"],
-            quote=entry.quote,
+            ref=chunk.ref,
+            quote=claim.quote,
         )
-        project = Project() if entry.scope == "user" else self._project
-        held = notes.propose(self._change, self._clock, draft, project)[0]
-        if held.status != "pending":
-            return f"it is already {held.status}"
-        self.report.candidates.append(item | {"id": held.id})
-        return ""
+        project = Project() if claim.scope == "user" else self._batch.project
+        candidate, _ = notes.propose(self._transaction, self._clock, draft, project)
+        if candidate.status != "pending":
+            raise Refused(f"it is already {candidate.status}")
+        held = HeldCandidate(claim.subject, claim.value, claim.quote, chunk.ref, candidate.id, why=why)
+        if yielded_to:
+            held.project = yielded_to.project
+        self._report.candidates.append(held)
+
+    def _is_already_a_fact(self, claim: Claim) -> bool:
+        """Whether a fact has the claim's subject and has had its value, if it gives one."""
+        value = fold(claim.value)
+        for row in self._view.by_subject(Fact, claim.subject, self._scope):
+            if not value or any(fold(version.value) == value for version in row.record.history):
+                return True
+        return False
+
+
+def _has_value(candidate: Candidate, claim: Claim) -> bool:
+    """Whether a candidate has the claim's value. One with no value stands for any."""
+    return fold(candidate.value) in ("", fold(claim.value))
+
+
+def _rests_on_same_words(record: Fact | Candidate, claim: Claim) -> bool:
+    """Whether one of a record's quotes holds the claim's, or is held by it."""
+    new_quote = fold(claim.quote)
+    old_quotes = [fold(evidence.quote) for evidence in evidence_of(record) if evidence.quote]
+    return any(quote in new_quote or new_quote in quote for quote in old_quotes)

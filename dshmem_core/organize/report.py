@@ -1,120 +1,254 @@
-"""What an organize run did, as data and in words."""
+"""What an organize run did: as data, in words, and as a line of JSON in log/YYYY-MM-DD.json."""
 
 import json
-from contextlib import suppress
-from typing import Any, TypedDict
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
 
 import msgspec
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DamagedError
+from dshmem_core.base.log import log_failure
 from dshmem_core.base.replies import plural, statement, within_budget
 from dshmem_core.base.text import one_line
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.transaction import Transaction
 
-Item = dict[str, Any]
+Status = Literal["ok", "nothing_new", "needs_reply", "no_model", "busy", "failed"]
+
+_HEADLINES: dict[Status, str] = {
+    "ok": "Organized.",
+    "nothing_new": "Nothing new to organize.",
+    "needs_reply": "Organizing needs an answer to the request below.",
+    "no_model": "No session was organized, as there is no model. Set model_url, or organize from an agent.",
+    "busy": "Another organize run is under way, so this one did nothing.",
+    "failed": "Organizing failed; the sessions that it concerns stay pending.",
+}
+MAX_ERRORS_SHOWN = 8
+MAX_LIST_BYTES = 2_000  # of each list in the text; the data has every item
 
 
-class Failure(TypedDict):
-    """A session whose request failed; `since` is the time up to which it had been read."""
+class StoredFact(msgspec.Struct, omit_defaults=True):
+    """A proposal that became a new fact, or a version of a known one."""
+
+    fact: str
+    """The subject."""
+    value: str
+    quote: str
+    """The user's words that bear it out."""
+    ref: str
+    """The message that has those words."""
+    id: str
+    project: str
+    """Empty for a fact that applies everywhere."""
+    previous: str = ""
+    """The value that it replaced."""
+    why: str = ""
+    """Why it did not become the current value, if it did not."""
+
+
+class HeldCandidate(msgspec.Struct, omit_defaults=True):
+    """A proposal that waits as a candidate. The first four fields are as in `StoredFact`."""
+
+    fact: str
+    value: str
+    quote: str
+    ref: str
+    id: str
+    """The candidate's."""
+    project: str | None = None
+    """If it gave way to a value typed by hand, the project of that fact."""
+    why: str = ""
+    """Why it is not a fact; empty if the model proposed no more than a candidate."""
+
+
+class Refusal(msgspec.Struct):
+    """A proposal, or a part or line of the brief, that was not written."""
+
+    fact: str
+    """The subject, or words such as "a line of the brief"."""
+    value: str
+    why: str
+
+
+class SkippedSession(msgspec.Struct):
+    """A session that was not sent to the model."""
 
     session: str
+    """Its key, `host:id`."""
+    why: str
+
+
+class FailedSession(msgspec.Struct):
+    """A session whose request failed."""
+
+    session: str
+    """Its key, `host:id`."""
     since: str
+    """The time up to which it had been read. Once it is read further, this failure no longer counts."""
     cut_off: bool
+    """Whether the reply ran into the token limit."""
 
 
 class Report(msgspec.Struct):
-    """`status` is ok, nothing_new, needs_reply, no_model, busy or failed."""
+    """All that one run did. As a dict, it is the tool's data and the line in the run log."""
 
-    status: str = "ok"
+    status: Status = "ok"
     dry_run: bool = False
-    added: list[Item] = []
-    changed: list[Item] = []
-    candidates: list[Item] = []
-    refused: list[Item] = []
+    added: list[StoredFact] = []
+    changed: list[StoredFact] = []
+    candidates: list[HeldCandidate] = []
+    refused: list[Refusal] = []
     confirmed: int = 0
+    """How many proposals repeated a value that the memory has."""
     merged: int = 0
+    """How many duplicate candidates were folded into others."""
     brief_updated: bool = False
     moved: int = 0
+    """How many facts went to another shard."""
     sessions_read: list[str] = []
-    sessions_skipped: list[Item] = []
-    sessions_failed: list[Failure] = []
+    sessions_skipped: list[SkippedSession] = []
+    sessions_failed: list[FailedSession] = []
     sessions_pending: int = 0
+    """How many sessions wait for a later run."""
+    requests: int = 0
+    """How many model calls were made, retries included."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    errors: list[str] = []
+
+    def add(self, applied: "Report") -> None:
+        """Count in what one reply led to, once that is on disk."""
+        self.added += applied.added
+        self.changed += applied.changed
+        self.candidates += applied.candidates
+        self.refused += applied.refused
+        self.confirmed += applied.confirmed
+        if applied.brief_updated:
+            self.brief_updated = True
+
+    def as_data(self) -> dict[str, Any]:
+        data: dict[str, Any] = msgspec.to_builtins(self)
+        return data
+
+    def headline(self) -> str:
+        if self.dry_run:
+            return f"Dry run, so nothing was written. {_HEADLINES[self.status]}"
+        return _HEADLINES[self.status]
+
+    def lines(self) -> Iterator[str]:
+        """The report in words."""
+        yield self.headline()
+        distinct_errors = list(dict.fromkeys(self.errors))
+        for error in distinct_errors[:MAX_ERRORS_SHOWN]:
+            yield f"Error: {one_line(error)}"
+        yield from _list_lines("Added", self.added)
+        yield from _list_lines("Changed", self.changed)
+        yield from _list_lines("Held as candidates", self.candidates)
+        yield from _list_lines("Refused", self.refused)
+        other_work = ", ".join(self._other_work())
+        if other_work:
+            yield f"Also: {other_work}."
+        yield self._sessions_line()
+        if self.requests:
+            tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
+            yield f"Model: {plural(self.requests, 'request')}, {tokens}."
+
+    def _other_work(self) -> Iterator[str]:
+        if self.confirmed:
+            yield f"{plural(self.confirmed, 'fact')} confirmed"
+        if self.merged:
+            yield f"{plural(self.merged, 'duplicate candidate')} merged"
+        if self.brief_updated:
+            yield "brief updated"
+        if self.moved:
+            yield f"{plural(self.moved, 'fact')} moved to shards"
+
+    def _sessions_line(self) -> str:
+        line = f"Sessions: {len(self.sessions_read)} read, {self.sessions_pending} pending"
+        line += f", {len(self.sessions_skipped)} skipped"
+        if self.sessions_skipped:
+            counts = Counter(skipped.why for skipped in self.sessions_skipped)
+            reasons = "; ".join(f"{count}: {why}" for why, count in counts.items())
+            line += f" ({one_line(reasons)})"
+        return f"{line}."
+
+
+def _list_lines(title: str, items: Sequence[StoredFact | HeldCandidate | Refusal]) -> Iterator[str]:
+    if not items:
+        return
+    yield f"{title} ({len(items)}):"
+    shown = within_budget([_item_line(item) for item in items], MAX_LIST_BYTES)
+    yield from shown
+    if len(shown) < len(items):
+        yield f"  and {len(items) - len(shown)} more"
+
+
+def _item_line(item: StoredFact | HeldCandidate | Refusal) -> str:
+    line = f"  - {statement(item.fact or item.value, item.value, 200)}"
+    if isinstance(item, StoredFact) and item.previous:
+        line += f' (was "{one_line(item.previous, 100)}")'
+    if item.why:
+        line += f" — {one_line(item.why)}"
+    return line
+
+
+class _LoggedRun(msgspec.Struct):
+    """The shape that a line of the run log must have to count as a report.
+
+    It is looser than `Report`, since people edit the log and sync brings lines from other versions.
+    """
+
+    time: str
+    sessions_read: list[str]
+    status: str = ""
+    added: list[dict[str, object]] = []
+    changed: list[dict[str, object]] = []
+    candidates: list[dict[str, object]] = []
+    refused: list[dict[str, object]] = []
+    sessions_skipped: list[dict[str, object]] = []
+    sessions_failed: list[FailedSession] = []
     requests: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     errors: list[str] = []
 
-    def absorb(self, other: "Report") -> None:
-        """Add what one request did, once it is on disk."""
-        for name in ("added", "changed", "candidates", "refused", "confirmed"):
-            setattr(self, name, getattr(self, name) + getattr(other, name))
-        self.brief_updated |= other.brief_updated
 
-    def lines(self) -> list[str]:
-        head = {
-            "ok": "Organized.",
-            "nothing_new": "Nothing new to organize.",
-            "needs_reply": "Organizing needs an answer to the request below.",
-            "no_model": "No session was organized, as there is no model. Set model_url, or organize from an agent.",
-            "busy": "Another organize run is under way, so this one did nothing.",
-            "failed": "Organizing failed; the sessions that it concerns stay pending.",
-        }[self.status]
-        lines = ["Dry run, so nothing was written. " * self.dry_run + head]
-        lines += [f"Error: {one_line(error)}" for error in dict.fromkeys(self.errors)][:8]
-        for title, items in (
-            ("Added", self.added),
-            ("Changed", self.changed),
-            ("Held as candidates", self.candidates),
-            ("Refused", self.refused),
-        ):
-            shown = within_budget([_item_line(item) for item in items], 2_000)
-            lines += [f"{title} ({len(items)}):", *shown] if items else []
-            lines += [f"  and {len(items) - len(shown)} more"] * (len(items) > len(shown))
-        reasons = [item["why"] for item in self.sessions_skipped]
-        skipped = "; ".join(f"{reasons.count(why)}: {why}" for why in dict.fromkeys(reasons))
-        done = [
-            f"{plural(self.confirmed, 'fact')} confirmed" * bool(self.confirmed),
-            f"{plural(self.merged, 'duplicate candidate')} merged" * bool(self.merged),
-            "brief updated" * self.brief_updated,
-            f"{plural(self.moved, 'fact')} moved to shards" * bool(self.moved),
-        ]
-        return [
-            *lines,
-            f"Also: {', '.join(filter(None, done))}." * any(done),
-            f"Sessions: {len(self.sessions_read)} read, {self.sessions_pending} pending, {len(reasons)} skipped"
-            + f" ({one_line(skipped)})" * bool(skipped)
-            + ".",
-            f"Model: {plural(self.requests, 'request')}, {self.input_tokens:,} tokens in, {self.output_tokens:,} out."
-            * bool(self.requests),
-        ]
-
-
-def _item_line(item: Item) -> str:
-    line = f"  - {statement(item['fact'] or item['value'], item['value'], 200)}"
-    line += f' (was "{one_line(item["previous"], 100)}")' if item.get("previous") else ""
-    return line + (f" — {one_line(item['why'])}" if "why" in item else "")
-
-
-def append_run(change: Transaction, clock: Clock, run: dict[str, Any]) -> None:
+def append_run(transaction: Transaction, clock: Clock, run: Mapping[str, object]) -> None:
+    """Add a line, with the time, to today's run log."""
     name = f"log/{clock.today()}.json"
-    before = change.read(name) or b""
-    gap = b"\n" if before and not before.endswith(b"\n") else b""
-    change.put(name, before + gap + json.dumps({"time": clock.now()} | run, ensure_ascii=False).encode() + b"\n")
+    earlier = transaction.read(name) or b""
+    if earlier and not earlier.endswith(b"\n"):
+        earlier += b"\n"
+    line = json.dumps({"time": clock.now(), **run}, ensure_ascii=False)
+    transaction.put(name, earlier + line.encode() + b"\n")
 
 
 def recent_runs(disk: Disk, limit: int) -> list[dict[str, Any]]:
-    """Our latest runs, newest first. Lines of another shape, such as the original plugin's, are passed over."""
-    runs = []
-    for name in reversed([name for name in disk.names("log") if name.endswith(".json")]):
-        with suppress(DamagedError):
-            for line in (disk.read(name) or b"").splitlines():
-                with suppress(ValueError, RecursionError):
-                    run = json.loads(line)
-                    if isinstance(run, dict) and isinstance(run.get("time"), str) and "sessions_read" in run:
-                        msgspec.convert(run, Report)
-                        runs.append(run)
+    """The latest reports in the run log, as data with a `time`, newest first."""
+    runs: list[dict[str, Any]] = []
+    for name in reversed(disk.names("log")):
+        if name.endswith(".json"):
+            runs += _runs_in(disk, name)
         if len(runs) >= limit:
             break
-    return sorted(runs, key=lambda run: run["time"])[::-1][:limit]
+    runs.sort(key=lambda run: run["time"])
+    runs.reverse()  # so that of two runs with one time, the later line comes first
+    return runs[:limit]
+
+
+def _runs_in(disk: Disk, name: str) -> Iterator[dict[str, Any]]:
+    """The reports in one day's log. Lines of another shape, such as the original plugin's, are passed over."""
+    try:
+        data = disk.read(name) or b""
+    except DamagedError as error:
+        log_failure(f"Reading {name}", error)
+        return
+    for line in data.splitlines():
+        try:
+            run = json.loads(line)
+            msgspec.convert(run, _LoggedRun)
+        except (ValueError, RecursionError, msgspec.ValidationError):
+            continue
+        yield run

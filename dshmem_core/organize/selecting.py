@@ -5,44 +5,90 @@ from collections import Counter
 import msgspec
 
 from dshmem_core.organize import schedule
-from dshmem_core.organize.batches import Queue, unread
-from dshmem_core.organize.ledger import Ledger, Mark
-from dshmem_core.organize.report import Report, recent_runs
-from dshmem_core.runtime.runtime import Runtime
+from dshmem_core.organize.batches import SessionQueue, unread_chunks
+from dshmem_core.organize.ledger import Ledger, ReadCursor, editing_ledger, read_ledger
+from dshmem_core.organize.report import FailedSession, SkippedSession, recent_runs
+from dshmem_core.organize.state import Run
+from dshmem_core.runtime.sessions import SessionLog
+from dshmem_core.store.disk import Disk
+from dshmem_core.store.transaction import Transaction
+
+MAX_RUNS_RECALLED = 30  # a failure that is further back in the run log is forgotten
+MAX_SKIPS_REPORTED = 200
 
 
-def select_sessions(
-    runtime: Runtime, ledger: Ledger, report: Report, warnings: list[str], *, most: int, nightly: bool
-) -> tuple[list[Queue], dict[str, Mark]]:
-    """The unread parts of the most recent sessions, oldest first and failed ones last; and marks for those with none.
+def select_sessions(run: Run) -> list[SessionQueue]:
+    """The unread parts of the most recent sessions: oldest first, but those that have failed last.
 
-    Failures are counted from the run log, so that a failed run leaves the ledger as it was.
+    A log with nothing to read is noted in the ledger, so that it is not opened again until it changes.
     """
-    failed = [one for run in recent_runs(runtime.store.disk, 30) for one in run.get("sessions_failed", ())]
-    failed = [one for one in failed if one["since"] == ledger.sessions.get(one["session"], Mark()).time]
-    failures = Counter(one["session"] for one in failed)
-    cut_offs = Counter(one["session"] for one in failed if one["cut_off"])
-    queues, settled = list[Queue](), dict[str, Mark]()
-    for source in sorted(runtime.sessions.logs(warnings), key=lambda source: failures[source.key]):
-        if ledger.is_settled(source):
+    runtime = run.runtime
+    ledger, problem = read_ledger(runtime.store.disk)
+    if problem:
+        run.warnings.append(problem)
+    failed = _standing_failures(runtime.store.disk, ledger)
+    failures = Counter(failure.session for failure in failed)
+    cut_offs = Counter(failure.session for failure in failed if failure.cut_off)
+
+    queues: list[SessionQueue] = []
+    finished: dict[str, ReadCursor] = {}
+    newest_first = runtime.sessions.logs(run.warnings)
+    for log in sorted(newest_first, key=lambda log: failures[log.key]):
+        if ledger.is_fully_read(log):
             continue
-        why = ""
-        if not schedule.may_send(runtime, source):
-            why = f"{source.host} sessions go only to {source.host}, unless model_url is set"
-        elif nightly and schedule.is_idle(source):
-            why = "idle for over 14 days, so left to a manual run"
-        elif len(queues) >= most:
-            report.sessions_pending += 1
+        why = _why_not_to_open(run, log)
+        if why:
+            _report_skip(run, log, why)
+            continue
+        if len(queues) >= run.max_sessions:
+            run.report.sessions_pending += 1
+            continue
+
+        session = runtime.sessions.read(log)
+        if session.warning:
+            run.warnings.append(session.warning)
+        chunks = unread_chunks(runtime, ledger, log, session.messages)
+        if chunks:
+            queues.append(SessionQueue(log.key, chunks, failures[log.key], cut_offs[log.key]))
+        elif session.warning and not session.messages:
+            _report_skip(run, log, "damaged, or in an unknown format")
         else:
-            session = runtime.sessions.read(source)
-            warnings += filter(None, [session.warning])
-            if pieces := unread(runtime, ledger, source, session.messages):
-                queues.append(Queue(source.key, pieces, failures[source.key], cut_offs[source.key]))
-            elif session.warning and not session.messages:
-                why = "damaged, or in an unknown format"
-            else:
-                why, mark = session.skip, ledger.sessions.get(source.key, Mark())
-                settled[source.key] = msgspec.structs.replace(mark, log=source.signature[:2])
-        if why and len(report.sessions_skipped) < 200:
-            report.sessions_skipped.append({"session": source.key, "why": why})
-    return sorted(queues, key=lambda queue: (queue.failures, queue.pieces[0].message.time)), settled
+            finished[log.key] = msgspec.structs.replace(ledger.cursor(log.key), fingerprint=log.fingerprint)
+            if session.skip:
+                _report_skip(run, log, session.skip)
+
+    if finished or problem:  # saving is also what archives a damaged ledger
+        _save_cursors(run, finished)
+    return sorted(queues, key=lambda queue: (queue.failures, queue.unread_since))
+
+
+def _standing_failures(disk: Disk, ledger: Ledger) -> list[FailedSession]:
+    """The recent failures of sessions that have not been read any further since.
+
+    They come from the run log, so that a run that fails can leave the ledger as it was.
+    """
+    failures: list[FailedSession] = []
+    for logged in recent_runs(disk, MAX_RUNS_RECALLED):
+        failures += msgspec.convert(logged.get("sessions_failed", []), list[FailedSession])
+    return [failure for failure in failures if failure.since == ledger.cursor(failure.session).time]
+
+
+def _why_not_to_open(run: Run, log: SessionLog) -> str | None:
+    if not schedule.may_send(run.runtime, log):
+        return f"{log.host} sessions go only to {log.host}, unless model_url is set"
+    if run.nightly and schedule.is_idle(run.runtime, log):
+        return f"idle for over {schedule.MAX_IDLE_DAYS} days, so left to a manual run"
+    return None
+
+
+def _report_skip(run: Run, log: SessionLog, why: str) -> None:
+    if len(run.report.sessions_skipped) < MAX_SKIPS_REPORTED:
+        run.report.sessions_skipped.append(SkippedSession(log.key, why))
+
+
+def _save_cursors(run: Run, cursors: dict[str, ReadCursor]) -> None:
+    def save(transaction: Transaction) -> None:
+        with editing_ledger(transaction, run.runtime.clock) as ledger:
+            ledger.sessions.update(cursors)
+
+    run.write(save)

@@ -1,0 +1,93 @@
+"""Making the request for a batch, and writing the reply to it. Both are the same whoever answers."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from dshmem_core.base.errors import DshmemError, PluginError
+from dshmem_core.base.masking import MASK
+from dshmem_core.base.text import size
+from dshmem_core.organize import schedule
+from dshmem_core.organize.batches import Batch
+from dshmem_core.organize.brief import part_checksums
+from dshmem_core.organize.ledger import BriefChecksums, editing_ledger, read_ledger
+from dshmem_core.organize.material import gather_material
+from dshmem_core.organize.model import BadReply
+from dshmem_core.organize.proposals import Applier
+from dshmem_core.organize.reply import parse_reply
+from dshmem_core.organize.report import FailedSession, Report
+from dshmem_core.organize.state import Run
+from dshmem_core.runtime.registry import ORGANIZER
+from dshmem_core.runtime.runtime import Runtime
+from dshmem_core.store.brief import read_brief
+from dshmem_core.store.transaction import Transaction
+from hookspecs.organizing import Material, Prompt
+
+MAX_PROMPT_BYTES = 200_000  # so that no organizer plugin can run up a large bill
+
+
+class Request(NamedTuple):
+    """What is asked about one batch."""
+
+    prompt: Prompt
+    brief: BriefChecksums
+    """Of the brief that the prompt shows."""
+
+
+def build_request(run: Run, batch: Batch) -> Request:
+    """The organizer plugin's request for a batch. Raises PluginError."""
+    runtime = run.runtime
+    brief, _, _ = read_brief(runtime.store.disk, runtime.clock)
+    material = runtime.store.read(lambda view: gather_material(view, runtime.clock, batch, brief))
+    if any(MASK in chunk.text for chunk in batch.chunks):
+        run.masked_a_secret = True
+    return Request(_prompt(runtime, material), part_checksums(brief, batch.project))
+
+
+def _prompt(runtime: Runtime, material: Material) -> Prompt:
+    choice = runtime.settings.organizer
+    prompt = runtime.plugins.get(ORGANIZER, choice).prompt(material)
+    failed = f'The {ORGANIZER.noun} "{choice.use}" failed'
+    try:
+        prompt_bytes = size(prompt.system) + size(prompt.user)
+    except UnicodeEncodeError as error:
+        raise PluginError(f"{failed}: its prompt holds a lone surrogate, which is not text") from error
+    if prompt_bytes > MAX_PROMPT_BYTES:
+        raise PluginError(f"{failed}: its prompt is over the limit of {MAX_PROMPT_BYTES:,} bytes")
+    return prompt
+
+
+def apply_reply(run: Run, batch: Batch, text: str, shown: BriefChecksums, *, ticket: str = "") -> None:
+    """Write what passes of a reply, move the cursors past its batch and close its ticket, in one transaction.
+
+    Raises BadReply if the reply as a whole is of no use.
+    """
+    runtime = run.runtime
+    reply = parse_reply(text)
+
+    def apply(transaction: Transaction) -> Report:
+        with editing_ledger(transaction, runtime.clock) as ledger:
+            for chunk in batch.chunks:
+                ledger.sessions[chunk.session_key] = chunk.cursor_after()
+            ledger.tickets.pop(ticket, None)
+            ledger.organized[schedule.reader(runtime)] = runtime.clock.now()
+        return Applier(runtime, transaction, batch).apply(reply, shown)
+
+    run.report.add(run.write(apply))
+    for key in batch.session_keys:
+        if key not in run.report.sessions_read:
+            run.report.sessions_read.append(key)
+
+
+@contextmanager
+def recording_failure(run: Run, batch: Batch) -> Iterator[None]:
+    """If the block fails, report the batch's sessions as failed and pending. The error is raised on."""
+    try:
+        yield
+    except DshmemError as error:
+        ledger = read_ledger(run.runtime.store.disk).ledger
+        cut_off = isinstance(error, BadReply) and error.cut_off
+        for key in batch.session_keys:
+            run.report.sessions_failed.append(FailedSession(key, since=ledger.cursor(key).time, cut_off=cut_off))
+            run.report.sessions_pending += 1
+        raise

@@ -1,0 +1,51 @@
+"""What the steps of one organize run share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from dshmem_core.base.errors import DshmemError
+from dshmem_core.base.masking import mask
+from dshmem_core.organize.report import Report
+from dshmem_core.runtime.runtime import Runtime
+from dshmem_core.store.transaction import Transaction
+
+T = TypeVar("T")
+MAX_ERROR_CHARACTERS = 1_000
+
+
+class Run:
+    """One run: what it was asked to do, and the report and warnings that its steps add to."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        *,
+        dry_run: bool = False,
+        nightly: bool = False,
+        reshard: bool = False,
+        scan_sessions: int = 0,
+    ) -> None:
+        self.runtime = runtime
+        self.dry_run = dry_run
+        self.nightly = nightly  # started by the timer, so there is no caller to answer a ticket
+        self.reshard = reshard
+        self.max_sessions = scan_sessions or runtime.settings.scan_sessions
+        self.report = Report(dry_run=dry_run)
+        self.warnings: list[str] = []
+        self.masked_a_secret = False  # in the excerpts of any request
+
+    def write(self, job: Callable[[Transaction], T]) -> T:
+        """The result of `job`, whose changes go to disk unless this is a dry run."""
+        return self.runtime.store.write(job, dry_run=self.dry_run)
+
+    def record_error(self, error: DshmemError) -> None:
+        self.report.errors.append(mask(str(error))[:MAX_ERROR_CHARACTERS])
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """A block whose failure goes into the report, so that the next step still runs."""
+        try:
+            yield
+        except DshmemError as error:
+            self.record_error(error)
