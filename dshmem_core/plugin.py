@@ -23,6 +23,7 @@ from dshmem_core.base.replies import statement
 from dshmem_core.base.text import fold, is_word, one_line, split_terms, wrap_block
 from dshmem_core.memory import Memory
 from dshmem_core.runtime.loading import LoadedPlugins
+from dshmem_core.runtime.quick_recall import quick_recall
 from dshmem_core.runtime.registry import ORGANIZER, RECALL, RENDERER, SHARDING, ExtensionPoint, Lazy, Plugins
 from dshmem_core.runtime.settings import default_home as dsh_home
 from dshmem_core.runtime.settings import launcher
@@ -124,6 +125,7 @@ __all__ = [
     "mask",
     "one_line",
     "parse_date",
+    "quick_recall",
     "replace_file",
     "split_terms",
     "statement",

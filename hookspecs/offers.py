@@ -24,6 +24,9 @@ class Offer(NamedTuple, Generic[T_co]):
     api: int
     """The version of the contract that the plugin was written against."""
 
+    slow_to_start: bool = False
+    """Whether a recall strategy takes seconds to get ready. A host's hook then uses the default one instead."""
+
 
 class Choice(NamedTuple):
     """The value of a setting that picks an offer."""

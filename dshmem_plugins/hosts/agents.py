@@ -1,4 +1,4 @@
-"""Agents other than dsh: the MCP server, the hook, and Claude Code and Codex as hosts."""
+"""The plugin for agents other than dsh: the MCP server, the hook, and Claude Code and Codex as hosts."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,22 +6,16 @@ from typing import Any
 from dshmem_core.plugin import Host, Offer, hookimpl, lazy
 
 
-def _claude_code() -> Host:
-    from dshmem_plugins.hosts.claude_code import ClaudeCode
-
-    return ClaudeCode()
-
-
 def _codex(exec: bool = False) -> Host:
-    """With `exec`, the sessions of `codex exec`, which are often scripts, are read too."""
-    from dshmem_plugins.hosts.codex import Codex
+    """Return the Codex host. With `exec`, the sessions of `codex exec`, which are often scripts, are read too."""
+    from dshmem_plugins.hosts.codex import Codex  # here, since every command loads this module
 
     return Codex(read_exec=exec)
 
 
 @hookimpl
 def dshmem_hosts() -> Iterator[Offer[Host]]:
-    yield Offer("claude-code", build=_claude_code, api=1)
+    yield Offer("claude-code", build=lazy("dshmem_plugins.hosts.claude_code:ClaudeCode"), api=1)
     yield Offer("codex", build=_codex, api=1)
 
 

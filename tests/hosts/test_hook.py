@@ -8,6 +8,7 @@ import subprocess
 import pytest
 from support import DSHMEM, cli, repository, wait_for, write
 from support.agent_logs import claude_line, claude_log, codex_event, codex_log, many_facts
+from support.offering import install
 
 SHAPES = {
     "claude-code": {"transcript_path": "/logs/now.jsonl", "permission_mode": "default"},
@@ -150,6 +151,26 @@ def test_nothing_heavy_is_imported_even_with_semantic_recall(memory, root):
         imported = set(re.findall(r"\| +([\w.]+)$", done.stderr.decode(), re.MULTILINE))
         assert "click" in imported
         assert not imported & {"dshmem_plugins.recall.semantic.blend", "numpy", "mcp", "httpx", "tomlkit", "rich"}
+        installer = {"installation", "hook_entries", "json_file", "settings_file", "probe", "profiles"}
+        assert not {name.rpartition(".")[2] for name in imported if name.startswith("dshmem_plugins")} & installer
+
+
+@pytest.mark.parametrize("is_slow", [True, False])
+def test_a_strangers_strategy_is_used_unless_it_is_slow_to_start(memory, home, is_slow):
+    source = f"""
+def build():
+    open("built", "w").close()
+    return default_recall()
+@hookimpl
+def dshmem_recall_strategies():
+    yield Offer("mine", build, api=2, slow_to_start={is_slow})
+"""
+    install(home / "site", "mine", source)
+    context()
+    memory.note("release branch", "stable")
+    env = {"PYTHONPATH": str(home / "site"), "DSHMEM_RECALL": "mine"}
+    assert "release branch: stable" in context("which release branch?", env=env)
+    assert (home / "built").exists() != is_slow
 
 
 def test_help_is_still_given():

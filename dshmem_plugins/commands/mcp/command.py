@@ -1,43 +1,57 @@
-"""`dshmem mcp`. The SDK is slow to import, so it stays out of here, where `dshmem --help` looks."""
+"""`dshmem mcp`. The SDK is slow to import, so it stays out of this module, which `dshmem --help` loads."""
 
 import gc
 import os
 import threading
 import time
 from importlib.util import find_spec
-from typing import Any
 
 import click
 
-from dshmem_core.plugin import SettingsError
+from dshmem_core.plugin import CliContext, Memory
+from dshmem_plugins.hosts.kit.wiring import MissingExtra
 
-NEEDS_EXTRA = 'The MCP server needs the mcp extra. In a checkout of dshmem, run: pip install ".[mcp]"'
+PARENT_CHECK_SECONDS = 0.5
 
 
-def _exit_with(parent: int) -> None:
-    """A host that is killed does not close our input if another of its children holds that pipe too."""
+def _exit_with_parent(parent: int) -> None:
+    """End this process once its parent has gone.
+
+    A host that is killed does not close our input if another of its children holds that pipe too.
+    """
     while os.getppid() == parent:
-        time.sleep(0.5)
+        time.sleep(PARENT_CHECK_SECONDS)
     os._exit(0)
+
+
+def _working_folder() -> str | None:
+    """Return the folder that we were started in; None for the root, where desktop apps start us."""
+    folder = os.getcwd()
+    is_root = folder == os.path.dirname(folder)
+    return None if is_root else folder
 
 
 @click.command("mcp", epilog="Example: dshmem mcp --memory-dir ~/memory")
 @click.option("--host", default="", metavar="NAME", help="The host whose sessions the calling agent may organize.")
 @click.pass_obj
-def command(open_memory: Any, host: str) -> None:
+def command(cli: CliContext, host: str) -> None:
     """Serve the tools over MCP on standard input and output. The project is the working directory."""
     if not find_spec("mcp"):
-        raise SettingsError(NEEDS_EXTRA)
-    threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+        raise MissingExtra("The MCP server")
+    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
     gc.disable()  # the import makes many objects and no garbage
     from dshmem_plugins.commands.mcp.server import Service
 
     gc.freeze()
     gc.enable()
-    here = os.getcwd()
-    cwd = open_memory.project or (here if here != os.path.dirname(here) else None)  # desktop apps start us in /
-    Service(lambda client: open_memory(cwd=cwd, host=host or client, progress=None)).serve()
+    folder = cli.project or _working_folder()
+
+    def open_memory(host_of_client: str) -> Memory:
+        return cli(cwd=folder, host=host or host_of_client, progress=None)
+
+    Service(open_memory).serve()
 
 
 def build() -> click.Command:
+    """Return the command, for its offer."""
     return command

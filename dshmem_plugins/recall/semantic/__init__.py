@@ -20,4 +20,4 @@ def build(model: str = _DEFAULT_MODEL) -> RecallStrategy:
 
 @hookimpl
 def dshmem_recall_strategies() -> Iterator[Offer[RecallStrategy]]:
-    yield Offer("semantic", build=build, api=1)
+    yield Offer("semantic", build=build, api=2, slow_to_start=True)
