@@ -113,12 +113,16 @@ class Plugins:
     def get(self, point: ExtensionPoint[T], choice: Choice) -> T:
         """The chosen thing, built on first use and then shared. Raises SettingsError or PluginError."""
         key = (point.hook, repr(choice))
-        if key not in self._built:
+        built = self._built  # `forget` may replace it meanwhile
+        if key not in built:
             with self._building:
-                if key not in self._built:
-                    self._built[key] = self.build(point, choice)
-        built: T = self._built[key]
-        return built
+                if key not in built:
+                    built[key] = self.build(point, choice)
+        return cast(T, built[key])
+
+    def forget(self) -> None:
+        """Let go of all that has been built, some of which may hold a large model."""
+        self._built = {}
 
     def build(self, point: ExtensionPoint[T], choice: Choice) -> T:
         """A new instance of the chosen thing, with guarded methods."""

@@ -68,7 +68,6 @@ class Runtime:
         self.host_options = host_options
         self.clock = Clock(settings.time_zone, host_options.clock)
         self.cache = CacheContext(cache_folder, host_options.progress)
-        # No part refers back to the runtime, so one that is replaced is freed at once, with its plugins.
         self.plugins = Plugins(loaded, partial(OfferContext, self.settings, self.clock, cache_folder))
         self.store = Store(settings.memory_dir, self.cache)
         self.openings: dict[Any, Any] = before.openings if before else {}
@@ -156,7 +155,8 @@ class RuntimeReloader:
                 runtime.plugins.check(point, choice)
             self._runtime = runtime
             self._config = config
-        if previous:
+        if previous:  # a session's state, or a call that is under way, may keep it alive for long
+            previous.plugins.forget()
             previous.close()
         return runtime
 
