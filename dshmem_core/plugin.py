@@ -25,8 +25,7 @@ from dshmem_core.memory import Memory
 from dshmem_core.runtime.loading import LoadedPlugins
 from dshmem_core.runtime.quick_recall import quick_recall
 from dshmem_core.runtime.registry import ORGANIZER, RECALL, RENDERER, SHARDING, ExtensionPoint, Lazy, Plugins
-from dshmem_core.runtime.settings import default_home as dsh_home
-from dshmem_core.runtime.settings import launcher
+from dshmem_core.runtime.settings import default_home, launcher
 from dshmem_core.tools.snapshot import BUDGET as SNAPSHOT_BYTES
 from dshmem_core.tools.table import TOOLS
 from dshmem_core.yamltext.parse import decode
@@ -109,11 +108,11 @@ __all__ = [
     "Version",
     "decode",
     "default_brief",
+    "default_home",
     "default_organizer",
     "default_recall",
     "default_sharding",
     "describe",
-    "dsh_home",
     "fold",
     "from_epoch",
     "hookimpl",

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from dshmem_core.plugin import DamagedError, Finding, Log, Message, Session, Settings, dsh_home, from_epoch
+from dshmem_core.plugin import DamagedError, Finding, Log, Message, Session, Settings, default_home, from_epoch
 from dshmem_plugins.hosts.kit import Record, Records, text_of
 
 # session.v4.jsonl.zstd
@@ -78,7 +78,7 @@ class Dsh:
     """Reads the sessions in dsh's home. The installing code is imported on use, since every hook lists the logs."""
 
     def logs(self, settings: Settings) -> Iterator[Log]:
-        for project in _entries(dsh_home() / "sessions"):
+        for project in _entries(default_home() / "sessions"):
             for session in _entries(project.path):
                 if path := _newest_log(session.path):
                     yield Log(_session_id(session.name), path)
@@ -115,7 +115,7 @@ class Dsh:
         for profile in profiles:
             yield from profile.check(settings)
         if not profiles:
-            yield Finding(True, f"dsh: no profile in {dsh_home()}.")
+            yield Finding(True, f"dsh: no profile in {default_home()}.")
         if not settings.model:  # which would take the place of dsh's own
             route = [part for part in (settings.organizer_provider, settings.organizer_model) if part]
             model = "/".join(route) or "dsh's default"

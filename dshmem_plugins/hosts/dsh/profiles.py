@@ -12,7 +12,16 @@ from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dshmem_core.plugin import DamagedError, Finding, InputError, Settings, dsh_home, launcher, load_yaml, replace_file
+from dshmem_core.plugin import (
+    DamagedError,
+    Finding,
+    InputError,
+    Settings,
+    default_home,
+    launcher,
+    load_yaml,
+    replace_file,
+)
 from dshmem_plugins.hosts.kit.json_file import JsonFile
 from dshmem_plugins.hosts.kit.probe import start_problem
 
@@ -45,7 +54,7 @@ class _Original(NamedTuple):
 
 def existing_profiles() -> list["Profile"]:
     """Return all of dsh's profiles, by name."""
-    manifests = sorted(dsh_home().glob("profiles/*/package.json"))
+    manifests = sorted(default_home().glob("profiles/*/package.json"))
     return [Profile(manifest.parent) for manifest in manifests]
 
 
@@ -56,7 +65,7 @@ def chosen_profiles(name: str | None) -> list["Profile"]:
     if chosen:
         return chosen
     named = f" named {name}" if name else ""
-    sentences = [f"{dsh_home()} has no dsh profile{named}."]
+    sentences = [f"{default_home()} has no dsh profile{named}."]
     if existing:
         sentences.append(f"It has: {', '.join(profile.name for profile in existing)}.")
     sentences.append(f"Start dsh once, or run: dsh --profile {name or 'web'} --dump-default-config")
@@ -115,7 +124,7 @@ class Profile:
             key: value for key, value in original_config.items() if key in Settings._fields and value not in _UNSET
         }
         kept = self._launch().get("settings", {})
-        if settings.memory_dir != dsh_home() / "memory":
+        if settings.memory_dir != default_home() / "memory":
             kept["memory_dir"] = str(settings.memory_dir)
         self._copy_adapter({"command": launcher(), "settings": kept | carried})
         self._manifest.set(_DEPENDENCY_KEYS, "link:./dshmem-adapter")
@@ -199,7 +208,7 @@ class Profile:
 
     def _user_rows(self) -> list[Row]:
         """Return the rows of the user's patch files, in the order in which dsh applies them."""
-        return _read_rows(self._folder / _PATCH_FILE) + _read_rows(dsh_home() / _PATCH_FILE)
+        return _read_rows(self._folder / _PATCH_FILE) + _read_rows(default_home() / _PATCH_FILE)
 
     def _original(self) -> _Original | None:
         """Return the original plugin if it is here, whether as a bundle or as a row that the user inserted."""
