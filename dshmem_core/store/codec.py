@@ -10,6 +10,7 @@ from dshmem_core.base.dates import parse_date, stamp
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.masking import mask, mask_value
 from dshmem_core.base.text import fold, parse_bool
+from dshmem_core.store.layout import CANDIDATES
 from dshmem_core.yamltext.edit import Bare
 from hookspecs.facts import Candidate, Fact, Version
 
@@ -158,3 +159,10 @@ def version_data(version: Version) -> Raw:
 
 def raw_version(version: Version) -> Raw:
     return version_data(version) | ({"retired": Bare("true")} if version.retired else {})
+
+
+def read_record(file: str, raw: Any, complain: Complain = ignore) -> Fact | Candidate:
+    """The record that an item of this file stands for. Raises DamagedError if it is none."""
+    if file == CANDIDATES:
+        return to_candidate(raw, complain)
+    return to_fact(raw, complain)

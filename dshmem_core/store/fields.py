@@ -1,0 +1,128 @@
+"""The fields of facts, versions and candidates, one row for each.
+
+Reading, writing, limits, masking, searching, merging and a reply's data all come from these rows. To add a field, give
+the record in hookspecs/facts.py an attribute with a default, and add its row here. The cache rebuilds itself.
+
+A record's `id`, its subject and a fact's `history` are its frame, which codec.py reads.
+"""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import Annotated, Any, NamedTuple
+
+from dshmem_core.store.formats import COUNT, DATE, FLAG, NAME, STATUS, TEXT, TEXTS, TIME, Format
+from hookspecs.constraints import MaxLength
+
+MAX_SUBJECT = 1_000  # characters, also of a tag or a source
+MAX_VALUE = 20_000  # characters, also of a note or a quote
+MAX_TAGS = 32
+
+ShortText = Annotated[str, MaxLength(MAX_SUBJECT)]
+LongText = Annotated[str, MaxLength(MAX_VALUE)]
+Tags = Annotated[Sequence[ShortText], MaxLength(MAX_TAGS)]
+
+
+class Merge(Enum):
+    """What becomes of a field that has two values: from two machines, or from a record and a note that repeats it."""
+
+    CONFLICT = auto()
+    """One replaces the other. In a sync, that is reported."""
+
+    UNION = auto()
+    """A list that gets the items of both."""
+
+    LATEST = auto()
+    """The later date or time stays."""
+
+    EARLIEST = auto()
+    """The earlier date or time stays."""
+
+    CUSTOM = auto()
+    """The code that merges this kind of record has a rule of its own for it."""
+
+
+class Field(NamedTuple):
+    """One field. A value that is the record's default is not written."""
+
+    key: str
+    """Its name in the file, in the record and in a reply's data."""
+
+    format: Format
+
+    limits: Any = None
+    """An annotation that what we write must fit. Longer text that a person has typed is still read."""
+
+    is_free_text: bool = False
+    """Whether it may hold a secret, and so is masked."""
+
+    is_searched: bool = False
+    """Whether recall finds a record by it."""
+
+    merge: Merge = Merge.CONFLICT
+
+    is_bookkeeping: bool = False
+    """Whether it is dshmem's own note, which nobody would miss. A hit leaves out a fact's, and sync archives none."""
+
+
+_SOURCE = Field("source", TEXTS, Sequence[ShortText], is_free_text=True, merge=Merge.UNION)
+_TAGS = Field("tags", TEXTS, Tags, is_free_text=True, is_searched=True, merge=Merge.UNION)
+_PROJECT = Field("project", NAME)
+_VALUE = Field("value", TEXT, LongText, is_free_text=True, is_searched=True)
+_NOTE = Field("note", TEXT, LongText, is_free_text=True, is_searched=True)
+_AT = Field("at", TIME, is_bookkeeping=True)
+_REF = Field("ref", TEXT, is_free_text=True)
+_QUOTE = Field("quote", TEXT, LongText, is_free_text=True, is_searched=True)
+
+# Each table is in the order in which a new record is written.
+
+FACT_FIELDS = (
+    _SOURCE,
+    _TAGS,
+    _PROJECT,
+    Field("confirmed_at", TIME, merge=Merge.LATEST, is_bookkeeping=True),
+)
+
+VERSION_FIELDS = (
+    Field("date", DATE, is_bookkeeping=True),
+    _VALUE,
+    _NOTE,
+    _AT,
+    _REF,
+    _QUOTE,
+    Field("retired", FLAG),
+)
+
+CANDIDATE_FIELDS = (
+    Field("first_seen", DATE, merge=Merge.EARLIEST, is_bookkeeping=True),
+    Field("last_seen", DATE, merge=Merge.LATEST, is_bookkeeping=True),
+    Field("count", COUNT, merge=Merge.CUSTOM, is_bookkeeping=True),
+    _SOURCE,
+    _TAGS,
+    Field("status", STATUS, merge=Merge.CUSTOM, is_bookkeeping=True),
+    _VALUE,
+    _PROJECT,
+    _NOTE,
+    _AT,
+    _REF,
+    _QUOTE,
+    Field("rejected_at", TIME, merge=Merge.LATEST),
+)
+
+# Keys that are no field of a record, but that sync meets in the files. The dates are for people and for dsh-memory.
+_OTHER_KEYS = (
+    Field("id", TEXT, merge=Merge.CUSTOM, is_bookkeeping=True),
+    Field("history", TEXT, merge=Merge.CUSTOM),
+    Field("since", DATE, merge=Merge.EARLIEST, is_bookkeeping=True),
+    Field("updated_at", TIME, merge=Merge.LATEST, is_bookkeeping=True),
+)
+
+BY_KEY = {field.key: field for field in (*FACT_FIELDS, *VERSION_FIELDS, *CANDIDATE_FIELDS, *_OTHER_KEYS)}
+
+
+def merge_rule(key: str) -> Merge:
+    """How a key merges. One that a person has made up is like ordinary text."""
+    return BY_KEY[key].merge if key in BY_KEY else Merge.CONFLICT
+
+
+def is_bookkeeping(key: str) -> bool:
+    return key in BY_KEY and BY_KEY[key].is_bookkeeping

@@ -1,0 +1,113 @@
+"""The forms that a field's value can have in a file, and how each is read and written.
+
+The parser gives every scalar as the text that was typed, so a reader gets text, a list or a mapping.
+"""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from dshmem_core.base.dates import parse_date, stamp
+from dshmem_core.base.errors import DamagedError
+from dshmem_core.base.text import fold, parse_bool
+from dshmem_core.yamltext.edit import Bare
+
+STATUSES = ("pending", "promoted", "rejected", "merged")  # of a candidate
+
+_ABSENT = ("", "~", "null")  # what other YAML tools write for a date or a project that is not there
+_STORED_TIME_LENGTH = len("2026-04-18T07:12:03.120Z")
+_MAX_COUNT_DIGITS = 9
+
+
+class Unreadable(ValueError):
+    """A value cannot be understood, but the record makes sense without it. The message says why."""
+
+
+class Format(NamedTuple):
+    """One form of value."""
+
+    read: Callable[[str, Any], Any]
+    """From the key and what stands after it to the record's value.
+
+    It raises Unreadable if the record can do without that value, and DamagedError if it cannot.
+    """
+
+    write: Callable[[Any], Any] = str
+    """From the record's value to what stands in the file."""
+
+
+def _read_text(key: str, typed: Any) -> str:
+    if not isinstance(typed, str):
+        raise DamagedError(f'"{key}" must be text; put it in quotes')
+    return typed
+
+
+def _read_name(key: str, typed: Any) -> str:
+    name = _read_text(key, typed).strip()
+    return "" if name in _ABSENT else name
+
+
+def _read_texts(key: str, typed: Any) -> tuple[str, ...]:
+    if not typed:
+        return ()
+    if isinstance(typed, str):  # a single one may stand bare
+        return (typed,)
+    if not isinstance(typed, list) or not all(isinstance(item, str) for item in typed):
+        raise DamagedError(f'"{key}" must be text, or a list of text')
+    return tuple(filter(None, typed))
+
+
+def _read_date(key: str, typed: Any) -> str:
+    text = _read_text(key, typed)
+    if text in _ABSENT:
+        return ""
+    try:
+        return parse_date(text)
+    except ValueError as error:
+        raise Unreadable(str(error)) from error
+
+
+def _read_time(key: str, typed: Any) -> str:
+    text = _read_text(key, typed)
+    if text in _ABSENT:
+        return ""
+    try:
+        moment = datetime.fromisoformat(text)
+        if len(text) == _STORED_TIME_LENGTH and text[10] == "T" and text.endswith("Z"):
+            return text  # as we wrote it, which nearly all are
+        return stamp(moment.replace(tzinfo=moment.tzinfo or UTC))
+    except (ValueError, OverflowError) as error:
+        raise Unreadable(f'{key} "{text[:40]}" is not a time such as 2026-04-18T07:12:03Z') from error
+
+
+def _read_flag(key: str, typed: Any) -> bool:
+    try:
+        return parse_bool(_read_text(key, typed))
+    except ValueError as error:
+        raise DamagedError(f"{key}: {error}") from error
+
+
+def _write_flag(value: bool) -> Bare:
+    return Bare("true" if value else "false")
+
+
+def _read_count(key: str, typed: Any) -> int:
+    digits = fold(_read_text(key, typed)) or "1"
+    if not digits.isdecimal() or len(digits) > _MAX_COUNT_DIGITS:
+        raise Unreadable(f'{key} "{digits[:40]}" is not a whole number')
+    return int(digits)
+
+
+def _read_status(key: str, typed: Any) -> str:
+    status = fold(_read_text(key, typed))
+    return status if status in STATUSES else "pending"
+
+
+TEXT = Format(_read_text)
+TEXTS = Format(_read_texts, list)
+NAME = Format(_read_name)  # text without the white space around it
+DATE = Format(_read_date)
+TIME = Format(_read_time)
+FLAG = Format(_read_flag, _write_flag)
+COUNT = Format(_read_count, Bare)
+STATUS = Format(_read_status)
