@@ -1,0 +1,137 @@
+"""What may follow a label without being a secret: a reference to one, the place where it is kept, a word about it.
+
+A password may hold any symbols, so each pattern is narrow, and must match the whole of a value.
+"""
+
+from functools import cache
+
+from dshmem_core.base.masking.records import Rule, compiled
+
+_LABEL = r"(?i: pass | pw | secret | token | key | cred )"
+_ARGUMENTS = r"""(?: \( [^\n]{0,200}?\)? | \[ [\w"'.:$/ -]{1,80} \] )"""
+_END = r"""(?= [\\"'`)\]}>*.,;:!?]{0,6}+ (?![!-~]) | \\?["'`][,:)}] | [;&,]\w{2,30}[ =] | \\n | </ | ">< | @[\w$] )"""
+
+HARMLESS = (
+    Rule("a value that is masked", r"\[secret\] \S{0,300}", "[secret]"),
+    Rule(
+        "a shell variable",
+        rf"""\$ (?: [A-Z]{{2,40}}\d? | [A-Z0-9]{{0,40}}_[A-Z0-9_]{{1,60}} | \d | env:\w{{1,60}}
+                 | (?=[a-zA-Z_>-]{{0,30}}(?:{_LABEL}|_))[a-zA-Z_>-]{{2,40}} )
+            | %[A-Z_][A-Z0-9_]{{2,60}}%""",
+        "$DB_PASSWORD",
+    ),
+    Rule(
+        "a command's output",
+        r"\$\( (?: [a-z<][a-z0-9-]{0,30}\ [^\n]{1,200}? | [A-Za-z_.]{2,60} ) \)",
+        "$(pass show db)",
+    ),
+    Rule(
+        "a template",
+        r"""\$?\{\{ [^\n]{1,200}? \}\} | [$\#%]?\{ [A-Za-z_][\w.\[\]'"()]{0,80} (?:[:!][^\n}]{0,80})? \} | \{\d?\}
+            | <%=?\ [^\n]{1,200}?%> | \{%\ [^\n]{1,200}?%\} | %(?:\(\w{1,40}\))?[srv] | \(\([\w.-]{1,60}\)\)
+            | __[A-Z_]{3,40}__""",
+        "${{ secrets.DB }}",
+    ),
+    Rule(
+        "a placeholder",
+        r"""<[A-Za-z][A-Za-z _./-]{1,60}> | <[^\x00-\x7f]{1,20}> | <\|\w{1,40}\|>
+            | \[(?:[a-z _-]{3,40}|[A-Z _-]{3,40})\]
+            | (?:[a-z]{2,8}[_-]){0,2} (?: [*•●]{3,60} | [xX]{3,60} | \.{3} | … ) | _{3,60} | \?{1,3}
+            | (?i: your[\w-]{0,40}(?:password|key|token|secret|here) | [a-z_-]{1,40}[_-]here | redacted | placeholder
+                 | replace[_-]?me | tbd | todo | n/a ) | CHANGE_?ME""",
+        "<your password>",
+    ),
+    Rule(
+        "the name of a variable",
+        r"""[A-Z][A-Z0-9_]{0,60}_(?:PASSWORD|PASSWD|PASS|PWD|TOKEN|KEY) | [A-Z0-9]{1,20}_[A-Z0-9_]{1,40}_SECRET
+            | (?:JWT|CLIENT|APP|API)_SECRET""",
+        "AUTH0_DEPLOY_TOKEN",
+    ),
+    Rule(
+        "a keyword or a type",
+        r"""(?i: null | none | nil | undefined | true | false | yes | no | on | off | required | optional )
+            | (?: str | string | String | bytes | int | bool | boolean | number | text | TEXT | Any | any
+              | Secret(?:Str|Bytes|String) )
+              (?:\[\]|\?)?
+            | (?: Optional | Union | Annotated | Option | Mapped | Callable | list | dict | tuple
+              | (?i:n?varchar|char) )
+              [\[<(] [^\n]{1,100}""",
+        "SecretStr",
+    ),
+    Rule(
+        "a look-up in code",
+        rf"""(?:await\ |new\ |\$)? (?: os | process | import | System | Environment | ENV | _ENV | env | Deno
+              | std | self | this | cls
+                | config | conf | cfg | settings | options | opts | args | kwargs | params | props | request | req | ctx
+                | form | data | var | local | module | secrets | vault | creds | credentials | keyring | Rails
+                | models | z )
+              (?: (?:\??\.|::|->)[A-Za-z_]\w{{0,60}} | {_ARGUMENTS} ){{1,8}}+
+            | (?:[a-z_]\w{{0,30}}\.){{1,4}} (?=\w{{0,30}}{_LABEL})[A-Za-z_]{{2,60}}""",
+        "os.environ['DB']",
+    ),
+    Rule(
+        "a call in code",
+        r"""(?:await\ |new\ )? (?: [A-Za-z_]{1,30}\. ){0,4}
+            (?: [a-z]{0,20}(?:_[a-z0-9]{1,20}){1,6} | [a-z]{2,20}(?:[A-Z][a-z]{2,20}){1,5} | (?<=\.)[A-Za-z]{3,30}
+              | (?:get|read|load|fetch|generate|hash)[a-z]{0,12} | input | prompt | str | bytes | Column
+              | Field | SecretStr
+              | [A-Za-z]{3,30}(?=\((?:\)|["'][\w ./:-]{2})) )
+            \( (?: [\w"'$*\[{)] [^\n]{0,200} )?""",
+        "get_password(user)",
+    ),
+    Rule("the next variable, after an empty one", r"[A-Z]{2,20}_[A-Z_]{2,40}=\S{0,200}", "DB_HOST=localhost"),
+    Rule("a YAML tag", r"!(?:secret|vault|env|ENV|Ref|Sub|GetAtt|ImportValue|include)(?=\ )", "!vault |"),
+    Rule("an encrypted value", r"ENC[\[(][^\n]{1,300}", "ENC[AES256_GCM,data:abc]"),
+    Rule(
+        "a file",
+        r"""(?: ~ | \.{1,2} | \$HOME | /(?:etc|run|var|home|Users|opt|srv|usr|tmp|mnt|root|app|work|data)
+              | [A-Z]:(?=\\) )
+              [/\\] [\w./\\@-]{1,200}
+            | [\w./-]{0,100} \. (?: env | pem | key | txt | json | ya?ml | toml | ini | conf | cfg | kdbx | gpg
+              | p12 | pub | md | py )
+              (?:\.[a-z]{1,12})?
+            | \.[a-z]{2,10}(?:rc|pass) | id_(?:rsa|dsa|ecdsa|ed25519)[\w.-]{0,40}""",
+        "~/.ssh/id_ed25519",
+    ),
+    Rule(
+        "a path in a store of secrets",
+        r"""(?: [a-z]{2,20}:// | arn:aws | (?:vault|ssm|env|file|keychain|secretsmanager|op): ) \S{1,300}
+            | (?: /[a-z][a-z0-9_-]{1,40} | secrets? | kv | prod | staging | dev
+              | [a-z][a-z-]{1,30}(?=/[a-z0-9_-]{1,40}/) )
+              (?: /[A-Za-z][A-Za-z_.-]{0,40}[\w-]{0,4} ){1,8} (?:\#\w{1,40})?""",
+        "secret/data/prod/db",
+    ),
+    Rule(
+        "a setting",
+        r"(?:profile|region|role|env|name|path|file|type|source)=[a-z][a-z0-9./_-]{1,60}",
+        "profile=prod-eu-1",
+    ),
+    Rule(
+        "a product or a standard",
+        r"""(?i: 1password | bitwarden | vaultwarden | lastpass | keepass(?:xc?)? | dashlane | doppler
+              | keychain | okta | auth0
+               | infisical | bcrypt | argon2(?:id|i|d)? | scrypt | pbkdf2[\w-]{0,20}
+               | (?:hmac-|scram-)?sha-?\d{1,3} | md5
+               | aes-?\d{3}(?:-[a-z]{3})? | rsa-?\d{4} | ed25519 | [hre]s(?:256|384|512) | base(?:32|64)
+               | utf-?8 | oauth2?
+               | wpa[23](?:-\w{3,10})? | sm[234] | 2fa | uuid(?:v?4)? | (?:apache|[al]?gpl|bsd|mpl)-\d[\w.-]{0,12} )""",
+        "Argon2id",
+    ),
+    Rule(
+        "a quantity",
+        r"""(?:[<>≥]=?\ ?)? \d{1,4} (?: [-~]\d{1,3} | \+ )? [ -]?
+            (?: (?i: char(?:acter)?s? | digits? | bytes? | bits? | words | days? | months? | hours? | minutes
+              | tokens ) | [位个天] )""",
+        "12+ characters",
+    ),
+)
+
+
+def starts_harmless(text: str) -> bool:
+    """Whether the value with which `text` starts is plainly no secret."""
+    return compiled(_any_harmless()).match(text) is not None
+
+
+@cache
+def _any_harmless() -> str:
+    return "(?:" + "|".join(rule.pattern for rule in HARMLESS) + ")" + _END
