@@ -6,5 +6,5 @@
   memory knows already. The `ledger` remembers how far each session has been read.
 - Asking: `requests` makes a request of a batch. The model answers it (`asking`, `model`), or the caller (`tickets`).
 - Applying: `reply` reads the answer. `proposals` and `brief` check it against the `evidence`, and write what passes.
-- Sharding: `sharding` asks the policy, and `moving` moves the records.
+- Sharding: `sharding` asks the policy, `moving` moves the records, and `shard_summary` lists the shards.
 """

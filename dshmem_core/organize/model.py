@@ -2,15 +2,17 @@
 
 import time
 from collections.abc import Callable
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from dshmem_core.base.errors import DshmemError, ModelError, describe
-from dshmem_core.organize.report import Report
 from dshmem_core.runtime.registry import MODEL
 from dshmem_core.runtime.runtime import Runtime
 from hookspecs.offers import Choice
 from hookspecs.organizing import Model, ModelReply, Prompt
 from hookspecs.settings import DEFAULT_MODEL, Settings
+
+if TYPE_CHECKING:  # a hook imports this module for `model_name`, and needs no report
+    from dshmem_core.organize.report import Report
 
 MAX_TOKENS = 8_000  # of one reply
 MAX_RETRIES = 2  # of one request
@@ -59,7 +61,7 @@ def _model(runtime: Runtime) -> Model:
     return _FunctionModel(hosts_model)
 
 
-def ask(runtime: Runtime, prompt: Prompt, report: Report) -> str:
+def ask(runtime: Runtime, prompt: Prompt, report: "Report") -> str:
     """The text of the model's reply. Each try is counted in `report`, against `max_requests`. Raises ModelError."""
     reply = _call_with_retries(runtime, prompt, report)
     if reply.cut_off:
@@ -69,7 +71,7 @@ def ask(runtime: Runtime, prompt: Prompt, report: Report) -> str:
     return reply.text
 
 
-def _call_with_retries(runtime: Runtime, prompt: Prompt, report: Report) -> ModelReply:
+def _call_with_retries(runtime: Runtime, prompt: Prompt, report: "Report") -> ModelReply:
     for _ in range(MAX_RETRIES):
         try:
             return _call(runtime, prompt, report)
@@ -82,7 +84,7 @@ def _call_with_retries(runtime: Runtime, prompt: Prompt, report: Report) -> Mode
     return _call(runtime, prompt, report)
 
 
-def _call(runtime: Runtime, prompt: Prompt, report: Report) -> ModelReply:
+def _call(runtime: Runtime, prompt: Prompt, report: "Report") -> ModelReply:
     report.requests += 1
     try:
         reply = _model(runtime).complete(prompt, MAX_TOKENS, runtime.settings)

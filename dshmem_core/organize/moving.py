@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from dshmem_core.base.errors import StoreError
 from dshmem_core.store.fact_index import FACTS, UNSORTED
@@ -47,10 +46,8 @@ class _Move:
         for position, (id, is_standalone) in enumerate(ids):
             is_first = position == 0
             is_last = position == len(items) - 1
-            if is_last:
-                text, above_next = items[position], b""
-            else:
-                text, above_next = _split_off_comments(items[position], origin)
+            above_next = b"" if is_last else _comments_above_next(items[position], origin)
+            text = items[position].removesuffix(above_next)
             target = self._targets.get(id, UNSORTED)
 
             # A record with anchors stays in its shard, since others there may need them.
@@ -68,7 +65,8 @@ class _Move:
                 origin.replace(position, b"")
                 if is_first:
                     self._bytes_gone_from_head[file] = len(above)
-                self._edited.update((file, target))
+                self._edited.add(file)
+                self._edited.add(target)
                 self.count += 1
             above = above_next
 
@@ -87,18 +85,10 @@ class _Move:
         transaction.drop_edits()
 
 
-class _SplitItem(NamedTuple):
-    """The text from the start of one record to the start of the next, in two."""
-
-    record: bytes
-    """The record's own lines."""
-    comments: bytes = b""
-    """The comment lines after them, which speak of the next record."""
-
-
-def _split_off_comments(item: bytes, origin: YamlListFile) -> _SplitItem:
+def _comments_above_next(item: bytes, origin: YamlListFile) -> bytes:
+    """The comment lines at the end of a record's text, which speak of the next record."""
     if origin.flow or b"#" not in item:
-        return _SplitItem(item)
+        return b""
     lines = item.splitlines(keepends=True)
     cut = len(lines)
     for number in reversed(range(1, len(lines))):
@@ -110,11 +100,11 @@ def _split_off_comments(item: bytes, origin: YamlListFile) -> _SplitItem:
             break
     trailing = b"".join(lines[cut:])
     if not trailing:
-        return _SplitItem(item)
+        return b""
     trailing_comments = comments(trailing.decode())
     if comments(item.decode())[-len(trailing_comments) :] != trailing_comments:
-        return _SplitItem(item)  # they only look like comments, and are the last lines of a quoted value
-    return _SplitItem(item.removesuffix(trailing), trailing)
+        return b""  # they only look like comments, and are the last lines of a quoted value
+    return trailing
 
 
 def _comments_above_first(file: str, origin: YamlListFile) -> bytes:

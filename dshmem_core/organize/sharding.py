@@ -1,4 +1,4 @@
-"""The last step of a run: asking the shard policy where facts belong, and keeping the summary of the shards."""
+"""The last step of a run: asking the shard policy where facts belong, and moving them there."""
 
 import re
 from collections import Counter
@@ -8,20 +8,16 @@ from typing import Any, NamedTuple
 from dshmem_core.base.errors import PluginError
 from dshmem_core.base.files import is_reserved_name
 from dshmem_core.organize.moving import move_facts
+from dshmem_core.organize.shard_summary import count_tags, shard_name, update_summary
 from dshmem_core.organize.state import Run
 from dshmem_core.runtime.registry import SHARDING
-from dshmem_core.store.fact_index import FACTS, SHARD_INDEX, UNSORTED
-from dshmem_core.store.transaction import Transaction
+from dshmem_core.store.fact_index import FACTS, UNSORTED
 from dshmem_core.store.view import View
-from dshmem_core.yamltext.edit import Bare, entry_lines
-from dshmem_core.yamltext.parse import Value
 from hookspecs.facts import Fact
 from hookspecs.organizing import ShardRequest
 
 MAX_SHARDS = 500
-MAX_SUMMARY_TAGS = 50  # for each shard
 _SHARD_NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,31}")
-_SUMMARY_HEADER = "# dshmem: a summary of the shards. Safe to delete."
 
 Ask = Callable[[str, str], Mapping[str, Any]]
 
@@ -38,22 +34,37 @@ class _Survey(NamedTuple):
     """The tags of each shard whose facts stay, by its name."""
 
 
+class _Plan(NamedTuple):
+    """What the policy has decided. It holds no facts, so that those need not stay in memory while they are moved."""
+
+    files_to_place: list[str]
+    targets: dict[str, str]
+    """The file for each fact id."""
+
+
 def shard(run: Run, ask: Ask) -> int:
-    """Place the facts that are due to be placed, and return how many moved. The policy decides with no lock held."""
+    """Place the facts that are due to be placed, and return how many moved."""
+    clock = run.runtime.clock
+    moved = 0
+    plan = _plan(run, ask)
+    if plan:
+        moved = run.write(lambda transaction: move_facts(transaction, plan.files_to_place, plan.targets, clock.today()))
+    if not run.dry_run and run.runtime.store.read(lambda view: view.shards):
+        run.write(lambda transaction: update_summary(transaction, clock.now()))
+    return moved
+
+
+def _plan(run: Run, ask: Ask) -> _Plan | None:
+    """Where the policy puts the facts that are due; None if none is. It decides with no lock held."""
     runtime = run.runtime
     survey = runtime.store.read(lambda view: _survey(run, view))
-    moved = 0
-    if survey.facts:
-        if not _is_new_layout(run, survey.files_to_place):
-            ask = _ask_nobody
-        policy = runtime.plugins.get(SHARDING, runtime.settings.sharding)
-        names = policy.place(ShardRequest(survey.facts, survey.standing_tags, ask))
-        targets = _target_files(run, names, survey.shards)
-        today = runtime.clock.today()
-        moved = run.write(lambda transaction: move_facts(transaction, survey.files_to_place, targets, today))
-    if not run.dry_run and (survey.shards or moved):
-        run.write(lambda transaction: _write_summary(transaction, runtime.clock.now()))
-    return moved
+    if not survey.facts:
+        return None
+    if not _is_new_layout(run, survey.files_to_place):
+        ask = _ask_nobody
+    policy = runtime.plugins.get(SHARDING, runtime.settings.sharding)
+    names = policy.place(ShardRequest(survey.facts, survey.standing_tags, ask))
+    return _Plan(survey.files_to_place, _target_files(run, names, survey.shards))
 
 
 def is_new_layout_due(run: Run) -> bool:
@@ -88,26 +99,16 @@ def _survey(run: Run, view: View) -> _Survey:
     facts = [row.record for file in files for row in view.facts_in(file)]
     standing_tags = {}
     if facts:
-        standing_tags = {_shard_name(file): _count_tags(view, file) for file in view.shards if file not in files}
+        standing_tags = {shard_name(file): count_tags(view, file) for file in view.shards if file not in files}
     return _Survey(files, facts, view.shards, standing_tags)
-
-
-def _count_tags(view: View, file: str) -> Counter[str]:
-    return Counter(tag for row in view.facts_in(file) for tag in row.record.tags)
-
-
-def _shard_name(file: str) -> str:
-    """`git` for facts/git.yaml."""
-    name, _, _ = file.removeprefix("facts/").rpartition(".")
-    return name
 
 
 def _target_files(run: Run, names: Mapping[str, str], shards: list[str]) -> dict[str, str]:
     """The file for each fact id, given the policy's shard name for each. Raises PluginError for a bad name."""
     files = {}
     for file in shards:
-        files[_shard_name(file).lower()] = file  # on Windows and macOS, work.yaml would be a person's Work.yaml
-        files[_shard_name(file)] = file
+        files[shard_name(file).lower()] = file  # on Windows and macOS, work.yaml would be a person's Work.yaml
+        files[shard_name(file)] = file
     for name in set(names.values()) - files.keys():
         if not _SHARD_NAME.fullmatch(name) or is_reserved_name(name) or len(files) >= MAX_SHARDS:
             raise PluginError(
@@ -117,28 +118,3 @@ def _target_files(run: Run, names: Mapping[str, str], shards: list[str]) -> dict
             )
         files[name] = f"facts/{name}.yaml"
     return {id: files[name] for id, name in names.items()}
-
-
-def _write_summary(transaction: Transaction, now: str) -> None:
-    """Bring facts/_index.yaml up to date. It is for people and for the original plugin; nothing here depends on it."""
-    view = transaction.view
-    if not view.shards:
-        return
-    unsorted_last = sorted(view.shards, key=lambda file: file == UNSORTED)
-    entries = [_summary_entry(view, file) for file in unsorted_last if view.count_in(file)]
-    total = sum(view.count_in(file) for file in view.shards)
-    lines = [*entry_lines("total", Bare(total)), *entry_lines("shards", entries)]
-    body = "\n".join(lines) + "\n"
-    old = transaction.read(SHARD_INDEX) or b""
-    if not old.endswith(body.encode()):
-        transaction.put(SHARD_INDEX, f'{_SUMMARY_HEADER}\nupdated_at: "{now}"\n{body}'.encode())
-
-
-def _summary_entry(view: View, file: str) -> Value:
-    commonest = _count_tags(view, file).most_common(MAX_SUMMARY_TAGS)
-    return {
-        "name": _shard_name(file),
-        "count": Bare(view.count_in(file)),
-        "tags": sorted(tag for tag, _ in commonest),
-        "keywords": [],
-    }

@@ -93,6 +93,11 @@ class View:
         state = self._fact_index.files.get(file)
         return state.records if state else 0
 
+    def checksum_of(self, file: str) -> int:
+        """A number that changes whenever a file's content does; 0 if there is no such file."""
+        state = self._fact_index.files.get(file)
+        return state.checksum if state else 0
+
     def facts_in(self, file: str) -> Iterator[Row[Fact]]:
         """The readable facts of one file, in its order."""
         return self._fact_index.in_file(file)

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from zlib import crc32
 
 from dshmem_core.plugin import Fact, Offer, Settings, ShardPolicy, ShardRequest, fold, hookimpl
@@ -32,8 +33,7 @@ class Threshold:
     def place(self, request: ShardRequest) -> Mapping[str, str]:
         if request.shards:
             return _standing_layout(request.shards).place(request.facts)
-        tag_counts = Counter(fold(tag) for fact in request.facts for tag in fact.tags)
-        del tag_counts[_PINNED]
+        tag_counts = _count_folded_tags(request.facts)
         placed = _ask_for_layout(request, tag_counts).place(request.facts)
         return placed or _layout_by_tag(tag_counts).place(request.facts)
 
@@ -44,10 +44,13 @@ class _Layout:
     def __init__(self) -> None:
         self.by_tag: dict[str, str] = {}
         self.by_keyword: dict[str, str] = {}
+        self._fold_tag = cache(fold)  # thousands of facts share a few tags
 
     def place(self, facts: Sequence[Fact]) -> dict[str, str]:
         """A shard name for the id of each fact that has a shard."""
-        placed = {}
+        placed: dict[str, str] = {}
+        if not self.by_tag and not self.by_keyword:
+            return placed
         for fact in facts:
             name = self._shard_of(fact)
             if name:
@@ -55,7 +58,7 @@ class _Layout:
         return placed
 
     def _shard_of(self, fact: Fact) -> str | None:
-        for tag in map(fold, fact.tags):
+        for tag in map(self._fold_tag, fact.tags):
             if tag in self.by_tag:
                 return self.by_tag[tag]
         if self.by_keyword:
@@ -64,6 +67,15 @@ class _Layout:
                 if keyword in subject:
                     return name
         return None
+
+
+def _count_folded_tags(facts: Sequence[Fact]) -> Counter[str]:
+    as_typed = Counter(tag for fact in facts for tag in fact.tags)  # so that each spelling is folded only once
+    counts: Counter[str] = Counter()
+    for tag, count in as_typed.items():
+        counts[fold(tag)] += count
+    del counts[_PINNED]
+    return counts
 
 
 def _standing_layout(shards: Mapping[str, Mapping[str, int]]) -> _Layout:

@@ -24,21 +24,25 @@ def layout(root):
 
 def test_nothing_happens_at_80_facts_and_81_are_sharded_by_tag(root, memory):
     write(root / "facts.yaml", facts_text(80))
-    assert memory.organize(reshard=True).data["moved"] == 0 and not (root / "facts").exists()
+    assert memory.organize(reshard=True).data["moved"] == 0
+    assert not (root / "facts").exists()
     memory.note("untagged", "v")
     before, data = on_disk(root), (root / "facts.yaml").read_bytes()
-    assert memory.organize(dry_run=True).data["moved"] == 81 and not (root / "facts").exists()
+    assert memory.organize(dry_run=True).data["moved"] == 81
+    assert not (root / "facts").exists()
     assert memory.organize().data["moved"] == 81
     sizes = {name[:6]: len(subjects) for name, subjects in layout(root).items()}
     assert sizes == {"git": 27, "ops": 27, "topic-": 26, "unsort": 1}
-    assert on_disk(root) == recalled(memory) == before and not (root / "facts.yaml").exists()
+    assert on_disk(root) == recalled(memory) == before
+    assert not (root / "facts.yaml").exists()
     assert [path.read_bytes() for path in root.glob(".archive/facts-*.yaml")] == [data]
 
 
 @pytest.mark.parametrize("setting", [{"enable_shard": False}, {"shard_threshold": 0}, {"shard_threshold": False}])
 def test_sharding_can_be_turned_off(root, open_memory, setting):
     write(root / "facts.yaml", facts_text(81))
-    assert open_memory(**setting).organize().data["moved"] == 0 and not (root / "facts").exists()
+    assert open_memory(**setting).organize().data["moved"] == 0
+    assert not (root / "facts").exists()
 
 
 def test_the_model_groups_once_and_later_facts_are_filed_by_their_tags(root, open_memory):
@@ -50,7 +54,8 @@ def test_the_model_groups_once_and_later_facts_are_filed_by_their_tags(root, ope
     memory.note("stray", "v", tags=["new"])
     memory.note("家里的猫", "汤圆", tags=["工具"])
     assert layout(root)["unsorted"] == ["fact 1", "branch", "stray"]
-    assert memory.organize().data["moved"] == 1 and len(model.prompts) == 1
+    assert memory.organize().data["moved"] == 1
+    assert len(model.prompts) == 1
     assert layout(root) == {
         "dev-work": ["fact 0", "fact 2", "branch"],
         "home": ["家里的猫"],
@@ -64,7 +69,8 @@ def test_reshard_asks_again_and_regroups(root, open_memory):
     memory = open_memory(model=ScriptedModel(GROUPING, regrouped), shard_threshold=2)
     memory.organize()
     assert memory.organize(reshard=True).data["moved"] == 3
-    assert layout(root) == {"all": ["fact 0", "fact 2", "fact 1"]} and len(recalled(memory)) == 3
+    assert layout(root) == {"all": ["fact 0", "fact 2", "fact 1"]}
+    assert len(recalled(memory)) == 3
 
 
 @pytest.mark.parametrize(
@@ -81,7 +87,10 @@ def test_a_name_from_the_model_becomes_a_safe_file_name(home, root, open_memory,
     write(root / "facts.yaml", facts_text(2))
     open_memory(model=ScriptedModel({"shards": [{"name": name, "tags": ["git", "ops"]}]}), shard_threshold=1).organize()
     ((stem, subjects),) = layout(root).items()
-    assert len(subjects) == 2 and len(stem) <= 32 and stem.replace("-", "").isalnum() and stem not in ("con", "nul")
+    assert len(subjects) == 2
+    assert len(stem) <= 32
+    assert stem.replace("-", "").isalnum()
+    assert stem not in ("con", "nul")
 
 
 def test_a_policy_that_names_a_path_moves_nothing(root, open_memory):
@@ -98,7 +107,8 @@ def test_a_policy_that_names_a_path_moves_nothing(root, open_memory):
 
     write(root / "facts.yaml", facts_text(2))
     result = open_memory(plugins=[Escaping()], sharding="escaping").organize()
-    assert not result.ok and "../out" in result.text
+    assert not result.ok
+    assert "../out" in result.text
     assert [name for name in contents(root) if name.endswith(".yaml")] == ["facts.yaml"]
 
 
@@ -115,9 +125,30 @@ def test_the_shard_index_is_only_a_summary(root, open_memory):
     index = root / "facts/_index.yaml"
     for spoil in (index.unlink, lambda: index.write_bytes(b"shards: [\xff")):
         spoil()
-        assert len(recalled(memory)) == 3 and memory.organize().ok
+        assert len(recalled(memory)) == 3
+        assert memory.organize().ok
         summary = YAML(typ="safe").load(index)
-        assert summary["total"] == 3 and [(one["name"], one["count"]) for one in summary["shards"]] == [("git", 3)]
+        assert summary["total"] == 3
+        assert [(one["name"], one["count"]) for one in summary["shards"]] == [("git", 3)]
+
+
+def test_the_shard_index_is_rewritten_only_when_it_or_a_shard_has_changed(root, open_memory):
+    write(root / "facts.yaml", facts_text(3, ["git"]))
+    memory = open_memory(shard_threshold=2)
+    memory.organize()
+    index = root / "facts/_index.yaml"
+    written = index.read_bytes()
+    memory.organize()
+    assert index.read_bytes() == written
+
+    shard = root / "facts/git.yaml"
+    write(shard, shard.read_bytes().replace(b"git", b"vcs"))
+    memory.organize()
+    assert YAML(typ="safe").load(index)["shards"][0]["tags"] == ["vcs"]
+
+    write(index, index.read_bytes().replace(b"total: 3", b"total: 9"))
+    memory.organize()
+    assert YAML(typ="safe").load(index)["total"] == 3
 
 
 def test_comments_travel_with_their_records(root, open_memory):
@@ -127,9 +158,11 @@ def test_comments_travel_with_their_records(root, open_memory):
     regrouped = {"shards": [{"name": "ops", "tags": ["git", "ops"]}]}
     memory = open_memory(model=ScriptedModel({}, regrouped), shard_threshold=2)
     memory.organize()
-    assert git in (root / "facts/git.yaml").read_text() and ops in (root / "facts/ops.yaml").read_text()
+    assert git in (root / "facts/git.yaml").read_text()
+    assert ops in (root / "facts/ops.yaml").read_text()
     memory.organize(reshard=True)
-    assert ops + git in (root / "facts/ops.yaml").read_text() and "why" not in (root / "facts/git.yaml").read_text()
+    assert ops + git in (root / "facts/ops.yaml").read_text()
+    assert "why" not in (root / "facts/git.yaml").read_text()
     assert values(memory)["b"] == "quoted # and no comment"
 
 
@@ -139,8 +172,10 @@ def test_aliases_are_spelt_out_at_the_first_sharding(root, open_memory):
         "# first\n- {fact: a, value: &v x, tags: git}\n- fact: b  # second\n  value: *v\n  tags: ops\n",
     )
     (memory := open_memory(shard_threshold=1)).organize()
-    assert values(memory) == {"a": "x", "b": "x"} and memory.note("b", "y").ok
-    assert "# first" in (root / "facts/git.yaml").read_text() and "# second" in (root / "facts/ops.yaml").read_text()
+    assert values(memory) == {"a": "x", "b": "x"}
+    assert memory.note("b", "y").ok
+    assert "# first" in (root / "facts/git.yaml").read_text()
+    assert "# second" in (root / "facts/ops.yaml").read_text()
 
 
 def test_files_of_random_layouts_are_sharded_and_resharded_whole(home, open_memory):
@@ -154,7 +189,8 @@ def test_files_of_random_layouts_are_sharded_and_resharded_whole(home, open_memo
             write(root / name, typist.file(held))
         with open_memory(root, shard_threshold=1) as memory:
             before = memory.recall().data
-            assert memory.organize().ok and memory.organize(reshard=True).ok, seed
+            assert memory.organize().ok, seed
+            assert memory.organize(reshard=True).ok, seed
             assert memory.recall().data == before, seed
         shards = [data for name, data in contents(root).items() if name.startswith("facts/") and "_" not in name]
         stored = [
