@@ -1,1 +1,13 @@
-"""Sync between machines: git carries the files, and we merge them by record."""
+"""Sync between machines: git carries the files, and we merge them record by record.
+
+Every merge has three sides: `ours` (this machine's files), `theirs` (the remote's), and the `ancestor` that both
+started from. To follow a sync, read the modules in this order.
+
+- `run`: the loop that commits, fetches, merges and pushes.
+- `setting_up`, `repository` and `git`: making the repository, its commits, and the calls to git.
+- `paths`: which files are synced.
+- `merging`: the merge of a whole directory. It hands the brief to `brief`, and the YAML lists to `lists`.
+- `lists`: the merge of those lists. `list_sides` reads them, `matching` finds each record on the other sides, and
+  `placing` chooses its file.
+- `records`: the merge of one record that both sides changed. `versions` merges a fact's history.
+"""

@@ -1,117 +1,155 @@
-"""The three-way merge of one record that both machines changed."""
+"""Merging one fact or candidate that both machines changed.
 
-from collections import deque
-from collections.abc import Iterator
-from typing import Any
+Each field merges as its row in store/fields.py says. Only what that table calls CUSTOM has a rule here.
+"""
+
+from typing import NamedTuple
 
 from dshmem_core.base.dates import Clock
-from dshmem_core.store.codec import Raw, raw_history, raw_version, texts, to_candidate, to_fact, with_history
+from dshmem_core.store.codec import Raw, raw_version, texts, to_candidate, to_fact, with_history
+from dshmem_core.store.fields import BY_KEY, Merge, merge_rule
+from dshmem_core.store.formats import FLAG
 from dshmem_core.store.history import moment, reassertion, same_value
+from dshmem_core.sync.sides import Sides
+from dshmem_core.sync.versions import History, VersionKey, histories_conflict, merged_order, read_history
 from dshmem_core.yamltext.edit import Bare
 from hookspecs.facts import Fact, Version
 
-_LATEST, _EARLIEST = ("updated_at", "confirmed_at", "last_seen", "rejected_at"), ("since", "first_seen")
-_STATUSES = ("pending", "merged", "rejected", "promoted")
-_Key = tuple[str, str, str, bool, int]
-_Versions = dict[_Key, tuple[Version, Raw]]
+_STATUSES = ("pending", "merged", "rejected", "promoted")  # if both sides changed a status, the later here wins
 
 
-def three_way(base: Any, ours: Any, theirs: Any) -> tuple[Any, bool]:
-    """The side that changed, else the remote's; and whether both changed, differently."""
-    return (ours if theirs == base else theirs), ours != theirs and base not in (ours, theirs)
+class MergedRecord(NamedTuple):
+    """A merged fact, candidate or version."""
+
+    raw: Raw
+    """Its keys and values, as they are to be written."""
+
+    conflicting_keys: list[str]
+    """The keys that both sides edited in ways that cannot be reconciled."""
 
 
-def _fields(base: Raw, ours: Raw, theirs: Raw, conflicts: list[str]) -> Raw:
-    merged = {}
-    for key in ours | theirs:
-        old, one, other = base.get(key), ours.get(key), theirs.get(key)
-        value, both = three_way(old, one, other)
-        if both and key in ("tags", "source"):
-            was, mine, its = (texts(side, key) for side in (base, ours, theirs))
-            value = [text for text in dict.fromkeys(its + mine) if text not in was or (text in mine and text in its)]
-        elif both and None in (one, other):
-            value = other if one is None else one
-        elif both and key in _LATEST + _EARLIEST:
-            value = (max if key in _LATEST else min)(str(one), str(other))
-        elif both and key not in ("id", "count", "status", "history") and (base or key != "fact"):
-            conflicts.append(key)
-        if value is not None:
-            merged[key] = Bare(value) if key == "retired" and value == "true" else value
-    return merged
+def merge_candidate(raws: Sides[Raw]) -> MergedRecord:
+    """Return the merged candidate: counts add up, and a decision holds. The ancestor is empty if it is new on both."""
+    raw, conflicting_keys = _merge_fields(raws)
+    ours = to_candidate(raws.ours)
+    theirs = to_candidate(raws.theirs)
+    ancestor = to_candidate(raws.ancestor) if raws.ancestor else None
+
+    old_status = ancestor.status if ancestor else "pending"
+    if old_status not in (ours.status, theirs.status):
+        raw["status"] = max(ours.status, theirs.status, key=_STATUSES.index)
+
+    if ancestor:
+        count = max(0, ours.count + theirs.count - ancestor.count)
+    elif ours.id == theirs.id:  # copies of one directory: what they share is unknown, and must not count twice
+        count = max(ours.count, theirs.count)
+    else:
+        count = ours.count + theirs.count
+    raw["count"] = Bare(count)
+    return MergedRecord(raw, conflicting_keys)
 
 
-def merge_candidate(base: Raw, ours: Raw, theirs: Raw, conflicts: list[str]) -> Raw:
-    merged = _fields(base, ours, theirs, conflicts)
-    mine, its = to_candidate(ours), to_candidate(theirs)
-    was = to_candidate(base) if base else mine._replace(count=0, status="pending")
-    if was.status not in (mine.status, its.status):
-        merged["status"] = max(mine.status, its.status, key=_STATUSES.index)
-    copies = not base and mine.id == its.id  # of one directory: what they share is unknown, and must not count twice
-    count = max(mine.count, its.count) if copies else max(0, mine.count + its.count - was.count)
-    return merged | {"count": Bare(count)}
+def merge_fact(raws: Sides[Raw], clock: Clock) -> MergedRecord:
+    """Return the merged fact, with both sides' versions. The ancestor is empty if the fact is new on both."""
+    raw, conflicting_keys = _merge_fields(raws.map(_without_versions))
+    ours = to_fact(raws.ours)
+    theirs = to_fact(raws.theirs)
 
+    histories = raws.map(read_history)
+    if histories_conflict(histories):
+        conflicting_keys.append("history")
+    keys = merged_order(histories, clock)
+    either_side = histories.ours | histories.theirs
+    versions = [either_side[key].version for key in keys]
 
-def _versions(raw: Raw) -> _Versions:
-    found: _Versions = {}
-    for version, entry in zip(to_fact(raw).history, raw_history(raw), strict=True) if raw else ():
-        key = (version.at, version.date, version.value, version.retired, 0)
-        while key in found:
-            key = (*key[:4], key[4] + 1)
-        found[key] = (version, entry)
-    return found
-
-
-def _timed(versions: _Versions, clock: Clock) -> dict[_Key, str]:
-    """Times that keep one side's own order. A value typed with no date is newest until a later one follows it."""
-    times, when = {}, "9"
-    for key, (version, _) in reversed(versions.items()):
-        times[key] = when = min(when, moment(version, clock) or when)
-    return times
-
-
-def _interleave(was: _Versions, mine: _Versions, its: _Versions, clock: Clock) -> Iterator[_Key]:
-    """Both sides' versions, each side's in its own order, and otherwise by time. One that a person took out is gone."""
-    shared, times = mine.keys() & its.keys(), _timed(mine, clock) | _timed(its, clock)
-    order = three_way(*([key for key in side if key in shared] for side in (was, mine, its)))[0]
-
-    def queue(side: _Versions) -> deque[_Key]:
-        agreed = iter(order)
-        return deque(next(agreed) if key in shared else key for key in side if key in shared or key not in was)
-
-    one, other = queue(its), queue(mine)
-    while one and other:
-        if one[0] == other[0]:
-            other.popleft()
-            yield one.popleft()
-        else:
-            yield min(one, other, key=lambda side: (side[0] in shared, times[side[0]])).popleft()
-    yield from one + other
-
-
-def merge_fact(base: Raw, ours: Raw, theirs: Raw, conflicts: list[str], clock: Clock) -> Raw:
-    was, mine, its = map(_versions, (base, ours, theirs))
-    merged = _fields(base and with_history(base, []), with_history(ours, []), with_history(theirs, []), conflicts)
-    old, *values = ({version.value for version, _ in side.values()} for side in (was, mine, its))
-    if old - set.intersection(*values) and three_way(was.keys(), mine.keys(), its.keys())[1]:
-        conflicts.append("history")
-    # If each side took out what the other kept, all of it stays.
-    keys = list(_interleave(was, mine, its, clock)) or list(_interleave({}, mine, its, clock))
-    either, claims = mine | its, [to_fact(ours), to_fact(theirs)]
-    versions = [either[key][0] for key in keys]
-    both_said_it = (
-        len(keys) > 1 and same_value(*versions[-2:]) and not any({*keys[-2:]} <= side.keys() for side in (mine, its))
-    )
-    if both_said_it and not (versions[-1].note or versions[-1].quote):  # as on one machine, the second only confirms
+    # Each of these says that its current value still held at its `confirmed_at`.
+    confirmations = [ours, theirs]
+    if _last_only_confirms(keys, versions, histories):
         keys.pop()
-        claims.append(Fact("", "", (again := versions.pop(),), confirmed_at=again.at))
-    history = [
-        _fields(was[key][1] if key in was else {}, mine.get(key, either[key])[1], either[key][1], conflicts)
-        for key in keys
-    ]
-    claim, last = max(claims, key=lambda fact: fact.confirmed_at), versions[-1]
-    kept = any(same_value(version, claim.history[-1]) for version in versions)
-    if kept and last.date and claim.confirmed_at > moment(last, clock):
-        merged["confirmed_at"] = claim.confirmed_at
-        if not same_value(last, claim.history[-1]):
-            history.append(raw_version(reassertion(claim, clock)))
-    return merged | {"id": claims[1].id, "history": history}
+        repeat = versions.pop()
+        confirmations.append(Fact(id="", fact="", history=(repeat,), confirmed_at=repeat.at))
+
+    raw_history = []
+    for key in keys:
+        merged_version = _merge_version(key, histories)
+        raw_history.append(merged_version.raw)
+        conflicting_keys += merged_version.conflicting_keys
+
+    confirmation = max(confirmations, key=lambda fact: fact.confirmed_at)
+    if _is_the_last_word(confirmation, versions, clock):
+        raw["confirmed_at"] = confirmation.confirmed_at
+        if not same_value(versions[-1], confirmation.history[-1]):
+            raw_history.append(raw_version(reassertion(confirmation, clock)))
+    raw["id"] = theirs.id
+    raw["history"] = raw_history
+    return MergedRecord(raw, conflicting_keys)
+
+
+def _without_versions(raw: Raw) -> Raw:
+    return with_history(raw, []) if raw else {}
+
+
+def _last_only_confirms(keys: list[VersionKey], versions: list[Version], histories: Sides[History]) -> bool:
+    """Return whether both machines noted the same value last. As on one machine, the second note only confirms it."""
+    if len(keys) < 2 or not same_value(versions[-2], versions[-1]):
+        return False
+    last_two = set(keys[-2:])
+    if last_two <= histories.ours.keys() or last_two <= histories.theirs.keys():  # one side wants both
+        return False
+    return not versions[-1].note and not versions[-1].quote
+
+
+def _is_the_last_word(confirmation: Fact, versions: list[Version], clock: Clock) -> bool:
+    """Return whether a value that is still in the history was confirmed after the last version was said."""
+    if not any(same_value(version, confirmation.history[-1]) for version in versions):
+        return False
+    last = versions[-1]
+    if not last.date:  # typed by hand, which counts as newest
+        return False
+    return confirmation.confirmed_at > moment(last, clock)
+
+
+def _merge_version(key: VersionKey, histories: Sides[History]) -> MergedRecord:
+    raws = histories.map(lambda history: history[key].raw if key in history else {})
+    # A version that only one side has stays as that side has it.
+    return _merge_fields(Sides(raws.ancestor, raws.ours or raws.theirs, raws.theirs or raws.ours))
+
+
+def _merge_fields(raws: Sides[Raw]) -> MergedRecord:
+    """Return the merge of each key by its rule. Theirs stays in a conflict, and stands in for a CUSTOM key."""
+    merged = {}
+    conflicting_keys = []
+    for key in raws.ours | raws.theirs:
+        values = Sides(raws.ancestor.get(key), raws.ours.get(key), raws.theirs.get(key))
+        rule = merge_rule(key)
+        if not values.both_changed:
+            value = values.winner
+        elif rule is Merge.UNION:
+            value = _union(raws, key)
+        elif values.ours is None:  # a change outlives a deletion
+            value = values.theirs
+        elif values.theirs is None:
+            value = values.ours
+        elif rule is Merge.LATEST:
+            value = max(str(values.ours), str(values.theirs))
+        elif rule is Merge.EARLIEST:
+            value = min(str(values.ours), str(values.theirs))
+        else:
+            value = values.theirs
+            # Records that are new on both sides were matched by subject, so theirs is only spelt differently.
+            is_respelt_subject = key == "fact" and not raws.ancestor
+            if rule is Merge.CONFLICT and not is_respelt_subject:
+                conflicting_keys.append(key)
+
+        if value == "true" and key in BY_KEY and BY_KEY[key].format is FLAG:
+            merged[key] = Bare(value)  # every scalar is read as text, and a flag must not be written back in quotes
+        elif value is not None:
+            merged[key] = value
+    return MergedRecord(merged, conflicting_keys)
+
+
+def _union(raws: Sides[Raw], key: str) -> list[str]:
+    """Return the items of both sides' lists, theirs first, less those that either side has taken out."""
+    ancestor, ours, theirs = raws.map(lambda raw: texts(raw, key))
+    taken_out = set(ancestor) - (set(ours) & set(theirs))
+    return [item for item in dict.fromkeys(theirs + ours) if item not in taken_out]
