@@ -1,13 +1,12 @@
 """`dshmem import`. The files in data/import were written by the MCP reference server 2026.8.31 and mem0 2.2.1."""
 
 import json
-import os
-import re
 import sqlite3
 from contextlib import closing
 
 import pytest
-from support import REPOSITORY, cli, cli_json, contents, repository, write
+from support import REPOSITORY, cli, cli_json, contents, write
+from support.imported import hits, statements
 
 from dshmem_core import DshmemError
 
@@ -22,15 +21,6 @@ GRAPH = [
     ("发布分支", "叫 stable"),
 ]
 MEM0 = [("user-a", "Prefers coffee"), ("user-a", "发布分支叫 stable"), ("user-b", "Prefers coffee")]
-
-
-def hits(memory, query=None, **arguments):
-    return memory.recall(query, limit=100, **arguments).data["hits"]
-
-
-def statements(memory, query=None, **arguments):
-    """Each hit's name, without its number, and value."""
-    return sorted((hit["fact"].partition(" ")[2], hit["value"]) for hit in hits(memory, query, **arguments))
 
 
 def entity(name, *observations):
@@ -50,17 +40,18 @@ def bring(memory, home):
 
 def test_each_statement_of_the_reference_server_is_one_fact_found_by_its_entity(memory, root):
     path = DATA / "memory.jsonl"
-    assert (
-        cli("import", "mcp-memory", path, "--dry-run").stdout.startswith("Would import 7 facts") and not root.exists()
-    )
+    assert cli("import", "mcp-memory", path, "--dry-run").stdout.startswith("Would import 7 facts")
+    assert not root.exists()
     assert cli("import", "mcp-memory", path).stdout == "Imported 7 facts; 0 already present, 0 skipped.\n"
-    assert statements(memory) == GRAPH and statements(memory, "billing") == GRAPH[:4]
+    assert statements(memory) == GRAPH
+    assert statements(memory, "billing") == GRAPH[:4]
     assert all(len(hit["history"]) == 1 for hit in hits(memory))
     (hit,) = hits(memory, "叫 stable")
     assert (hit["tags"], hit["source"]) == (["约定"], ["mcp-memory:memory.jsonl, line 2"])
     assert "billing: Deploys on Tuesdays" in memory.snapshot()
     before = contents(root)
-    assert cli_json("import", "mcp-memory", path)["already_present"] == 7 and contents(root) == before
+    assert cli_json("import", "mcp-memory", path)["already_present"] == 7
+    assert contents(root) == before
 
 
 def _reformatted(text, **style):
@@ -92,7 +83,8 @@ def test_a_resaved_file_reads_the_same(memory, bring, resave, kind, name, expect
 def test_glued_records_arrive_and_a_truncated_line_is_reported(memory, bring):
     result = bring("mcp-memory", entity("a", "x") + entity("b", "x") + '\n{"type":"entity","name":"c","obser')
     assert statements(memory) == [("a", "x"), ("b", "x")]
-    assert result.ok and "Skipped line 2: not valid JSON" in result.text
+    assert result.ok
+    assert "Skipped line 2: not valid JSON" in result.text
 
 
 @pytest.mark.parametrize(
@@ -114,7 +106,8 @@ def test_glued_records_arrive_and_a_truncated_line_is_reported(memory, bring):
 def test_a_bad_line_is_reported_by_number_and_the_rest_arrive(memory, bring, bad, why):
     lines = [entity("a", "x").encode(), b"", bad if isinstance(bad, bytes) else bad.encode(), entity("b", "y").encode()]
     (skipped,) = bring("mcp-memory", b"\n".join(lines)).data["skipped"]
-    assert skipped["where"].endswith("line 3") and why in skipped["why"]
+    assert skipped["where"].endswith("line 3")
+    assert why in skipped["why"]
     assert statements(memory) == [("a", "x"), ("b", "y")]
 
 
@@ -145,7 +138,8 @@ def test_an_empty_export_is_pointed_out(bring):
 def test_an_expiry_counts_in_any_spelling_of_its_date(memory, bring):
     dates = ["31 Jan 2024", "2024/01/31", "01/02/2999", "31.01.2999"]
     result = bring("mem0", [{"memory": day, "expiration_date": day} for day in dates])
-    assert statements(memory) == [("mem0", "31.01.2999")] and "day or month first" in result.text
+    assert statements(memory) == [("mem0", "31.01.2999")]
+    assert "day or month first" in result.text
 
 
 def test_statements_that_are_nearly_the_same_stay_apart_and_readable(memory, bring):
@@ -163,7 +157,8 @@ def test_a_second_import_undoes_nothing_that_was_done_since(memory, bring, root)
     before = facts.read_bytes()
     result = bring("mcp-memory", "\n" + entity("shop", "added", "mispelt", "retired", "changed"))
     assert (result.data["imported"], result.data["already_present"]) == (1, 3)
-    assert facts.read_bytes().startswith(before) and "For 1 fact the memory has another value" in result.text
+    assert facts.read_bytes().startswith(before)
+    assert "For 1 fact the memory has another value" in result.text
 
 
 def test_secrets_are_masked_and_leave_no_trace_in_a_subject(memory, bring, root, open_memory, home):
@@ -171,7 +166,8 @@ def test_secrets_are_masked_and_leave_no_trace_in_a_subject(memory, bring, root,
         return "\n".join([entity("database password", secret), entity("ci", f"The token is ghp_{secret * 2}")])
 
     result = bring("mcp-memory", export("hunter2xyz"))
-    assert "masked" in result.text and "hunter2xyz" not in (root / "facts.yaml").read_text()
+    assert "masked" in result.text
+    assert "hunter2xyz" not in (root / "facts.yaml").read_text()
     assert bring("mcp-memory", export("hunter2xyz")).data["imported"] == 0
     other = open_memory(home / "other")
     other.import_from("mcp-memory", write(home / "other.json", export("another9pw")))
@@ -196,7 +192,8 @@ def test_mem0_keeps_users_apart_with_dates_tags_and_origin(memory, bring):
     dump = json.loads((DATA / "mem0.json").read_text("utf-8"))
     dump["results"][1]["updated_at"] = "2025-03-01T23:30:00.250000-08:00"
     assert "record 3: it expired on 2020-01-01" in bring("mem0", dump).text
-    assert statements(memory) == MEM0 and statements(memory, tags=["user:user-b"]) == MEM0[2:]
+    assert statements(memory) == MEM0
+    assert statements(memory, tags=["user:user-b"]) == MEM0[2:]
     assert hits(memory, "stable")[0]["tags"] == ["git", "发布", "user:user-a", "agent:coder"]
     (hit,) = hits(memory, tags=["food"])
     assert hit["history"] == [
@@ -235,107 +232,14 @@ def test_a_partial_mem0_dump_is_flagged(bring, size, page, partial):
 def test_mem0_history_gives_versions_and_revives_nothing_deleted(memory, home, root, form):
     path = DATA / "mem0-history.json"
     if form == "db":
-        rows, path = json.loads(path.read_text()), home / "history.db"
+        rows = json.loads(path.read_text())
+        path = home / "history.db"
         with closing(sqlite3.connect(path)) as database, database:
             database.execute(f"CREATE TABLE history ({', '.join(rows[0])})")
             database.executemany(f"INSERT INTO history VALUES (:{', :'.join(rows[0])})", rows)
     result = memory.import_from("mem0", path)
     (hit,) = hits(memory)
     assert [one["value"] for one in hit["history"]] == ["Prefers tea", "Prefers coffee"]
-    assert "deleted in mem0" in result.text and "old address" not in (root / "facts.yaml").read_text() + result.text
+    assert "deleted in mem0" in result.text
+    assert "old address" not in (root / "facts.yaml").read_text() + result.text
     assert memory.import_from("mem0", path).data["imported"] == 0
-
-
-TOPIC = """\
----
-name: release-branch
-description: Which branch releases come from
-metadata:
-  node_type: memory
-  type: project
-  originSessionId: 00000000-0000-4000-8000-000000000001
-  modified: 2026-09-01T08:00:00.000Z
----
-Releases are cut from stable.
-"""
-INDEX = """\
-# Memory
-
-- [Release branch](release.md) — where releases come from
-## Build
-- Use pnpm,
-  never npm
-- 测试很慢
-
-Run this first:
-```sh
-# not a heading
-
-- nor an item
-```
-"""
-
-
-def claude_project(home, folder, files, *, transcript=True):
-    project = home / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(folder))
-    if transcript:
-        write(project / "s1.jsonl", '{"type":"summary"}\n' + json.dumps({"type": "user", "cwd": str(folder)}) + "\n")
-    for name, text in files.items():
-        write(project / "memory" / name, text)
-    return project / "memory"
-
-
-@pytest.mark.parametrize("resave", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
-def test_claude_code_topic_files_and_the_notes_in_an_index_arrive(memory, home, resave):
-    files = {"MEMORY.md": INDEX, "release.md": TOPIC, "plain.md": "No front matter.\n"}
-    files["style.md"] = "---\nname: style\ndescription: Rule: be brief\ntype: feedback\n---\n\nShort answers.\n"
-    folder = claude_project(home, home / "shop", {name: resave(text) for name, text in files.items()})
-    os.utime(folder / "plain.md", (1_700_000_000,) * 2)
-    assert memory.import_from("claude-code", folder).text == "Imported 6 facts; 0 already present, 0 skipped."
-    assert statements(memory) == [
-        ("Build", INDEX[INDEX.index("Run this") :].strip()),
-        ("Build", "Use pnpm,\n  never npm"),
-        ("Build", "测试很慢"),
-        ("plain", "No front matter."),
-        ("release-branch", "Releases are cut from stable."),
-        ("style", "Short answers."),
-    ]
-    (release,), (style,) = hits(memory, tags=["project"]), hits(memory, tags=["feedback"])
-    assert release["history"][0]["at"] == "2026-09-01T08:00:00.000Z" and "8000-000000000001" in release["source"][0]
-    assert style["history"][0]["note"] == "Rule: be brief"
-    assert hits(memory, "No front matter")[0]["history"][0]["date"] == "2023-11-14"
-
-    memory.note(id=hits(memory, "No front matter")[0]["id"], retire=True)
-    (folder / "plain.md").touch()
-    assert memory.import_from("claude-code", home / ".claude").data["already_present"] == 6
-
-
-@pytest.mark.parametrize("transcript", [True, False])
-def test_one_projects_notes_stay_in_it_and_the_users_apply_everywhere(memory, home, transcript):
-    shop, blog = repository(home / "my-shop", origin="git@example.org:team/shop.git"), home / "my" / "博客"
-    blog.mkdir(parents=True)
-    for folder in (shop, blog):
-        role = f"---\nname: role\ntype: user\n---\nRole seen in {folder.name}\n"
-        files = {"release.md": TOPIC.replace("stable", folder.name), "role.md": role}
-        claude_project(home, folder, files, transcript=transcript)
-    assert memory.import_from("claude-code", home / ".claude/projects").data["imported"] == 4
-    for here, other in ((shop, blog), (blog, shop)):
-        shown = memory.view(cwd=here).snapshot()
-        assert f"cut from {here.name}" in shown and f"cut from {other.name}" not in shown
-        assert shown.count("Role seen in") == 2
-    assert hits(memory, "cut from my-shop")[0]["project"] == "example.org/team/shop"
-
-
-def test_notes_of_an_unknown_project_are_found_but_never_injected(memory, home):
-    for name in ("商店", "博客"):  # Claude Code gives both one name
-        (home / name).mkdir()
-    folder = claude_project(home, home / "商店", {"release.md": TOPIC}, transcript=False)
-    assert "Nothing shows whose notes" in memory.import_from("claude-code", folder).text
-    assert hits(memory, "stable")
-    assert not any("stable" in memory.view(cwd=home / name).snapshot() for name in ("商店", "博客", ""))
-
-
-def test_a_bad_claude_code_file_is_named_and_the_rest_arrive(memory, home):
-    files = {"release.md": TOPIC, "empty.md": "", "gbk.md": b"ok\n" + "发布分支".encode("gbk")}
-    result = memory.import_from("claude-code", claude_project(home, home / "shop", files))
-    assert result.data["imported"] == 1 and "gbk.md: line 2: not UTF-8" in result.text and "empty.md" in result.text

@@ -1,14 +1,21 @@
 """Several memory directories around one bare repository."""
 
+import os
+
 import pytest
 
+from dshmem_core import DshmemError
 from dshmem_core.plugin import load_yaml
 from support import contents, git, write
 
 
 class Machine:
+    """One memory directory, with shorthands for syncing it and for reading and editing its files by hand."""
+
     def __init__(self, memory, remote):
-        self.memory, self.root, self.remote = memory, memory.settings.memory_dir, remote
+        self.memory = memory
+        self.root = memory.settings.memory_dir
+        self.remote = remote
 
     def sync(self):
         return self.memory.sync(None if (self.root / ".git").exists() else str(self.remote))
@@ -39,27 +46,6 @@ class Machine:
         return "".join(path.read_text("utf-8") for path in self.root.glob(".archive/removed-by-sync*"))
 
 
-@pytest.fixture
-def remote(home):
-    git(home, "init", "-q", "--bare", "remote.git")
-    return home / "remote.git"
-
-
-@pytest.fixture
-def machine(open_memory, home, remote):
-    return lambda name, **settings: Machine(open_memory(home / name, **settings), remote)
-
-
-@pytest.fixture
-def a(machine):
-    return machine("a", shard_threshold=3)
-
-
-@pytest.fixture
-def b(machine):
-    return machine("b", shard_threshold=3)
-
-
 def exchange(first, second):
     """Bring two machines level; returns the result of the sync that had to merge."""
     first.sync()
@@ -67,3 +53,26 @@ def exchange(first, second):
     first.sync()
     assert first.records() == second.records()
     return result
+
+
+posix = pytest.mark.skipif(os.name == "nt", reason="needs shell hooks and signals")
+
+
+def tracked(remote):
+    return git(remote, "ls-tree", "-r", "--name-only", "HEAD").split()
+
+
+def hook(remote, script):
+    write(remote / "hooks/pre-receive", f"#!/bin/sh\n{script}\n").chmod(0o755)
+
+
+def refused(side, match, remote=None):
+    """The sync fails with this message, no file changes, and the memory still takes a note."""
+    before = side.files()
+    with pytest.raises(DshmemError, match=match):
+        if remote:
+            side.memory.sync(str(remote))
+        else:
+            side.sync()
+    assert side.files() == before
+    side.memory.candidate("still usable")

@@ -1,16 +1,13 @@
-"""What a sync makes of changes on two machines."""
+"""What a sync makes of changes to records and run logs on two machines."""
 
 import json
-import os
 import shutil
 
 import pytest
 from support import git, history, values
-from support.sync_machines import a, b, exchange, machine, remote  # noqa: F401
+from support.sync_machines import exchange
 
 from dshmem_core import DshmemError
-
-# ruff: noqa: F811
 
 FACTS = """\
 # my facts
@@ -25,22 +22,16 @@ FACTS = """\
 - fact: editor  # since school
   value: vim
 """
-BRANCH, EDITOR = FACTS[FACTS.index("- id") : FACTS.index("- fact")], FACTS[FACTS.index("- fact") :]
-BRIEF = "General.\n\n## project: shop\nShop.\n\n## pinned\nMine.\n"
+BRANCH = FACTS[FACTS.index("- id") : FACTS.index("- fact")]
+EDITOR = FACTS[FACTS.index("- fact") :]
 
 
 @pytest.fixture(autouse=True)
 def shared(a, b):
     a.write("facts.yaml", FACTS)
-    a.write("brief.md", BRIEF)
     a.sync()
     b.sync()
     assert b.files() == a.files()
-
-
-@pytest.fixture(params=["a syncs first", "b syncs first"])
-def meet(request, a, b):
-    return lambda: exchange(*((a, b) if request.param[0] == "a" else (b, a)))
 
 
 def test_both_sides_versions_are_kept_in_time_order(a, b, meet):
@@ -50,7 +41,8 @@ def test_both_sides_versions_are_kept_in_time_order(a, b, meet):
     assert meet().data["conflicts"] == []
     assert history(a.memory, "发布分支") == ["main", "between", "release", "one", "two", "three"]
     assert set(a.records()[0][1]["tags"]) == {"git", "one", "two", "three"}
-    assert a.text().startswith("# my facts\n") and a.text().endswith(EDITOR)
+    assert a.text().startswith("# my facts\n")
+    assert a.text().endswith(EDITOR)
     assert a.archived() == b.archived() == ""
 
 
@@ -106,7 +98,8 @@ def test_a_later_confirmation_or_retirement_outlasts_a_change(a, b, meet):
     b.memory.note("editor", retire=True)
     meet()
     assert history(a.memory, "发布分支") == ["main", "release", "stable", "release"]
-    assert "zed" in history(a.memory, "editor") and "editor" not in a.memory.snapshot()
+    assert "zed" in history(a.memory, "editor")
+    assert "editor" not in a.memory.snapshot()
 
 
 def test_candidates_add_up_their_counts_and_keep_a_decision(a, b, meet):
@@ -127,8 +120,10 @@ def test_a_hand_edit_carries_over_and_what_it_replaced_is_archived(a, b, meet):
     b.memory.note("shell", "fish")
     assert meet().data["conflicts"] == []
     assert history(b.memory, "发布分支") == ["main", "stable"]
-    assert "# agreed" in b.text() and b.text().startswith("# our facts\n")
-    assert '"release"' in b.archived() and "# my facts" in b.archived()
+    assert "# agreed" in b.text()
+    assert b.text().startswith("# our facts\n")
+    assert '"release"' in b.archived()
+    assert "# my facts" in b.archived()
 
 
 def test_a_deletion_carries_over_and_is_archived_only_where_it_arrives(a, b, meet):
@@ -136,14 +131,16 @@ def test_a_deletion_carries_over_and_is_archived_only_where_it_arrives(a, b, mee
     b.memory.note("shell", "fish")
     meet()
     assert values(b.memory) == {"发布分支": "release", "shell": "fish"}
-    assert b.archived() == EDITOR and a.archived() == ""
+    assert b.archived() == EDITOR
+    assert a.archived() == ""
 
 
 def test_a_deleted_file_is_archived_and_the_reply_says_where(a, b):
     (a.root / "facts.yaml").unlink()
     result = exchange(a, b)
     assert values(b.memory) == {}
-    assert b.archived().startswith(BRANCH + EDITOR) and result.data["archived"][0] in result.text
+    assert b.archived().startswith(BRANCH + EDITOR)
+    assert result.data["archived"][0] in result.text
 
 
 def test_a_change_outlives_a_deletion_and_is_reported(a, b, meet):
@@ -164,7 +161,10 @@ def test_a_fact_deleted_and_noted_anew_is_not_doubled(a, b, meet):
 @pytest.mark.parametrize("other", ["by hand", "by a note"])
 def test_an_edit_that_meets_another_loses_neither_and_is_reported(a, b, meet, other):
     a.edit('"release"', '"stable"')
-    b.edit('"release"', '"trunk"') if other == "by hand" else b.memory.note("发布分支", "trunk")
+    if other == "by hand":
+        b.edit('"release"', '"trunk"')
+    else:
+        b.memory.note("发布分支", "trunk")
     assert 'Conflict: Both machines edited the history of "发布分支"' in meet().text
     assert sorted(history(a.memory, "发布分支")) == ["main", "stable", "trunk"]
     assert "<<<<" not in a.text()
@@ -174,7 +174,8 @@ def test_two_renamings_keep_the_remotes_and_archive_ours(a, b):
     a.edit("发布分支", "branch A")
     b.edit("发布分支", "branch B")
     assert "Conflict" in exchange(a, b).text
-    assert "branch A" in values(b.memory) and "branch B" in b.archived()
+    assert "branch A" in values(b.memory)
+    assert "branch B" in b.archived()
 
 
 def test_versions_reordered_by_hand_stay_so(a, b, meet):
@@ -182,7 +183,8 @@ def test_versions_reordered_by_hand_stay_so(a, b, meet):
     a.write("facts.yaml", FACTS.replace(first, "").replace("- fact: editor", first + "- fact: editor"))
     b.edit('["git"]', '["git", "ci"]')
     meet()
-    assert history(b.memory, "发布分支") == ["release", "main"] and b.records()[0][1]["tags"] == ["git", "ci"]
+    assert history(b.memory, "发布分支") == ["release", "main"]
+    assert b.records()[0][1]["tags"] == ["git", "ci"]
 
 
 def test_a_copied_record_that_shares_an_id_stays_its_own_fact(a, b, meet):
@@ -215,7 +217,8 @@ def test_a_file_saved_in_another_style_merges_the_same(a, b, meet, resave):
     b.memory.note("os", "debian")
     assert meet().data["conflicts"] == []
     assert values(a.memory) == {"发布分支": "release", "editor": "zed", "shell": "fish", "os": "debian"}
-    assert history(a.memory, "editor") == ["vim", "zed"] and not a.memory.overview()["warnings"]
+    assert history(a.memory, "editor") == ["vim", "zed"]
+    assert not a.memory.overview()["warnings"]
 
 
 def test_a_merge_that_would_strand_an_alias_is_refused(a, b):
@@ -246,7 +249,8 @@ def test_a_fact_that_the_other_side_moved_is_not_doubled(a, b, meet):
         (layout | {"shell": "facts/unsorted.yaml"}).items()
     )
     assert history(b.memory, "发布分支")[-1] == "stable"
-    assert not (b.root / "facts.yaml").exists() and b.archived() == ""
+    assert not (b.root / "facts.yaml").exists()
+    assert b.archived() == ""
 
 
 def test_if_both_sharded_the_remotes_layout_wins(a, b):
@@ -267,7 +271,8 @@ def test_a_new_machine_brings_its_facts_into_the_remotes_shards(a, machine):
     new.memory.note("发布分支", "stable")
     new.memory.note("shell", "fish")
     exchange(a, new)
-    assert len(new.records()) == 7 and not (new.root / "facts.yaml").exists()
+    assert len(new.records()) == 7
+    assert not (new.root / "facts.yaml").exists()
     assert history(new.memory, "发布分支") == ["main", "release", "stable"]
 
 
@@ -279,45 +284,30 @@ def test_logs_merge_by_union(a, b, meet):
     assert a.text("log/2026-05-04.json") == b.text("log/2026-05-04.json") == "".join(lines)
 
 
-def edit_brief(side, old, new, seconds):
-    side.edit(old, new, "brief.md")
-    os.utime(side.root / "brief.md", (1_700_000_000 + seconds,) * 2)
+def test_a_lost_comment_is_archived_whole_though_it_has_quotes(a, b):
+    a.edit("# my facts", '# see "the wiki" first')
+    a.edit("# since school", '# since "school"')
+    exchange(a, b)
+    a.edit('# see "the wiki" first', "# facts")
+    a.edit('"school"', '"college"')
+    exchange(a, b)
+    assert '# see "the wiki" first\n' in b.archived()
+    assert '# since "school"' in b.archived()
 
 
-def old_briefs(side):
-    return [path.read_text() for path in side.root.glob("log/brief-*.md")]
+def test_a_hash_sign_in_a_value_is_not_taken_for_a_comment(a, b):
+    a.edit("value: vim", "value: 'vim #9'")
+    exchange(a, b)
+    archived_before = b.archived()
+    a.edit("'vim #9'", '"vim #9"')
+    exchange(a, b)
+    assert '"vim #9"' in b.text()
+    assert b.archived() == archived_before
 
 
-def test_different_parts_of_the_brief_merge(a, b, meet):
-    edit_brief(a, "General.", "From a.", 1)
-    edit_brief(b, "Shop.", "From b.", 2)
-    assert meet().data["conflicts"] == []
-    assert all(part in a.text("brief.md") for part in ("From a.", "From b.", "## pinned\nMine."))
-    assert a.text("brief.md") == b.text("brief.md")
-
-
-def test_the_newer_text_of_one_part_wins_and_the_other_goes_to_the_log(a, b, meet):
-    edit_brief(a, "General.", "Newer.", 2)
-    edit_brief(b, "General.", "Older.", 1)
-    assert "Conflict: Both machines changed the brief (general)" in meet().text
-    for side in (a, b):
-        assert side.text("brief.md") == BRIEF.replace("General.", "Newer.")
-        assert old_briefs(side) == [BRIEF.replace("General.", "Older.")]
-
-
-def test_passing_through_a_third_machine_makes_no_brief_newer(a, b, machine):
-    c = machine("c")
-    c.sync()
-    edit_brief(c, "Shop.", "From c.", 1)
-    edit_brief(a, "General.", "Older.", 2)
-    edit_brief(b, "General.", "Newer.", 3)
-    for side in (a, c, b):
-        side.sync()
-    assert "Newer." in b.text("brief.md") and "From c." in b.text("brief.md")
-
-
-def test_the_dates_in_two_briefs_count_before_their_file_times(a, b, meet):
-    edit_brief(a, "General.", "<!-- updated 2026-06-02 -->\nNewer.", 1)
-    edit_brief(b, "General.", "<!-- updated 2026-06-01 -->\nOlder.", 2)
-    meet()
-    assert "Newer." in b.text("brief.md") and "Older." in old_briefs(b)[0]
+def test_a_key_of_the_persons_own_merges_like_ordinary_text(a, b):
+    a.edit("  value: vim", "  value: vim\n  owner: team A")
+    b.edit("  value: vim", "  value: vim\n  owner: team B")
+    assert 'Both machines edited the owner of "editor"' in exchange(a, b).text
+    assert b.records()[1][1]["owner"] == "team A"
+    assert "team B" in b.archived()

@@ -7,9 +7,6 @@ from collections import defaultdict
 
 import pytest
 from support import git
-from support.sync_machines import machine, remote  # noqa: F401
-
-# ruff: noqa: F811
 
 SUBJECTS = ["editor", "发布分支", "shell", "test runner", "数据库", "os", "pager", "port"]
 ACTIONS = ["note"] * 6 + ["sync"] * 5 + ["retire", "candidate", "promote", "promote", "shard", "confirm", "backdate"]
@@ -18,13 +15,19 @@ BY_HAND = ["edit", "edit", "delete", "type", "move"]
 
 
 class World:
+    """Random work on the machines, and a record of what it should leave behind."""
+
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.said = defaultdict(list)  # each subject's live notes, in time order
-        self.written, self.erased, self.conflicts = set(), set(), []
+        self.written = set()  # every value that any machine has stored
+        self.erased = set()  # those that were then taken out by hand
+        self.conflicts = []
 
     def act(self, side, action, step):
-        memory, subject, value = side.memory, self.random.choice(SUBJECTS), f"v{step}v"
+        memory = side.memory
+        subject = self.random.choice(SUBJECTS)
+        value = f"v{step}v"
         hits = {hit["fact"]: hit for hit in memory.recall(limit=100).data["hits"]}
         tags = [self.random.choice(["git", "db", "ci"])]
         if action == "sync":
@@ -84,21 +87,25 @@ class World:
 @pytest.mark.parametrize("hand_edits", [False, True])
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SYNC_SEEDS", "2"))))
 def test_three_clones_end_the_same_and_lose_nothing(machine, remote, seed, hand_edits):
-    world, sides = World(seed), [machine(name, shard_threshold=4) for name in "abc"]
+    actions = ACTIONS + BY_HAND if hand_edits else ACTIONS
+    world = World(seed)
+    sides = [machine(name, shard_threshold=4) for name in "abc"]
     for step in range(70):
-        world.act(world.random.choice(sides), world.random.choice(ACTIONS + BY_HAND * hand_edits), step)
+        world.act(world.random.choice(sides), world.random.choice(actions), step)
     for side in sides + sides[:2]:
         side.sync()
 
     records = sides[0].records()
     for side in sides:
-        assert side.records() == records and side.records("candidates.yaml") == sides[0].records("candidates.yaml")
+        assert side.records() == records
+        assert side.records("candidates.yaml") == sides[0].records("candidates.yaml")
         assert not side.memory.overview()["warnings"]
     subjects = [record["fact"] for _, record in records]
     assert len(subjects) == len(set(subjects))
     assert world.written - world.erased <= set(re.findall(r"v\d+v", repr(records)))
     if not hand_edits:
-        assert not world.conflicts and not any(side.archived() for side in sides)
+        assert not world.conflicts
+        assert not any(side.archived() for side in sides)
         for _, record in records:
             times = [version.get("at", version["date"]) for version in record["history"]]
             assert times == sorted(times)

@@ -1,0 +1,109 @@
+"""`dshmem import claude-code`. The notes and projects are invented."""
+
+import json
+import os
+import re
+
+import pytest
+from support import repository, write
+from support.imported import hits, statements
+
+TOPIC = """\
+---
+name: release-branch
+description: Which branch releases come from
+metadata:
+  node_type: memory
+  type: project
+  originSessionId: 00000000-0000-4000-8000-000000000001
+  modified: 2026-09-01T08:00:00.000Z
+---
+Releases are cut from stable.
+"""
+INDEX = """\
+# Memory
+
+- [Release branch](release.md) — where releases come from
+## Build
+- Use pnpm,
+  never npm
+- 测试很慢
+
+Run this first:
+```sh
+# not a heading
+
+- nor an item
+```
+"""
+
+
+def claude_project(home, folder, files, *, transcript=True):
+    project = home / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(folder))
+    if transcript:
+        write(project / "s1.jsonl", '{"type":"summary"}\n' + json.dumps({"type": "user", "cwd": str(folder)}) + "\n")
+    for name, text in files.items():
+        write(project / "memory" / name, text)
+    return project / "memory"
+
+
+@pytest.mark.parametrize("resave", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_claude_code_topic_files_and_the_notes_in_an_index_arrive(memory, home, resave):
+    files = {"MEMORY.md": INDEX, "release.md": TOPIC, "plain.md": "No front matter.\n"}
+    files["style.md"] = "---\nname: style\ndescription: Rule: be brief\ntype: feedback\n---\n\nShort answers.\n"
+    folder = claude_project(home, home / "shop", {name: resave(text) for name, text in files.items()})
+    os.utime(folder / "plain.md", (1_700_000_000,) * 2)
+    assert memory.import_from("claude-code", folder).text == "Imported 6 facts; 0 already present, 0 skipped."
+    assert statements(memory) == [
+        ("Build", INDEX[INDEX.index("Run this") :].strip()),
+        ("Build", "Use pnpm,\n  never npm"),
+        ("Build", "测试很慢"),
+        ("plain", "No front matter."),
+        ("release-branch", "Releases are cut from stable."),
+        ("style", "Short answers."),
+    ]
+    (release,) = hits(memory, tags=["project"])
+    (style,) = hits(memory, tags=["feedback"])
+    assert release["history"][0]["at"] == "2026-09-01T08:00:00.000Z"
+    assert "8000-000000000001" in release["source"][0]
+    assert style["history"][0]["note"] == "Rule: be brief"
+    assert hits(memory, "No front matter")[0]["history"][0]["date"] == "2023-11-14"
+
+    memory.note(id=hits(memory, "No front matter")[0]["id"], retire=True)
+    (folder / "plain.md").touch()
+    assert memory.import_from("claude-code", home / ".claude").data["already_present"] == 6
+
+
+@pytest.mark.parametrize("transcript", [True, False])
+def test_one_projects_notes_stay_in_it_and_the_users_apply_everywhere(memory, home, transcript):
+    shop = repository(home / "my-shop", origin="git@example.org:team/shop.git")
+    blog = home / "my" / "博客"
+    blog.mkdir(parents=True)
+    for folder in (shop, blog):
+        role = f"---\nname: role\ntype: user\n---\nRole seen in {folder.name}\n"
+        files = {"release.md": TOPIC.replace("stable", folder.name), "role.md": role}
+        claude_project(home, folder, files, transcript=transcript)
+    assert memory.import_from("claude-code", home / ".claude/projects").data["imported"] == 4
+    for here, other in ((shop, blog), (blog, shop)):
+        shown = memory.view(cwd=here).snapshot()
+        assert f"cut from {here.name}" in shown
+        assert f"cut from {other.name}" not in shown
+        assert shown.count("Role seen in") == 2
+    assert hits(memory, "cut from my-shop")[0]["project"] == "example.org/team/shop"
+
+
+def test_notes_of_an_unknown_project_are_found_but_never_injected(memory, home):
+    for name in ("商店", "博客"):  # Claude Code gives both one name
+        (home / name).mkdir()
+    folder = claude_project(home, home / "商店", {"release.md": TOPIC}, transcript=False)
+    assert "Nothing shows whose notes" in memory.import_from("claude-code", folder).text
+    assert hits(memory, "stable")
+    assert not any("stable" in memory.view(cwd=home / name).snapshot() for name in ("商店", "博客", ""))
+
+
+def test_a_bad_claude_code_file_is_named_and_the_rest_arrive(memory, home):
+    files = {"release.md": TOPIC, "empty.md": "", "gbk.md": b"ok\n" + "发布分支".encode("gbk")}
+    result = memory.import_from("claude-code", claude_project(home, home / "shop", files))
+    assert result.data["imported"] == 1
+    assert "gbk.md: line 2: not UTF-8" in result.text
+    assert "empty.md" in result.text
