@@ -1,38 +1,87 @@
 """`Memory`: the one door for hosts, commands and programs."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import copy
+from datetime import datetime
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Concatenate, ParamSpec, Self
 
-from dshmem_core.base.errors import BusyError, DshmemError, describe
+from dshmem_core.base.errors import BusyError, DshmemError, SettingsError, describe
+from dshmem_core.base.log import log_failure
 from dshmem_core.base.masking import mask
 from dshmem_core.base.projects import find_project, named_project
 from dshmem_core.base.text import one_line, wrap_block
-from dshmem_core.cache.corpus import Progress
-from dshmem_core.runtime.runtime import CallContext, HostOptions, RuntimeReloader
-from dshmem_core.tools import recall, snapshot
+from dshmem_core.cache.folder import Progress
+from dshmem_core.runtime.runtime import CallContext, HostOptions, Runtime, RuntimeReloader
+from dshmem_core.store.scope import Scope
+from dshmem_core.store.view import View
 from dshmem_core.tools.auto_recall import auto_recall
+from dshmem_core.tools.candidates import candidate, list_pending, promote, reject
 from dshmem_core.tools.guide import GUIDE
-from dshmem_core.tools.table import TOOLS, find_tool
+from dshmem_core.tools.notes import note
+from dshmem_core.tools.organize import organize
+from dshmem_core.tools.recall import Request, recall, recall_in
+from dshmem_core.tools.session_state import SessionStates
+from dshmem_core.tools.snapshot import brief, snapshot
+from dshmem_core.tools.source import source
+from dshmem_core.tools.table import BUILT_IN, PREFIX, call_plugin_tool, plugin_tools
+from dshmem_core.tools.tool import Tool
 from hookspecs.organizing import Model
 from hookspecs.settings import Settings
 from hookspecs.tools import Result
 
+P = ParamSpec("P")
 StrPath = str | os.PathLike[str]
 
 
-def _given(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if name != "self"}
+def _method(function: Callable[Concatenate[CallContext, P], Result]) -> Callable[Concatenate["Memory", P], Result]:
+    """A method with the function's parameters and docstring. Its arguments are checked as a tool's are."""
+    tool = BUILT_IN.get(PREFIX + function.__name__) or Tool(function.__name__, function)
+
+    @wraps(function)
+    def method(self: "Memory", /, *values: P.args, **keywords: P.kwargs) -> Result:
+        return self._run(tool, tool.by_name(values) | keywords)
+
+    return method
+
+
+@contextmanager
+def _masking_errors() -> Iterator[None]:
+    """An error's message may quote an argument or a file."""
+    try:
+        yield
+    except DshmemError as error:
+        error.args = (mask(str(error)),)
+        raise
+
+
+class _Shared:
+    """What a memory and all its views have in common."""
+
+    def __init__(self, settings: Mapping[str, Any], host_options: HostOptions) -> None:
+        self._settings = settings
+        self._host_options = host_options
+        self.session_states = SessionStates()
+
+    @cached_property
+    def reloader(self) -> RuntimeReloader:
+        """Raises SettingsError, each time, if a setting of the caller's or of the environment is wrong."""
+        return RuntimeReloader(self._settings, self._host_options)
 
 
 class Memory:
-    """One memory directory, seen from a folder (`cwd`, which decides the project) and a session. Thread-safe.
+    """One memory directory, seen from one folder and one session. Threads may share it.
 
-    `model` is a callable from system text and prompt text to reply text, a `Model`, or the setting of that name.
-    `host` names the host whose model or agent this is. `plugins` are plugin objects; with `discover` off, no other
-    package's are loaded. `progress(label, done, total)` hears of slow work. Other keywords are settings.
+    `memory_dir` is where the files are. `cwd` is the folder that decides the project, and `session` the id of the
+    conversation. `plugins` are plugin objects to load; with `discover` off, no other package's are. `model` organizes:
+    it is a function from system text and prompt text to reply text, a `Model`, or the setting of that name. `host`
+    names the host whose model or agent this is. `progress(label, done, total)` hears of slow work, and `clock` stands
+    in for the system's. Other keywords are settings.
+
+    A wrong setting raises SettingsError. With `lenient`, the memory opens all the same, and each call reports it.
     """
 
     guide = GUIDE
@@ -49,17 +98,29 @@ class Memory:
         model: Callable[[str, str], str] | Model | str | Mapping[str, Any] | None = None,
         host: str = "",
         progress: Progress | None = None,
+        clock: Callable[[], datetime] | None = None,
+        lenient: bool = False,
         **settings: Any,
     ) -> None:
-        host_options = HostOptions(tuple(plugins), discover, None, host)
-        host_options = host_options._replace(progress=progress) if progress else host_options
+        settings["memory_dir"] = memory_dir
+        host_options = HostOptions(tuple(plugins), discover, host=host, clock=clock)
+        if progress:
+            host_options = host_options._replace(progress=progress)
         if isinstance(model, str | Mapping):
             settings["model"] = model
         else:
             host_options = host_options._replace(model=model)
-        self._runtimes = RuntimeReloader(settings | {"memory_dir": memory_dir}, host_options)
-        self._runtimes.current()
-        self._cwd, self._named, self._session, self._is_view = _folder(cwd), "", session or "", False
+
+        self._shared = _Shared(settings, host_options)
+        self._cwd = _absolute(cwd)
+        self._project_name = ""
+        self._session = session or ""
+        self._is_view = False
+        try:
+            self._runtime()
+        except SettingsError:
+            if not lenient:
+                raise
 
     def view(self, *, cwd: StrPath | None = None, session: str | None = None, project: str | None = None) -> Self:
         """A cheap handle on the same memory for another folder or session. What is left out stays; "" means none.
@@ -71,13 +132,14 @@ class Memory:
         if session is not None:
             view._session = session
         if cwd is not None or project is not None:
-            view._cwd, view._named = _folder(cwd), project or ""
+            view._cwd = _absolute(cwd)
+            view._project_name = project or ""
         return view
 
     def close(self) -> None:
         """Let go of the cache's files. A view has nothing to close."""
-        if not self._is_view:
-            self._runtimes.close()
+        if not self._is_view and "reloader" in vars(self._shared):
+            self._shared.reloader.close()
 
     def __enter__(self) -> Self:
         return self
@@ -85,142 +147,95 @@ class Memory:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _caller(self) -> CallContext:
-        runtime = self._runtimes.current()
-        root = runtime.settings.memory_dir
-        project = named_project(self._named, root) if self._named else find_project(self._cwd, root)
+    def _runtime(self) -> Runtime:
+        return self._shared.reloader.current()
+
+    def _context(self) -> CallContext:
+        runtime = self._runtime()
+        if self._project_name:
+            project = named_project(self._project_name, runtime.settings.memory_dir)
+        else:
+            project = find_project(self._cwd, runtime.settings.memory_dir)
         return CallContext(runtime, project, self._session)
 
     @property
     def settings(self) -> Settings:
-        return self._runtimes.current().settings
+        """The settings in force."""
+        return self._runtime().settings
 
     @property
     def project(self) -> str | None:
         """The name of the project that `cwd` is in."""
-        return self._caller().project.name or None
+        return self._context().project.name or None
+
+    # What a host gives its model
 
     @property
     def tools(self) -> list[dict[str, Any]]:
         """Each tool's `name`, `description` and `parameters` (a JSON Schema)."""
-        return [tool.definition() for tool in TOOLS.values()]
+        return [tool.definition() for tool in self._tools()]
+
+    @property
+    def read_only_tools(self) -> list[str]:
+        """The names of the tools that change nothing."""
+        return [tool.name for tool in self._tools() if tool.traits.read_only]
+
+    def _tools(self) -> list[Tool]:
+        try:
+            return [*BUILT_IN.values(), *plugin_tools(self._runtime())]
+        except SettingsError:  # a host must still list ours, since calling one is how the user learns what is wrong
+            return list(BUILT_IN.values())
 
     def call(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result:
         """Run a tool with arguments as a model gave them. Raises a DshmemError whose message the model can act on."""
-        try:
-            tool = find_tool(name)
-            return tool.function()(self._caller(), **tool.check({} if arguments is None else arguments))
-        except DshmemError as error:
-            error.args = (mask(str(error)),)  # it may quote an argument or a file
-            raise
+        if arguments is None:
+            arguments = {}
+        if isinstance(name, str) and name in BUILT_IN:
+            return self._run(BUILT_IN[name], arguments)
+        with _masking_errors():
+            return call_plugin_tool(self._runtime(), self.view(), name, arguments)
+
+    def _run(self, tool: Tool, arguments: object) -> Result:
+        with _masking_errors():
+            result = tool.function(self._context(), **tool.check(arguments))
+        assert isinstance(result, Result)
+        return result
 
     def snapshot(self, *, wait: bool = True) -> str:
-        """The context for this session; never raises. Without `wait`, facts are left out until indexed."""
+        """The context for this session. It never raises. Without `wait`, facts are left out until they are indexed."""
         try:
-            return snapshot.snapshot(self._caller(), nonblocking=not wait)
+            return snapshot(self._context(), self._shared.session_states, nonblocking=not wait)
         except Exception as error:
+            log_failure("Making the snapshot", error)
             return wrap_block(f"The memory is unavailable. {one_line(mask(describe(error)))}")
 
     def auto_recall(self, message: str) -> str:
-        """Up to three facts that bear on a user's message and are not in the snapshot; else "". Never raises."""
+        """Up to three facts that bear on a user's message and are not in the snapshot; else "". It never raises."""
         try:
-            return auto_recall(self._caller(), message)
-        except Exception:
+            return auto_recall(self._context(), self._shared.session_states, message)
+        except Exception as error:
+            log_failure("Auto-recall", error)
             return ""
 
     def ready(self, *, wait: bool = False) -> bool:
         """Whether the facts can be read at once. With `wait`, index them first, however long that takes."""
         try:
-            return self._runtimes.current().store.read(lambda catalog: True, nonblocking=not wait)
+            return self._runtime().store.read(lambda view: True, nonblocking=not wait)
         except BusyError:
             return False
 
-    def brief(self) -> Result:
-        """The snapshot as of now, with counts."""
-        return self.call("memory_brief")
-
-    def recall(
-        self,
-        query: str | None = None,
-        *,
-        tags: Sequence[str] | None = None,
-        limit: int | None = None,
-        as_of: str | None = None,
-        all_projects: bool = False,
-    ) -> Result:
-        """The facts that match, best first; with no query, the newest."""
-        return self.call("memory_recall", _given(locals()))
-
-    def note(
-        self,
-        fact: str | None = None,
-        value: str | None = None,
-        *,
-        id: str | None = None,
-        tags: Sequence[str] | None = None,
-        note: str | None = None,
-        source: str | None = None,
-        scope: Literal["user", "project"] | None = None,
-        date: str | None = None,
-        retire: bool = False,
-    ) -> Result:
-        """Record a value. It is on disk when this returns."""
-        return self.call("memory_note", _given(locals()))
-
-    def candidate(
-        self, fact: str, *, tags: Sequence[str] | None = None, note: str | None = None, source: str | None = None
-    ) -> Result:
-        """Keep something unconfirmed, or count it again."""
-        return self.call("memory_candidate", _given(locals()))
-
-    def promote(
-        self,
-        id: str | None = None,
-        *,
-        fact: str | None = None,
-        value: str | None = None,
-        tags: Sequence[str] | None = None,
-    ) -> Result:
-        """Make a candidate a fact."""
-        return self.call("memory_promote", _given(locals()))
-
-    def organize(
-        self,
-        *,
-        dry_run: bool = False,
-        scan_sessions: int | None = None,
-        reshard: bool = False,
-        ticket: str | None = None,
-        reply: str | None = None,
-    ) -> Result:
-        """One organize run and its report. `ok` is false if any part failed."""
-        return self.call("memory_organize", _given(locals()))
-
-    def source(
-        self, query: str | None = None, *, ref: str | None = None, limit: int | None = None, all_projects: bool = False
-    ) -> Result:
-        """Past messages that match `query`, or those around `ref`."""
-        return self.call("memory_source", _given(locals()))
-
-    def candidates(self, *, limit: int = 100, all_projects: bool = False) -> Result:
-        """The pending candidates with their evidence, newest first."""
-        from dshmem_core.tools.notes import candidates
-
-        return candidates(self._caller(), limit, all_projects)
-
-    def reject(self, id: str) -> Result:
-        """Mark a candidate rejected, so that the same evidence does not bring it back."""
-        from dshmem_core.tools.notes import reject
-
-        return reject(self._caller(), TOOLS["memory_promote"].check({"id": id}).get("id", ""))
+    # For a page that shows the memory
 
     def browse(self, project: str, **arguments: Any) -> Result:
-        """`recall` over the facts stored under one project's name; "" for those that apply everywhere."""
-        return recall.recall(self._caller(), **TOOLS["memory_recall"].check(arguments), only_project=project)
+        """`recall` over the facts that are stored under one project's name; "" for those that apply everywhere."""
+        with _masking_errors():
+            checked = BUILT_IN["memory_recall"].check(arguments)
+            checked.pop("all_projects", None)
+            return recall_in(self._context(), Scope.only(project), Request(**checked))
 
     def overview(self) -> dict[str, Any]:
-        """Counts of `facts`, of `pending` candidates and of facts in `projects` and `tags`, and `warnings`."""
-        return dict(self._runtimes.current().store.read(lambda catalog: catalog.overview()))
+        """Counts of `facts`, of `pending` candidates and of the facts in `projects` and `tags`; and `warnings`."""
+        return self._runtime().store.read(_overview)
 
     def preview(self, project: str) -> str:
         """The snapshot that a new session would get in the project of this name; "" for no project."""
@@ -230,32 +245,60 @@ class Memory:
         """The reports of the latest organize runs, newest first."""
         from dshmem_core.organize.report import recent_runs
 
-        return recent_runs(self._runtimes.current().store.disk, limit)
+        return recent_runs(self._runtime().store.disk, limit)
+
+    # Longer jobs. Their code is imported when it is needed, since every command imports this module.
 
     def organize_due(self) -> bool:
         """Whether `daily_time` has passed since the last nightly run, and a session has something new."""
         from dshmem_core.organize.schedule import has_work
 
-        return has_work(self._caller())
+        return has_work(self._context())
 
     def organize_if_due(self) -> Result | None:
         """The nightly run, and a sync if that is set up; None if tonight's has been tried already, by any process."""
         from dshmem_core.admin.nightly import run_nightly
 
-        return run_nightly(self._caller())
+        with _masking_errors():
+            return run_nightly(self._context())
 
     def sync(self, remote: str | None = None) -> Result:
         """Commit, fetch, merge and push with git. The first call needs `remote`."""
         from dshmem_core.sync.run import sync
 
-        return sync(self._runtimes.current(), remote)
+        with _masking_errors():
+            return sync(self._runtime(), remote)
 
     def import_from(self, kind: str, path: StrPath, *, dry_run: bool = False) -> Result:
-        """Bring in another product's memory through the importer named `kind`."""
+        """Bring in another product's memory, through the importer named `kind`."""
         from dshmem_core.admin.imports import import_from
 
-        return import_from(self._runtimes.current(), kind, Path(path).expanduser(), dry_run)
+        with _masking_errors():
+            return import_from(self._runtime(), kind, Path(path).expanduser(), dry_run)
+
+    # The tools as methods, and the two things that only a person does with candidates
+
+    brief = _method(brief)
+    recall = _method(recall)
+    note = _method(note)
+    candidate = _method(candidate)
+    promote = _method(promote)
+    organize = _method(organize)
+    source = _method(source)
+    candidates = _method(list_pending)
+    reject = _method(reject)
 
 
-def _folder(cwd: StrPath | None) -> str:
+def _absolute(cwd: StrPath | None) -> str:
     return os.path.abspath(os.path.expanduser(cwd)) if cwd else ""
+
+
+def _overview(view: View) -> dict[str, Any]:
+    facts = view.facts()
+    return {
+        "facts": len(facts),
+        "pending": len(view.candidates()),
+        "projects": facts.count_by_project(),
+        "tags": facts.count_by_tag(),
+        "warnings": view.problems,
+    }

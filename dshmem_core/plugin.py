@@ -26,11 +26,10 @@ from dshmem_core.runtime.loading import LoadedPlugins
 from dshmem_core.runtime.quick_recall import quick_recall
 from dshmem_core.runtime.registry import ORGANIZER, RECALL, RENDERER, SHARDING, ExtensionPoint, Lazy, Plugins
 from dshmem_core.runtime.settings import default_home, launcher
-from dshmem_core.tools.snapshot import BUDGET as SNAPSHOT_BYTES
-from dshmem_core.tools.table import TOOLS
+from dshmem_core.tools.snapshot_text import SNAPSHOT_BYTES
 from dshmem_core.yamltext.parse import decode
 from dshmem_core.yamltext.parse import load as load_yaml
-from hookspecs.brief import Briefing, BriefRenderer
+from hookspecs.brief import Briefing, BriefRenderer, ChoosingBriefRenderer, Facts
 from hookspecs.constraints import Between, MaxLength, Parse
 from hookspecs.context import PluginContext
 from hookspecs.facts import Candidate, Fact, Version
@@ -52,18 +51,18 @@ from hookspecs.organizing import (
 )
 from hookspecs.recall import Corpus, Document, Hit, Ids, Query, RecallStrategy
 from hookspecs.settings import Settings
-from hookspecs.tools import Result
+from hookspecs.tools import Help, OnCommandLine, Result, tool
 
 __all__ = [
     "API",
     "SNAPSHOT_BYTES",
-    "TOOLS",
     "Between",
     "BriefRenderer",
     "Briefing",
     "BusyError",
     "Candidate",
     "Choice",
+    "ChoosingBriefRenderer",
     "CliContext",
     "Corpus",
     "DamagedError",
@@ -71,7 +70,9 @@ __all__ = [
     "DshmemError",
     "Excerpt",
     "Fact",
+    "Facts",
     "Finding",
+    "Help",
     "Hit",
     "Host",
     "Ids",
@@ -89,6 +90,7 @@ __all__ = [
     "ModelReply",
     "Observer",
     "Offer",
+    "OnCommandLine",
     "Organizer",
     "Parse",
     "PluginContext",
@@ -128,6 +130,7 @@ __all__ = [
     "replace_file",
     "split_terms",
     "statement",
+    "tool",
     "wrap_block",
 ]
 

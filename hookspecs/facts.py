@@ -1,30 +1,57 @@
-"""The records that a memory stores."""
+"""The records that a memory stores: facts with their versions, and candidates.
+
+Like all our records they are named tuples, which are several times cheaper to define and to build than frozen
+dataclasses. Read their fields by name: later releases add fields, with defaults.
+"""
 
 from typing import NamedTuple
 
 
 class Version(NamedTuple):
-    """One value that a fact has had. `date` is an ISO date and `at` an ISO time in UTC; either may be empty."""
+    """One value that a fact has had."""
 
     value: str
+
     date: str = ""
+    """The ISO date from which it held. Empty for a value that a person typed with no date."""
+
     note: str = ""
+    """Why it is so."""
+
     at: str = ""
+    """When it was said, as an ISO time in UTC; empty if only the date is known."""
+
     ref: str = ""
+    """The message in which it was said, such as `dsh:7f3a#12`."""
+
     quote: str = ""
+    """The user's own words in that message."""
+
     retired: bool = False
+    """Whether this version says that the fact no longer holds."""
 
 
 class Fact(NamedTuple):
-    """A subject (`fact`) and its versions, oldest first. With no `project` it applies everywhere."""
+    """Something worth remembering: a subject, and the values that it has had."""
 
     id: str
+
     fact: str
+    """The subject, under the name that it has in the files. Code reads it as `subject`."""
+
     history: tuple[Version, ...]
+    """The versions, oldest first. The last is the current one."""
+
     tags: tuple[str, ...] = ()
+
     project: str = ""
+    """The name of the project in which it applies; empty if it applies everywhere."""
+
     source: tuple[str, ...] = ()
+    """Where it came from, in words."""
+
     confirmed_at: str = ""
+    """When the current value was last said again, as an ISO time in UTC."""
 
     @property
     def subject(self) -> str:
@@ -32,32 +59,54 @@ class Fact(NamedTuple):
 
     @property
     def value(self) -> str:
+        """The current value."""
         return self.history[-1].value
 
     @property
     def retired(self) -> bool:
+        """Whether it no longer holds."""
         return self.history[-1].retired
 
 
 class Candidate(NamedTuple):
-    """Something that may be worth keeping. `status` is pending, promoted, rejected or merged."""
+    """Something that may be worth keeping, but is unconfirmed. Fields named as in `Fact` or `Version` mean the same."""
 
     id: str
     fact: str
+
     status: str = "pending"
-    count: int = 1  # type: ignore[assignment]
+    """`pending`, `promoted`, `rejected`, or `merged` into another candidate."""
+
+    count: int = 1  # type: ignore[assignment]  # it hides the method `tuple.count`
+    """How often it has come up."""
+
     value: str = ""
     tags: tuple[str, ...] = ()
     project: str = ""
     source: tuple[str, ...] = ()
     note: str = ""
+
     first_seen: str = ""
+    """The ISO date on which it first came up."""
+
     last_seen: str = ""
     at: str = ""
     ref: str = ""
     quote: str = ""
+
     rejected_at: str = ""
+    """When a person turned it down, as an ISO time in UTC."""
 
     @property
     def subject(self) -> str:
         return self.fact
+
+
+class Change(NamedTuple):
+    """What one write did to one fact or candidate. Secrets are masked."""
+
+    before: Fact | Candidate | None
+    """The record as it was; None if it is new."""
+
+    after: Fact | Candidate | None
+    """The record as it is; None if it was removed."""

@@ -1,4 +1,4 @@
-"""What a recall strategy is given, and what it answers."""
+"""What a recall strategy is given, a query and a corpus of documents, and what it answers."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -6,41 +6,68 @@ from typing import NamedTuple, Protocol, Self
 
 
 class Query(NamedTuple):
-    """What to look for. `automatic` means that `text` is a user's whole message, and nobody asked for a search."""
+    """What to look for."""
 
     text: str
+    """As it was typed, and never empty."""
+
     limit: int = 20
+    """How many hits are wanted. It is 0 when only a count is."""
+
     automatic: bool = False
+    """Whether `text` is a user's whole message, and nobody asked for a search."""
 
 
 class Document(NamedTuple):
-    """A fact or a past message, as a recall strategy sees it.
-
-    For a fact, `extra` holds its tags, notes, quotes and older values. For a message, `subject` is the speaker's
-    name, if any, and `value` the text. `folded` is the subject, the value and each extra after `fold`, one a line.
-    """
+    """A fact, a candidate or a past message, as a recall strategy sees it."""
 
     id: int
+    """A number that is good for this query. It is not the fact's id."""
+
     subject: str
+    """For a message, the speaker's name, if there is one."""
+
     value: str
+    """A fact's current value, or a message's text."""
+
     extra: tuple[str, ...]
+    """A fact's other searched text: its tags, notes, quotes and older values."""
+
     folded: str
+    """The subject, the value and each extra after `fold`, one on each line."""
+
     time: str
+    """When a fact last changed or a message was said, as an ISO date or time."""
+
     session: str = ""
+    """The session of a message."""
+
     position: int = 0
+    """Its place in that session, from 0."""
+
+    tags: tuple[str, ...] = ()
+    """A fact's tags, as they were typed."""
+
+    project: str = ""
+    """The project of a fact; empty if it applies everywhere."""
 
     @property
     def text(self) -> str:
-        """All the fields as written, one a line, each once."""
-        return "\n".join(dict.fromkeys(filter(None, (self.subject, self.value, *self.extra))))
+        """The subject, the value and the extras as they were written, one on each line, and each once."""
+        fields = filter(None, (self.subject, self.value, *self.extra))
+        return "\n".join(dict.fromkeys(fields))
 
 
 class Hit(NamedTuple):
-    """A matching document. Only strong hits are auto-recalled."""
+    """A document that matches."""
 
     id: int
+
     score: float
+    """Higher is better. Only the order counts."""
+
     strong: bool = True
+    """Whether the match is beyond doubt. Only strong hits are auto-recalled."""
 
 
 class Ids(Protocol):
@@ -116,5 +143,7 @@ class Corpus(Protocol):
 
 
 class RecallStrategy(Protocol):
+    """Decides which documents match a query. Several threads may call it at once."""
+
     def recall(self, query: Query, corpus: Corpus) -> Iterable[Hit]:
         """The matches, in any order; at least the best `query.limit` of them."""

@@ -21,6 +21,9 @@ HOME_VARIABLE = "DSH_HOME"
 DEFAULT_HOME = "~/.dsh"
 MEMORY_FOLDER = "memory"
 
+NEVER_FAILING_COMMANDS = ("hook",)
+"""These exit with 0 even if their plugin is missing, since a host would block the user's prompt otherwise."""
+
 MAX_SCAN = 40  # sessions in one organize run
 
 

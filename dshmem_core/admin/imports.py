@@ -16,7 +16,7 @@ from dshmem_core.base.text import drop_surrogates, one_line
 from dshmem_core.runtime.registry import IMPORTER
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store import notes
-from dshmem_core.store.codec import masked
+from dshmem_core.store.records import check_limits, masked
 from dshmem_core.store.scope import USER, Scope
 from dshmem_core.store.transaction import Transaction
 from hookspecs.facts import Fact, Version
@@ -173,8 +173,7 @@ def _checked_fact(item: Imported, clock: Clock, now: str) -> Fact:
     versions = [_dated(version, clock, now) for version in item.history]
     versions.sort(key=lambda version: (version.date, version.at))
     fact = Fact("", item.fact, tuple(versions), item.tags, source=(item.source,))
-    for version in versions:
-        notes.check_limits(fact, version)
+    check_limits(fact)
     return fact
 
 

@@ -30,10 +30,6 @@ class Project(NamedTuple):
     is_repository: bool = False
     """Whether git keeps the folder."""
 
-    def sees(self, name: str) -> bool:
-        """Whether a record stored under project `name` applies here: it is this project's, or the user's."""
-        return not name or name in self.names
-
 
 class _Origin(NamedTuple):
     """Where a repository was cloned from. At most one field is set."""

@@ -1,1 +1,1 @@
-"""The disposable index of facts and messages."""
+"""The disposable index in SQLite, which finds documents by their text and labels. It knows nothing of facts."""

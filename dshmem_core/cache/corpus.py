@@ -1,30 +1,28 @@
-"""The view of the index that a recall strategy gets."""
+"""A part of an index as a recall strategy sees it. `Corpus`, in hookspecs, says what each member does."""
 
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
 from pathlib import Path
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 from pyroaring import FrozenBitMap
 
 from dshmem_core.base.errors import CacheDamaged
-from dshmem_core.cache.folder import CacheFolder
+from dshmem_core.cache.database import DAMAGE
+from dshmem_core.cache.documents import Content
+from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.index import Index
 from hookspecs.recall import Document
 
-Progress = Callable[[str, int, int], None]
+# The labels that a corpus's owner must give its documents, for `dated` and `session`.
+DAY_LABEL = "day:"
+SESSION_LABEL = "session:"
 
-
-class CacheContext(NamedTuple):
-    """Where slow work keeps its results, and who hears how far it has got."""
-
-    folder: CacheFolder
-    progress: Progress
-
+_PAGE = 500  # documents that a loop reads at a time
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Bitmap = Any  # a FrozenBitMap, whose own annotations are too narrow for it to count as `Ids`
 
 
 def _reporting_damage(method: Callable[P, T]) -> Callable[P, T]:
@@ -34,65 +32,68 @@ def _reporting_damage(method: Callable[P, T]) -> Callable[P, T]:
     def reporting(*arguments: P.args, **keywords: P.kwargs) -> T:
         try:
             return method(*arguments, **keywords)
-        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        except DAMAGE as error:
             raise CacheDamaged(str(error)) from error
 
     return reporting
 
 
-class IndexCorpus:
-    """Implements `Corpus` over the documents `ids`. `unpack` turns a row into its record and its document."""
+class IndexCorpus(Generic[T]):
+    """The documents `ids` of an index. Behind each is a record of type `T`; `unpack` makes both from what is stored."""
 
     def __init__(
         self,
-        index: Index,
+        index: Index[Any],
         ids: FrozenBitMap,
-        unpack: Callable[[int, str, bytes], tuple[Any, Document]],
+        unpack: Callable[[Content], tuple[T, Document]],
         cache: CacheContext,
         *,
         conversational: bool = False,
     ) -> None:
-        self._index, self._unpack, self._cache = index, unpack, cache
-        self._records: dict[int, Any] = {}
-        self.ids: Any = ids
-        self.conversational, self.epoch = conversational, index.epoch
+        self._index = index
+        self._unpack = unpack
+        self._cache = cache
+        self._records: dict[int, T] = {}
+        self.ids: Bitmap = ids
+        self.conversational = conversational
+        self.epoch = index.epoch
         self.left_out = 0
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __iter__(self) -> Iterator[Document]:
-        numbers = self._index.newest(self.ids, len(self.ids))
-        for start in range(0, len(numbers), 500):
-            yield from (self._unpack(*row)[1] for row in self._index.fetch(numbers[start : start + 500]))
+        numbers = self.by_age(self.ids, len(self.ids))
+        for start in range(0, len(numbers), _PAGE):
+            for content in self._contents(numbers[start : start + _PAGE]):
+                yield self._unpack(content)[1]
 
     @_reporting_damage
+    def _contents(self, numbers: list[int] | FrozenBitMap) -> list[Content]:
+        return self._index.documents.contents(numbers)
+
     def documents(self, ids: Iterable[int]) -> list[Document]:
         documents = []
-        for row in self._index.fetch(self.among(ids)):
-            self._records[row[0]], document = self._unpack(*row)
+        for content in self._contents(self.among(ids)):
+            record, document = self._unpack(content)
+            self._records[document.id] = record
             documents.append(document)
         return documents
 
-    def records(self, ids: list[int]) -> list[Any]:
-        """The facts or messages behind documents, in the order asked."""
-        if missing := [number for number in ids if number not in self._records]:
-            self.documents(missing)
-        return [self._records[number] for number in ids]
-
-    def among(self, ids: Iterable[int]) -> Any:
+    def among(self, ids: Iterable[int]) -> Bitmap:
         return self.ids & (ids if isinstance(ids, FrozenBitMap) else FrozenBitMap(ids))
 
-    @_reporting_damage
-    def newest(self, ids: Any, count: int) -> Any:
-        return ids if len(ids) <= count else FrozenBitMap(self._index.newest(ids, max(count, 0)))
+    def newest(self, ids: Bitmap, count: int) -> Bitmap:
+        if len(ids) <= count:
+            return ids
+        return FrozenBitMap(self.by_age(ids, max(count, 0)))
 
     @_reporting_damage
-    def containing(self, text: str) -> Any:
+    def containing(self, text: str) -> Bitmap:
         return self._index.containing(text, self.ids)
 
     @_reporting_damage
-    def holding(self, terms: Iterable[str], *, subject: bool = False) -> Any:
+    def holding(self, terms: Iterable[str], *, subject: bool = False) -> Bitmap:
         return self.ids & self._index.holding(terms, subject=subject)
 
     @_reporting_damage
@@ -100,16 +101,16 @@ class IndexCorpus:
         return self._index.words(fragment)
 
     @_reporting_damage
-    def titled(self, subject: str) -> Any:
-        return self.ids & self._index.keyed(subject)
+    def titled(self, subject: str) -> Bitmap:
+        return self.ids & self._index.documents.numbers_with_key(subject)
 
     @_reporting_damage
-    def dated(self, pattern: str) -> Any:
-        return self.ids & self._index.labelled(*self._index.labels("day:", pattern))
+    def dated(self, pattern: str) -> Bitmap:
+        return self.ids & self._index.labelled(*self._index.labels(DAY_LABEL, pattern))
 
     @_reporting_damage
-    def session(self, name: str) -> Any:
-        return self.ids & self._index.labelled(f"session:{name}")
+    def session(self, name: str) -> Bitmap:
+        return self.ids & self._index.labelled(SESSION_LABEL + name)
 
     def leave_out(self, count: int) -> None:
         self.left_out = max(0, int(count))
@@ -119,3 +120,17 @@ class IndexCorpus:
 
     def progress(self, label: str, done: int, total: int) -> None:
         self._cache.progress(label, done, total)
+
+    # For the core only
+
+    @_reporting_damage
+    def by_age(self, ids: Bitmap, count: int) -> list[int]:
+        """The newest `count` of `ids`, in order."""
+        return self._index.newest(ids, count)
+
+    def records(self, ids: list[int]) -> list[T]:
+        """The records behind these documents, in the order asked."""
+        missing = [id for id in ids if id not in self._records]
+        if missing:
+            self.documents(missing)
+        return [self._records[id] for id in ids]

@@ -1,26 +1,30 @@
-"""One SQLite file of the cache, which is thrown away and rebuilt at any sign of damage."""
+"""A connection to one SQLite file of the cache. The file is thrown away and rebuilt at any sign of damage."""
 
 import os
 import sqlite3
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from xxhash import xxh3_64_digest
-
-from dshmem_core.base.errors import BusyError, CacheDamaged
+from dshmem_core.base.errors import CacheDamaged
+from dshmem_core.base.log import log_failure
 from dshmem_core.cache.folder import CacheFolder
+from dshmem_core.cache.integrity import check_mark, mark_closed
 
 T = TypeVar("T")
-PATIENCE = 120.0
-_SHARED_PAGE = 32768
-_EVEN_SECOND = 2 * 10**9
-# The number rises whenever the schema, the terms, the masking or a stored record's shape changes.
-_FILE = "{}-3.sqlite"
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS docs (n INTEGER PRIMARY KEY, folded, labels, stamp, key, id, file, position, digest, data);
+
+PATIENCE = 120.0  # seconds that a write waits for another
+DAMAGE = (CacheDamaged, sqlite3.DatabaseError, UnicodeDecodeError)
+
+_VERSION = 4  # raise it whenever the schema, the terms or the masking change
+_SET_UP_TRIES = 200
+_SET_UP_PAUSE = 0.005  # seconds
+_SHARED_PAGE = 32768  # bytes; SQLite maps its -shm file in regions of this size
+_SET_UP = """
+PRAGMA journal_mode=WAL;
+PRAGMA synchronous=NORMAL;
+CREATE TABLE IF NOT EXISTS docs (n INTEGER PRIMARY KEY, folded, labels, stamp, key, id, file, position, checksum, data);
 CREATE INDEX IF NOT EXISTS by_stamp ON docs (stamp);
 CREATE INDEX IF NOT EXISTS by_key ON docs (key) WHERE key > '';
 CREATE INDEX IF NOT EXISTS by_id ON docs (id) WHERE id > '';
@@ -31,125 +35,142 @@ CREATE TABLE IF NOT EXISTS state (name PRIMARY KEY, data);
 """
 
 
-def seal(data: bytes) -> bytes:
-    """`data` with a checksum: SQLite notices damage to its structure, but not to a value."""
-    return xxh3_64_digest(data) + data
+class _Identity(NamedTuple):
+    """What changes when a connection must not be used any more: a file was replaced, or this is a forked child."""
+
+    process: int
+    file_inode: int
+    shared_memory_inode: int
 
 
-def unseal(sealed: bytes) -> bytes:
-    if not isinstance(sealed, bytes) or sealed[:8] != xxh3_64_digest(data := sealed[8:]):
-        raise sqlite3.DatabaseError("a cached value is damaged")
-    return data
+def _open(path: str) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
 
 
 def _set_up(connection: sqlite3.Connection) -> None:
-    """Waits a little for others who are opening or closing the file, which SQLite does not always do by itself.
+    """Create the tables. Wait a little for others who are opening or closing the file, which SQLite may not do.
 
     A longer wait means damage: a file that was emptied cannot be set up for as long as an idle process has it open.
     """
-    for tries_left in reversed(range(200)):
+    for tries_left in reversed(range(_SET_UP_TRIES)):
         try:
-            connection.executescript(f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; {_SCHEMA}")
+            connection.executescript(_SET_UP)
             break
         except sqlite3.OperationalError as error:
             if not tries_left or not error.sqlite_errorname.startswith("SQLITE_BUSY"):
                 raise
-            time.sleep(0.005)
+            time.sleep(_SET_UP_PAUSE)
     connection.execute(f"PRAGMA busy_timeout={PATIENCE * 1000:.0f}")
 
 
 class Database:
-    """A connection that threads take turns on."""
+    """One connection, for one thread at a time. It is opened on first use, and again whenever it has to be.
 
-    def __init__(self, folder: CacheFolder, name: str) -> None:
+    `shape` stands for the form of what its owner stores. A file of another shape is not read, but replaced.
+    """
+
+    def __init__(self, folder: CacheFolder, name: str, shape: str) -> None:
         self._folder = folder
-        self._path = str(folder.path / _FILE.format(name))
-        self._turn = threading.RLock()
+        self._name = name
+        self._shape = shape
+        self._path = str(folder.path / f"{name}-{_VERSION}-{shape}.sqlite")
         self._connection: sqlite3.Connection | None = None
-        self._opened: list[int] = []
-        self._on_disk = True
+        self._opened_as: _Identity | None = None
+        self._is_on_disk = True
 
-    def run(self, job: Callable[[sqlite3.Connection], T], timeout: float = PATIENCE) -> T:
-        """Do `job`. If the cache fails it, do it again on a new file, and then in memory."""
-        if not self._turn.acquire(timeout=timeout):
-            raise BusyError("The index is being built; try again in a moment.")
-        try:
-            for on_disk_next in (True, False):
-                try:
-                    return job(self._connect())
-                except (CacheDamaged, sqlite3.DatabaseError, UnicodeDecodeError):
-                    self.discard()
-                    self._on_disk = self._on_disk and on_disk_next
-            return job(self._connect())
-        finally:
-            self._turn.release()
-
-    def _connect(self) -> sqlite3.Connection:
-        if self._connection and self._on_disk and not (self._opened and self._identity() == self._opened):
-            self.close()
-        if self._connection is None:
-            self._folder.create()
-            if self._on_disk and self._was_written_by_others():
-                raise sqlite3.DatabaseError("the cache file is not as we left it")
-            path = self._path if self._on_disk else ":memory:"
-            self._connection = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
-            _set_up(self._connection)
-            self._opened = self._identity() if self._on_disk else []
+    @property
+    def sql(self) -> sqlite3.Connection:
+        """The connection. It is there only inside `run`."""
+        assert self._connection
         return self._connection
 
-    def _identity(self) -> list[int]:
-        """What changes when a connection must not be used any more: a file was replaced, or this is a forked child."""
+    def run(self, job: Callable[[], T]) -> T:
+        """Do `job`. If the cache fails it, do it again on a new file; if that fails too, in memory from then on."""
+        for try_disk_again in (True, False):
+            try:
+                self._connect()
+                return job()
+            except DAMAGE as error:
+                log_failure(f"Using the cache {self._path}", error)
+                self._discard()
+                self._is_on_disk = self._is_on_disk and try_disk_again
+        self._connect()
+        return job()
+
+    def copy_in_memory(self) -> "Database":
+        """A private copy of what has been committed, which can be changed without waiting for anybody."""
+        copy = Database(self._folder, self._name, self._shape)
+        copy._is_on_disk = False
+        copy._connection = _open(":memory:")
+        self.sql.backup(copy._connection)
+        return copy
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[None]:
+        sql = self.sql
+        sql.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         try:
-            shared = os.stat(self._path + "-shm")
-            if shared.st_size < _SHARED_PAGE:  # SQLite maps this file: touching a part that was cut off would kill us
+            yield
+            sql.execute("COMMIT")
+        finally:
+            if sql.in_transaction:
+                sql.execute("ROLLBACK")
+
+    def _connect(self) -> None:
+        if self._connection and self._is_on_disk and not self._is_still_valid():
+            self.close()
+        if self._connection:
+            return
+        self._folder.create()
+        if self._is_on_disk:
+            self._remove_other_shapes()
+            check_mark(self._path)
+        self._connection = _open(self._path if self._is_on_disk else ":memory:")
+        _set_up(self._connection)
+        if self._is_on_disk:
+            self._opened_as = self._identity()
+
+    def _remove_other_shapes(self) -> None:
+        """An earlier release's file would otherwise keep its text for ever."""
+        if not os.path.exists(self._path):
+            for path in self._folder.path.glob(f"{self._name}-*.sqlite*"):
+                if not str(path).startswith(self._path):
+                    with suppress(OSError):
+                        path.unlink()
+
+    def _is_still_valid(self) -> bool:
+        return self._opened_as is not None and self._identity() == self._opened_as
+
+    def _identity(self) -> _Identity | None:
+        """None if a file is missing or was cut short.
+
+        SQLite maps the -shm file, and touching a part that was cut off would kill the process. So it is lengthened.
+        """
+        try:
+            shared_memory = os.stat(self._path + "-shm")
+            if shared_memory.st_size < _SHARED_PAGE:
                 os.truncate(self._path + "-shm", _SHARED_PAGE * 64)
-                return []
-            return [os.getpid(), shared.st_ino, os.stat(self._path).st_ino]
+                return None
+            return _Identity(os.getpid(), os.stat(self._path).st_ino, shared_memory.st_ino)
         except OSError:
-            return []
+            return None
 
-    def _unmarked_time(self) -> int:
-        """The file's time if nobody has it open and it lacks our mark, which is a time rounded to an even second."""
-        with suppress(OSError):
-            if (written := os.stat(self._path).st_mtime_ns) % _EVEN_SECOND and not os.path.exists(self._path + "-wal"):
-                return written
-        return 0
-
-    def _was_written_by_others(self) -> bool:
-        """Neither SQLite nor a seal notices a changed key, but the write that changed it wipes our mark."""
-        for _ in range(20):
-            if not self._unmarked_time():
-                return False
-            time.sleep(0.005)  # another process of ours may be about to set it
-        return True
-
-    def discard(self) -> None:
+    def _discard(self) -> None:
         self.close()
         for suffix in ("", "-wal", "-shm"):
             with suppress(OSError):
                 os.unlink(self._path + suffix)
 
     def close(self) -> None:
-        with self._turn:
-            if self._connection:
-                if self._opened:  # else the disk may be full, and lengthening the mapped file is what would kill us
-                    self._identity()
-                self._connection.close()
-                self._connection, self._opened = None, []
-                if self._on_disk and (written := self._unmarked_time()):
-                    with suppress(OSError):
-                        os.utime(self._path, ns=(written, written - written % _EVEN_SECOND))
+        if self._connection is None:
+            return
+        if self._opened_as:  # else the disk may be full, and lengthening the mapped file is what would kill us
+            self._identity()
+        self._connection.close()
+        self._connection = None
+        self._opened_as = None
+        if self._is_on_disk:
+            mark_closed(self._path)
 
     def __del__(self) -> None:
         self.close()
-
-
-@contextmanager
-def transaction(connection: sqlite3.Connection, *, write: bool = False) -> Iterator[None]:
-    connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-    try:
-        yield
-        connection.execute("COMMIT")
-    finally:
-        if connection.in_transaction:
-            connection.execute("ROLLBACK")

@@ -3,34 +3,50 @@
 import os
 import re
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
-_OWNER = "memory-dir"
+_OWNER_FILE = "memory-dir"  # holds the path of the memory directory that the folder is for
+
+Progress = Callable[[str, int, int], None]
+"""Hears of slow work: its label, how much is done, and how much there is."""
 
 
 class CacheFolder:
+    """A subfolder of `cache_dir`. It may be missing or unwritable at any time, so nothing here raises."""
+
     def __init__(self, cache_dir: Path, memory_dir: Path) -> None:
         self._owner = os.fsencode(os.path.realpath(memory_dir))
         self.path = cache_dir / xxh3_64_hexdigest(self._owner)
         with suppress(OSError):
-            self._sweep()
-
-    def _sweep(self) -> None:
-        """Remove the caches whose memory directory has gone."""
-        for folder in self.path.parent.iterdir():
-            with suppress(OSError):
-                owner = re.fullmatch("[0-9a-f]{16}", folder.name) and (folder / _OWNER).read_bytes()
-                if owner and not os.path.exists(owner):
-                    shutil.rmtree(folder)
+            for folder in cache_dir.iterdir():
+                _remove_if_orphaned(folder)
 
     def create(self, name: str = "") -> Path:
-        """The folder, or a subfolder, made if it can be."""
+        """The folder, or its subfolder `name`, made if it can be."""
         with suppress(OSError):
-            if not (self.path / _OWNER).exists():
+            if not (self.path / _OWNER_FILE).exists():
                 self.path.mkdir(0o700, parents=True, exist_ok=True)
-                (self.path / _OWNER).write_bytes(self._owner)
+                (self.path / _OWNER_FILE).write_bytes(self._owner)
             (self.path / name).mkdir(0o700, parents=True, exist_ok=True)
         return self.path / name
+
+
+def _remove_if_orphaned(folder: Path) -> None:
+    """Remove a cache whose memory directory has gone, since it holds that memory's text."""
+    if re.fullmatch("[0-9a-f]{16}", folder.name):
+        with suppress(OSError):
+            owner = (folder / _OWNER_FILE).read_bytes()
+            if owner and not os.path.exists(owner):
+                shutil.rmtree(folder)
+
+
+class CacheContext(NamedTuple):
+    """What slow work needs: a place for its results, and somebody to tell how far it has got."""
+
+    folder: CacheFolder
+    progress: Progress

@@ -1,315 +1,231 @@
-"""Documents, and for each term the set of those that hold it.
+"""The index: documents, which can be added and dropped, and found by their terms, labels, text and age.
 
-Sets are roaring bitmaps, so filtering and counting cost microseconds at any size. A document's number is never used
-again: a changed document gets a new one, and the `live` set hides the old. The newest few documents are not posted on
-disk, which keeps a write small; each process indexes those in memory.
+A document's number is never used again. A changed document gets a new one, and the set `live` hides the old.
 """
 
-import gc
 import os
-import sqlite3
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
-from pyroaring import AbstractBitMap, BitMap, FrozenBitMap
+from pyroaring import AbstractBitMap, FrozenBitMap
 
 from dshmem_core.base.text import WORD, split_terms
-from dshmem_core.cache.database import seal, transaction, unseal
+from dshmem_core.cache.database import Database
+from dshmem_core.cache.documents import Documents, Entry
+from dshmem_core.cache.integrity import seal, unseal
+from dshmem_core.cache.postings import NOTHING, Postings
 
-_LABEL = "L"  # folded text has no capitals, so a label cannot clash with a term
-_IN_SUBJECT = 2**30  # a term's set also has, raised by this, the documents that hold it in their subject
-NOTHING = FrozenBitMap()
-_UNPOSTED = 64
-_BATCH = 25_000
-_REMEMBERED = 1024
-_MANY_WORDS = 1000
+F = TypeVar("F")
 
-
-class Entry(NamedTuple):
-    """A document to index. `labels` are for filters, `stamp` orders by age, and `data` is handed back on fetch."""
-
-    folded: str
-    labels: Iterable[str]
-    stamp: str
-    key: str
-    id: str
-    file: str
-    position: int
-    digest: bytes
-    data: bytes
+_MAX_TAIL = 64  # documents that may wait to be posted
+_SPARE_NUMBERS = 20_000  # with more dead numbers than this, and twice as many as live ones, the index starts again
+_FEW_DOCUMENTS = 50  # so few are quicker to read than to narrow by the vocabulary
+_MANY_WORDS = 1000  # with more words around a fragment, reading the documents is quicker
+_MAX_REMEMBERED = 1024  # texts
 
 
-@contextmanager
-def in_bulk() -> Iterator[None]:
-    """Pause the cycle collector, which would walk a growing heap of plain records again and again."""
-    if enabled := gc.isenabled():
-        gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
+class _Verified(NamedTuple):
+    """The documents that have been read to see whether they contain some text, and those that do."""
+
+    checked: FrozenBitMap = NOTHING
+    found: FrozenBitMap = NOTHING
 
 
-def _listed(ids: Iterable[int]) -> str:
-    return msgspec.json.encode(list(ids)).decode()
+class Index(Generic[F]):
+    """One thread's handle on an index. Use it inside `database.run`, and there inside `reading` or `writing`."""
 
+    files: dict[str, F]
+    """The owner's note on each file that it has indexed, of the type `file_type`. It is saved with the index."""
 
-class Index:
-    """Use it inside `reading` or `writing`. `files` is the owner's note of what has been indexed, saved with it."""
+    live: FrozenBitMap
+    """The numbers of the documents that have not been dropped."""
 
-    def __init__(self, files_type: Any) -> None:
-        self._decode = msgspec.msgpack.Decoder(tuple[bytes, bytes, int, int, files_type]).decode
-        self.sql: sqlite3.Connection
-        self._seen: tuple[object, int] | None = None
-        self.epoch = b""
-        self.generation = 0
-        self._reset()
+    epoch: bytes
+    """Changes whenever a number could come to mean another document."""
 
-    def _reset(self) -> None:
-        self.files: dict[str, Any] = {}
-        self.live = NOTHING
-        self._added: list[int] = []
-        self._dropped: list[int] = []
-        self._next = self._posted = 0
-        self._forget()
+    def __init__(self, database: Database, file_type: type[F]) -> None:
+        self.database = database
+        self.documents = Documents(database)
+        state_type = tuple[bytes, bytes, int, int, dict[str, file_type]]  # type: ignore[valid-type]
+        self._decode_state = msgspec.msgpack.Decoder(state_type).decode
+        self._loaded_from: tuple[object, int] | None = None
+        self._start_empty()
 
-    def _forget(self) -> None:
-        self._tail: defaultdict[str, list[int]] = defaultdict(list)
-        self._tail_end, self._tail_words = self._posted, ""
-        self._searched: dict[str, list[str]] = {}
-        self._vocabulary: dict[bool, str] = {}
-        self._memo: dict[Any, Any] = {}
+    @property
+    def version(self) -> tuple[bytes, int, int]:
+        """A value that is the same, in any thread, for as long as no document is added or dropped."""
+        return self.epoch, self._next, len(self.live)
 
-    def _load(self, sql: sqlite3.Connection) -> None:
-        self.sql = sql
-        seen = (sql, sql.execute("PRAGMA data_version").fetchone()[0])
-        if seen != self._seen:
-            self.generation += 1
-            before = (self.epoch, self._posted)
-            if row := sql.execute("SELECT data FROM state WHERE name = 'index'").fetchone():
-                self.epoch, live, self._next, self._posted, self.files = self._decode(unseal(row[0]))
-                self.live = FrozenBitMap.deserialize(live)
-            else:
-                self.epoch = os.urandom(8)
-                self._reset()
-            if before != (self.epoch, self._posted):
-                self._forget()
-            self._seen = seen
+    # Transactions
 
     @contextmanager
-    def reading(self, sql: sqlite3.Connection) -> Iterator[None]:
-        with transaction(sql):
-            self._load(sql)
+    def reading(self) -> Iterator[None]:
+        """See the index as it is now, whatever others write meanwhile."""
+        with self.database.transaction():
+            self._load()
             yield
 
     @contextmanager
-    def writing(self, sql: sqlite3.Connection) -> Iterator[None]:
+    def writing(self) -> Iterator[None]:
+        """Change the index, all or nothing."""
         try:
-            with transaction(sql, write=True):
-                self._load(sql)
-                if self._next > 3 * len(self.live) + 20_000:  # mostly dead numbers: start again
+            with self.database.transaction(write=True):
+                self._load()
+                if self._next > 3 * len(self.live) + _SPARE_NUMBERS:
                     self._clear()
                 yield
                 self._save()
         except BaseException:
-            self._seen, self.epoch = None, b""
-            self._reset()
+            self._loaded_from = None
+            self._start_empty()
             raise
-        finally:
-            self.generation += 1
+
+    def commit_so_far(self) -> None:
+        """Inside `writing`, make what has been done stand even if the rest fails."""
+        self._save()
+        self.database.sql.execute("COMMIT")
+        self.database.sql.execute("BEGIN IMMEDIATE")
+
+    def diverge(self) -> None:
+        """Inside `writing` on a private copy: from here on, its numbers are not those of the original."""
+        self.epoch = os.urandom(8)
+
+    def _start_empty(self) -> None:
+        self.epoch = os.urandom(8)
+        self.files = {}
+        self.live = NOTHING
+        self._next = 0
+        self._added: list[int] = []
+        self._dropped: list[int] = []
+        self._postings = Postings(self.database, self.documents)
+        self._verified: dict[str, _Verified] = {}
+
+    def _load(self) -> None:
+        """Read the index's state, if another connection has changed it."""
+        sql = self.database.sql
+        source = (sql, sql.execute("PRAGMA data_version").fetchone()[0])
+        if source == self._loaded_from:
+            return
+        row = sql.execute("SELECT data FROM state WHERE name = 'index'").fetchone()
+        if row is None:
+            self._start_empty()
+        else:
+            epoch, live, self._next, posted, self.files = self._decode_state(unseal(row[0]))
+            self.live = FrozenBitMap.deserialize(live)
+            if (epoch, posted) != (self.epoch, self._postings.posted):
+                self.epoch = epoch
+                self._postings = Postings(self.database, self.documents, posted)
+                self._verified = {}
+        self._loaded_from = source
 
     def _save(self) -> None:
-        self.settle()
-        if self._next - self._posted > _UNPOSTED:
-            self._post()
-        state = (self.epoch, self.live.serialize(), self._next, self._posted, self.files)
-        self.sql.execute("REPLACE INTO state VALUES ('index', ?)", (seal(msgspec.msgpack.encode(state)),))
-
-    def keep(self) -> None:
-        """Inside `writing`, make what has been done so far stand even if the rest fails."""
-        self._save()
-        self.sql.execute("COMMIT")
-        self.sql.execute("BEGIN IMMEDIATE")
+        self.flush()
+        if self._next - self._postings.posted > _MAX_TAIL:
+            self._postings = self._postings.post(self._next)
+        state = (self.epoch, self.live.serialize(), self._next, self._postings.posted, self.files)
+        self.database.sql.execute("REPLACE INTO state VALUES ('index', ?)", (seal(msgspec.msgpack.encode(state)),))
 
     def _clear(self) -> None:
         for table in ("docs", "postings", "vocabulary"):
-            self.sql.execute(f"DELETE FROM {table}")
-        self.epoch = os.urandom(8)
-        self._reset()
+            self.database.sql.execute(f"DELETE FROM {table}")
+        self._start_empty()
+
+    # Changes
 
     def add(self, entry: Entry) -> int:
-        number, self._next = self._next, self._next + 1
-        labels = b"\xff".join(map(str.encode, entry.labels))  # a byte that no text holds; a tag may hold even NUL
-        row = (number, entry.folded, labels, *entry[2:-1], seal(entry.data))
-        self.sql.execute("INSERT INTO docs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        """Add a document, and return its number."""
+        number = self._next
+        self._next += 1
+        self.documents.insert(number, entry)
         self._added.append(number)
         return number
 
     def drop(self, numbers: Sequence[int]) -> None:
-        self.sql.executemany("DELETE FROM docs WHERE n = ?", zip(numbers, strict=True))
+        self.documents.delete(numbers)
         self._dropped += numbers
 
-    def settle(self) -> None:
-        """Make what was added and dropped show in look-ups by term."""
+    def flush(self) -> None:
+        """Make what was added and dropped show in `live`."""
         if self._added or self._dropped:
             self.live = (self.live | FrozenBitMap(self._added)) - FrozenBitMap(self._dropped)
-            self._added, self._dropped = [], []
+            self._added = []
+            self._dropped = []
 
-    def _invert(self, start: int, stop: int, into: defaultdict[str, list[int]]) -> None:
-        rows = self.sql.execute("SELECT n, folded, labels FROM docs WHERE n >= ? AND n < ?", (start, stop))
-        for number, folded, labels in rows:
-            subject, _, rest = folded.partition("\n")
-            named, raised = set(split_terms(subject)), number + _IN_SUBJECT
-            for term in named.union(split_terms(rest)):
-                into[term].append(number)
-            for term in named:
-                into[term].append(raised)
-            for label in labels.decode(errors="surrogateescape").split("\udcff"):
-                into[_LABEL + label].append(number)
-
-    @in_bulk()
-    def _post(self) -> None:
-        for start in range(self._posted, self._next, _BATCH):
-            fresh: defaultdict[str, Any] = defaultdict(list)
-            self._invert(start, start + _BATCH, fresh)
-            known = self._stored(list(fresh)) if start else {}
-            for term, sealed in known.items():
-                fresh[term] = BitMap.deserialize(unseal(sealed)) | BitMap(fresh[term])
-            rows = ((term, seal(BitMap(fresh[term], False, False).serialize())) for term in sorted(fresh))
-            self.sql.executemany("REPLACE INTO postings VALUES (?, ?)", rows)
-            new = list(filter(WORD.fullmatch, fresh.keys() - known))
-            for digits in (False, True):  # apart, since numbers are many and hold no fragment that has a letter
-                words = "\n".join(word for word in new if word.isdigit() == digits).encode()
-                self.sql.execute("INSERT INTO vocabulary VALUES (?, ?)", (digits, seal(words)))
-        self._posted = self._next
-        self._forget()
-
-    def _stored(self, terms: Sequence[str]) -> dict[str, bytes]:
-        found: dict[str, bytes] = {}
-        for start in range(0, len(terms), 500):
-            some = terms[start : start + 500]
-            marks = ",".join("?" * len(some))
-            found.update(self.sql.execute(f"SELECT term, ids FROM postings WHERE term IN ({marks})", some))
-        return found
-
-    def _catch_up(self) -> None:
-        if self._tail_end < self._next:
-            self._invert(self._tail_end, self._next, self._tail)
-            self._tail_end, self._tail_words = self._next, "\n".join(["", *filter(WORD.fullmatch, self._tail), ""])
-            self._searched.clear()
-        for memo in (self._memo, self._searched):
-            if len(memo) > _REMEMBERED:
-                memo.clear()
+    # Look-ups
 
     def holding(self, terms: Iterable[str], *, subject: bool = False) -> FrozenBitMap:
         """A set to intersect with live documents: those that hold any of `terms`, anywhere or in the subject."""
-        self._catch_up()
-        sets = []
-        for term in terms:
-            if (ids := self._memo.get(term)) is None:
-                row = self.sql.execute("SELECT ids FROM postings WHERE term = ?", (term,)).fetchone()
-                ids = self._memo[term] = FrozenBitMap.deserialize(unseal(row[0])) if row else NOTHING
-            if term in self._tail:
-                ids |= FrozenBitMap(self._tail[term])
-            if ids:
-                sets.append(ids)
-        found = sets[0] if len(sets) == 1 else FrozenBitMap.union(*sets) if sets else NOTHING
-        return found.shift(-_IN_SUBJECT) if subject and found else found
+        self._postings.catch_up(self._next)
+        return self._postings.holding(terms, subject=subject)
 
     def labelled(self, *labels: str) -> FrozenBitMap:
         """The live documents that have any of `labels`."""
-        return self.holding([_LABEL + label for label in labels]) & self.live
+        self.flush()
+        self._postings.catch_up(self._next)
+        return self._postings.labelled(labels) & self.live
 
     def labels(self, prefix: str, pattern: str = "*") -> list[str]:
-        """The labels, of dead documents too, that start with `prefix` and go on like the glob `pattern`."""
-        self._catch_up()
-        low = _LABEL + prefix
-        rows = self.sql.execute(
-            "SELECT term FROM postings WHERE term >= ? AND term < ? AND substr(term, ?) GLOB ?",
-            (low, low + "\U0010ffff", len(low) + 1, pattern),
-        )
-        fresh = (term for term in self._tail if term.startswith(low) and fnmatchcase(term[len(low) :], pattern))
-        return sorted({term[1:] for term in (*(row[0] for row in rows), *fresh)})
+        """The labels, of dropped documents too, that start with `prefix` and go on like the glob `pattern`."""
+        self._postings.catch_up(self._next)
+        return self._postings.labels(prefix, pattern)
 
     def words(self, fragment: str) -> list[str]:
         """The known words that contain `fragment`."""
-        self._catch_up()
-        searched = self._searched
-        for length in range(len(fragment), 2, -1):  # a stem is often looked up just before its word
-            if (found := searched.get(fragment[:length])) is not None:
-                return [word for word in found if fragment in word]
-        texts = [self._tail_words, self._words(digits=False), self._words(digits=True) if fragment.isdigit() else ""]
-        searched[fragment] = found = list({word for text in texts for word in _lines_with(text, fragment)})
-        return list(found)
+        self._postings.catch_up(self._next)
+        return self._postings.words(fragment)
 
-    def _words(self, *, digits: bool) -> str:
-        if digits not in self._vocabulary:
-            rows = self.sql.execute("SELECT words FROM vocabulary WHERE digits = ?", (digits,))
-            self._vocabulary[digits] = b"\n".join([b"", *(unseal(words) for (words,) in rows), b""]).decode()
-        return self._vocabulary[digits]
+    def containing(self, text: str, among: FrozenBitMap) -> FrozenBitMap:
+        """Those of these documents that have folded `text` as a substring.
 
-    def containing(self, text: str, within: FrozenBitMap) -> FrozenBitMap:
-        """Those of `within` that have folded `text` as a substring."""
-        words = WORD.findall(text)
-        # A word at either end of the text may be the middle of a longer one in a document.
-        open_ended = {word for word in words[:1] if text.startswith(word)} | {w for w in words[-1:] if text.endswith(w)}
+        The postings narrow them down. Unless the text is a single term, those that are left are then read.
+        """
         terms = split_terms(text)
-        proven = text in terms
+        fragments = _words_at_the_ends(text)
         for term in reversed(terms):
-            if term not in open_ended and not (within := within & self.holding([term])):
-                return within
-        for fragment in open_ended if proven or len(within) > 50 else ():
-            if len(fragment) > 1 and len(longer := self.words(fragment)) <= _MANY_WORDS:
-                within &= self.holding(longer)
-            else:
-                proven = False
-        return within if proven or not within else self._verified(text, within)
+            if term not in fragments:
+                among &= self.holding([term])
+                if not among:
+                    return among
 
-    def _verified(self, text: str, ids: FrozenBitMap) -> FrozenBitMap:
-        checked, found = self._memo.get(("text", text), (NOTHING, NOTHING))
-        if unchecked := ids - checked:
-            query = "SELECT json_group_array(n) FROM json_each(?) CROSS JOIN docs ON n = value WHERE instr(folded, ?)"
-            found |= FrozenBitMap(
-                msgspec.json.decode(self.sql.execute(query, (_listed(unchecked), text)).fetchone()[0])
-            )
-            self._memo["text", text] = (checked | unchecked, found)
-        return ids.intersection(found)
+        is_certain = text in terms
+        if is_certain or len(among) > _FEW_DOCUMENTS:
+            for fragment in fragments:
+                words = self.words(fragment) if len(fragment) > 1 else None
+                if words is None or len(words) > _MANY_WORDS:
+                    is_certain = False
+                else:
+                    among &= self.holding(words)
+        if is_certain or not among:
+            return among
+        return self._verify(text, among)
 
-    def newest(self, ids: AbstractBitMap, count: int) -> list[int]:
-        """The newest `count` of `ids`, in order. Walks all documents by age if that will be quicker than sorting."""
-        if len(ids) ** 2 * 2 > count * len(self.live):
-            rows = self.sql.execute("SELECT n FROM docs ORDER BY stamp DESC")
-            found = list(islice((number for (number,) in rows if number in ids), count))
-            rows.close()
-            return found
-        query = "SELECT n FROM json_each(?) CROSS JOIN docs ON n = value ORDER BY stamp DESC LIMIT ?"
-        return [number for (number,) in self.sql.execute(query, (_listed(ids), count))]
+    def _verify(self, text: str, among: FrozenBitMap) -> FrozenBitMap:
+        known = self._verified.get(text, _Verified())
+        unchecked = among - known.checked
+        if unchecked:
+            if len(self._verified) > _MAX_REMEMBERED:
+                self._verified.clear()
+            found = self.documents.containing(text, unchecked)
+            known = self._verified[text] = _Verified(known.checked | unchecked, known.found | found)
+        return among & known.found
 
-    def fetch(self, ids: Iterable[int]) -> list[tuple[int, str, bytes]]:
-        """The number, folded text and data of live documents, newest first."""
-        numbers = list(ids)
-        query = "SELECT stamp, n, folded, data FROM json_each(?) CROSS JOIN docs ON n = value"
-        rows = sorted(self.sql.execute(query, (_listed(numbers),)), reverse=True) if numbers else []
-        if len(rows) != len(numbers):
-            raise sqlite3.DatabaseError("a cached document is missing")
-        return [(number, folded, unseal(data)) for _, number, folded, data in rows]
-
-    def repeated(self, column: str) -> list[str]:
-        query = f"SELECT {column} FROM docs WHERE {column} > '' GROUP BY {column} HAVING count(*) > 1"
-        return [value for (value,) in self.sql.execute(query)]
-
-    def keyed(self, key: str) -> FrozenBitMap:
-        return FrozenBitMap([n for (n,) in self.sql.execute("SELECT n FROM docs WHERE key = ? AND key > ''", (key,))])
+    def newest(self, among: AbstractBitMap, count: int) -> list[int]:
+        """The newest `count` of these documents, in order."""
+        cost_of_sorting = 2 * len(among)
+        cost_of_walking = count * len(self.live) / max(len(among), 1)
+        if cost_of_walking < cost_of_sorting:
+            return self.documents.newest_by_walking(among, count)
+        return self.documents.newest_by_sorting(among, count)
 
 
-def _lines_with(text: str, fragment: str) -> Iterator[str]:
-    end = 0
-    while fragment and (found := text.find(fragment, end)) > 0:
-        end = text.index("\n", found)
-        yield text[text.rindex("\n", 0, found) + 1 : end]
+def _words_at_the_ends(text: str) -> set[str]:
+    """The words that a text starts and ends with. In a document, each may be only a part of a longer word."""
+    words = WORD.findall(text)
+    ends = set()
+    if words and text.startswith(words[0]):
+        ends.add(words[0])
+    if words and text.endswith(words[-1]):
+        ends.add(words[-1])
+    return ends

@@ -8,110 +8,104 @@ from typing import Any
 
 import click
 
-from dshmem_core.base.errors import DshmemError, PluginError, describe, nearest
-from dshmem_core.cli.commands import BUILT_IN, tool_command
-from dshmem_core.cli.context import CliContext, complain
-from dshmem_core.runtime.registry import COMMAND, Plugins
-from dshmem_core.runtime.runtime import HostOptions, RuntimeReloader
-from dshmem_core.tools.table import TOOLS
-from hookspecs.offers import Choice
+from dshmem_core.base.errors import describe, nearest
+from dshmem_core.cli.commands import COMMANDS
+from dshmem_core.cli.context import Opener, complain
+from dshmem_core.cli.plugin_commands import PluginCommands
+from dshmem_core.cli.tool_commands import command_name, tool_command
+from dshmem_core.tools.table import BUILT_IN
+from hookspecs.settings import NEVER_FAILING_COMMANDS
+
+_TOOLS = {command_name(name): tool for name, tool in BUILT_IN.items()}
+OWN_COMMANDS = (*_TOOLS, *COMMANDS)
+
+_OPTIONS_WITH_A_VALUE = ("--memory-dir", "--project")
+_LIKE_ENOUGH = 0.6  # for "Did you mean", from 0 to 1
+_SHORT_HELP_CHARACTERS = 200
+_INTERRUPTED = 130
 
 
-def _remember(context: click.Context, option: click.Parameter, value: Any) -> None:
+def _remember(context: click.Context, option: click.Parameter, value: str | bool | None) -> None:
+    """Keep a shared option in the context object, whether it stands before the command's name or after it."""
     if value == "":  # an unset shell variable must not mean the default memory
         raise click.BadParameter("It is empty.")
-    if value:
-        setattr(context.ensure_object(CliContext), option.name or "", value)
+    if value and option.name:
+        setattr(context.ensure_object(Opener), option.name, value)
 
 
 def _shared_options() -> list[click.Option]:
-    options: dict[str, dict[str, Any]] = {
-        "--memory-dir": {
-            "type": click.Path(file_okay=False),
-            "metavar": "DIR",
-            "help": "Where the memory's files are. [default: ~/.dsh/memory]",
-        },
-        "--project": {
-            "type": click.Path(exists=True, file_okay=False),
-            "metavar": "DIR",
-            "help": "The project's folder. [default: the repository that you are in]",
-        },
-        "--json": {"is_flag": True, "help": "Print the result as JSON."},
-    }
-    return [click.Option([name], expose_value=False, callback=_remember, **rest) for name, rest in options.items()]
+    def shared(name: str, help: str, **details: Any) -> click.Option:
+        return click.Option([name], help=help, expose_value=False, callback=_remember, **details)
+
+    return [
+        shared(
+            "--memory-dir",
+            "Where the memory's files are. [default: as `dshmem doctor` prints it]",
+            type=click.Path(file_okay=False),
+            metavar="DIR",
+        ),
+        shared(
+            "--project",
+            "The project's folder. [default: the repository that you are in]",
+            type=click.Path(exists=True, file_okay=False),
+            metavar="DIR",
+        ),
+        shared("--json", "Print the result as JSON.", is_flag=True),
+    ]
 
 
-def _plugins(context: click.Context) -> Plugins:
-    try:
-        return (
-            RuntimeReloader({"memory_dir": context.ensure_object(CliContext).memory_dir}, HostOptions())
-            .unchecked()
-            .plugins
-        )
-    except DshmemError:  # the command will say what is wrong, if it reads the same settings
-        return Plugins()
-
-
-def _plugin_command(plugins: Plugins, name: str) -> click.Command:
-    """A plugin's command; if that cannot be built, one that says why, so that help and completion still work."""
-    try:
-        command = plugins.get(COMMAND, Choice(name))
-        if not isinstance(command, click.Command):
-            raise PluginError(f'The command "{name}" failed: its build returned no click.Command.')
-    except DshmemError as error:
-        failure = error
-
-        def fail() -> None:
-            raise failure
-
-        anything = {"ignore_unknown_options": True, "allow_extra_args": True}
-        return click.Command(name, anything, fail, short_help="Unavailable; run it to see why.", add_help_option=False)
-    return command
+def _plugin_commands(context: click.Context) -> PluginCommands:
+    """Loaded once in a process, and only if a command is not one of our own."""
+    if "dshmem.plugin_commands" not in context.meta:
+        context.meta["dshmem.plugin_commands"] = PluginCommands(context.ensure_object(Opener))
+    commands: PluginCommands = context.meta["dshmem.plugin_commands"]
+    return commands
 
 
 class _Commands(click.Group):
-    """Builds only the command that is asked for."""
+    """A group that builds only the command that is asked for."""
 
     def list_commands(self, context: click.Context) -> list[str]:
-        tools = (name.removeprefix("memory_") for name in TOOLS)
-        return list(dict.fromkeys([*tools, *BUILT_IN, *_plugins(context).names(COMMAND)]))
+        return list(dict.fromkeys([*OWN_COMMANDS, *_plugin_commands(context).names()]))
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
-        if f"memory_{name}" in TOOLS:
-            command = tool_command(TOOLS[f"memory_{name}"])
-        elif name in BUILT_IN:
-            command = BUILT_IN[name]
-        elif name in (plugins := _plugins(context)).names(COMMAND):
-            command = _plugin_command(plugins, name)
-        elif context.resilient_parsing:
+        if name in _TOOLS:
+            command = tool_command(_TOOLS[name])
+        elif name in COMMANDS:
+            command = COMMANDS[name]
+        elif name in _plugin_commands(context).names():
+            command = _plugin_commands(context).get(name)
+        elif context.resilient_parsing:  # a shell is completing a half-typed name
             return None
         else:
-            guess = nearest(name, self.list_commands(context), 0.6)
-            context.fail(f"No such command {name!r}." + f" Did you mean {guess!r}?" * bool(guess))
+            guess = nearest(name, self.list_commands(context), _LIKE_ENOUGH)
+            hint = f" Did you mean {guess!r}?" if guess else ""
+            context.fail(f"No such command {name!r}.{hint}")
         taken = {spelling for parameter in command.params for spelling in parameter.opts}
         command.params += [option for option in _shared_options() if option.opts[0] not in taken]
         return command
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        """Each command's whole first sentence, which click would cut short."""
-        commands = {name: self.get_command(context, name) for name in self.list_commands(context)}
+        """List each command with its whole first sentence, which click would cut short."""
+        rows = []
+        for name in self.list_commands(context):
+            command = self.get_command(context, name)
+            if command and not command.hidden:
+                rows.append((name, command.get_short_help_str(_SHORT_HELP_CHARACTERS)))
         with formatter.section("Commands"):
-            formatter.write_dl(
-                [(name, c.get_short_help_str(200)) for name, c in commands.items() if c and not c.hidden]
-            )
+            formatter.write_dl(rows)
 
     def invoke(self, context: click.Context) -> Any:
-        context.call_on_close(context.ensure_object(CliContext).close)
+        context.call_on_close(context.ensure_object(Opener).close)
         try:
             return super().invoke(context)
         except click.NoSuchOption as error:
             if error.possibilities:
                 raise
-            raise click.UsageError(
-                f"{error.message} Put -- before a text that starts with a dash.", error.ctx
-            ) from error
-        except KeyboardInterrupt:
-            sys.exit(130)
+            message = f"{error.message} Put -- before a text that starts with a dash."
+            raise click.UsageError(message, error.ctx) from error
+        except KeyboardInterrupt:  # or click would print "Aborted!" and exit with 1
+            sys.exit(_INTERRUPTED)
 
 
 @click.group(
@@ -125,24 +119,40 @@ def dshmem() -> None:
     """Long-term memory for LLM agents, in files that you can read, edit and move."""
 
 
-def _is_hook() -> bool:
-    """Whether the command is `hook`, which must not fail even if its plugin is missing: that would block a prompt."""
-    others = {*BUILT_IN, *(name.removeprefix("memory_") for name in TOOLS)}
-    return next((word for word in sys.argv[1:] if word == "hook" or word in others), "") == "hook"
+def _typed_command() -> str:
+    """The command's name, also on a command line that click cannot parse."""
+    words = iter(sys.argv[1:])
+    for word in words:
+        if word in _OPTIONS_WITH_A_VALUE:
+            next(words, None)
+        elif not word.startswith("-"):
+            return word
+    return ""
 
 
-def run() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # programs read UTF-8 from us; a terminal keeps its own encoding
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+def _run_reporting_errors() -> str | int | None:
+    """Returns the exit status."""
     try:
         dshmem(prog_name="dshmem", windows_expand_args=False)  # or * and %NAME% in a value would be expanded
     except SystemExit as end:
-        sys.exit(0 if _is_hook() else end.code)
+        return end.code
     except Exception as error:
         complain(describe(error))
         if os.environ.get("DSHMEM_TRACEBACK"):
             raise
         with suppress(OSError, AttributeError):  # or the exit would complain of a full disk a second time
             sys.stdout.close()
-        sys.exit(0 if _is_hook() else 1)
+        return 1
+    return 0
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # programs read UTF-8 from us; a terminal keeps its own encoding
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    if os.environ.get("DSHMEM_TRACEBACK"):
+        import logging
+
+        logging.basicConfig(format="%(name)s: %(message)s")
+    status = _run_reporting_errors()
+    sys.exit(0 if _typed_command() in NEVER_FAILING_COMMANDS else status)

@@ -1,23 +1,20 @@
-"""What every command is handed: a way to open the memory, and a way to print a result."""
+"""What every command is handed: a way to open the memory that the user means, and a way to print a result."""
 
 import os
 import sys
-import time
-from collections.abc import Mapping
-from contextlib import suppress
-from typing import IO, TYPE_CHECKING, Any
+from contextlib import redirect_stdout, suppress
+from typing import IO, Any
 
 import click
 import msgspec
 
+from dshmem_core.base.errors import SettingsError
 from dshmem_core.base.masking import mask
 from dshmem_core.base.projects import find_project
+from dshmem_core.cli.progress import ProgressBar
 from dshmem_core.memory import Memory
 from dshmem_core.runtime.runtime import HostOptions, Runtime, RuntimeReloader
 from hookspecs.tools import Result
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 
 def _is_terminal(stream: IO[str] | None) -> bool:
@@ -35,78 +32,75 @@ def complain(why: str) -> None:
         click.echo(f"dshmem: {why}", err=True)
 
 
-class _ProgressBar:
-    """A `progress` callback. The bar shows, and rich is imported, only if the work takes a noticeable time."""
+class Opener:
+    """Every command's context object. It implements `CliContext`, and holds the options that all commands share.
 
-    def __init__(self) -> None:
-        self._bar: Progress | None = None
-        self._quiet_until = time.monotonic() + 0.2
-
-    def __call__(self, label: str, done: int, total: int) -> None:
-        if done >= total:
-            return self.stop()
-        if self._bar is None and (not done or time.monotonic() > self._quiet_until):
-            from rich.console import Console
-            from rich.progress import Progress
-
-            self._bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-            self._bar.add_task(label)
-            self._bar.start()
-        if self._bar:
-            self._bar.update(self._bar.task_ids[0], description=label, completed=done, total=total)
-        return None
-
-    def stop(self) -> None:
-        if self._bar:
-            self._bar.stop()
-            self._bar = None
-
-
-class CliContext:
-    """Every command's context object. Call it, with any of `Memory`'s keywords, for the memory that the user means."""
+    What a plugin prints as it is loaded goes to standard error: standard output may be JSON, or a host's protocol.
+    """
 
     memory_dir: str | None = None
     project: str | None = None
     json = False
 
     def __init__(self) -> None:
-        self._bar = _ProgressBar()
+        self._bar = ProgressBar()
         self._host_options = HostOptions(progress=self._bar) if _is_terminal(sys.stderr) else HostOptions()
 
     def __call__(self, **keywords: Any) -> Memory:
-        given: dict[str, Any] = {
-            "memory_dir": self.memory_dir,
-            "cwd": self.project,
-            "progress": self._host_options.progress,
-        }
-        memory = Memory(**given | keywords)
-        if context := click.get_current_context(silent=True):
+        """Open the memory, with any of `Memory`'s keywords. It is closed when the command ends."""
+        usual = {"memory_dir": self.memory_dir, "cwd": self.project, "progress": self._host_options.progress}
+        arguments: dict[str, Any] = usual | keywords
+        with redirect_stdout(sys.stderr):
+            memory = Memory(**arguments)
+        context = click.get_current_context(silent=True)
+        if context:
             context.call_on_close(memory.close)
-        if not self.project and "cwd" not in keywords:
-            with suppress(FileNotFoundError):  # a folder that was removed is in no repository
-                if find_project(here := os.getcwd(), memory.settings.memory_dir).is_repository:
-                    return memory.view(cwd=here)
-        return memory
+        if self.project or "cwd" in keywords:
+            return memory
+        return _seen_from_here(memory)
 
     def runtime(self) -> Runtime:
-        return RuntimeReloader({"memory_dir": self.memory_dir}, self._host_options).unchecked()
+        """The runtime, even if the settings choose plugins wrongly, for the commands that explain such things."""
+        with redirect_stdout(sys.stderr):
+            return RuntimeReloader({"memory_dir": self.memory_dir}, self._host_options).unchecked()
 
     def close(self) -> None:
         """Take down a progress bar that an error or Ctrl-C left up, which gives the cursor back."""
         self._bar.stop()
 
-    def show(self, result: Result, table: str = "", arguments: Mapping[str, Any] | None = None) -> None:
-        """Print a result: as JSON, as a `table` on a terminal, or as its text. Exits with 1 if it failed."""
+    def show(self, result: Result, *, table: str = "") -> None:
+        """Print a result: as JSON, as the named table on a terminal, or as its text. Exit with 1 if it failed."""
         self._bar.stop()
         if self.json:
             click.echo(msgspec.json.format(msgspec.json.encode(result.data)))
         elif _is_terminal(sys.stdout):
             from dshmem_core.cli.terminal import draw
 
-            draw(result, table, arguments or {})
+            draw(result, table)
         else:
             click.echo(result.text, color=True)  # without `color`, click would cut escape sequences out of values
         if not result.ok:
-            problems = [finding["text"] for finding in result.data.get("findings", ()) if not finding["ok"]]
-            complain([*result.data.get("errors", ()), *problems, result.text.partition("\n")[0]][0])
+            complain(_first_failure(result))
             sys.exit(1)
+
+
+def _seen_from_here(memory: Memory) -> Memory:
+    """A shell wanders through many folders, so only a repository counts as its project."""
+    try:
+        here = os.getcwd()
+        is_repository = find_project(here, memory.settings.memory_dir).is_repository
+    except (
+        FileNotFoundError,
+        SettingsError,
+    ):  # the folder was removed; or the memory is lenient, and calls will say so
+        return memory
+    return memory.view(cwd=here) if is_repository else memory
+
+
+def _first_failure(result: Result) -> str:
+    for error in result.data.get("errors", ()):
+        return str(error)
+    for finding in result.data.get("findings", ()):
+        if not finding["ok"]:
+            return str(finding["text"])
+    return result.text.partition("\n")[0]

@@ -1,90 +1,111 @@
-"""The results that a terminal shows as a table: their rows, and the lines that follow."""
+"""The results that a terminal shows as a table, made from their data."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from dshmem_core.base import replies
+from dshmem_core.base.replies import plural, statement
 from dshmem_core.base.text import one_line
 from dshmem_core.store import history
-from dshmem_core.tools import wording
+from dshmem_core.tools.candidates import pending_heading
+from dshmem_core.tools.recall import heading
+from dshmem_core.tools.staleness import STALE
 from hookspecs.facts import Fact, Version
-from hookspecs.tools import Result
 
-_OLD_VERSIONS = 4
+Data = dict[str, Any]
+Row = dict[str, list[str]]
+"""Each column's title, with the lines of its cell. All but the first are details, and blank ones are left out."""
+
+_OTHER_VERSIONS = 4
+_VALUE_BYTES = 2000
+_OTHER_VALUE_BYTES = 100
+_REASON_BYTES = 300
 
 
 class Table(NamedTuple):
-    """Each row maps a column's title to its lines; all but the first are details, and are dimmed."""
+    """What to draw."""
 
-    rows: list[dict[str, list[str]]]
+    rows: list[Row]
+
     notes: list[str]
+    """The lines under it."""
 
 
-def _fact_row(hit: dict[str, Any], as_of: str) -> dict[str, list[str]]:
+def _quoted(quote: str) -> str:
+    return f'"{quote}"' if quote else ""
+
+
+def _value_cell(fact: Fact, shown: Version) -> list[str]:
+    value = one_line(shown.value, _VALUE_BYTES)
+    if shown.retired:
+        value = f"(retired) {value}"
+    lines = [value, one_line(shown.note or _quoted(shown.quote), _REASON_BYTES), one_line(shown.ref)]
+
+    others = [version for version in reversed(fact.history) if version is not shown]
+    for version in others[:_OTHER_VERSIONS]:
+        said = "retired" if version.retired else one_line(version.value, _OTHER_VALUE_BYTES)
+        lines.append(f"{version.date or 'undated'}: {said}")
+    if len(others) > _OTHER_VERSIONS:
+        lines.append(f"and {plural(len(others) - _OTHER_VERSIONS, 'more version')}")
+    return lines
+
+
+def _fact_row(hit: Data, as_of: str | None) -> Row:
     fact = Fact(hit["id"], hit["fact"], tuple(Version(**entry) for entry in hit["history"]))
-    now = history.as_of(fact, as_of) if as_of else fact.history[-1]
-    others = [version for version in reversed(fact.history) if version is not now]
+    shown = history.as_of(fact, as_of) if as_of else fact.history[-1]
     return {
-        "Fact": [one_line(fact.fact), one_line(" ".join(f"#{tag}" for tag in hit["tags"]))],
-        "Value": [
-            "(retired) " * now.retired + one_line(now.value, 2000),
-            one_line(now.note or (now.quote and f'"{now.quote}"'), 300),
-            one_line(now.ref),
-            *(
-                f"{version.date or 'undated'}: {'retired' if version.retired else one_line(version.value, 100)}"
-                for version in others[:_OLD_VERSIONS]
-            ),
-            f"and {replies.plural(len(others) - _OLD_VERSIONS, 'more version')}" * (len(others) > _OLD_VERSIONS),
-        ],
-        "Since": [now.date],
+        "Fact": [one_line(fact.subject), one_line(" ".join(f"#{tag}" for tag in hit["tags"]))],
+        "Value": _value_cell(fact, shown),
+        "Since": [shown.date],
         "Project": [one_line(hit["project"] or "")],
         "Id": [one_line(fact.id)],
     }
 
 
-def _recall(result: Result, arguments: Mapping[str, Any]) -> Table:
-    data, lines = result.data, result.text.splitlines()
-    hits, elsewhere = data["hits"], data["other_projects"]
-    left_out = data["total"] - len(hits)
-    notes = [
-        lines[0].removesuffix(":"),
-        f"{left_out:,} more left out; narrow with rarer words or --tag, or raise --limit." * bool(left_out),
-        f"{replies.plural(elsewhere, 'hit')} in other projects; --all-projects shows them." * bool(elsewhere),
-        "These are only weak matches." * bool(hits and not any(hit["strong"] for hit in hits)),
-        "Try fewer and rarer words, or --tag. `dshmem source` searches past sessions." * (not hits),
-        wording.STALE * (wording.STALE in lines),
-        *(
-            f"Unconfirmed: {replies.statement(one['fact'], one['value'])} [{one_line(one['id'])}]"
-            for one in data["candidates"]
-        ),
-    ]
-    return Table([_fact_row(hit, arguments.get("as_of", "")) for hit in hits], notes)
+def _recall(data: Data) -> Table:
+    hits = data["hits"]
+    notes = [heading(data["total"], data["project"] or "", data["as_of"] or "") + ("" if hits else ".")]
+    if data["total"] > len(hits):
+        notes.append(
+            f"{data['total'] - len(hits):,} more left out; narrow with rarer words or --tag, or raise --limit."
+        )
+    if data["other_projects"]:
+        notes.append(f"{plural(data['other_projects'], 'hit')} in other projects; --all-projects shows them.")
+    if not hits:
+        notes.append("Try fewer and rarer words, or --tag. `dshmem source` searches past sessions.")
+    elif not any(hit["strong"] for hit in hits):
+        notes.append("These are only weak matches.")
+    if data["may_be_stale"]:
+        notes.append(STALE)
+    for candidate in data["candidates"]:
+        notes.append(f"Unconfirmed: {statement(candidate['fact'], candidate['value'])} [{one_line(candidate['id'])}]")
+    return Table([_fact_row(hit, data["as_of"]) for hit in hits], notes)
 
 
-def _candidates(result: Result, arguments: Mapping[str, Any]) -> Table:
+def _candidates(data: Data) -> Table:
     rows = [
         {
-            "Candidate": [replies.statement(one["fact"], one["value"])],
-            "Evidence": [one_line(one["quote"] and f'"{one["quote"]}"'), one_line(one["note"]), one_line(one["ref"])],
+            "Candidate": [statement(one["fact"], one["value"])],
+            "Evidence": [one_line(_quoted(one["quote"])), one_line(one["note"]), one_line(one["ref"])],
             "Seen": [str(one["count"])],
             "Project": [one_line(one["project"] or "")],
             "Id": [one_line(one["id"])],
         }
-        for one in result.data["candidates"]
+        for one in data["candidates"]
     ]
-    return Table(rows, result.text.splitlines()[:1])
+    return Table(rows, [pending_heading(data["total"], len(rows))])
 
 
-def _plugins(result: Result, arguments: Mapping[str, Any]) -> Table:
+def _plugins(data: Data) -> Table:
     rows = [
-        {"Hook": [one["hook"]], "Offer": [one["name"]], "Chosen": ["yes" * one["chosen"]], "Package": [one["package"]]}
-        for one in result.data["offers"]
+        {
+            "Hook": [offer["hook"]],
+            "Offer": [offer["name"]],
+            "Chosen": ["yes" if offer["chosen"] else ""],
+            "Package": [offer["package"]],
+        }
+        for offer in data["offers"]
     ]
-    return Table(rows, result.data["notes"])
+    return Table(rows, data["notes"])
 
 
-TABLES: Mapping[str, Callable[[Result, Mapping[str, Any]], Table]] = {
-    "recall": _recall,
-    "candidates": _candidates,
-    "plugins": _plugins,
-}
+TABLES: Mapping[str, Callable[[Data], Table]] = {"recall": _recall, "candidates": _candidates, "plugins": _plugins}

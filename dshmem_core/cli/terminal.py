@@ -1,8 +1,7 @@
 """Drawing a result on a terminal. Stored text is never markup, and its control characters never get through."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from typing import NamedTuple
 
 from rich import box
 from rich.console import Console
@@ -10,67 +9,91 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from dshmem_core.base.replies import reply
-from dshmem_core.cli.tables import TABLES
+from dshmem_core.cli.tables import TABLES, Row
 from hookspecs.tools import Result
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
-_NARROW, _WIDE = 70, 120
-_MINOR = ("Project", "Id")
-_WHOLE = ("Since", "Id")
-_STYLES = {
-    r"^(?:Warning|Conflict|Skipped|Refused|Unconfirmed|Failed to load)\b.*": "yellow",
-    r"^(?:Error:.*|PROBLEM)": "bold red",
-    r"^(?:ok|Created|Changed|Retired|Promoted|Added|Organized|Synced|Imported)\b": "green",
-    r"^#+ .*": "bold",
-    r"\[(?:mem|cand)-.*?\]|(?<=^- )\[\S+#\d+ .*?\]|^</?dshmem>$": "dim",
-}
+_MIN_TABLE_WIDTH = 70  # columns; a narrower terminal gets the text
+_WIDE = 120  # columns; a narrower table has the minor columns under the first
+_MINOR_COLUMNS = ("Project", "Id")
+_UNWRAPPED_COLUMNS = ("Since", "Id")
+
+
+class Highlight(NamedTuple):
+    """A part of a line that gets a style."""
+
+    name: str
+    pattern: str
+    style: str
+    example: str
+
+
+HIGHLIGHTS = (
+    Highlight(
+        "warning", r"^(?:Warning|Conflict|Skipped|Refused|Unconfirmed|Failed to load)\b.*", "yellow", "Warning: x"
+    ),
+    Highlight("error", r"^(?:Error:.*|PROBLEM)", "bold red", "PROBLEM facts.yaml, line 3"),
+    Highlight(
+        "done", r"^(?:ok|Created|Changed|Retired|Promoted|Added|Organized|Synced|Imported)\b", "green", "Synced."
+    ),
+    Highlight("heading", r"^#+ .*", "bold", "# Facts"),
+    Highlight("id", r"\[(?:mem|cand)-.*?\]", "dim", "editor: helix [mem-1 2026-03-02]"),
+    Highlight("ref", r"(?<=^- )\[\S+#\d+ .*?\]", "dim", "- [host:7f3a#12 user] hello"),
+    Highlight("block", r"^</?dshmem>$", "dim", "<dshmem>"),
+)
 
 
 def printable(text: str) -> str:
+    """`text` without the characters that would steer a terminal."""
     return _CONTROL.sub("\ufffd", text)
 
 
-def _cell(lines: list[str], style: str) -> Text:
-    first, *details = [printable(line) for line in lines if line] or [""]
-    return Text.assemble((first, style), *((f"\n{line}", "dim") for line in details))
+def draw(result: Result, table: str) -> None:
+    """Print a result in colour; as the table of that name, if there is one and the terminal has room for it."""
+    console = Console(highlight=False)
+    words = result.text
+    if table in TABLES and console.width >= _MIN_TABLE_WIDTH:
+        rows, notes = TABLES[table](result.data)
+        if rows:
+            console.print(_grid(rows, console.width), "")
+        words = reply(notes, {}, result.data.get("warnings", ())).text
+    if words:
+        text = Text(printable(words))
+        for highlight in HIGHLIGHTS:
+            text.highlight_regex(f"(?m){highlight.pattern}", highlight.style)
+        console.print(text, soft_wrap=True)  # the terminal's own wrapping keeps paths and addresses whole when copied
 
 
-def _grid(rows: list[dict[str, list[str]]], width: int) -> Table:
-    """Where room is short, the minor columns go under the first. A column that is all blank is left out."""
-    first, *rest = (title for title in rows[0] if any(any(row[title]) for row in rows))
-    tucked = [title for title in rest if title in _MINOR and width < _WIDE]
-    rest = [title for title in rest if title not in tucked]
-    cells = [
-        [
-            _cell([line for title in (first, *tucked) for line in row[title]], "bold"),
-            *(_cell(row[title], "dim" * (title in _MINOR)) for title in rest),
-        ]
-        for row in rows
-    ]
+def _grid(rows: list[Row], width: int) -> Table:
+    first, *others = (title for title in rows[0] if any(any(row[title]) for row in rows))  # not those that are blank
+    tucked = [title for title in others if title in _MINOR_COLUMNS and width < _WIDE]
+    others = [title for title in others if title not in tucked]
+
+    cells = []
+    for row in rows:
+        first_cell = _cell([line for title in (first, *tucked) for line in row[title]], "bold")
+        cells.append([first_cell, *(_cell(row[title], "dim" if title in _MINOR_COLUMNS else "") for title in others)])
+
     grid = Table(
-        *(Column(title, overflow="fold", no_wrap=title in _WHOLE) for title in (first, *rest)),
+        *(Column(title, overflow="fold", no_wrap=title in _UNWRAPPED_COLUMNS) for title in (first, *others)),
         box=box.HORIZONTALS,
         header_style="bold cyan",
         border_style="dim",
         show_edge=False,
-        show_lines=any("\n" in cell for row in cells for cell in row),
+        show_lines=any("\n" in cell for row_cells in cells for cell in row_cells),
         pad_edge=False,
     )
-    for row in cells:
-        grid.add_row(*row)
+    for row_cells in cells:
+        grid.add_row(*row_cells)
     return grid
 
 
-def draw(result: Result, table: str, arguments: Mapping[str, Any]) -> None:
-    """Print a result in colour; as the table of that name, if there is one and the terminal has room for it."""
-    console, words = Console(highlight=False), result.text
-    if table in TABLES and console.width >= _NARROW:
-        rows, notes = TABLES[table](result, arguments)
-        if rows:
-            console.print(_grid(rows, console.width), "")
-        words = reply(notes, {}, result.data.get("warnings", ())).text
-    text = Text(printable(words))
-    for pattern, style in _STYLES.items():
-        text.highlight_regex(f"(?m){pattern}", style)
-    if words:
-        console.print(text, soft_wrap=True)  # the terminal's own wrapping keeps paths and addresses whole when copied
+def _cell(lines: list[str], style: str) -> Text:
+    """The first line in `style`, and the details under it dimmed."""
+    cell = Text()
+    for line in filter(None, lines):
+        if cell:
+            cell.append(f"\n{printable(line)}", "dim")
+        else:
+            cell.append(printable(line), style)
+    return cell

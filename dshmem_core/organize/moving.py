@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 
 from dshmem_core.base.errors import StoreError
-from dshmem_core.store.fact_index import FACTS, UNSORTED
-from dshmem_core.store.transaction import Transaction, new_file
+from dshmem_core.store.layout import FACTS, UNSORTED, new_file
+from dshmem_core.store.transaction import Transaction
 from dshmem_core.yamltext.list_file import YamlListFile
-from dshmem_core.yamltext.parse import Anchors, comments
+from dshmem_core.yamltext.parse import Anchors
 
 _BOM_AND_SPACE = b"\xef\xbb\xbf \t"
 
@@ -46,7 +46,7 @@ class _Move:
         for position, (id, is_standalone) in enumerate(ids):
             is_first = position == 0
             is_last = position == len(items) - 1
-            above_next = b"" if is_last else _comments_above_next(items[position], origin)
+            above_next = b"" if is_last else origin.comments_above_next(items[position])
             text = items[position].removesuffix(above_next)
             target = self._targets.get(id, UNSORTED)
 
@@ -83,28 +83,6 @@ class _Move:
             transaction.archive(FACTS, transaction.list_file(FACTS).data, today)
             transaction.put(FACTS, None)
         transaction.drop_edits()
-
-
-def _comments_above_next(item: bytes, origin: YamlListFile) -> bytes:
-    """The comment lines at the end of a record's text, which speak of the next record."""
-    if origin.flow or b"#" not in item:
-        return b""
-    lines = item.splitlines(keepends=True)
-    cut = len(lines)
-    for number in reversed(range(1, len(lines))):
-        line = lines[number]
-        is_comment = line.lstrip().startswith(b"#")
-        if is_comment and line.index(b"#") <= len(origin.indent):  # one that is further in belongs to the record
-            cut = number
-        elif line.strip():
-            break
-    trailing = b"".join(lines[cut:])
-    if not trailing:
-        return b""
-    trailing_comments = comments(trailing.decode())
-    if comments(item.decode())[-len(trailing_comments) :] != trailing_comments:
-        return b""  # they only look like comments, and are the last lines of a quoted value
-    return trailing
 
 
 def _comments_above_first(file: str, origin: YamlListFile) -> bytes:

@@ -15,8 +15,8 @@ from dshmem_core.organize.reply import Claim, Reply, refusal
 from dshmem_core.organize.report import HeldCandidate, Report, StoredFact
 from dshmem_core.runtime.registry import ORGANIZER
 from dshmem_core.runtime.runtime import Runtime
-from dshmem_core.store import notes
-from dshmem_core.store.codec import evidence_of
+from dshmem_core.store import candidates, notes
+from dshmem_core.store.records import evidence_of
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.transaction import Transaction
 from hookspecs.facts import Candidate, Fact, Version
@@ -204,7 +204,7 @@ class Applier:
         at = self._said_at(chunk)
         draft = Candidate(
             id="",
-            fact=notes.without_noise(claim.subject),
+            fact=candidates.without_noise(claim.subject),
             value=claim.value,
             tags=claim.tags,
             note=claim.note,
@@ -214,7 +214,7 @@ class Applier:
             quote=claim.quote,
         )
         project = Project() if claim.scope == "user" else self._batch.project
-        candidate, _ = notes.propose(self._transaction, self._clock, draft, project)
+        candidate, _ = candidates.propose(self._transaction, self._clock, draft, project)
         if candidate.status != "pending":
             raise Refused(f"it is already {candidate.status}")
         held = HeldCandidate(claim.subject, claim.value, claim.quote, chunk.ref, candidate.id, why=why)

@@ -12,7 +12,8 @@ from dshmem_core.organize.selecting import select_sessions
 from dshmem_core.organize.state import Run
 from dshmem_core.organize.tickets import Handout
 from dshmem_core.runtime.runtime import CallContext
-from dshmem_core.store.notes import adopt_origins, merge_candidates
+from dshmem_core.store.candidates import merge_candidates
+from dshmem_core.store.notes import adopt_origins
 from hookspecs.tools import Result
 
 LOCK = ".organize.lock"

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from dshmem_core.organize.ledger import text_checksum
-from dshmem_core.store.fact_index import SHARD_INDEX, UNSORTED
+from dshmem_core.store.layout import SHARD_INDEX, UNSORTED
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
 from dshmem_core.yamltext.edit import Bare, entry_lines

@@ -11,7 +11,7 @@ from dshmem_core.organize.moving import move_facts
 from dshmem_core.organize.shard_summary import count_tags, shard_name, update_summary
 from dshmem_core.organize.state import Run
 from dshmem_core.runtime.registry import SHARDING
-from dshmem_core.store.fact_index import FACTS, UNSORTED
+from dshmem_core.store.layout import FACTS, UNSORTED
 from dshmem_core.store.view import View
 from hookspecs.facts import Fact
 from hookspecs.organizing import ShardRequest

@@ -1,9 +1,8 @@
 """Importing plugins and collecting what their hooks offer. This is the only module that drives pluggy."""
 
 import re
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import pluggy
@@ -89,9 +88,7 @@ class LoadedPlugins:
         if source.origin.is_among(self._unwanted):
             self.disabled.append(source.origin)
             return
-        with redirect_stdout(sys.stdout if source.origin.is_shipped else sys.stderr):
-            plugin = source.load()
-        self._add(plugin, source.origin)
+        self._add(source.load(), source.origin)
 
     def _add_object(self, plugin: object) -> None:
         origin = Origin(getattr(plugin, "__name__", type(plugin).__name__))

@@ -12,8 +12,7 @@ from dshmem_core.base.files import MAX_FILE, TOO_LARGE
 from dshmem_core.base.log import log_failure
 from dshmem_core.base.masking import mask
 from dshmem_core.base.projects import Project
-from dshmem_core.cache.corpus import CacheContext, Progress
-from dshmem_core.cache.folder import CacheFolder
+from dshmem_core.cache.folder import CacheContext, CacheFolder, Progress
 from dshmem_core.runtime.loading import MAX_REASON, LoadedPlugins
 from dshmem_core.runtime.plugin_context import OfferContext
 from dshmem_core.runtime.registry import EXTENSION_POINTS, HOST, ExtensionPoint, Plugins, plugin_errors
@@ -61,7 +60,7 @@ class HostOptions(NamedTuple):
 class Runtime:
     """Everything that depends on the settings. A change to config.yaml makes a new one."""
 
-    def __init__(self, settings: Settings, host_options: HostOptions, before: "Runtime | None" = None) -> None:
+    def __init__(self, settings: Settings, host_options: HostOptions) -> None:
         loaded = LoadedPlugins(host_options.plugins, discover=host_options.discover, disabled=settings.disable_plugins)
         cache_folder = CacheFolder(settings.cache_dir, settings.memory_dir)
         self.settings = _without_disabled_default_hosts(settings, loaded)
@@ -69,8 +68,7 @@ class Runtime:
         self.clock = Clock(settings.time_zone, host_options.clock)
         self.cache = CacheContext(cache_folder, host_options.progress)
         self.plugins = Plugins(loaded, partial(OfferContext, self.settings, self.clock, cache_folder))
-        self.store = Store(settings.memory_dir, self.cache)
-        self.openings: dict[Any, Any] = before.openings if before else {}
+        self.store = Store(settings.memory_dir, self.cache, self.clock)
 
     # These two are imported on first use, since most commands need neither.
 
@@ -150,7 +148,7 @@ class RuntimeReloader:
             previous = self._runtime
             if previous and config == self._config:
                 return previous
-            runtime = Runtime(resolve_settings(self._outer, config), self._host_options, previous)
+            runtime = Runtime(resolve_settings(self._outer, config), self._host_options)
             for point, choice in runtime.choices():
                 runtime.plugins.check(point, choice)
             self._runtime = runtime

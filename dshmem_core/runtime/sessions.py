@@ -1,24 +1,21 @@
 """Past sessions, read from the hosts' own logs and cleaned; and their index, which lives in the cache."""
 
-import sqlite3
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
-
-import msgspec
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DamagedError, DshmemError, describe
 from dshmem_core.base.files import MAX_FILE, TOO_LARGE, Signature
 from dshmem_core.base.masking import mask
 from dshmem_core.base.projects import Project, find_project
-from dshmem_core.base.text import drop_surrogates, fold, strip_blocks
-from dshmem_core.cache.corpus import CacheContext, IndexCorpus
-from dshmem_core.cache.database import Database
-from dshmem_core.cache.index import Entry, Index
+from dshmem_core.base.text import drop_surrogates, strip_blocks
+from dshmem_core.cache.corpus import IndexCorpus
+from dshmem_core.cache.folder import CacheContext
+from dshmem_core.cache.pool import Pool
 from dshmem_core.runtime.registry import HOST, Plugins, plugin_errors
 from dshmem_core.runtime.session_logs import SessionLog, list_logs
+from dshmem_core.store.messages import MessageIndex, PastMessage
 from hookspecs.hosts import Message, Session
-from hookspecs.recall import Document
 from hookspecs.settings import Settings
 
 __all__ = ["SessionLog", "Sessions"]
@@ -27,7 +24,6 @@ T = TypeVar("T")
 # A new session waits while we find out when the last one ended, so only a few small logs are opened for that.
 MAX_LOGS_OPENED = 8
 MAX_BYTES_OPENED = 1_000_000
-_decode = msgspec.msgpack.Decoder(tuple[str, int, Message]).decode
 
 
 class _Ending(NamedTuple):
@@ -37,22 +33,6 @@ class _Ending(NamedTuple):
     """The log's signature when it was read."""
     time: str
     """The time of its last message; empty if it has none."""
-
-
-class _IndexedLog(NamedTuple):
-    """What the index remembers of a log that it holds."""
-
-    signature: Signature
-    """The log's signature when it was read."""
-    time_zone: str
-    """The zone in which the days of its messages were worked out."""
-    warning: str
-    """What could not be read, which every search repeats."""
-
-
-def _unpack(number: int, folded: str, data: bytes) -> tuple[tuple[str, Message], Document]:
-    key, position, message = _decode(data)
-    return (key, message), Document(number, message.name, message.text, (), folded, message.time, key, position)
 
 
 def _safe(text: str) -> str:
@@ -67,10 +47,8 @@ class Sessions:
         self._settings = settings
         self._plugins = plugins
         self._clock = clock
-        self._cache = cache
         self._endings: dict[str, _Ending] = {}
-        self._database = Database(cache.folder, "messages")
-        self._index = Index(dict[str, _IndexedLog])
+        self._indexes = Pool(lambda: MessageIndex(cache, clock))
 
     def logs(self, warnings: list[str]) -> list[SessionLog]:
         """Return the logs of every host, last written first. A host that fails adds to `warnings`."""
@@ -146,64 +124,27 @@ class Sessions:
             self._endings[log.key] = ending
         return ending.time
 
-    def search(self, job: Callable[[IndexCorpus], T], project: Project, current: str, warnings: list[str]) -> T:
+    def search(
+        self, job: Callable[[IndexCorpus[PastMessage]], T], project: Project, current: str, warnings: list[str]
+    ) -> T:
         """Return what `job` makes of the messages of `project` (of all, if it is none), without session `current`."""
-        index = self._index
-        logs = {log.key: log for log in self.logs(warnings) if log.log.id != current}
-        current_keys = [f"{choice.use}:{current}" for choice in self._settings.hosts]
+        logs = {log.key: log for log in self.logs(warnings)}
 
-        def attempt(sql: sqlite3.Connection) -> T:
-            with index.reading(sql):
-                is_behind = bool(self._stale_keys(logs, current_keys))
-            if is_behind:
-                with index.writing(sql):
-                    keys = self._stale_keys(logs, current_keys)  # another process may have done some meanwhile
-                    for done, key in enumerate(keys, 1):
-                        self._reindex(key, logs.get(key))
-                        self._cache.progress("Indexing sessions", done, len(keys))
-            with index.reading(sql):
-                warnings.extend(sorted(indexed.warning for indexed in index.files.values() if indexed.warning))
-                ids = index.labelled(*self._folder_labels(project)) if project.name else index.live
-                ids -= index.labelled(*(f"session:{key}" for key in current_keys))
-                return job(IndexCorpus(index, ids, _unpack, self._cache, conversational=True))
+        def in_project(folder: str) -> bool:
+            its_project = find_project(folder, self._settings.memory_dir)
+            return not its_project.name or not set(its_project.names).isdisjoint(project.names)
 
-        return self._database.run(attempt)
-
-    def _stale_keys(self, logs: dict[str, SessionLog], current_keys: list[str]) -> list[str]:
-        """Return the keys of the logs that are new, changed or gone since they were indexed."""
-        stale = []
-        for key, log in logs.items():
-            indexed = self._index.files.get(key)
-            if not indexed or indexed.signature != log.signature or indexed.time_zone != self._settings.time_zone:
-                stale.append(key)
-        gone = self._index.files.keys() - logs.keys() - set(current_keys)
-        return [*stale, *gone]
-
-    def _folder_labels(self, project: Project) -> list[str]:
-        """Return the labels of the folders that are in this project or in none."""
-        labels = []
-        for label in self._index.labels("cwd:"):
-            its_project = find_project(label.removeprefix("cwd:"), self._settings.memory_dir)
-            if not its_project.name or set(its_project.names) & set(project.names):
-                labels.append(label)
-        return labels
-
-    def _reindex(self, key: str, log: SessionLog | None) -> None:
-        """Replace the messages that the index has under `key` with those of `log`, which is None if it has gone."""
-        index = self._index
-        index.drop([number for (number,) in index.sql.execute("SELECT n FROM docs WHERE file = ?", (key,))])
-        index.files.pop(key, None)
-        if log is None:
-            return
-        session = self.read(log)
-        for position, message in enumerate(session.messages):
-            labels = (f"session:{key}", f"cwd:{message.cwd}", f"day:{self._clock.day(message.time)}")
-            folded = f"{fold(message.name)}\n{fold(message.text)}"
-            stamp = f"{message.time} {key} {position:07}"
-            data = msgspec.msgpack.encode((key, position, message))
-            index.add(Entry(folded, labels, stamp, "", "", key, position, b"", data))
-        index.files[key] = _IndexedLog(log.signature, self._settings.time_zone, session.warning)
+        with self._indexes.borrow() as index:
+            return index.search(
+                job,
+                # The time zone counts, since the index has the day of each message.
+                versions={key: f"{tuple(log.signature)} {self._settings.time_zone}" for key, log in logs.items()},
+                read=lambda key: self.read(logs[key]),
+                left_out=[f"{choice.use}:{current}" for choice in self._settings.hosts],
+                in_folder=in_project if project.name else None,
+                warnings=warnings,
+            )
 
     def close(self) -> None:
         """Let go of the index's files."""
-        self._database.close()
+        self._indexes.close()

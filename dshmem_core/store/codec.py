@@ -1,80 +1,94 @@
-"""Records as they stand in the files, turned into facts and candidates with their secrets masked, and back."""
+"""Between a record as it stands in a file, a mapping of plain YAML values, and a `Fact` or a `Candidate`."""
 
-from collections.abc import Callable
-from datetime import UTC, datetime
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from dshmem_core.base.dates import parse_date, stamp
 from dshmem_core.base.errors import DamagedError
-from dshmem_core.base.masking import mask, mask_value
-from dshmem_core.base.text import fold, parse_bool
+from dshmem_core.store.fields import CANDIDATE_FIELDS, FACT_FIELDS, VERSION_FIELDS, Field
+from dshmem_core.store.formats import TEXT, TEXTS, Unreadable
 from dshmem_core.store.layout import CANDIDATES
-from dshmem_core.yamltext.edit import Bare
 from hookspecs.facts import Candidate, Fact, Version
 
 Raw = dict[str, Any]
+"""A record or a version as it was typed, with any keys that we do not know."""
+
 Complain = Callable[[str], None]
-_VERSION_KEYS = ("date", "value", "note", "at", "ref", "quote", "retired")
-_NULL = ("", "~", "null")  # what other YAML tools write for an absent date or project
+"""Is told why a part of a record cannot be read. The record is then read without that part."""
+
+_FACT_KEYS = {field.key: field for field in FACT_FIELDS}
+_VERSION_KEYS = {field.key: field for field in VERSION_FIELDS}
+_CANDIDATE_KEYS = {field.key: field for field in CANDIDATE_FIELDS}
 
 
-def ignore(why: str) -> None:
-    """The `Complain` of a caller that has heard it before."""
+# Reading
 
 
-def _text(raw: Raw, key: str) -> str:
-    value = raw.get(key, "")
-    if not isinstance(value, str):
-        raise DamagedError(f'"{key}" must be text; put it in quotes')
-    return value
+def _ignore(why: str) -> None:
+    pass
+
+
+def read_record(file: str, raw: Any, complain: Complain = _ignore) -> Fact | Candidate:
+    """The record that an item of this file stands for. Raises DamagedError if it is none."""
+    if file == CANDIDATES:
+        return to_candidate(raw, complain)
+    return to_fact(raw, complain)
+
+
+def to_fact(raw: Any, complain: Complain = _ignore) -> Fact:
+    subject = _read_subject(raw)
+    history = tuple([_to_version(entry, complain) for entry in raw_history(raw)])
+    values = _read_fields(raw, _FACT_KEYS, complain)
+    return Fact(_read_id(raw, "mem", values.get("project", "")), subject, history, **values)
+
+
+def to_candidate(raw: Any, complain: Complain = _ignore) -> Candidate:
+    subject = _read_subject(raw)
+    values = _read_fields(raw, _CANDIDATE_KEYS, complain)
+    return Candidate(_read_id(raw, "cand", values.get("project", "")), subject, **values)
+
+
+def _to_version(entry: Raw, complain: Complain) -> Version:
+    values = _read_fields(entry, _VERSION_KEYS, complain)
+    if not values.get("date"):
+        values["date"] = values.get("at", "").partition("T")[0]
+    return Version(**values)
+
+
+def _read_fields(raw: Raw, fields: Mapping[str, Field], complain: Complain) -> dict[str, Any]:
+    values = {}
+    for key, typed in raw.items():
+        if key in fields:
+            try:
+                values[key] = fields[key].format.read(key, typed)
+            except Unreadable as error:
+                complain(str(error))
+    return values
+
+
+def _read_subject(raw: Any) -> str:
+    subject: str = TEXT.read("fact", raw.get("fact", "")) if isinstance(raw, dict) else ""
+    if not subject.strip():
+        raise DamagedError('a record needs "fact: ...", with an ASCII colon and a space')
+    return subject
+
+
+def _read_id(raw: Raw, prefix: str, project: str) -> str:
+    """A record that was typed without an id gets one that is the same on every machine."""
+    id: str = TEXT.read("id", raw.get("id", ""))
+    return id or f"{prefix}-" + xxh3_64_hexdigest(f"{project}\n{raw['fact']}".encode())
 
 
 def texts(raw: Raw, key: str) -> tuple[str, ...]:
-    """A list of strings, of which a single one may stand bare."""
-    value = raw.get(key)
-    if not value:
-        return ()
-    if isinstance(value, str):
-        return (value,)
-    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-        raise DamagedError(f'"{key}" must be text, or a list of text')
-    return tuple(filter(None, value))
-
-
-def _date(raw: Raw, key: str, complain: Complain) -> str:
-    try:
-        return parse_date(_text(raw, key)) if raw.get(key, "") not in _NULL else ""
-    except ValueError as error:
-        complain(str(error))
-        return ""
-
-
-def _time(raw: Raw, key: str, complain: Complain) -> str:
-    if (typed := _text(raw, key)) in _NULL:
-        return ""
-    try:
-        moment = datetime.fromisoformat(typed)
-        return (
-            typed if len(typed) == 24 and typed[10::13] == "TZ" else stamp(moment.replace(tzinfo=moment.tzinfo or UTC))
-        )
-    except (ValueError, OverflowError):
-        complain(f'{key} "{typed[:40]}" is not a time such as 2026-04-18T07:12:03Z')
-        return ""
-
-
-def _identity(raw: Any, prefix: str) -> tuple[str, str, str]:
-    """A record's id, subject and project. One typed without an id gets one that depends on nothing else."""
-    if not isinstance(raw, dict) or not (subject := _text(raw, "fact")).strip():
-        raise DamagedError('a record needs "fact: ...", with an ASCII colon and a space')
-    project = _text(raw, "project").strip()
-    project = "" if project in _NULL else project
-    return _text(raw, "id") or prefix + xxh3_64_hexdigest(f"{project}\n{subject}".encode()), subject, project
+    """The list of strings under a key."""
+    found: tuple[str, ...] = TEXTS.read(key, raw.get(key))
+    return found
 
 
 def raw_history(raw: Raw) -> list[Raw]:
-    """A record's versions as typed. A `value` beside the subject, the short form, is the newest."""
+    """A fact's versions as typed. A `value` beside the subject, which is the short form, is the newest."""
     history = raw.get("history") or []
     if not isinstance(history, list) or not all(isinstance(entry, dict) and "value" in entry for entry in history):
         raise DamagedError('"history" must be a list whose entries each have "value: ..."')
@@ -85,84 +99,93 @@ def raw_history(raw: Raw) -> list[Raw]:
     return history
 
 
+# Writing
+
+
 def with_history(raw: Raw, history: list[Raw]) -> Raw:
-    """`raw` in the long form, with these versions."""
-    moved = _VERSION_KEYS if "value" in raw else ()
-    return {key: value for key, value in raw.items() if key not in moved} | {"history": history}
+    """A fact in the long form, with these versions."""
+    if "value" in raw:
+        raw = {key: typed for key, typed in raw.items() if key not in _VERSION_KEYS}
+    return raw | {"history": history}
 
 
-def to_fact(raw: Any, complain: Complain = ignore) -> Fact:
-    """Raises DamagedError if the record is no fact; `complain` hears of parts that cannot be read."""
-    id, subject, project = _identity(raw, "mem-")
-    history = []
-    for entry in raw_history(raw):
-        try:
-            retired = "retired" in entry and parse_bool(_text(entry, "retired"))
-        except ValueError as error:
-            raise DamagedError(f"retired: {error}") from error
-        day, at = _date(entry, "date", complain), _time(entry, "at", complain)
-        note, ref, quote = _text(entry, "note"), _text(entry, "ref"), _text(entry, "quote")
-        history.append(Version(_text(entry, "value"), day or at[:10], note, at, ref, quote, retired))
-    confirmed = _time(raw, "confirmed_at", complain)
-    return Fact(id, subject, tuple(history), texts(raw, "tags"), project, texts(raw, "source"), confirmed)
-
-
-def to_candidate(raw: Any, complain: Complain = ignore) -> Candidate:
-    """Raises DamagedError if the record is no candidate."""
-    id, subject, project = _identity(raw, "cand-")
-    status, count = fold(_text(raw, "status")), fold(_text(raw, "count")) or "1"
-    if not (count.isdecimal() and len(count) < 10):
-        complain(f'count "{count[:40]}" is not a whole number')
-        count = "1"
-    return Candidate(
-        id,
-        subject,
-        status if status in ("promoted", "rejected", "merged") else "pending",
-        int(count),
-        tags=texts(raw, "tags"),
-        project=project,
-        source=texts(raw, "source"),
-        **{key: _text(raw, key) for key in ("value", "note", "ref", "quote")},
-        **{key: _date(raw, key, complain) for key in ("first_seen", "last_seen")},
-        **{key: _time(raw, key, complain) for key in ("at", "rejected_at")},
-    )
-
-
-def evidence_of(record: Fact | Candidate) -> tuple[Version | Candidate, ...]:
-    """What carries a record's `ref`, `quote` and `at`: a fact's versions, or the candidate itself."""
-    return record.history if isinstance(record, Fact) else (record,)
-
-
-def _mask_evidence(subject: str, record: Any) -> Any:
-    """A version or candidate, masked. A value that is a secret is one in its note and quote too."""
-    value, note, quote = mask_value(subject, record.value), mask(record.note), mask(record.quote)
-    if value != record.value:
-        note, quote = note.replace(record.value, value), quote.replace(record.value, value)
-    return record._replace(value=value, note=note, quote=quote, ref=mask(record.ref))
-
-
-def masked(record: Any) -> Any:
-    """A fact or a candidate with its secrets masked."""
-    if isinstance(record, Fact):
-        record = record._replace(history=tuple(_mask_evidence(record.fact, entry) for entry in record.history))
-    else:
-        record = _mask_evidence(record.fact, record)
-    tags, source = tuple(map(mask, record.tags)), tuple(map(mask, record.source))
-    return record._replace(fact=mask(record.fact), tags=tags, source=source)
-
-
-def version_data(version: Version) -> Raw:
-    """A version with the keys that it has in a file."""
-    data = {"date": version.date, "value": version.value} if version.date else {"value": version.value}
-    return data | {key: value for key, value in zip(_VERSION_KEYS[2:], version[2:], strict=True) if value}
+def _written_fields(record: Fact | Version | Candidate, fields: Iterable[Field]) -> Raw:
+    values = {field: getattr(record, field.key) for field in fields}
+    return {field.key: field.format.write(value) for field, value in values.items() if value or field.key == "value"}
 
 
 def raw_version(version: Version) -> Raw:
-    return version_data(version) | ({"retired": Bare("true")} if version.retired else {})
+    return _written_fields(version, VERSION_FIELDS)
 
 
-def read_record(file: str, raw: Any, complain: Complain = ignore) -> Fact | Candidate:
-    """The record that an item of this file stands for. Raises DamagedError if it is none."""
-    if file == CANDIDATES:
-        return to_candidate(raw, complain)
-    return to_fact(raw, complain)
+def new_raw(record: Fact | Candidate, now: str) -> Raw:
+    """A new record as it is to stand in its file."""
+    raw: Raw = {"id": record.id, "fact": record.subject}
+    if isinstance(record, Candidate):
+        written = _written_fields(record, CANDIDATE_FIELDS)
+        return raw | {key: typed for key, typed in written.items() if typed}
+    raw["since"] = record.history[0].date
+    raw |= _written_fields(record, FACT_FIELDS)
+    raw["history"] = [raw_version(version) for version in record.history]
+    raw["updated_at"] = now
+    return raw
+
+
+def updated_raw(raw: Raw, old: Fact | Candidate, new: Fact | Candidate, now: str) -> Raw:
+    """`raw`, which reads as `old`, changed to read as `new`. All that is the same in both stays as it was typed."""
+    if isinstance(old, Fact) and isinstance(new, Fact):
+        raw = _updated_fields(raw, old, new, FACT_FIELDS)
+        if new.history != old.history:
+            raw = _updated_history(raw, old, new, now)
+    else:
+        raw = _updated_fields(raw, old, new, CANDIDATE_FIELDS)
+    if new.subject != old.subject:
+        raw = raw | {"fact": new.subject}
+    if (new.subject, new.project) != (old.subject, old.project):
+        raw = raw | {"id": new.id}  # one that was never written down would change with them
+    return raw
+
+
+def _updated_fields(raw: Raw, old: object, new: object, fields: Iterable[Field]) -> Raw:
+    raw = dict(raw)
+    for field in fields:
+        before = getattr(old, field.key)
+        after = getattr(new, field.key)
+        if after == before:
+            continue
+        if after in ("", ()) or after is False:
+            raw.pop(field.key, None)
+        elif field.format is TEXTS:
+            # The record has its secrets masked, and a write must not put the mask in the file.
+            as_typed = dict(zip(before, texts(raw, field.key), strict=True))
+            raw[field.key] = [as_typed.get(item, item) for item in after]
+        else:
+            raw[field.key] = field.format.write(after)
+    return raw
+
+
+def _identity(version: Version) -> tuple[str, str, str, bool]:
+    """What makes it the same version, even if its evidence has changed."""
+    return version.at, version.date, version.value, version.retired
+
+
+def _updated_history(raw: Raw, old: Fact, new: Fact, now: str) -> Raw:
+    unmatched = defaultdict(list)
+    for version, entry in zip(old.history, raw_history(raw), strict=True):
+        unmatched[_identity(version)].append((version, entry))
+
+    history = []
+    for version in new.history:
+        same = unmatched[_identity(version)]
+        if same:
+            before, entry = same.pop(0)
+            history.append(entry if version == before else _updated_fields(entry, before, version, VERSION_FIELDS))
+        else:
+            history.append(raw_version(version))
+
+    raw = with_history(raw, history) | {"id": new.id}
+    if len(new.history) != len(old.history):
+        raw["updated_at"] = now
+    if "since" in raw and new.history[0].date != old.history[0].date:
+        raw["since"] = new.history[0].date
+    return raw

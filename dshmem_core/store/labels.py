@@ -4,6 +4,7 @@ A candidate's status is a label too. Nothing outside this package knows how labe
 """
 
 from dshmem_core.base.text import fold
+from dshmem_core.cache.corpus import DAY_LABEL
 
 CURRENT = "current"
 RETIRED = "retired"
@@ -11,7 +12,7 @@ SECRET = "secret"  # the file holds a secret that the index has masked
 
 PROJECT = "project:"
 TAG = "tag:"
-DAY = "day:"
+DAY = DAY_LABEL
 
 
 def project(name: str) -> str:

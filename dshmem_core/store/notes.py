@@ -1,255 +1,182 @@
-"""Changes to facts and candidates: noting, proposing, promoting, rejecting and merging."""
+"""Noting a value: finding the fact that it belongs to, and giving that a version."""
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import InputError, StoreError
 from dshmem_core.base.projects import Project, named_project
 from dshmem_core.base.text import fold
-from dshmem_core.store.codec import Raw, masked, raw_history, raw_version, texts, with_history
-from dshmem_core.store.fact_index import CANDIDATES, FactIndex, Row
-from dshmem_core.store.history import moment, place
+from dshmem_core.store.fact_index import Row
+from dshmem_core.store.history import Placement, moment, place
+from dshmem_core.store.layout import CANDIDATES
+from dshmem_core.store.records import R, check_limits, masked, with_details_of
+from dshmem_core.store.scope import USER, Scope
 from dshmem_core.store.transaction import Transaction
-from dshmem_core.yamltext.edit import Bare
+from dshmem_core.store.view import View
 from hookspecs.facts import Candidate, Fact, Version
 
-MAX_SUBJECT, MAX_VALUE, MAX_TAGS = 1_000, 20_000, 32
-_NOISE = r"(?i)(?: ?[(（](?:已?出现了?|appear(?:s|ed)|seen|mentioned) ?\d+ ?(?:次|times?)[)）])+$"
+_MAX_SEARCHED_BYTES = 2**25  # of a damaged file, for a subject in its unreadable part
 
 
 class Noted(NamedTuple):
-    """What a note did. `earlier` went into the past; `yielded` gave way to a value typed by hand."""
+    """What a note did."""
 
-    status: Literal["created", "changed", "retired", "unchanged", "earlier", "yielded"]
+    status: Literal["created", "changed", "retired", "unchanged", "backdated", "yielded"]
+    """A `backdated` version went into the past. A `yielded` one gave way to a value typed by hand."""
+
     fact: Fact
+    """The fact as it is now."""
+
     previous: str | None = None
+    """The value that was current before, if the note replaced it."""
+
     shadows: Fact | None = None
+    """The user's fact, if the note has made a project's fact that shadows it."""
+
     masked: bool = False
+    """Whether the note held a secret."""
 
 
-def check_text(name: str, text: str, limit: int) -> None:
-    if len(text) > limit:
-        raise InputError(f"{name} has {len(text):,} characters; the limit is {limit:,}.")
-    try:
-        text.encode()
-    except UnicodeEncodeError as error:
-        raise InputError(f"{name} holds a lone surrogate (U+{ord(text[error.start]):X}), which is not text.") from error
+def note(
+    transaction: Transaction, clock: Clock, draft: Fact, project: Project, *, scope: str = "", live: bool = True
+) -> Noted:
+    """Record the one version of `draft`: under its id if it has one, else under its subject.
+
+    `scope` is `user`, `project`, or empty for the usual place. A version that is not `live` was said in the past.
+    """
+    check_limits(draft)
+    row = find_by_id(transaction.view, Fact, draft.id, draft.subject)
+    if row:
+        draft = draft._replace(fact=row.record.subject)  # which may show that the value is a secret
+    safe = masked(draft)
+
+    shadows = None
+    if row is None:
+        row, shadows = _find_by_subject(transaction.view, clock, safe, project, scope, live)
+    if row is None:
+        created = _create(transaction, safe, USER if scope == "user" else project.name)
+        noted = Noted("created", created, shadows=shadows)
+    else:
+        noted = _revise(transaction, clock, row, safe, project, live)
+    return noted._replace(masked=safe != draft)
 
 
-def check_limits(record: Fact | Candidate, evidence: Version | Candidate) -> None:
-    if len(record.tags) > MAX_TAGS:
-        raise InputError(f"There are {len(record.tags)} tags; the limit is {MAX_TAGS}.")
-    for name, text in [
-        ("fact", record.fact),
-        *(("a tag", t) for t in record.tags),
-        *(("source", s) for s in record.source),
-    ]:
-        check_text(name, text, MAX_SUBJECT)
-    for name in ("value", "note", "quote"):
-        check_text(name, getattr(evidence, name), MAX_VALUE)
-
-
-def _merged(raw: Raw, tags: Iterable[str], source: Iterable[str]) -> Raw:
-    """`raw` with the tags and sources that it lacks."""
-    for key, offered in (("source", source), ("tags", tags)):
-        if offered:
-            have = texts(raw, key)
-            seen = {"", *map(fold, have)}
-            if new := [text for text in offered if fold(text) not in seen and not seen.add(fold(text))]:  # type: ignore[func-returns-value]
-                if key == "tags" and len(have) + len(new) > MAX_TAGS:
-                    raise InputError(f"That makes {len(have) + len(new)} tags; the limit is {MAX_TAGS}.")
-                raw = raw | {key: [*have, *new]}
-    return raw
-
-
-def _best(rows: list[Row[Any]], subject: str, projects: Iterable[str]) -> Row[Any] | None:
-    """Of records that share a subject, the one in these projects that is spelt the same, else the newest."""
-    rows = [row for row in rows if row.record.project in projects]
-    return next((row for row in rows if row.record.fact == subject), rows[0] if rows else None)
-
-
-def _by_id(catalog: FactIndex, id: str, subject: str, kind: type) -> Row[Any] | None:
-    rows = catalog.with_id(id, kind)
-    if len({fold(row.record.fact) for row in rows}) > 1:
-        rows = [row for row in rows if fold(row.record.fact) == fold(subject)]
+def find_by_id(view: View, kind: type[R], id: str, subject: str) -> Row[R] | None:
+    """The record with this id. `subject` tells apart those that share one, as copied and pasted records do."""
+    rows = view.by_id(kind, id) if id else []
+    if len({fold(row.record.subject) for row in rows}) > 1:
+        rows = [row for row in rows if fold(row.record.subject) == fold(subject)]
         if not rows:
             raise InputError(f"Several records have the id {id}; give the fact too. `dshmem doctor` lists them.")
     return rows[0] if rows else None
 
 
-def _refuse_if_unreadable(change: Transaction, subject: str) -> None:
+def _best(rows: list[Row[Fact]], subject: str) -> Row[Fact] | None:
+    """Of facts that share a subject, the one that is spelt the same; else the newest."""
+    for row in rows:
+        if row.record.subject == subject:
+            return row
+    return rows[0] if rows else None
+
+
+def _find_by_subject(
+    view: View, clock: Clock, draft: Fact, project: Project, scope: str, live: bool
+) -> tuple[Row[Fact] | None, Fact | None]:
+    """The fact to revise, if there is one; and if there is none, the user's fact that a new one will shadow."""
+    resolution = view.resolve(draft.subject, project)
+    users = _best(resolution.user, draft.subject)
+    if scope == "user" or not project.name:
+        return users, None
+    own = _best(resolution.own, draft.subject)
+    if own or users is None:
+        return own, None
+
+    # Unless asked for, a project gets no value of its own from a repeat, a retirement or an older statement.
+    version = draft.history[0]
+    differs = place(users.record, version, clock, live=live).becomes_current(users.record) and not version.retired
+    if scope != "project" and not differs:
+        return users, None
+    return None, None if users.record.retired else users.record
+
+
+def _create(transaction: Transaction, draft: Fact, project_name: str) -> Fact:
+    if draft.subject:
+        _refuse_if_unreadable(transaction, draft.subject)
+    if draft.id or draft.retired:
+        what = f'id "{draft.id}"' if draft.id else f'subject "{draft.subject}"'
+        problems = transaction.view.problems[:3]
+        raise InputError(" ".join([f"No fact has the {what}; use recall to look it up.", *problems]))
+    blank = Fact(transaction.new_id("mem"), draft.subject, draft.history, project=project_name)
+    return transaction.add(with_details_of(blank, draft)).record
+
+
+def _refuse_if_unreadable(transaction: Transaction, subject: str) -> None:
     """A subject that stands in the unreadable part of a damaged file is not new, and must not be doubled."""
-    for name, state in change.catalog.files.items():
-        if state.problem and name != CANDIDATES and state.signature[0] < 2**25:
-            try:
-                text = (change.read(name) or b"").decode(errors="replace")
-            except StoreError:
-                continue
-            if re.search(rf"""(?im)\bfact["']?:\s*["']?{re.escape(subject)}["']?\s*(?:$|[#,}}])""", text):
-                raise StoreError(f"{state.problem} That file holds this fact, so nothing was written; mend it first.")
+    for name, problem in transaction.view.damaged_files.items():
+        found = transaction.disk.signature(name)
+        if name == CANDIDATES or not found or found.size > _MAX_SEARCHED_BYTES:
+            continue
+        try:
+            text = (transaction.read(name) or b"").decode(errors="replace")
+        except StoreError:
+            continue
+        if re.search(rf"""(?im)\bfact["']?:\s*["']?{re.escape(subject)}["']?\s*(?:$|[#,}}])""", text):
+            raise StoreError(f"{problem} That file holds this fact, so nothing was written; mend it first.")
 
 
-def note(
-    change: Transaction, clock: Clock, draft: Fact, project: Project, *, scope: str = "", live: bool = True
-) -> Noted:
-    """Record the one version of `draft` under its id if it has one, else under its subject."""
-    check_limits(draft, draft.history[0])
-    catalog = change.catalog
-    row = _by_id(catalog, draft.id, draft.fact, Fact) if draft.id else None
-    typed = draft._replace(fact=row.record.fact) if row else draft
-    draft = masked(typed)
-    version, shadows = draft.history[0], None
-    if row is None:
-        named = catalog.named(draft.fact)
-        everywhere = _best(named, draft.fact, [""])
-        row = everywhere if scope == "user" or not project.name else _best(named, draft.fact, project.names)
-        if row is None and everywhere:
-            action, index, versions = place(everywhere.record, version, clock, live=live)
-            is_last = index == len(everywhere.record.history) and len(versions) == 1
-            # Unless asked for, a project gets no value of its own from a repeat, a retirement or an older statement.
-            if scope != "project" and (action != "insert" or version.retired or not is_last):
-                row = everywhere
-            elif not everywhere.record.retired:
-                shadows = everywhere.record
-    if row is None:
-        if draft.fact and catalog.problems:
-            _refuse_if_unreadable(change, draft.fact)
-        if draft.id or version.retired:
-            what = f'id "{draft.id}"' if draft.id else f'subject "{draft.fact}"'
-            raise InputError(" ".join([f"No fact has the {what}; use recall to look it up.", *catalog.problems[:3]]))
-        raw = _merged({"id": change.new_id("mem"), "fact": draft.fact, "since": version.date}, draft.tags, draft.source)
-        raw |= {"project": project.name} if project.name and scope != "user" else {}
-        raw |= {"history": [raw_version(version)], "updated_at": clock.now()}
-        return Noted("created", change.add(raw).record, None, shadows, typed != draft)
-    return _revise(change, clock, row, draft, project, live)._replace(masked=typed != draft)
+def _revise(transaction: Transaction, clock: Clock, row: Row[Fact], draft: Fact, project: Project, live: bool) -> Noted:
+    old = row.record
+    version = draft.history[0]._replace(value=draft.value or old.value)
+    placement = place(old, version, clock, live=live)
+    if placement.action == "yield":
+        return Noted("yielded", old)
+
+    fact = with_details_of(old, draft)
+    if placement.action == "confirm":
+        confirmed = _confirmed(fact, placement, version, clock, live)
+        return Noted("unchanged", transaction.update(row, confirmed).record)
+
+    history = list(old.history)
+    history[placement.position : placement.position] = placement.versions
+    fact = fact._replace(history=tuple(history))
+    if old.project in project.names:  # it may have been known by its path until the repository got a remote
+        fact = fact._replace(project=project.name)
+    saved = transaction.update(row, fact).record
+    if not placement.becomes_current(old):
+        return Noted("backdated", saved)
+    return Noted("retired" if version.retired else "changed", saved, previous=old.value)
 
 
-def _revise(change: Transaction, clock: Clock, row: Row[Any], draft: Fact, project: Project, live: bool) -> Noted:
-    fact: Fact = row.record
-    version = draft.history[0]._replace(value=draft.value or fact.value)
-    action, index, versions = place(fact, version, clock, live=live)
-    if action == "yield":
-        return Noted("yielded", fact)
-    last = len(fact.history) - 1
+def _confirmed(fact: Fact, placement: Placement, said: Version, clock: Clock, live: bool) -> Fact:
+    """The fact after one of its values was said again: that gains the evidence, if it had none."""
+    history = list(fact.history)
+    same = history[placement.position]
+    if said.quote and not same.quote and not same.ref:
+        history[placement.position] = same._replace(ref=said.ref, quote=said.quote)
+        fact = fact._replace(history=tuple(history))
 
-    def edit(raw: Raw) -> Raw:
-        raw, history = _merged(raw, draft.tags, draft.source), list(raw_history(raw))
-        if action == "insert":
-            history[index:index] = map(raw_version, versions)
-            raw = with_history(raw, history) | {"id": fact.id, "updated_at": clock.now()}
-            if index == 0 and "since" in raw:
-                raw["since"] = version.date
-            if fact.project and fact.project in project.names:  # known by its path until the repository got a remote
-                raw["project"] = project.name
-            return raw
-        if version.quote and not fact.history[index].quote and not fact.history[index].ref:
-            history[index] = history[index] | {"ref": version.ref, "quote": version.quote}
-            raw = with_history(raw, history) | {"id": fact.id}
-        when = min(moment(version, clock), clock.now())
-        if index == last and (live or when > max(fact.confirmed_at, moment(fact.history[last], clock))):
-            raw = raw | {"confirmed_at": when}
-        return raw
-
-    saved: Fact = change.update(row, edit).record
-    if action == "confirm":
-        return Noted("unchanged", saved)
-    if index <= last or len(versions) > 1:
-        return Noted("earlier", saved)
-    return Noted("retired" if version.retired else "changed", saved, fact.value)
+    when = min(moment(said, clock), clock.now())
+    is_current = placement.position == len(history) - 1
+    if is_current and (live or when > max(fact.confirmed_at, moment(same, clock))):
+        fact = fact._replace(confirmed_at=when)
+    return fact
 
 
-def without_noise(text: str) -> str:
-    """A candidate's text without a trailing count such as "(appears 2 times)"."""
-    return re.sub(_NOISE, "", text) or text
-
-
-def candidate_key(candidate: Candidate) -> tuple[str, str, str]:
-    """What two candidates share if they differ only in formatting."""
-    return candidate.project, without_noise(fold(candidate.fact)).rstrip(".。"), fold(candidate.value)
-
-
-def propose(change: Transaction, clock: Clock, draft: Candidate, project: Project) -> tuple[Candidate, bool]:
-    """Add a candidate, or count a repeat; the same evidence counts once. Also says whether a secret was masked."""
-    check_limits(draft, draft)
-    typed, draft = draft, masked(draft)
-    day = draft.last_seen or clock.today()
-    rows = [
-        row
-        for row in change.catalog.named(draft.fact, Candidate)
-        if project.sees(row.record.project) and fold(row.record.value) == fold(draft.value)
-    ]
-    if not rows:
-        raw: Raw = {"id": change.new_id("cand"), "fact": draft.fact, "first_seen": day, "last_seen": day}
-        raw = _merged(raw | {"count": Bare(1)}, draft.tags, draft.source) | {"status": "pending"}
-        extra = draft._replace(project=project.name)._asdict()
-        raw |= {key: extra[key] for key in ("value", "project", "note", "at", "ref", "quote") if extra[key]}
-        return change.add(raw).record, typed != draft
-    row = min(rows, key=lambda row: row.record.status == "merged")
-    if not draft.ref or draft.ref not in (row.record.ref, *row.record.source):
-        update = {"count": Bare(row.record.count + 1), "last_seen": max(day, row.record.last_seen)}
-        update |= {"note": draft.note} if draft.note and not row.record.note else {}
-        source = (*draft.source, draft.ref) if draft.ref else draft.source
-        row = change.update(row, lambda raw: _merged(raw, draft.tags, source) | update)
-    return row.record, typed != draft
-
-
-def find_candidate(catalog: FactIndex, project: Project, id: str, subject: str) -> Row[Any]:
-    rows = [row] if id and (row := _by_id(catalog, id, subject, Candidate)) else []
-    if not rows:
-        named = catalog.named(subject, Candidate)
-        rows = [row for row in named if not project.name or project.sees(row.record.project)]
-        rows = [row for row in rows if row.record.status == "pending"] or rows[:1]
-    if not rows:
-        problem = catalog.files[CANDIDATES].problem if CANDIDATES in catalog.files else ""
-        raise InputError(f'No candidate "{id or subject}". {problem or "`dshmem candidates` lists their ids."}')
-    if len({candidate_key(row.record) for row in rows}) > 1:
-        raise InputError(f"Several candidates have that text; give one id: {', '.join(row.record.id for row in rows)}.")
-    return rows[0]
-
-
-def set_status(change: Transaction, row: Row[Any], status: str, **more: Any) -> Candidate:
-    saved: Candidate = change.update(row, lambda raw: raw | {"status": status} | more).record
-    return saved
-
-
-def promote(change: Transaction, clock: Clock, row: Row[Any], value: str, tags: tuple[str, ...]) -> Noted:
-    """Make a candidate a fact of the candidate's own project. The candidate stays, marked."""
-    held: Candidate = row.record
-    version = Version(value or held.value or held.fact, clock.today(), held.note, clock.now(), held.ref, held.quote)
-    draft = Fact("", held.fact, (version,), held.tags + tags, source=held.source)
-    noted = note(change, clock, draft, Project(held.project, (held.project,)))
-    set_status(change, row, "promoted")
-    return noted
-
-
-def adopt_origins(change: Transaction) -> None:
+def adopt_origins(transaction: Transaction) -> None:
     """Move what was noted under a repository's path to the origin that it has got since, so that clones see it."""
-    catalog = change.catalog
-    for label in catalog.index.labels("project:"):
-        path = label.removeprefix("project:")
-        if os.path.isabs(path) and (name := named_project(path, catalog.disk.root).name) != path:
-            for row in catalog.rows(catalog.index.labelled(label)):
-                taken = any(one.record.project == name for one in catalog.named(row.record.fact, type(row.record)))
-                if row.digest and not taken and not catalog.files[row.file].problem:
-                    change.update(row, lambda raw: raw | {"project": name})
+    view = transaction.view
+    for path in view.project_names():
+        name = named_project(path, transaction.disk.root).name if os.path.isabs(path) else path
+        if name != path:
+            _move_records(transaction, Fact, path, name)
+            _move_records(transaction, Candidate, path, name)
 
 
-def merge_candidates(change: Transaction) -> int:
-    """Fold pending candidates that differ only in noise into the first of them; returns how many were folded."""
-    groups: defaultdict[tuple[str, str, str], list[Row[Any]]] = defaultdict(list)
-    for row in change.catalog.in_file(CANDIDATES):
-        if row.record.status == "pending" and row.digest:
-            groups[candidate_key(row.record)].append(row)
-    for first, *extras in groups.values():
-        for extra in extras:
-            update = {"count": Bare(first.record.count + extra.record.count)}
-            update |= {"last_seen": seen} if (seen := extra.record.last_seen) > first.record.last_seen else {}
-            tags = extra.record.tags[: MAX_TAGS - len(first.record.tags)]
-            first = change.update(first, lambda raw: _merged(raw, tags, extra.record.source) | update)  # noqa: B023
-            said = "; ".join(filter(None, (extra.record.note, f"merged into {first.record.id}")))
-            set_status(change, extra, "merged", count=Bare(0), note=said)
-    return sum(len(rows) - 1 for rows in groups.values())
+def _move_records(transaction: Transaction, kind: type[R], old_name: str, new_name: str) -> None:
+    view = transaction.view
+    for row in view.records(kind, Scope.only(old_name)).rows():
+        is_taken = view.by_subject(kind, row.record.subject, Scope.only(new_name))
+        if row.is_standalone and row.file not in view.damaged_files and not is_taken:
+            transaction.update(row, row.record._replace(project=new_name))

@@ -7,9 +7,11 @@ from pyroaring import FrozenBitMap
 
 from dshmem_core.cache.corpus import IndexCorpus
 from dshmem_core.store import labels
-from dshmem_core.store.fact_index import FactIndex, R, Row
+from dshmem_core.store.fact_index import FactIndex, Row
+from dshmem_core.store.records import R
+from dshmem_core.store.scope import Scope
 
-_FIRST_PAGE = 50  # records; most loops stop early, so later pages are larger
+_FIRST_PAGE = 100  # records; most loops stop early, so later pages are larger
 
 
 class Selection(Generic[R]):
@@ -27,6 +29,12 @@ class Selection(Generic[R]):
     def __len__(self) -> int:
         return len(self._numbers)
 
+    def within(self, scope: Scope) -> Self:
+        """Those that a scope includes."""
+        if scope.projects is None:
+            return self
+        return self._only(self._index.labelled(*map(labels.project, scope.projects)))
+
     def tagged(self, *tags: str) -> Self:
         """Those that have any of these tags."""
         return self._only(self._index.labelled(*map(labels.tag, tags)))
@@ -39,6 +47,9 @@ class Selection(Generic[R]):
     def citing(self, ref: str) -> Self:
         """Those whose evidence includes this message."""
         return self._only(self._index.labelled(labels.ref(ref)))
+
+    def with_id(self, id: str) -> Self:
+        return self._only(FrozenBitMap([stored.number for stored in self._index.documents.with_id(id)]))
 
     def without(self, other: Self) -> Self:
         return self._only(self._numbers - other._numbers)
@@ -58,11 +69,11 @@ class Selection(Generic[R]):
 
     def rows(self) -> list[Row[R]]:
         """The records with their places in the files, newest first."""
-        return self._fact_index.rows(self._numbers)
+        return self._fact_index.with_numbers(self._kind, self._numbers)
 
-    def corpus(self) -> IndexCorpus:
+    def corpus(self) -> IndexCorpus[R]:
         """The records as documents, to search their text. Its `records` turns documents back into records."""
-        return self._fact_index.corpus(self._numbers)
+        return self._fact_index.corpus(self._kind, self._numbers)
 
     def count_by_project(self) -> dict[str, int]:
         return self._count_by(labels.PROJECT)

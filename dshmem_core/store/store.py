@@ -1,90 +1,166 @@
-"""Consistent reads of the memory, and all-or-nothing changes to it."""
+"""The store: consistent reads of one memory directory, and all-or-nothing writes to it.
+
+Each call works on an index handle of its own, so readers wait neither for one another nor for a writer. Writers take
+turns. A job may run again if the cache turns out to be damaged, so it must have no effect but through what it is given.
+"""
 
 import os
-import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import BusyError, StoreError
-from dshmem_core.cache.corpus import CacheContext
-from dshmem_core.cache.database import PATIENCE, Database
+from dshmem_core.cache.database import PATIENCE
+from dshmem_core.cache.folder import CacheContext
+from dshmem_core.cache.pool import Pool
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.fact_index import FactIndex
+from dshmem_core.store.indexer import Indexer
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
+from hookspecs.facts import Change
 
 T = TypeVar("T")
-_HURRY_SECONDS, _HURRY_BYTES = 0.3, 600_000
+
+_NONBLOCKING_BYTES = 600_000  # a read that must not block parses no more than this
+_INDEXING_SPEED = 2_000_000  # bytes a second, roughly
+_USUAL_WRITE = 0.05  # seconds; nearly every write is over in this time
 
 
-class _Rehearsed(Exception):
-    pass
+class _DryRun(Exception):
+    """Ends a dry run, so that what it did to the index is rolled back."""
 
 
 class Store:
-    """One memory directory. Jobs may run twice, if the cache turns out to be damaged, so keep them free of effects."""
+    """One memory directory and its index. `on_commit` is told what each write did to records, with no lock held."""
 
-    def __init__(self, root: Path, cache: CacheContext) -> None:
+    def __init__(
+        self,
+        root: Path,
+        cache: CacheContext,
+        clock: Clock,
+        on_commit: Callable[[Sequence[Change]], None] | None = None,
+    ) -> None:
         self.disk = Disk(root)
-        self._catalog = FactIndex(self.disk, cache)
-        self._database = Database(cache.folder, "facts")
-        self._counter = count(os.urandom(1)[0])  # so that two machines do not make the same ids
-
-    def read(self, job: Callable[[Any], T], *, nonblocking: bool = False) -> T:
-        """Run `job` on the memory as it is now. In a `hurry`, raises BusyError rather than wait for the index."""
-        catalog, timeout = self._catalog, _HURRY_SECONDS if nonblocking else PATIENCE
-
-        def attempt(sql: sqlite3.Connection) -> T:
-            with catalog.index.reading(sql):
-                if not (backlog := catalog.backlog()):
-                    return job(View(catalog))
-            if nonblocking and backlog > _HURRY_BYTES:
-                raise BusyError("The index is being built; try again in a moment.")
-            with self._locked_if_possible(timeout), catalog.index.writing(sql):
-                catalog.refresh()
-            with catalog.index.reading(sql):
-                return job(View(catalog))
-
-        return self._database.run(attempt, timeout)
-
-    @contextmanager
-    def _locked_if_possible(self, timeout: float) -> Iterator[None]:
-        with ExitStack() as stack:
-            try:
-                if self.disk.root.is_dir():
-                    stack.enter_context(self.disk.locked(timeout))
-            except BusyError:
-                raise
-            except StoreError:  # a directory that we cannot write in can still be read
-                pass
-            yield
-
-    def write(self, job: Callable[[Transaction], T], *, dry_run: bool = False) -> T:
-        """Run `job` under the lock and put its changes on disk, or with `dry_run` drop them."""
-        catalog, done = self._catalog, list[T]()
-
-        def attempt(sql: sqlite3.Connection) -> T:
-            if done:  # the files are written, and only the cache failed
-                return done[0]
-            lock = self._locked_if_possible if dry_run else self.disk.locked
-            with lock(PATIENCE), suppress(_Rehearsed), catalog.index.writing(sql):
-                if catalog.backlog(contents := dict[str, bytes | None]()):
-                    catalog.refresh()
-                    catalog.index.keep()
-                    contents.clear()
-                result = job(change := Transaction(catalog, self._counter, contents))
-                if dry_run:
-                    raise _Rehearsed
-                change.commit()
-                done.append(result)
-            return result
-
-        if not dry_run:
-            self.disk.create()
-        return self._database.run(attempt)
+        self._clock = clock
+        self._on_commit = on_commit
+        self._indexer = Indexer(self.disk)
+        self._indexes = Pool(lambda: FactIndex(cache))
+        self._turn = threading.Lock()
+        self._serials = count(os.urandom(1)[0])  # from a random start, so that two machines do not make the same ids
 
     def close(self) -> None:
-        self._database.close()
+        self._indexes.close()
+
+    # Reading
+
+    def read(self, job: Callable[[View], T], *, nonblocking: bool = False) -> T:
+        """Return what `job` makes of the records as they are now.
+
+        With `nonblocking`, raise BusyError rather than take long to bring the index up to date.
+        """
+        with self._indexes.borrow() as fact_index:
+            return fact_index.index.database.run(lambda: self._read(fact_index, job, nonblocking))
+
+    def _read(self, fact_index: FactIndex, job: Callable[[View], T], nonblocking: bool) -> T:
+        with fact_index.index.reading():
+            backlog = self._indexer.backlog(fact_index).size
+            if not backlog:
+                return job(View(fact_index))
+        if nonblocking and backlog > _NONBLOCKING_BYTES:
+            raise BusyError("The index is being built; try again in a moment.")
+
+        # Whoever has the lock will bring the index up to date. We wait about as long as doing it ourselves would take.
+        deadline = time.monotonic() + PATIENCE
+        while time.monotonic() < deadline:
+            if self._refresh_shared(fact_index, _USUAL_WRITE + backlog / _INDEXING_SPEED):
+                with fact_index.index.reading():
+                    return job(View(fact_index))
+            with closing(fact_index.private_copy()) as copy:
+                if self._refresh_private(copy):
+                    with copy.index.reading():
+                        return job(View(copy))
+        raise BusyError("The memory's files keep changing; try again in a moment.")
+
+    def _refresh_shared(self, fact_index: FactIndex, timeout: float) -> bool:
+        """Bring the index up to date under the lock. Returns False if that could not be had in time."""
+        try:
+            with self._locked(timeout, may_be_read_only=True), fact_index.index.writing():
+                self._indexer.refresh(fact_index)
+        except BusyError:
+            return False
+        return True
+
+    def _refresh_private(self, copy: FactIndex) -> bool:
+        """Bring a copy up to date with no lock. Returns False if a write came between, of which it may hold a part."""
+        before = self._indexer.scan()
+        with copy.index.writing():
+            copy.index.diverge()
+            self._indexer.refresh(copy)
+        return self._indexer.scan() == before
+
+    # Writing
+
+    def write(self, job: Callable[[Transaction], T], *, dry_run: bool = False) -> T:
+        """Run `job` under the lock and put its changes on disk; with `dry_run`, drop them. Returns what it returns."""
+        if not dry_run:
+            self.disk.create()
+        committed: list[T] = []
+
+        def attempt() -> T:
+            if committed:  # the files are written, and only the cache failed after that
+                return committed[0]
+            with self._locked(PATIENCE, may_be_read_only=dry_run), suppress(_DryRun), fact_index.index.writing():
+                transaction = self._begin(fact_index)
+                result = job(transaction)
+                if dry_run:
+                    raise _DryRun
+                transaction.commit()
+                committed.append(result)
+                if self._on_commit:  # to learn what became of the records in files that were replaced whole
+                    self._indexer.refresh(fact_index)
+            return result
+
+        with self._indexes.borrow() as fact_index:
+            try:
+                result = fact_index.index.database.run(attempt)
+            finally:
+                changes = fact_index.stop_tracking()
+        if self._on_commit and committed and changes:
+            self._on_commit(changes)
+        return result
+
+    def _begin(self, fact_index: FactIndex) -> Transaction:
+        fact_index.stop_tracking()  # of an attempt that failed
+        backlog = self._indexer.backlog(fact_index)
+        verified = backlog.verified
+        if backlog.size:
+            self._indexer.refresh(fact_index)
+            fact_index.index.commit_so_far()
+            verified = {}
+        if self._on_commit:
+            fact_index.start_tracking()
+        return Transaction(self.disk, fact_index, self._clock, self._serials, verified)
+
+    @contextmanager
+    def _locked(self, timeout: float, *, may_be_read_only: bool) -> Iterator[None]:
+        """Keep other threads' and processes' writes out. Raises BusyError if one of them takes too long.
+
+        With `may_be_read_only`, a directory that is missing or cannot be written in is no error.
+        """
+        if not self._turn.acquire(timeout=timeout):
+            raise BusyError(f"Another write to this memory has taken {timeout:g} s; try again.")
+        with ExitStack() as held:
+            held.callback(self._turn.release)
+            try:
+                if not may_be_read_only or self.disk.root.is_dir():
+                    held.enter_context(self.disk.locked(timeout))
+            except StoreError as error:
+                if isinstance(error, BusyError) or not may_be_read_only:
+                    raise
+            yield

@@ -1,124 +1,176 @@
 """An all-or-nothing change to the memory's files."""
 
 import os
-import sqlite3
-import time
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
-from dshmem_core.base.errors import DamagedError, StoreError
-from dshmem_core.base.files import MAX_FILE
-from dshmem_core.store.codec import Raw
-from dshmem_core.store.disk import EDITED, checksum
-from dshmem_core.store.fact_index import CANDIDATES, FACTS, UNSORTED, FactIndex, FileState, Row, digest_of
+from dshmem_core.base.dates import Clock
+from dshmem_core.base.errors import CacheDamaged, DamagedError, StoreError
+from dshmem_core.base.files import MAX_FILE, TOO_LARGE
+from dshmem_core.store.codec import Raw, new_raw, to_candidate, to_fact, updated_raw
+from dshmem_core.store.disk import EDITED, Disk, checksum
+from dshmem_core.store.fact_index import FactIndex, FileState, Row
+from dshmem_core.store.indexer import item_checksum
+from dshmem_core.store.layout import CANDIDATES, FACTS, UNSORTED, new_file
+from dshmem_core.store.records import R
 from dshmem_core.store.view import View
 from dshmem_core.yamltext.list_file import YamlListFile
 from dshmem_core.yamltext.parse import Anchors
-
-_HEADERS = {
-    CANDIDATES: b"# dshmem: things that may be worth keeping. Edit freely.\n",
-    FACTS: b"# dshmem: facts. The last entry of a history is the current value. Edit freely.\n",
-}
-
-
-def new_file(name: str) -> bytes:
-    """What a list file starts with."""
-    return _HEADERS.get(name, _HEADERS[FACTS])
+from hookspecs.facts import Candidate, Fact
 
 
 class Transaction:
-    """A change in the making. Records that are added or saved show in `catalog` at once, and on disk at the end."""
+    """A change in the making, under the store's lock. It reaches the disk when the job that was given it returns.
 
-    def __init__(self, catalog: FactIndex, counter: Iterator[int], verified: dict[str, bytes | None]) -> None:
-        """`verified` has the files that were just read and found to be as indexed."""
-        self.catalog, self._counter = catalog, counter
-        self.view = View(catalog)
-        self.disk = catalog.disk
-        self._old, self._verified = verified, set(verified)
-        self._sheets: dict[str, YamlListFile] = {}
-        self._counts: dict[str, int] = {}
-        self._whole: dict[str, bytes | None] = {}
+    Records that are added, updated or removed show in `view` at once. Files that are replaced whole do not.
+    """
+
+    def __init__(
+        self, disk: Disk, fact_index: FactIndex, clock: Clock, serials: Iterator[int], verified: dict[str, bytes | None]
+    ) -> None:
+        """`serials` makes ids differ. `verified` has the files that were just read, and found to be as indexed."""
+        self.disk = disk
+        self.view = View(fact_index)
+        self._fact_index = fact_index
+        self._clock = clock
+        self._serials = serials
+
+        self._on_disk = dict(verified)
+        self._verified = set(verified)
+        self._replaced: dict[str, bytes | None] = {}
+        self._list_files: dict[str, YamlListFile] = {}
+        self._item_counts: dict[str, int] = {}
+        self._shortened: set[str] = set()
+
+    # Records
+
+    def new_id(self, prefix: str) -> str:
+        """An id that no record has, such as `mem-1792927799706-001`."""
+        while True:
+            milliseconds = int(self._clock.moment().timestamp() * 1000)
+            id = f"{prefix}-{milliseconds}-{next(self._serials) % 1000:03}"
+            if not self.view.has_id(id):
+                return id
+
+    def add(self, record: R) -> Row[R]:
+        """Append a new record to the file where it belongs."""
+        if isinstance(record, Candidate):
+            name = CANDIDATES
+        elif self.view.shards:
+            name = UNSORTED
+        else:
+            name = FACTS
+        list_file = self.list_file(name)
+        raw = new_raw(record, self._clock.now())
+        item_text = list_file.render(raw)
+        list_file.append(item_text)
+        position = self._item_counts[name]
+        self._item_counts[name] += 1
+        return self._index(name, position, item_text, _read_as(record, raw))
+
+    def update(self, row: Row[R], record: R) -> Row[R]:
+        """Change a stored record into `record`, with the smallest edit to its text."""
+        list_file = self.list_file(row.file)
+        if record == row.record:
+            return row
+        old_text = self._text_of(row)
+        try:
+            old_raw = list_file.read(old_text, Anchors())
+            raw = updated_raw(old_raw, row.record, record, self._clock.now())
+            item_text = list_file.edited(old_text, old_raw, raw)
+        except DamagedError as error:
+            raise self._refusal(row, str(error)) from error
+        list_file.replace(row.position, item_text)
+        self._fact_index.drop([row.number])
+        return self._index(row.file, row.position, item_text, _read_as(record, raw))
+
+    def remove(self, row: Row[R]) -> None:
+        """Take a record out of its file, with the comments inside it. Those that follow it stay."""
+        list_file = self.list_file(row.file)
+        list_file.replace(row.position, list_file.comments_above_next(self._text_of(row)))
+        self._fact_index.drop([row.number])
+        self._shortened.add(row.file)
+
+    def _text_of(self, row: Row[R]) -> bytes:
+        if not row.is_standalone:
+            raise self._refusal(row, "this record uses YAML anchors, so a change could reach others; change it by hand")
+        item_text = self.list_file(row.file).item_text(row.position)
+        if item_checksum(row.file, item_text) != row.checksum:
+            raise CacheDamaged("a cached record is not where the cache says")
+        return item_text
+
+    def _refusal(self, row: Row[R], why: str) -> StoreError:
+        line = self.list_file(row.file).line(row.position)
+        return StoreError(f"{row.file}, line {line}: {why}. Nothing was written.")
+
+    def _index(self, name: str, position: int, item_text: bytes, record: R) -> Row[R]:
+        return self._fact_index.add(name, position, item_checksum(name, item_text), record)
+
+    # Whole files
 
     def read(self, name: str) -> bytes | None:
-        """A file as it stands in this change, leaving aside `add` and `save`."""
-        if name not in self._old:
+        """A file's bytes, or what was `put` in their place; None if there is no such file."""
+        if name not in self._on_disk:
             try:
-                self._old[name] = self.catalog.disk.read(name)
+                self._on_disk[name] = self.disk.read(name)
             except DamagedError as error:
                 raise StoreError(f"{name}: {error}. Nothing was written.") from error
-        return self._whole.get(name, self._old[name])
+        return self._replaced.get(name, self._on_disk[name])
 
     def put(self, name: str, data: bytes | None) -> None:
-        """Replace a whole file; None takes it away."""
+        """Replace a whole file. None takes it away."""
         self.read(name)
-        self._whole[name] = data
+        self._replaced[name] = data
 
     def archive(self, name: str, data: bytes, day: str) -> str:
-        """Keep `data`, which was in file `name`, under `.archive/`; returns the new file's name."""
+        """Keep `data`, which was in the file `name`, under `.archive/`. Returns the new file's name."""
         stem, suffix = os.path.splitext(os.path.basename(name).lstrip("."))
-        target = self.catalog.disk.unused(f".archive/{stem}-{day}", suffix)
+        target = self.disk.unused(f".archive/{stem}-{day}", suffix)
         self.put(target, data)
         return target
 
     def list_file(self, name: str) -> YamlListFile:
-        """A list file, ready to edit. Refuses a damaged one."""
-        if name not in self._sheets:
-            state, data = self.catalog.files.get(name), self.read(name)
+        """A file of records, ready to edit. Raises StoreError if it is damaged, or is not as it was indexed."""
+        if name not in self._list_files:
+            state = self._fact_index.files.get(name)
+            data = self.read(name)
             if state and state.problem:
                 raise StoreError(f"{state.problem} Nothing was written; mend that file first.")
-            if name not in self._verified and (state and state.checksum) != (None if data is None else checksum(data)):
+            if name not in self._verified and not _is_as_indexed(data, state):
                 raise StoreError(EDITED.format(name))
-            self._sheets[name] = YamlListFile(data or new_file(name))
-            self._counts[name] = state.records if state else 0
-        return self._sheets[name]
+            self._list_files[name] = YamlListFile(data or new_file(name))
+            self._item_counts[name] = state.records if state else 0
+        return self._list_files[name]
 
     def drop_edits(self) -> None:
-        """Forget the edits to sheets, keeping only the files that were `put`; those are indexed at the next read."""
-        self._sheets.clear()
+        """Forget what was done to files of records through `list_file`, and keep only what was `put`."""
+        self._list_files.clear()
 
-    def new_id(self, prefix: str) -> str:
-        while True:
-            id = f"{prefix}-{time.time_ns() // 10**6}-{next(self._counter) % 1000:03}"
-            if not self.catalog.with_id(id):
-                return id
-
-    def add(self, raw: Raw) -> Row[Any]:
-        """Append a new fact, or a new candidate if it has a status."""
-        name = CANDIDATES if "status" in raw else UNSORTED if self.catalog.shards else FACTS
-        sheet = self.list_file(name)
-        sheet.append(piece := sheet.render(raw))
-        self._counts[name] += 1
-        return self._index(name, self._counts[name] - 1, raw, piece)
-
-    def update(self, row: Row[Any], edit: Callable[[Raw], Raw]) -> Row[Any]:
-        """Change a record to what `edit` makes of it as typed."""
-        sheet = self.list_file(row.file)
-        piece = sheet.item_text(row.position)
-        try:
-            if not row.digest:
-                raise DamagedError("this record uses YAML anchors, so a change could reach others; change it by hand")
-            if digest_of(row.file, piece) != row.digest:
-                raise sqlite3.DatabaseError("a cached record is not where the cache says")
-            old = sheet.read(piece, Anchors())
-            if (new := edit(old)) == old:
-                return row
-            piece = sheet.edited(piece, old, new)
-        except DamagedError as error:
-            raise StoreError(f"{row.file}, line {sheet.line(row.position)}: {error}. Nothing was written.") from error
-        sheet.replace(row.position, piece)
-        self.catalog.index.drop([row.number])
-        return self._index(row.file, row.position, new, piece)
-
-    def _index(self, name: str, position: int, raw: Raw, piece: bytes) -> Row[Any]:
-        return self.catalog.add(name, position, digest_of(name, piece), self.catalog.to_record(name, raw))
+    # For the store
 
     def commit(self) -> None:
-        edited = {name: sheet.content() for name, sheet in self._sheets.items() if name not in self._whole}
-        contents = {name: (self._old[name], data) for name, data in (edited | self._whole).items()}
-        for name, (_, data) in contents.items():
-            if len(data or b"") > MAX_FILE:
-                raise StoreError(f"{name} would pass the limit of 256 MB; run `dshmem organize` to shard it.")
-        self.catalog.disk.commit(contents)
+        """Write the files. The index is told of those that it is still true to; it finds the others changed."""
+        edited = {name: file.content() for name, file in self._list_files.items() if name not in self._replaced}
+        contents = {}
+        for name, data in (edited | self._replaced).items():
+            if data and len(data) > MAX_FILE:
+                raise StoreError(f"{name} would be {TOO_LARGE}; run `dshmem organize` to shard it.")
+            contents[name] = (self._on_disk[name], data)
+        self.disk.commit(contents)
+
         for name, data in edited.items():
-            if found := self.catalog.disk.signature(name):
-                self.catalog.files[name] = FileState(found, checksum(data), False, self._counts[name])
+            signature = self.disk.signature(name)
+            if signature and name not in self._shortened:  # there, the records after a removed one have moved up
+                self._fact_index.files[name] = FileState(signature, checksum(data), False, self._item_counts[name])
+
+
+def _is_as_indexed(data: bytes | None, state: FileState | None) -> bool:
+    if data is None or state is None:
+        return data is None and state is None
+    return checksum(data) == state.checksum
+
+
+def _read_as(record: R, raw: Raw) -> R:
+    """What we wrote for a record, read as a later process will read it."""
+    if isinstance(record, Fact):
+        return to_fact(raw)
+    return to_candidate(raw)

@@ -1,12 +1,14 @@
 """The one way to ask the store: `View` answers with facts, candidates, and selections of them to narrow further."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
 
 from dshmem_core.base.projects import Project
 from dshmem_core.store import labels
-from dshmem_core.store.fact_index import FactIndex, R, Row
+from dshmem_core.store.fact_index import FactIndex, Row
+from dshmem_core.store.formats import STATUSES
+from dshmem_core.store.records import R
 from dshmem_core.store.scope import ALL_PROJECTS, USER, Resolution, Scope
 from dshmem_core.store.selection import Selection
 from hookspecs.facts import Candidate, Fact
@@ -27,14 +29,16 @@ class View:
         self._fact_index = fact_index
         self._index = fact_index.index
 
-    def __getattr__(self, name: str) -> Any:  # for callers that are not on this API yet
-        return getattr(self._fact_index, name)
+    @property
+    def version(self) -> object:
+        """A value that stays equal for as long as no record changes and no file is damaged or mended."""
+        return self._index.version, self.problems
 
     # Selections
 
     def facts(self, scope: Scope = ALL_PROJECTS) -> Selection[Fact]:
         """The facts in a scope, retired ones too."""
-        return self._select(Fact, scope, labels.CURRENT, labels.RETIRED)
+        return self.records(Fact, scope)
 
     def current_facts(self, scope: Scope = ALL_PROJECTS) -> Selection[Fact]:
         return self._select(Fact, scope, labels.CURRENT)
@@ -46,21 +50,27 @@ class View:
         """The candidates in a scope that have this status."""
         return self._select(Candidate, scope, status)
 
+    def records(self, kind: type[R], scope: Scope = ALL_PROJECTS) -> Selection[R]:
+        """All the facts or all the candidates in a scope, whatever their state."""
+        if kind is Fact:
+            return self._select(kind, scope, labels.CURRENT, labels.RETIRED)
+        return self._select(kind, scope, *STATUSES)
+
     def _select(self, kind: type[R], scope: Scope, *states: str) -> Selection[R]:
-        numbers = self._index.labelled(*states)
-        if scope.projects is not None:
-            numbers &= self._index.labelled(*map(labels.project, scope.projects))
-        return Selection(self._fact_index, kind, numbers)
+        return Selection(self._fact_index, kind, self._index.labelled(*states)).within(scope)
 
     # Single records
 
     def by_id(self, kind: type[R], id: str) -> list[Row[R]]:
         """The facts or the candidates with this id, newest first. There are several if a person has copied one."""
-        return self._fact_index.with_id(id, kind)
+        return self._fact_index.with_id(kind, id)
+
+    def has_id(self, id: str) -> bool:
+        return bool(self._index.documents.with_id(id))
 
     def by_subject(self, kind: type[R], subject: str, scope: Scope = ALL_PROJECTS) -> list[Row[R]]:
         """The facts or the candidates in a scope that have this subject, however it is spelt; newest first."""
-        return [row for row in self._fact_index.named(subject, kind) if scope.includes(row.record)]
+        return [row for row in self._fact_index.with_subject(kind, subject) if scope.includes(row.record)]
 
     def resolve(self, subject: str, project: Project) -> Resolution:
         """What a subject stands for in a project."""
@@ -70,18 +80,29 @@ class View:
             user=[row for row in rows if row.record.project == USER],
         )
 
-    def is_shadowed(self, fact: Fact, project: Project) -> bool:
-        """Whether this is a fact of the user's for which the project has a value of its own."""
-        if fact.project != USER or not project.name:
-            return False
-        return self.resolve(fact.subject, project).shadows_user
+    def shadowed(self, facts: Iterable[Fact], project: Project) -> list[Fact]:
+        """Those of `facts` that are the user's, and for which the project has a value of its own."""
+        if not self.current_facts(Scope(project.names)):
+            return []
+        return [fact for fact in facts if fact.project == USER and self.resolve(fact.subject, project).shadows_user]
+
+    def project_names(self) -> list[str]:
+        """The names under which records are stored, in order, without that of the user's."""
+        used = [label for label in self._index.labels(labels.PROJECT) if self._index.labelled(label)]
+        names = [label.removeprefix(labels.PROJECT) for label in used]
+        return [name for name in names if name != USER]
 
     # The files
 
     @property
     def problems(self) -> list[str]:
         """A sentence for each damaged file, with its line."""
-        return self._fact_index.problems
+        return sorted(self.damaged_files.values())
+
+    @property
+    def damaged_files(self) -> dict[str, str]:
+        """The same sentences, by the name of the file."""
+        return {name: state.problem for name, state in self._fact_index.files.items() if state.problem}
 
     @property
     def shards(self) -> list[str]:
@@ -100,25 +121,25 @@ class View:
 
     def facts_in(self, file: str) -> Iterator[Row[Fact]]:
         """The readable facts of one file, in its order."""
-        return self._fact_index.in_file(file)
+        return self._fact_index.in_file(Fact, file)
 
     def ids_in(self, file: str) -> list[tuple[str, bool]]:
         """For each of those, its id and whether it `is_standalone`. This is much quicker than `facts_in`."""
-        return [(id, bool(digest)) for _, _, id, digest in self._fact_index.places(file)]
+        return [(place.id, bool(place.checksum)) for place in self._index.documents.places(file)]
 
     # For `doctor` and the web page
 
     def with_secrets(self, count: int) -> list[Row[Fact] | Row[Candidate]]:
         """The newest records in whose files a secret stands unmasked."""
         numbers = self._index.newest(self._index.labelled(labels.SECRET), count)
-        return list(self._fact_index.rows(numbers))
+        return [*self._fact_index.with_numbers(Fact, numbers), *self._fact_index.with_numbers(Candidate, numbers)]
 
     def duplicates(self) -> Iterator[Duplicates]:
-        for id in self._index.repeated("id"):
+        for id in self._index.documents.repeated("id"):
             rows = self.by_id(Fact, id)
             if len(rows) > 1:
                 yield Duplicates("id", id, rows)
-        for subject in self._index.repeated("key"):
+        for subject in self._index.documents.repeated("key"):
             by_project = defaultdict(list)
             for row in self.by_subject(Fact, subject):
                 by_project[row.record.project].append(row)

@@ -12,10 +12,10 @@ def check_command(name: str, **keywords: Any) -> None:
     """Check that a plugin builds a click command that has help, under a name that dshmem does not use itself."""
     import click
 
-    from dshmem_core.cli.commands import BUILT_IN
+    from dshmem_core.cli.commands import COMMANDS
 
     with temporary_memory(**keywords) as memory:
-        taken = {*BUILT_IN, *(tool["name"].removeprefix("memory_") for tool in memory.tools)}
+        taken = {*COMMANDS, *(tool["name"].removeprefix("memory_") for tool in memory.tools)}
         assert name not in taken, f"dshmem's own {name} command would run instead"
         command = runtime_of(memory).plugins.get(COMMAND, Choice(name))
     assert isinstance(command, click.Command), f"Its build must return a click.Command, not {command!r:.80}"

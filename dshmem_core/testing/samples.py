@@ -65,4 +65,4 @@ def clean_data(result: Result) -> dict[str, Any]:
 
 def runtime_of(memory: Memory) -> Runtime:
     """The memory's parts, for a check that calls a plugin directly."""
-    return memory._runtimes.current()
+    return memory._runtime()

@@ -1,145 +1,108 @@
-"""The tools that write one fact or candidate, and what they answer."""
+"""The tool `memory_note`, which creates a fact or gives it a version, and the words for what it did."""
 
-from collections.abc import Callable, Sequence
+from typing import Annotated, Literal
 
-from dshmem_core.base import replies
 from dshmem_core.base.errors import InputError
-from dshmem_core.base.masking import MASKED_NOTICE, mask
+from dshmem_core.base.masking import MASKED_NOTICE
+from dshmem_core.base.projects import Project
+from dshmem_core.base.replies import reply, statement
 from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store import notes
-from dshmem_core.store.fact_index import FactIndex
+from dshmem_core.store.fields import LongText, ShortText
+from dshmem_core.store.records import fact_data
+from dshmem_core.store.scope import Scope
 from dshmem_core.store.transaction import Transaction
-from dshmem_core.tools import wording
-from hookspecs.facts import Candidate, Fact, Version
-from hookspecs.tools import Result
+from dshmem_core.store.view import View
+from dshmem_core.tools.arguments import ADD_TAG, Date, Reason, Source, Tags
+from hookspecs.facts import Fact, Version
+from hookspecs.tools import Help, Result, tool
 
-_SUGGEST_AT = 3
-
-
-def _write(caller: CallContext, job: Callable[[Transaction], Result]) -> Result:
-    def with_warnings(change: Transaction) -> Result:
-        text, data, _ = job(change)
-        return replies.reply([text, MASKED_NOTICE * data.get("masked", False)], data, change.catalog.problems)
-
-    return caller.runtime.store.write(with_warnings)
-
-
-def _noted(noted: notes.Noted) -> Result:
-    fact = noted.fact
-    now = replies.statement(fact.fact, fact.value, 300)
-    text = {
-        "created": f"Created {now}",
-        "changed": f'Changed {now} (was "{one_line(noted.previous or "", 300)}")',
-        "retired": f"Retired {now}",
-        "unchanged": f"Unchanged {now}",
-        "earlier": f"Added to the history; the current value stays {now}",
-        "yielded": f"Unchanged, since only a note without `date` replaces a value typed by hand: {now}",
-    }[noted.status]
-    text += f" [{one_line(fact.id)}; {f'project {one_line(fact.project)}' if fact.project else 'applies everywhere'}]"
-    if noted.shadows:
-        text += (
-            f'\nHere it shadows the user\'s value "{one_line(noted.shadows.value, 300)}". To change that everywhere,'
-            f' note it with scope "user" or id {one_line(noted.shadows.id)}.'
-        )
-    status = {"earlier": "backdated", "yielded": "unchanged"}.get(noted.status, noted.status)
-    return Result(
-        text, wording.fact_data(fact) | {"status": status, "previous": noted.previous, "masked": noted.masked}
-    )
+_SHOWN_BYTES = 300  # of a value in a reply to a write
+_HEADLINES = {
+    "created": "Created {now}",
+    "changed": 'Changed {now} (was "{previous}")',
+    "retired": "Retired {now}",
+    "unchanged": "Unchanged {now}",
+    "backdated": "Added to the history; the current value stays {now}",
+    "yielded": "Unchanged, since only a note without `date` replaces a value typed by hand: {now}",
+}
 
 
+@tool(example='"release branch" stable --tag git')
 def note(
-    caller: CallContext,
-    fact: str = "",
-    value: str = "",
-    id: str = "",
-    tags: Sequence[str] = (),
-    note: str = "",
-    source: Sequence[str] = (),
-    scope: str = "",
-    date: str = "",
-    retire: bool = False,
+    context: CallContext,
+    fact: Annotated[ShortText, Help("Short subject")] = "",
+    value: Annotated[LongText, Help("Its value now")] = "",
+    *,
+    id: Annotated[ShortText, Help("Change this very fact")] = "",
+    tags: Annotated[Tags, Help('"pinned" always shows', ADD_TAG)] = (),
+    note: Reason = "",
+    source: Source = "",
+    scope: Annotated[Literal["user", "project"] | None, Help(person="Everywhere (user), or in this project.")] = None,
+    date: Annotated[Date, Help("YYYY-MM-DD, for a past value")] = "",
+    retire: Annotated[bool, Help("It no longer holds")] = False,
 ) -> Result:
-    clock = caller.runtime.clock
-    if not (fact.strip() or id):
+    """Remember a lasting fact. The same subject gets a new version. Use scope "user" for personal preferences.
+
+    It is on disk when this returns.
+    """
+    clock = context.runtime.clock
+    if not fact.strip() and not id:
         raise InputError("memory_note needs fact (the subject), or the id of a fact.")
-    if not (value.strip() or retire):
+    if not value.strip() and not retire:
         raise InputError("memory_note needs value, unless retire is true.")
-    if scope == "project" and not (caller.project.name or id):
+    if scope == "project" and not context.project.name and not id:
         raise InputError(
             'scope is "project", but this call comes from no project; use "user", or name a project folder.'
         )
-    if date > clock.today():
+    if date and date > clock.today():
         raise InputError(f"date {date} is in the future; it is the day on which the value became true.")
 
-    def job(change: Transaction) -> Result:
-        now = clock.now()
-        version = Version(value, date or clock.day(now), note, "" if date else now, retired=retire)
-        draft = Fact(id, fact, (version,), tuple(tags), source=tuple(source))
-        result = _noted(noted := notes.note(change, clock, draft, caller.project, scope=scope, live=not date))
-        named = [] if noted.fact.project else [row.record for row in change.catalog.named(noted.fact.fact)]
-        own = [one.project for one in named if one.project and not one.retired]
-        if own := [name for name in own if name in caller.project.names or not caller.project.name]:
-            keeps = (
-                f"The project {one_line(own[0])} keeps its own value; change or retire that one there, or by its id."
-            )
-            return result._replace(text=f"{result.text}\n{keeps}")
-        return result
+    def write(transaction: Transaction) -> Result:
+        now = clock.now()  # under the lock, so that times rise in the order of the file
+        version = Version(value, date=date or clock.day(now), note=note, at="" if date else now, retired=retire)
+        draft = Fact(id, fact, (version,), tags=tuple(tags), source=(source,))
+        noted = notes.note(transaction, clock, draft, context.project, scope=scope or "", live=not date)
+        lines = [*noted_lines(noted), *_kept_by_a_project(transaction.view, noted.fact, context.project)]
+        return write_reply(transaction, lines, noted_data(noted))
 
-    return _write(caller, job)
+    return context.runtime.store.write(write)
 
 
-def candidate(
-    caller: CallContext, fact: str, tags: Sequence[str] = (), note: str = "", source: Sequence[str] = ()
-) -> Result:
-    def job(change: Transaction) -> Result:
-        draft = Candidate("", fact, tags=tuple(tags), source=tuple(source), note=note)
-        held, masked = notes.propose(change, caller.runtime.clock, draft, caller.project)
-        text = f"Candidate, {held.status}: {wording.candidate_line(held)[2:]}"
-        if held.count >= _SUGGEST_AT and held.status == "pending":
-            text += "\nIt keeps coming up: consider memory_promote."
-        return Result(text, wording.candidate_data(held) | {"masked": masked})
-
-    return _write(caller, job)
+def write_reply(transaction: Transaction, lines: list[str], data: dict[str, object]) -> Result:
+    """The reply to a write, which also tells of a masked secret and of damaged files."""
+    if data.get("masked"):
+        lines = [*lines, MASKED_NOTICE]
+    return reply(lines, data, transaction.view.problems)
 
 
-def promote(caller: CallContext, id: str = "", fact: str = "", value: str = "", tags: Sequence[str] = ()) -> Result:
-    if not (id or fact.strip()):
-        raise InputError("memory_promote needs the candidate's id, or its text as fact.")
-
-    def job(change: Transaction) -> Result:
-        row = notes.find_candidate(change.catalog, caller.project, id, mask(fact))
-        if row.record.status == "promoted":
-            return Result(
-                f"{one_line(row.record.id)} was already promoted.", {"status": "unchanged", "candidate": row.record.id}
-            )
-        text, data, _ = _noted(notes.promote(change, caller.runtime.clock, row, value, tuple(tags)))
-        return Result(f"Promoted {one_line(row.record.id)}. {text}", data | {"candidate": row.record.id})
-
-    return _write(caller, job)
+def noted_data(noted: notes.Noted) -> dict[str, object]:
+    status = "unchanged" if noted.status == "yielded" else noted.status
+    return fact_data(noted.fact) | {"status": status, "previous": noted.previous, "masked": noted.masked}
 
 
-def reject(caller: CallContext, id: str) -> Result:
-    def job(change: Transaction) -> Result:
-        row = notes.find_candidate(change.catalog, caller.project, id, "")
-        if row.record.status == "promoted":
-            raise InputError(f"{id} is a fact by now; retire the fact instead.")
-        held = notes.set_status(change, row, "rejected", rejected_at=caller.runtime.clock.now())
-        return Result(f"Rejected {wording.candidate_line(held)[2:]}", wording.candidate_data(held))
+def noted_lines(noted: notes.Noted) -> list[str]:
+    fact = noted.fact
+    headline = _HEADLINES[noted.status].format(
+        now=statement(fact.subject, fact.value, _SHOWN_BYTES), previous=one_line(noted.previous or "", _SHOWN_BYTES)
+    )
+    place = f"project {one_line(fact.project)}" if fact.project else "applies everywhere"
+    lines = [f"{headline} [{one_line(fact.id)}; {place}]"]
+    if noted.shadows:
+        lines.append(
+            f'Here it shadows the user\'s value "{one_line(noted.shadows.value, _SHOWN_BYTES)}".'
+            f' To change that everywhere, note it with scope "user" or id {one_line(noted.shadows.id)}.'
+        )
+    return lines
 
-    return _write(caller, job)
 
-
-def candidates(caller: CallContext, limit: int, all_projects: bool) -> Result:
-    def job(catalog: FactIndex) -> Result:
-        ids = catalog.index.labelled("pending")
-        if caller.project.name and not all_projects:
-            ids &= catalog.visible(caller.project.names)
-        held = catalog.corpus(ids).records(catalog.index.newest(ids, limit))
-        lines = [replies.plural(len(ids), "pending candidate") + f", the newest {limit}" * (len(ids) > limit) + "."]
-        for one in held:
-            lines += [wording.candidate_line(one), one.quote and f'  "{one_line(one.quote)}" {one_line(one.ref)}']
-        data = {"total": len(ids), "candidates": [*map(wording.candidate_data, held)]}
-        return replies.reply(lines, data, catalog.problems)
-
-    return caller.runtime.store.read(job)
+def _kept_by_a_project(view: View, fact: Fact, project: Project) -> list[str]:
+    """A warning, if a change to the user's fact does not reach a project that the caller may have in mind."""
+    if fact.project:
+        return []
+    for row in view.by_subject(Fact, fact.subject, Scope.for_search(project)):
+        if row.record.project and not row.record.retired:
+            name = one_line(row.record.project)
+            return [f"The project {name} keeps its own value; change or retire that one there, or by its id."]
+    return []

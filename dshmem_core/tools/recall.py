@@ -1,149 +1,201 @@
-"""Recall of facts: what may be found, running the strategy, and the reply."""
+"""The tool `memory_recall`, which finds facts."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple
 
-from pyroaring import FrozenBitMap
-
-from dshmem_core.base import replies
 from dshmem_core.base.projects import Project
+from dshmem_core.base.replies import REPLY_BYTES, plural, reply, within_budget
 from dshmem_core.base.text import fold, one_line
-from dshmem_core.cache.corpus import IndexCorpus
 from dshmem_core.runtime.registry import RECALL
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store import history
-from dshmem_core.store.fact_index import FactIndex
-from dshmem_core.tools import wording
+from dshmem_core.store.records import R, candidate_data, fact_data
+from dshmem_core.store.scope import Scope
+from dshmem_core.store.selection import Selection
+from dshmem_core.store.view import View
+from dshmem_core.tools.arguments import MAX_HITS, AllProjects, Date, Limit, QueryText, Tags
+from dshmem_core.tools.searching import Found, Match, search
+from dshmem_core.tools.staleness import STALE, may_be_stale
+from dshmem_core.tools.wording import describe_candidate, describe_hit
 from hookspecs.facts import Candidate, Fact
-from hookspecs.recall import Hit, Query, RecallStrategy
-from hookspecs.tools import Result
+from hookspecs.recall import Query, RecallStrategy
+from hookspecs.tools import Help, Result, tool
+
+NEXT_STEPS = "Try fewer and rarer words, then `tags`, then memory_brief. No hits does not mean never recorded."
 
 _CANDIDATES_SHOWN = 3
+_HIT_BYTES = 600  # what a hit takes beside its value, and the least that its value gets
 
 
-class Found(NamedTuple):
-    """The best records with their hits, and how many matched in all."""
+class Request(NamedTuple):
+    """What is looked for. The fields are the tool's arguments."""
 
-    records: list[Any]
-    hits: list[Hit]
-    total: int
+    query: str = ""
+    tags: Sequence[str] = ()
+    limit: int = 20
+    as_of: str = ""
 
 
 class _Answer(NamedTuple):
-    """The facts found, the hits in other projects, matching candidates, and the places of facts shadowed here."""
+    """All that the store has for a request."""
 
-    found: Found
+    facts: Found[Fact]
+
+    shadowed: list[Fact]
+    """Those of them that are the user's, and for which this project has its own value."""
+
     elsewhere: int
-    held: list[Candidate]
-    shadowed: set[int]
+    """How many facts of other projects match."""
+
+    candidates: list[Candidate]
+    problems: list[str]
 
 
-def search(strategy: RecallStrategy, query: Query, corpus: IndexCorpus, first: Iterable[int] = ()) -> Found:
-    """Run a strategy, and keep of its answer only real documents of the corpus, each once, best first."""
-    if not corpus.ids:
-        return Found([], [], 0)
-    best = {number: Hit(number, 0) for number in first}
-    for hit in sorted(strategy.recall(query, corpus), key=lambda hit: -hit.score):
-        if hit.id not in best and hit.id in corpus.ids:
-            best[hit.id] = hit
-    hits = [hit for hit in best.values() if hit.strong or not query.automatic][: query.limit]
-    return Found(corpus.records([hit.id for hit in hits]), hits, min(len(best) + corpus.left_out, len(corpus)))
-
-
-def _listing(catalog: FactIndex, ids: FrozenBitMap, limit: int) -> Found:
-    numbers = catalog.index.newest(ids, limit)
-    return Found(catalog.corpus(ids).records(numbers), [Hit(number, 0) for number in numbers], len(ids))
-
-
-def _filtered(catalog: FactIndex, ids: FrozenBitMap, tags: Sequence[str], as_of: str) -> FrozenBitMap:
-    index = catalog.index
-    if tags:
-        ids &= index.labelled(*(f"tag:{fold(tag)}" for tag in tags))
-    if as_of:
-        ids &= index.labelled(*(label for label in index.labels("day:") if label <= f"day:{as_of}"))
-    return ids
-
-
-def is_shadowed(catalog: FactIndex, fact: Fact, projects: Sequence[str]) -> bool:
-    """Whether this project has its own value for a fact of the user's."""
-    named = catalog.named(fact.fact) if projects and not fact.project else ()
-    return any(row.record.project in projects and not row.record.retired for row in named)
-
-
+@tool(read_only=True, example='"which branch do we release from?" --as-of 2026-03-31')
 def recall(
-    caller: CallContext,
-    query: str = "",
-    tags: Sequence[str] = (),
-    limit: int = 20,
-    as_of: str = "",
-    all_projects: bool = False,
-    only_project: str | None = None,
+    context: CallContext,
+    query: QueryText = "",
+    *,
+    tags: Annotated[Tags, Help("Any of", "Only facts with this tag; repeat it for any of several.")] = (),
+    limit: Annotated[Limit, Help("Default 20, at most 100")] = 20,
+    as_of: Annotated[Date, Help("YYYY-MM-DD: the values on that day")] = "",
+    all_projects: AllProjects = False,
 ) -> Result:
-    runtime, project = caller.runtime, caller.project
-    warnings: list[str] = []
-
-    def find(strategy: RecallStrategy, catalog: FactIndex, ids: FrozenBitMap, limit: int) -> Found:
-        if not query.strip():
-            return _listing(catalog, ids, limit)
-        named = ids & FrozenBitMap([row.number for row in catalog.with_id(query)])
-        if named and not catalog.index.containing(fold(query), ids):
-            return _listing(catalog, named, limit)
-        return search(strategy, Query(query, limit), catalog.corpus(ids), first=named)
-
-    def answer(strategy: RecallStrategy, catalog: FactIndex) -> _Answer:
-        warnings[:] = catalog.problems
-        facts = here = _filtered(catalog, catalog.fact_numbers(), tags, as_of)
-        pending = _filtered(catalog, catalog.index.labelled("pending"), tags, as_of)
-        if only_project is not None:
-            facts = here = facts & catalog.index.labelled(f"project:{only_project}")
-        elif project.name and not all_projects:
-            visible = catalog.visible(project.names)
-            here, pending = facts & visible, pending & visible
-        found = find(strategy, catalog, here, limit)
-        elsewhere = find(strategy, catalog, facts - here, 0).total if len(facts) > len(here) else 0
-        held = find(strategy, catalog, pending, _CANDIDATES_SHOWN).records if pending and (query or tags) else []
-        own = project.names if project.name and catalog.index.labelled(*(f"project:{n}" for n in project.names)) else ()
-        shadowed = {i for i, fact in enumerate(found.records) if is_shadowed(catalog, fact, own)}
-        return _Answer(found, elsewhere, held, shadowed)
-
-    answered = runtime.with_fallback(
-        RECALL, lambda strategy: runtime.store.read(lambda catalog: answer(strategy, catalog)), warnings
-    )
-    return _reply(answered, project, query, as_of, warnings)
+    """Search remembered facts and their history, by words or a whole question. No query lists them."""
+    scope = Scope.for_search(context.project, all_projects=all_projects)
+    return recall_in(context, scope, Request(query, tags, limit, as_of))
 
 
-def _reply(answer: _Answer, project: Project, query: str, as_of: str, warnings: list[str]) -> Result:
-    found, elsewhere, held, shadowed = answer
-    entries, hits, values = [], [], []
-    room, folded = max(600, replies.REPLY_BYTES // (len(found.hits) or 1) - 600), fold(query)
-    for i in _project_first(found.records, shadowed):
-        fact, hit = found.records[i], found.hits[i]
-        version = history.as_of(fact, as_of) if as_of else fact.history[-1]
-        label = f" (project {one_line(fact.project)})" if fact.project and fact.project not in project.names else ""
-        label += " (the user's value; this project has its own)" * (i in shadowed)
-        entries.append(wording.fact_lines(fact, version, label, room, folded))
-        hits.append(wording.fact_data(fact, version) | {"strong": bool(hit.strong)})
-        values.append(version.value)
-    shown = replies.within_budget(entries)
-    subjects = [str(hit["fact"]) for hit in hits[: len(shown)]]
-    place = f" as of {as_of}" * bool(as_of) + f" (project {one_line(project.name)})" * bool(project.name)
-    lines = [f"{replies.plural(found.total, 'fact')}{place}:" if shown else f"No facts match{place}.", *shown]
-    if left_out := found.total - len(shown):
-        lines.append(f"{left_out:,} more left out; narrow with rarer words or `tags`, or raise `limit` (up to 100).")
-    if elsewhere:
-        lines.append(f"{replies.plural(elsewhere, 'hit')} in other projects; `all_projects` shows them.")
-    if held:
-        lines += ["Unconfirmed candidates:", *map(wording.candidate_line, held)]
-    if not any(hit.strong for hit in found.hits):
-        lines.append("These are only weak matches. " * bool(shown) + wording.NEXT_STEPS)
-    if wording.may_be_stale([*subjects, *values[: len(shown)]], subjects):
-        lines.append(wording.STALE)
-    data = {"total": found.total, "hits": hits, "other_projects": elsewhere}
-    return replies.reply(lines, data | {"candidates": [*map(wording.candidate_data, held)]}, warnings)
+def recall_in(context: CallContext, scope: Scope, request: Request) -> Result:
+    """The reply to a request for the facts in a scope."""
+    runtime = context.runtime
+    failures: list[str] = []
+
+    def ask(strategy: RecallStrategy) -> _Answer:
+        return runtime.store.read(lambda view: _answer(view, strategy, context.project, scope, request))
+
+    answer = runtime.with_fallback(RECALL, ask, failures)
+    return _reply(answer, context.project, request, [*answer.problems, *failures])
 
 
-def _project_first(facts: list[Fact], shadowed: set[int]) -> list[int]:
-    """An order that keeps the ranking, but puts a shadowed fact after the one that shadows it."""
-    last = {fold(fact.fact): i for i, fact in enumerate(facts) if fact.project} if shadowed else {}
-    moved = {i: max(i, last.get(fold(facts[i].fact), i) + 0.5) for i in shadowed}
-    return sorted(range(len(facts)), key=lambda i: moved.get(i, i))
+def _answer(view: View, strategy: RecallStrategy, project: Project, scope: Scope, request: Request) -> _Answer:
+    everywhere = _filtered(view.facts(), request)
+    here = everywhere.within(scope)
+    found = _find(strategy, here, request.query, request.limit)
+    shadowed = view.shadowed(found.records, project)
+
+    elsewhere = 0
+    if len(everywhere) > len(here):
+        elsewhere = _find(strategy, everywhere.without(here), request.query, limit=0).total
+
+    candidates = []
+    if request.query or request.tags:
+        pending = _filtered(view.candidates(scope), request)
+        candidates = _find(strategy, pending, request.query, _CANDIDATES_SHOWN).records
+    return _Answer(found, shadowed, elsewhere, candidates, view.problems)
+
+
+def _filtered(records: Selection[R], request: Request) -> Selection[R]:
+    if request.tags:
+        records = records.tagged(*request.tags)
+    if request.as_of:
+        records = records.known_on(request.as_of)
+    return records
+
+
+def _find(strategy: RecallStrategy, records: Selection[R], query: str, limit: int) -> Found[R]:
+    """What matches a query. No query matches all, and a record's id matches that record."""
+    if not records:
+        return Found([], 0)
+    if not query.strip():
+        return _listing(records, limit)
+    corpus = records.corpus()
+    named = records.with_id(query)
+    if not named:
+        return search(strategy, Query(query, limit), corpus)
+    if not corpus.containing(fold(query)):  # so it was meant as an id and as nothing else
+        return _listing(named, limit)
+    return search(strategy, Query(query, limit), corpus, first=named.corpus().ids)
+
+
+def _listing(records: Selection[R], limit: int) -> Found[R]:
+    return Found([Match(record) for record in records.newest(limit)], len(records))
+
+
+def _reply(answer: _Answer, project: Project, request: Request, warnings: list[str]) -> Result:
+    found = answer.facts
+    value_bytes = max(_HIT_BYTES, REPLY_BYTES // max(len(found.matches), 1) - _HIT_BYTES)
+    folded_query = fold(request.query)
+    entries = []
+    hits: list[dict[str, Any]] = []
+    for fact, strong in _project_first(found.matches, answer.shadowed):
+        version = history.as_of(fact, request.as_of) if request.as_of else fact.history[-1]
+        remark = _remark(fact, project, answer.shadowed)
+        entries.append(describe_hit(fact, version, remark=remark, value_bytes=value_bytes, folded_query=folded_query))
+        hits.append(fact_data(fact, version) | {"strong": strong})
+
+    shown = within_budget(entries)
+    shown_hits = hits[: len(shown)]
+    is_stale = may_be_stale([hit["fact"] for hit in shown_hits], [hit["value"] for hit in shown_hits])
+    lines = [heading(found.total, project.name, request.as_of) + (":" if shown else "."), *shown]
+    if found.total > len(shown):
+        left_out = found.total - len(shown)
+        lines.append(
+            f"{left_out:,} more left out; narrow with rarer words or `tags`, or raise `limit` (up to {MAX_HITS})."
+        )
+    if answer.elsewhere:
+        lines.append(f"{plural(answer.elsewhere, 'hit')} in other projects; `all_projects` shows them.")
+    if answer.candidates:
+        lines.append("Unconfirmed candidates:")
+        lines += [f"- {describe_candidate(candidate)}" for candidate in answer.candidates]
+    if not shown:
+        lines.append(NEXT_STEPS)
+    elif not found.has_strong_match:
+        lines.append(f"These are only weak matches. {NEXT_STEPS}")
+    if is_stale:
+        lines.append(STALE)
+
+    data = {
+        "total": found.total,
+        "hits": hits,
+        "other_projects": answer.elsewhere,
+        "candidates": [candidate_data(candidate) for candidate in answer.candidates],
+        "project": project.name or None,
+        "as_of": request.as_of or None,
+        "may_be_stale": is_stale,
+    }
+    return reply(lines, data, warnings)
+
+
+def heading(total: int, project_name: str, as_of: str) -> str:
+    """Such as "3 facts as of 2026-03-31 (project example.org/shop)"."""
+    text = plural(total, "fact") if total else "No facts match"
+    if as_of:
+        text += f" as of {as_of}"
+    if project_name:
+        text += f" (project {one_line(project_name)})"
+    return text
+
+
+def _remark(fact: Fact, project: Project, shadowed: list[Fact]) -> str:
+    """What keeps the model from taking a fact for one that holds here."""
+    if not Scope.of(project).includes(fact):
+        return f" (project {one_line(fact.project)})"
+    if fact in shadowed:
+        return " (the user's value; this project has its own)"
+    return ""
+
+
+def _project_first(matches: list[Match[Fact]], shadowed: list[Fact]) -> list[Match[Fact]]:
+    """The same order, except that a shadowed fact comes after the projects' facts of its subject."""
+    if not shadowed:
+        return matches
+    last_place = {fold(match.record.subject): place for place, match in enumerate(matches) if match.record.project}
+
+    def rank(place: int) -> float:
+        fact = matches[place].record
+        if fact in shadowed:
+            return max(place, last_place.get(fold(fact.subject), place) + 0.5)
+        return place
+
+    return [matches[place] for place in sorted(range(len(matches)), key=rank)]

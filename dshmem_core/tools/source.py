@@ -1,95 +1,183 @@
-"""The way back to the details: opening a ref, and searching past sessions."""
+"""The tool `memory_source`, the way back to the details: it opens a ref, or searches past sessions."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
-from dshmem_core.base import replies
 from dshmem_core.base.errors import InputError, StoreError
 from dshmem_core.base.projects import Project
+from dshmem_core.base.replies import REPLY_BYTES, plural, reply, within_budget
 from dshmem_core.base.text import fold, one_line, split_terms
 from dshmem_core.runtime.registry import RECALL
 from dshmem_core.runtime.runtime import CallContext
-from dshmem_core.store.codec import evidence_of
-from dshmem_core.store.fact_index import FactIndex
-from dshmem_core.tools.recall import search
-from hookspecs.facts import Fact
+from dshmem_core.store.fields import ShortText
+from dshmem_core.store.records import evidence_of
+from dshmem_core.store.view import View
+from dshmem_core.tools.arguments import AllProjects, Limit, QueryText
+from dshmem_core.tools.searching import Found, search
+from hookspecs.facts import Candidate, Fact
 from hookspecs.hosts import Message
 from hookspecs.recall import Query, RecallStrategy
-from hookspecs.tools import Result
+from hookspecs.tools import Help, Result, tool
+
+if TYPE_CHECKING:
+    from dshmem_core.store.messages import PastMessage
+
+_MAX_SEQ_DIGITS = 18
+_MIN_TEXT_BYTES = 600  # of each message that is shown
+_LINE_BYTES = 200  # what a message's line takes beside its text
 
 
-def _data(key: str, message: Message) -> dict[str, Any]:
-    data = {"ref": f"{key}#{message.seq}", "role": message.role, "time": message.time, "text": message.text}
-    return data | ({"name": message.name} if message.name else {})
+class _Cited(NamedTuple):
+    """A message as a reply gives it."""
+
+    ref: str
+    role: str
+    time: str
+    text: str
+    name: str = ""
+
+    @classmethod
+    def of(cls, session: str, message: Message) -> "_Cited":
+        return cls(f"{session}#{message.seq}", message.role, message.time, message.text, message.name)
+
+    def data(self) -> dict[str, str]:
+        data = self._asdict()
+        if not self.name:
+            del data["name"]
+        return data
 
 
-def _lines(messages: list[dict[str, Any]], query: str = "") -> list[str]:
-    """A line for each message. The first gets most room, and a long one is shown from near what was asked for."""
-    lines, terms = list[str](), sorted(split_terms(fold(query)), key=len, reverse=True)
-    for message in messages:
-        text, room = message["text"], max(600, replies.REPLY_BYTES // (len(messages) + 1) * (1 if lines else 2) - 200)
-        if len(text) * 3 > room:
-            start = next((at for term in terms if (at := text.lower().find(term)) >= 0), 0) - room // 8
-            text = f"…{text[start:]}" if start > room // 8 else text
-        who = one_line(f"{message['ref']} {message['time'][:16]}Z {message.get('name') or message['role']}")
-        lines.append(f"- [{who}] {one_line(text, room)}")
-    return replies.within_budget(lines)
-
-
-def _stored_quotes(catalog: FactIndex, ref: str) -> list[dict[str, Any]]:
-    quotes = {}
-    for row in catalog.rows(catalog.index.labelled(f"ref:{ref}")):
-        for entry in evidence_of(row.record):
-            if entry.ref == ref and entry.quote:
-                role = "user" if isinstance(row.record, Fact) else "unknown"
-                quotes[entry.quote] = {"ref": ref, "role": role, "time": entry.at, "text": entry.quote}
-    return list(quotes.values())
-
-
-def _open(caller: CallContext, ref: str, limit: int) -> Result:
-    key, _, seq = ref.rpartition("#")
-    if ":" not in key or not seq.isdecimal() or len(seq) > 18:
-        raise InputError(f'"{ref[:80]}" is not a ref; one looks like dsh:SESSION#12.')
-    sessions, warnings = caller.runtime.sessions, list[str]()
-    session = next((sessions.read(source) for source in sessions.logs(warnings) if source.key == key), None)
-    messages = session.messages if session else ()
-    warnings += filter(None, [session and session.warning])
-    quotes = caller.runtime.store.read(lambda catalog: _stored_quotes(catalog, ref))
-    middle = next((i for i, message in enumerate(messages) if message.seq == int(seq)), None)
-    if middle is not None and quotes:  # a log that was rewritten may have moved the message
-        holding = [i for i, message in enumerate(messages) if fold(quotes[0]["text"]) in fold(message.text)]
-        middle = min(holding, key=lambda i: abs(i - (middle or 0)), default=None)
-    if middle is None:
-        head = "No log has that message; it may have expired. " + ("The stored quote:" if quotes else "Try a `query`.")
-        return replies.reply([head, *_lines(quotes)], {"messages": quotes, "expired": True}, warnings)
-    nearest = sorted(range(len(messages)), key=lambda i: (abs(i - middle), -i))[:limit]
-    found = [_data(key, messages[i]) for i in nearest]
-    lines = [line for _, line in sorted(zip(nearest, _lines(found), strict=False))]
-    return replies.reply([f"The messages around {one_line(ref)}:", *lines], {"messages": found}, warnings)
-
-
-def source(caller: CallContext, ref: str = "", query: str = "", limit: int = 10, all_projects: bool = False) -> Result:
+@tool(read_only=True, example='"why two columns in the docx"')
+def source(
+    context: CallContext,
+    query: QueryText = "",
+    *,
+    ref: Annotated[ShortText, Help("Such as dsh:7f3a#12")] = "",
+    limit: Annotated[Limit, Help(person="Default 10, at most 100.")] = 10,
+    all_projects: AllProjects = False,
+) -> Result:
+    """Go back to past conversations for reasons and details: open a ref, or search with query."""
     if bool(ref.strip()) == bool(query.strip()):
         raise InputError("Give either ref or query.")
-    hosts = "|".join(re.escape(host.use) for host in caller.runtime.settings.hosts)
-    if ref.strip() or re.fullmatch(rf"(?:{hosts}):\S+#\d+", query.strip()):
-        return _open(caller, (ref.strip() or query.strip()).strip("[]()"), limit)
-    runtime, project, warnings = caller.runtime, Project() if all_projects else caller.project, list[str]()
+    hosts = "|".join(re.escape(host.use) for host in context.runtime.settings.hosts)
+    if re.fullmatch(rf"(?:{hosts}):\S+#\d+", query.strip()):  # models often give a ref as the query
+        ref = query
+    if ref.strip():
+        return _open(context, ref.strip().strip("[]()"), limit)
+    return _search(context, Query(query, limit), Project() if all_projects else context.project)
+
+
+# Searching
+
+
+def _search(context: CallContext, query: Query, project: Project) -> Result:
+    runtime = context.runtime
+    warnings: list[str] = []
     with suppress(StoreError):
         runtime.store.disk.create()  # the index of sessions is kept only while its memory directory exists
 
-    def find(strategy: RecallStrategy) -> Any:
+    def ask(strategy: RecallStrategy) -> "Found[PastMessage]":
         return runtime.sessions.search(
-            lambda corpus: search(strategy, Query(query, limit), corpus), project, caller.session, warnings
+            lambda corpus: search(strategy, query, corpus), project, context.session, warnings
         )
 
-    found = runtime.with_fallback(RECALL, find, warnings)
-    messages = [_data(*record) for record in found.records]
-    lines = _lines(messages, query)
+    found = runtime.with_fallback(RECALL, ask, warnings)
+    messages = [_Cited.of(past.session, past.message) for past in found.records]
+    lines = _lines(messages, query.text)
     if lines:
-        weak = "" if any(hit.strong for hit in found.hits) else ", all weakly"
-        head = f"{replies.plural(found.total, 'past message')} at or near a match{weak}; the best {len(lines)}:"
+        weakly = "" if found.has_strong_match else ", all weakly"
+        heading = f"{plural(found.total, 'past message')} at or near a match{weakly}; the best {len(lines)}:"
+    elif project.name:
+        heading = "No past message matches. Try fewer and rarer words, or `all_projects`."
     else:
-        head = "No past message matches. Try fewer and rarer words" + ", or `all_projects`" * bool(project.name) + "."
-    return replies.reply([head, *lines], {"total": found.total, "messages": messages}, warnings)
+        heading = "No past message matches. Try fewer and rarer words."
+    return reply([heading, *lines], {"total": found.total, "messages": [one.data() for one in messages]}, warnings)
+
+
+# Opening a ref
+
+
+def _open(context: CallContext, ref: str, limit: int) -> Result:
+    key, _, seq = ref.rpartition("#")
+    if ":" not in key or not seq.isdecimal() or len(seq) > _MAX_SEQ_DIGITS:
+        raise InputError(f'"{ref[:80]}" is not a ref; one looks like HOST:SESSION#12.')
+    warnings: list[str] = []
+    messages = _messages_of(context, key, warnings)
+    quotes = context.runtime.store.read(lambda view: _stored_quotes(view, ref))
+
+    centre = _position_of(messages, int(seq), quotes)
+    if centre is None:
+        advice = "The stored quote:" if quotes else "Try a `query`."
+        lines = [f"No log has that message; it may have expired. {advice}", *_lines(quotes)]
+        return reply(lines, {"messages": [quote.data() for quote in quotes], "expired": True}, warnings)
+
+    # The nearest first, so that they get the room; of two as near, the later, which is the answer.
+    positions = sorted(range(len(messages)), key=lambda position: (abs(position - centre), -position))[:limit]
+    nearest = [_Cited.of(key, messages[position]) for position in positions]
+    line_at = dict(zip(positions, _lines(nearest), strict=False))
+    lines = [f"The messages around {one_line(ref)}:", *(line_at[position] for position in sorted(line_at))]
+    return reply(lines, {"messages": [one.data() for one in nearest]}, warnings)
+
+
+def _messages_of(context: CallContext, key: str, warnings: list[str]) -> Sequence[Message]:
+    sessions = context.runtime.sessions
+    for log in sessions.logs(warnings):
+        if log.key == key:
+            session = sessions.read(log)
+            if session.warning:
+                warnings.append(session.warning)
+            return session.messages
+    return ()
+
+
+def _stored_quotes(view: View, ref: str) -> list[_Cited]:
+    """What facts and candidates have kept of a message. A fact's quote is always the user's."""
+    records: list[Fact | Candidate] = [*view.records(Candidate).citing(ref), *view.facts().citing(ref)]
+    quotes = {}
+    for record in records:
+        role = "user" if isinstance(record, Fact) else "unknown"
+        for evidence in evidence_of(record):
+            if evidence.ref == ref and evidence.quote:
+                quotes[evidence.quote] = _Cited(ref, role, evidence.at, evidence.quote)
+    return list(quotes.values())
+
+
+def _position_of(messages: Sequence[Message], seq: int, quotes: list[_Cited]) -> int | None:
+    """Where the message is. A log that was rewritten may have moved it, which the stored quote shows."""
+    numbered = next((position for position, message in enumerate(messages) if message.seq == seq), None)
+    if numbered is None or not quotes:
+        return numbered
+    quote = fold(quotes[0].text)
+    holding = [position for position, message in enumerate(messages) if quote in fold(message.text)]
+    return min(holding, key=lambda position: abs(position - numbered), default=None)
+
+
+# The reply's lines
+
+
+def _lines(messages: list[_Cited], query: str = "") -> list[str]:
+    """A line for each message that fits a reply. The first gets twice the room of the others."""
+    terms = sorted(split_terms(fold(query)), key=len, reverse=True)
+    share = REPLY_BYTES // (len(messages) + 1)
+    lines = []
+    for place, message in enumerate(messages):
+        room = max(_MIN_TEXT_BYTES, (share if place else 2 * share) - _LINE_BYTES)
+        who = one_line(f"{message.ref} {message.time[:16]}Z {message.name or message.role}")
+        lines.append(f"- [{who}] {one_line(_from_near_a_term(message.text, terms, room), room)}")
+    return within_budget(lines)
+
+
+def _from_near_a_term(text: str, terms: list[str], room: int) -> str:
+    """A text that may not fit `room` bytes, from a little before the first of `terms` that it has."""
+    if len(text) * 3 <= room:  # a Chinese character takes three bytes
+        return text
+    lead = room // 8
+    lowered = text.lower()
+    for term in terms:
+        found = lowered.find(term)
+        if found >= 0:
+            start = found - lead
+            return f"…{text[start:]}" if start > lead else text
+    return text

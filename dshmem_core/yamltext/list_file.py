@@ -208,6 +208,27 @@ class YamlListFile:
             lines.append(indent + content + self.newline.encode())
         return b"".join(lines)
 
+    def comments_above_next(self, item: bytes) -> bytes:
+        """The comment lines at the end of an item's text, which speak of the next item."""
+        if self.flow or b"#" not in item:
+            return b""
+        lines = item.splitlines(keepends=True)
+        cut = len(lines)
+        for number in reversed(range(1, len(lines))):
+            line = lines[number]
+            is_comment = line.lstrip().startswith(b"#")
+            if is_comment and line.index(b"#") <= len(self.indent):  # one that is further in belongs to the item
+                cut = number
+            elif line.strip():
+                break
+        trailing = b"".join(lines[cut:])
+        if not trailing:
+            return b""
+        trailing_comments = comments(trailing.decode())
+        if comments(item.decode())[-len(trailing_comments) :] != trailing_comments:
+            return b""  # they only look like comments, and are the last lines of a quoted value
+        return trailing
+
     def comment_lines(self, texts: Iterable[str], depth: int = 0) -> bytes:
         """Comments on lines of their own, `depth` columns further in than a record."""
         if self.flow:

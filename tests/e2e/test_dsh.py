@@ -11,7 +11,7 @@ import pytest
 from support import DSHMEM, cli, cli_json, values, wait_for, write
 from support.model_server import Call, Status, texts
 
-from dshmem_core.plugin import TOOLS
+from dshmem_core.tools.table import BUILT_IN
 
 BRACES = "{{}} {{.Id}} {{名字}} {{cwd}} {{{x}}} ${{ env.A }}"
 
@@ -39,7 +39,7 @@ def test_a_fact_noted_in_one_session_is_in_the_first_request_of_the_next(dsh):
     with dsh.running() as turn:
         first = turn("one", "发布分支叫 stable", Call("memory_note", {"fact": "发布分支", "value": "stable"}))
         first += turn("one", "thanks")
-    assert set(TOOLS) <= {tool["name"] for tool in first[0]["tools"]}
+    assert set(BUILT_IN) <= {tool["name"] for tool in first[0]["tools"]}
     assert "Created 发布分支: stable" in last_result(first[1])
     assert [snapshots(request) for request in first] == [1, 1, 1]
 

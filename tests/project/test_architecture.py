@@ -107,7 +107,8 @@ def test_no_example_makes_pip_fetch_dshmem():
         (
             plugin,
             """PluginContext Observer Between MaxLength Parse BusyError PluginError StoreError Choice CliContext
-            API SNAPSHOT_BYTES TOOLS BriefRenderer Briefing Candidate Corpus DamagedError Document DshmemError
+            API SNAPSHOT_BYTES Help OnCommandLine tool ChoosingBriefRenderer Facts
+            BriefRenderer Briefing Candidate Corpus DamagedError Document DshmemError
             Excerpt Fact Finding Hit Host Ids Imported Importer InputError Installer Log Material Memory Message Model
             ModelError ModelReply Offer Organizer Prompt Proposal Query RecallStrategy Result Session Settings
             SettingsError ShardPolicy ShardRequest Skipped Version wrap_block decode default_brief default_organizer

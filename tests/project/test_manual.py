@@ -8,7 +8,7 @@ import sys
 import pytest
 from support import DSHMEM, REPOSITORY, cli, values, write
 
-from dshmem_core.plugin import TOOLS, Settings
+from dshmem_core.plugin import Settings
 
 PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
 
@@ -47,12 +47,13 @@ def test_the_files_shown_are_read_as_described(memory, root, home):
     assert memory.settings.recall.options == {"match": "exact"}
 
 
-def test_every_setting_tool_argument_and_command_is_documented():
+def test_every_setting_tool_argument_and_command_is_documented(memory):
     assert [name for name in Settings._fields if f"`{name}`" not in page("docs/settings.md")] == []
     text = page("docs/tools.md")
-    for name, tool in TOOLS.items():
+    for tool in memory.tools:
+        name = tool["name"]
         row = re.search(rf"(?m)^\| `{name}` .*", text)[0]
-        assert [argument for argument in tool.arguments if f"`{argument}`" not in row] == []
+        assert [argument for argument in tool["parameters"]["properties"] if f"`{argument}`" not in row] == []
     commands = re.findall(r"(?m)^  (\w+)  ", cli("--help").stdout.partition("Commands:")[2])
     assert "recall" in commands
     assert [command for command in commands if f"`{command}" not in text] == []

@@ -191,7 +191,7 @@ def test_a_read_that_failed_once_is_not_remembered(root, memory, monkeypatch):
         raise DamagedError("cannot be read: Too many open files")
 
     write(root / "facts.yaml", facts_text(1))
-    monkeypatch.setattr("dshmem_core.store.fact_index.is_settled", lambda found: True)
+    monkeypatch.setattr("dshmem_core.store.indexer.is_settled", lambda found: True)
     with monkeypatch.context() as patch:
         patch.setattr(Disk, "read", failing)
         assert "Too many open files" in memory.recall().text

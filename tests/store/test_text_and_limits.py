@@ -58,7 +58,7 @@ def test_pipes_carry_utf_8_whatever_the_code_page(code_page):
         ({"note": "n" * 20_001}, "note .* limit is 20,000"),
         ({"tags": [str(i) for i in range(33)]}, "limit is 32"),
         ({"value": "half an emoji \ud83d"}, r"value holds a lone surrogate \(U\+D83D\)"),
-        ({"tags": ["\udc80"]}, "tags holds a lone surrogate"),
+        ({"tags": ["\udc80"]}, "tags has an item that holds a lone surrogate"),
     ],
 )
 def test_what_cannot_be_stored_is_refused_by_name(root, memory, arguments, said):
@@ -71,7 +71,7 @@ def test_text_at_the_limits_is_stored_whole(memory):
     subject, value = "题" * 1000, "值" * 19_995 + "END-7"
     memory.note(subject, value, tags=[str(i) for i in range(32)])
     assert values(memory, "END-7") == {subject: value}
-    with pytest.raises(InputError, match="33 tags"):
+    with pytest.raises(InputError, match="tags has 33 items"):
         memory.note(subject, value, tags=["one more"])
     with pytest.raises(InputError, match="limit is 10,000"):
         memory.recall("q" * 10_001)

@@ -6,7 +6,8 @@ import pytest
 from support import values, write
 
 from dshmem_core.plugin import fold
-from dshmem_core.tools.wording import NEXT_STEPS, STALE
+from dshmem_core.tools.recall import NEXT_STEPS
+from dshmem_core.tools.staleness import STALE
 
 
 def store(root, facts, file="facts.yaml"):

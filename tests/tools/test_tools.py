@@ -6,8 +6,7 @@ import json
 import pytest
 from support import cli, cli_json, contents, history, values, write
 
-from dshmem_core import InputError, Memory
-from dshmem_core.plugin import TOOLS
+from dshmem_core import InputError
 
 
 def test_a_note_says_created_changed_or_unchanged(memory):
@@ -86,9 +85,9 @@ def test_wrong_arguments_are_named_and_nothing_is_written(memory, root, tool, ar
 
 
 def test_each_tool_has_a_typed_method_with_its_arguments_and_a_command_with_its_data(memory):
-    for name, tool in TOOLS.items():
-        method = getattr(Memory, name.removeprefix("memory_"))
-        assert set(inspect.signature(method).parameters) - {"self"} == set(tool.arguments)
+    for tool in memory.tools:
+        method = getattr(memory, tool["name"].removeprefix("memory_"))
+        assert list(inspect.signature(method).parameters) == list(tool["parameters"]["properties"])
     cli("note", "a", "1", "--tag", "x", "--tag", "y", "--date", "2026-01-02")
     data = memory.recall(tags=["y"], as_of="2026-01-02").data
     assert data["total"] == 1

@@ -12,7 +12,7 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from dshmem_core.plugin import TOOLS, Memory, describe, mask, one_line, wrap_block
+from dshmem_core.plugin import Memory, describe, mask, one_line, wrap_block
 
 _SNAPSHOT = "dshmem://snapshot"
 _HOSTS = {"claude-code": "claude-code", "codex-mcp-client": "codex"}
@@ -20,17 +20,18 @@ _Context = ServerRequestContext[Any]
 
 
 async def _list_tools(context: _Context, params: object) -> types.ListToolsResult:
+    memory = Memory(lenient=True)
     tools = [
         types.Tool(
-            name=tool.name,
-            description=tool.description,
-            input_schema=tool.definition()["parameters"],
+            name=tool["name"],
+            description=tool["description"],
+            input_schema=tool["parameters"],
             # Codex asks the user before each call of a tool that writes, unless the last two are both false.
             annotations=types.ToolAnnotations(
-                read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=False
+                read_only_hint=tool["name"] in memory.read_only_tools, destructive_hint=False, open_world_hint=False
             ),
         )
-        for tool in TOOLS.values()
+        for tool in memory.tools
     ]
     return types.ListToolsResult(tools=tools)
 

@@ -158,7 +158,7 @@ def _typed(name: str) -> str:
     return request.form.get(name, "").replace("\r\n", "\n").strip()
 
 
-def _note_from_form(subject: str, *, id: str | None = None, project: str = "") -> Result:
+def _note_from_form(subject: str, *, id: str = "", project: str = "") -> Result:
     """Note the version that the form describes."""
     memory = _memory().view(project=project)
     return memory.note(

@@ -19,7 +19,7 @@ from typing import Any, BinaryIO
 
 import click
 
-from dshmem_core.plugin import TOOLS, Memory, ModelError, ModelReply, Prompt, Settings, describe, mask, wrap_block
+from dshmem_core.plugin import Memory, ModelError, ModelReply, Prompt, Settings, describe, mask, wrap_block
 
 _OFF = {"llm": "the host's model (you answer organize requests yourself)", "systemPrompt": "the guide and the snapshot"}
 _CATCH_UP_SECONDS = 60
@@ -68,7 +68,7 @@ class Bridge:
 
     def _answer(self, method: str, params: dict[str, Any]) -> Any:
         if method == "describe":
-            return {"tools": [tool.definition() for tool in TOOLS.values()], "guide": Memory.guide}
+            return {"tools": self._open(**self._settings, lenient=True).tools, "guide": Memory.guide}
         memory = self._memory().view(cwd=params.get("cwd"), session=params.get("session"))
         if method == "auto_recall":
             return memory.auto_recall(params["message"])

@@ -1,0 +1,27 @@
+"""The types of the arguments that several tools have."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from dshmem_core.base.dates import parse_date
+from dshmem_core.store import fields
+from hookspecs.constraints import Between, MaxLength, Parse
+from hookspecs.tools import Help, OnCommandLine
+
+MAX_QUERY = 10_000  # characters
+MAX_HITS = 100
+
+
+def _without_blanks(tags: Sequence[str]) -> tuple[str, ...]:
+    return tuple(tag.strip() for tag in tags if tag.strip())
+
+
+Date = Annotated[str, MaxLength(fields.MAX_SUBJECT), Parse(parse_date), OnCommandLine(placeholder="DATE")]
+Limit = Annotated[int, Between(1, MAX_HITS)]
+QueryText = Annotated[str, MaxLength(MAX_QUERY), OnCommandLine(joins_words=True)]
+AllProjects = Annotated[bool, Help(person="Search the other projects too.")]
+Reason = Annotated[fields.LongText, Help("Why", "The reason, kept with this version.")]
+Source = Annotated[fields.ShortText, Parse(str.strip), Help(person="Where it came from.")]
+
+ADD_TAG = "A tag to add; repeat it for more."
+Tags = Annotated[fields.Tags, Parse(_without_blanks), OnCommandLine("--tag", "TAG"), Help(person=ADD_TAG)]

@@ -1,0 +1,36 @@
+"""The tool `memory_organize`. The run itself is in the package `organize`."""
+
+from typing import Annotated
+
+from dshmem_core.runtime.runtime import CallContext
+from dshmem_core.store.fields import ShortText
+from hookspecs.constraints import Between, MaxLength
+from hookspecs.settings import MAX_SCAN
+from hookspecs.tools import Help, Result, tool
+
+_MAX_REPLY = 1_000_000  # characters
+
+
+@tool(example="--dry-run")
+def organize(
+    context: CallContext,
+    *,
+    dry_run: Annotated[bool, Help("Report only")] = False,
+    scan_sessions: Annotated[int, Between(1, MAX_SCAN), Help(f"At most {MAX_SCAN}", "How many sessions to read.")] = 0,
+    reshard: Annotated[bool, Help("Regroup the shards")] = False,
+    ticket: Annotated[ShortText, Help(person="The ticket that came with the request.")] = "",
+    reply: Annotated[
+        str,
+        MaxLength(_MAX_REPLY),
+        Help("Your JSON answer", "The JSON text itself, or - to read it from standard input."),
+    ] = "",
+) -> Result:
+    """Extract facts and a brief from recent sessions. Given a ticket, answer its request and call again.
+
+    The result's `ok` is false if any part of the run failed.
+    """
+    from dshmem_core.organize import run  # here, since every command imports this module
+
+    return run.organize(
+        context, dry_run=dry_run, scan_sessions=scan_sessions, reshard=reshard, ticket=ticket, reply=reply
+    )
