@@ -32,12 +32,12 @@ from dshmem_core.yamltext.parse import load as load_yaml
 from hookspecs.brief import Briefing, BriefRenderer, ChoosingBriefRenderer, Facts
 from hookspecs.constraints import Between, MaxLength, Parse
 from hookspecs.context import PluginContext
-from hookspecs.facts import Candidate, Fact, Version
+from hookspecs.facts import Candidate, Change, Fact, Version
 from hookspecs.hooks import hookimpl
 from hookspecs.hosts import Finding, Host, Installer, Log, Message, Session
 from hookspecs.importers import Imported, Importer, Skipped
 from hookspecs.observers import Observer
-from hookspecs.offers import API, Choice, Offer
+from hookspecs.offers import Choice, Offer
 from hookspecs.organizing import (
     Excerpt,
     Material,
@@ -54,7 +54,7 @@ from hookspecs.settings import Settings
 from hookspecs.tools import Help, OnCommandLine, Result, tool
 
 __all__ = [
-    "API",
+    "Change",
     "SNAPSHOT_BYTES",
     "Between",
     "BriefRenderer",

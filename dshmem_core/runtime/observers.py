@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.files import replace_file
@@ -12,6 +11,7 @@ from dshmem_core.base.log import log_failure
 from dshmem_core.cache.folder import CacheFolder
 from dshmem_core.runtime.loading import reason
 from dshmem_core.runtime.registry import OBSERVER, Plugins
+from hookspecs.facts import Change
 from hookspecs.offers import Choice
 
 FAILURES = "observer-failures"  # in the cache; it has a file for each observer whose last call failed
@@ -30,7 +30,7 @@ class Observers:
         self._clock = clock
         self._cache = cache
 
-    def notify(self, changes: Sequence[Any]) -> None:
+    def notify(self, changes: Sequence[Change]) -> None:
         """Tell each observer in turn. The write stands whatever they do, so this never raises."""
         running = _running.get()
         for choice in self._choices:

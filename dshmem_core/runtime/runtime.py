@@ -68,7 +68,8 @@ class Runtime:
         self.clock = Clock(settings.time_zone, host_options.clock)
         self.cache = CacheContext(cache_folder, host_options.progress)
         self.plugins = Plugins(loaded, partial(OfferContext, self.settings, self.clock, cache_folder))
-        self.store = Store(settings.memory_dir, self.cache, self.clock)
+        on_commit = self.observers.notify if settings.observers else None
+        self.store = Store(settings.memory_dir, self.cache, self.clock, on_commit)
 
     # These two are imported on first use, since most commands need neither.
 

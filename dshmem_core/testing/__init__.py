@@ -5,7 +5,7 @@ setting: a name, or `{"use": name, option: value}`. Its other keywords go to `Me
 plugin that is not installed.
 """
 
-from dshmem_core.testing.extension_checks import check_command
+from dshmem_core.testing.extension_checks import check_command, check_observer, check_tool
 from dshmem_core.testing.kit import ScriptedModel, temporary_memory, write_session
 from dshmem_core.testing.organizing_checks import check_model, check_organizer, check_sharding
 from dshmem_core.testing.reading_checks import check_brief, check_recall
@@ -18,9 +18,11 @@ __all__ = [
     "check_host",
     "check_importer",
     "check_model",
+    "check_observer",
     "check_organizer",
     "check_recall",
     "check_sharding",
+    "check_tool",
     "temporary_memory",
     "write_session",
 ]

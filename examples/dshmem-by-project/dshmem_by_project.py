@@ -15,6 +15,8 @@ def shard_name(project: str) -> str:
 
 
 class ByProject:
+    """Shards at the usual threshold, and needs no model."""
+
     def should_shard(self, count: int, settings: Settings) -> bool:
         return count > settings.shard_threshold
 

@@ -19,19 +19,29 @@ $brief"""
 
 
 class FromTemplate:
+    """Fills in the template in `file`, which is read anew each time, or else a built-in one."""
+
     def __init__(self, file: Path | None = None) -> None:
         self.file = file
 
     def render(self, briefing: Briefing) -> str:
-        path = self.file and Path(briefing.memory_dir, self.file.expanduser())
-        template = Template(path.read_text(encoding="utf-8-sig").strip() if path else BUILT_IN)
-        if not template.template:
-            raise ValueError(f"{path} is empty")
-        if unknown := [name for name in template.get_identifiers() if name not in briefing._fields]:
-            raise ValueError(f"{path} has ${unknown[0]}; the known names are {', '.join(briefing._fields)}")
+        template = self.template(briefing)
         facts = "\n".join(f"* {statement(fact.fact, fact.value, 300)}" for fact in briefing.facts)
         brief = "\n".join(f"> {line}" for line in briefing.brief.splitlines())
         return template.substitute(briefing._asdict(), facts=facts, brief=brief)
+
+    def template(self, briefing: Briefing) -> Template:
+        if self.file is None:
+            return Template(BUILT_IN)
+        path = Path(briefing.memory_dir, self.file.expanduser())
+        text = path.read_text(encoding="utf-8-sig").strip()
+        if not text:
+            raise ValueError(f"{path} is empty")
+        template = Template(text)
+        for name in template.get_identifiers():
+            if name not in briefing._fields:
+                raise ValueError(f"{path} has ${name}; the known names are {', '.join(briefing._fields)}")
+        return template
 
 
 @hookimpl

@@ -29,6 +29,8 @@ MOOD = r"\b(?:tired|bored|sleepy)\b|累|困了"
 
 
 class Tutor:
+    """An organizer whose system text names the `language` that is being learnt."""
+
     def __init__(self, language: str = "a foreign language") -> None:
         self.system = SYSTEM.format(language=language)
 

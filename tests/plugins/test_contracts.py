@@ -9,7 +9,7 @@ from support.agent_logs import claude_line, claude_log, codex_event, codex_log
 from support.offering import offering
 
 from dshmem_core import testing
-from dshmem_core.plugin import Hit, Imported, Log, Message, Prompt, Session, Version, default_recall, fold
+from dshmem_core.plugin import Memory, Result, Hit, Imported, Log, Message, Prompt, Session, Version, default_recall, fold
 
 
 @pytest.mark.parametrize(
@@ -114,6 +114,42 @@ ASKS = '"facts" "fact" "value" "quote"'
 def test_a_check_names_the_mistake(kind, methods, complaint):
     with pytest.raises(AssertionError, match=complaint):
         getattr(testing, f"check_{kind}")("mine", plugins=[offering(kind, **methods)])
+
+
+def undescribed(memory: Memory) -> str:
+    return "text"
+
+
+def first_fact(memory: Memory) -> str:
+    """Name the first fact."""
+    return memory.recall().data["hits"][0]["fact"]
+
+
+def with_a_set(memory: Memory) -> Result:
+    """List the tags."""
+    return Result("git", {"tags": {"git"}})
+
+
+@pytest.mark.parametrize(
+    ("function", "complaint"), [(undescribed, "docstring"), (first_fact, "IndexError"), (with_a_set, "JSON")]
+)
+def test_the_tool_check_names_the_mistake(function, complaint):
+    with pytest.raises(AssertionError, match=complaint):
+        testing.check_tool("mine", plugins=[offering("tools", lambda: function)])
+
+
+@pytest.mark.parametrize(
+    ("observe", "complaint"),
+    [
+        (lambda changes: changes[0].before.id, "'NoneType' object has no attribute 'id'"),
+        (lambda changes: changes[0].after.history, "'Candidate' object has no attribute 'history'"),
+        (lambda changes: changes[0].after.subject, "'NoneType' object has no attribute 'subject'"),
+    ],
+    ids=["created", "candidate", "removed"],
+)
+def test_the_observer_check_names_the_kind_of_change_that_was_forgotten(observe, complaint):
+    with pytest.raises(AssertionError, match=complaint):
+        testing.check_observer("mine", plugins=[offering("observers", observe=observe)])
 
 
 def test_a_filter_passes_only_if_it_says_so_and_counts_right():

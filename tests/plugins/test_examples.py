@@ -1,5 +1,7 @@
 """The packages in examples/, installed with pip, the embedded agent, and the code in the plugin docs."""
 
+import json
+import textwrap
 import os
 import re
 import subprocess
@@ -12,8 +14,10 @@ import pytest
 from support import REPOSITORY, cli, cli_json, repository, values, write
 from support.model_server import Call, texts
 
-from dshmem_core import Memory, testing
+from dshmem_core import InputError, Memory, testing
+from dshmem_core import plugin as plugin_api
 from dshmem_core.testing import write_session
+from hookspecs import hooks
 
 EXAMPLES = REPOSITORY / "examples"
 OFFLINE = ("--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check")
@@ -41,7 +45,7 @@ def installed(site, monkeypatch):
 
 @pytest.mark.parametrize(
     ("check", "name"),
-    [("recall", "fuzzy"), ("sharding", "by-project"), ("organizer", "tutor"), ("brief", "template")],
+    [("tool", "memory_recent"), ("observer", "changelog"), ("recall", "fuzzy"), ("sharding", "by-project"), ("organizer", "tutor"), ("brief", "template")],
 )
 def test_each_example_keeps_its_contract(installed, check, name):
     getattr(testing, f"check_{check}")(name)
@@ -53,7 +57,10 @@ def test_installing_changes_nothing_until_a_setting_chooses(installed, memory, r
     write(root / "config.yaml", "recall: fuzzy\n")
     assert values(memory, "kbuernetes") == {"orchestrator": "kubernetes"}
     offers = {one["name"]: one["chosen"] for one in cli_json("plugins")["offers"] if one["package"].endswith(" 1.0")}
-    assert offers == {"fuzzy": True, "by-project": False, "tutor": False, "template": False}
+    others = ("by-project", "tutor", "template", "memory_recent", "changelog")
+    assert offers == {"fuzzy": True} | dict.fromkeys(others, False)
+    assert "memory_recent" not in [tool["name"] for tool in memory.tools]
+    assert not (root / ".state").exists()
 
 
 def test_fuzzy_forgives_typos_and_puts_what_was_typed_first(installed, open_memory):
@@ -123,6 +130,33 @@ def test_template_lays_out_the_snapshot_and_a_bad_one_falls_back(installed, open
     assert "snapshot.txt is empty" in memory.snapshot()
 
 
+def test_recent_lists_the_last_days_for_the_model_and_on_the_command_line(installed, memory, root):
+    write(root / "config.yaml", "tools: [memory_recent]\n")
+    assert memory.call("memory_recent").text.startswith("Nothing has changed since")
+    memory.note("shell", "zsh", date="2020-01-01")
+    memory.note("发布分支", "stable")
+    assert [change["fact"] for change in memory.call("memory_recent", {"days": 2}).data["changes"]] == ["发布分支"]
+    assert "发布分支: stable" in cli("recent", "--days", "30").stdout
+    with pytest.raises(InputError, match="from 1 to 365"):
+        memory.call("memory_recent", {"days": 0})
+
+
+def test_changelog_keeps_a_line_for_each_change_of_any_process(installed, memory, root):
+    write(root / "config.yaml", "observers: [changelog]\n")
+    memory.note("发布分支", "release")
+    cli("note", "发布分支", "stable")
+    memory.note("发布分支", "stable")
+    memory.note("发布分支", retire=True)
+    memory.candidate("likes short replies")
+    text = "".join(path.read_text("utf-8") for path in sorted(root.glob(".state/changelog/*.md")))
+    assert re.findall(r"(?m)^- \S+ \S+ (.*)", text) == [
+        "added 发布分支: release",
+        "changed 发布分支: stable (was release)",
+        "retired 发布分支: stable",
+        "candidate likes short replies is pending",
+    ]
+
+
 def test_examples_work_inside_the_real_dsh(site, dsh, memory):
     memory.note("orchestrator", "kubernetes")
     cli("install", "dsh")
@@ -190,6 +224,37 @@ def test_the_tutorial_works_as_written(home, tmp_path):
         assert all(line in output for line in lines), output
 
 
+def test_the_manuals_pinned_first_lifts_a_tag_and_not_an_old_value(home, open_memory):
+    (text,) = (text for _, name, text in blocks("plugins.md") if name == "wrapping.py")
+    plugin = run_path(str(write(home / "wrapping.py", text)))["Mine"]()
+    memory = open_memory(plugins=[plugin], recall="pinned-first")
+    memory.note("versions in the deploy script", "pinned")
+    memory.note("versions in the deploy script", "floating")
+    memory.note("deploy", "with make release")
+    memory.note("rule", "never deploy on Fridays", tags=["pinned"])
+    assert list(values(memory, "deploy")) == ["rule", "deploy", "versions in the deploy script"]
+
+
+def test_the_examples_in_the_hooks_docstrings_keep_their_contracts(home):
+    plugins = []
+    for name in vars(hooks):
+        if name.startswith("dshmem_"):
+            names = {**vars(plugin_api), "json": json, "Path": Path}
+            exec(textwrap.dedent(getattr(hooks, name).__doc__.partition("Example::")[2]), names)
+            plugins.append(SimpleNamespace(**{name: names[name]}))
+    write(home / "diary" / "monday.txt", "发布分支叫 stable\n")
+    testing.check_recall("containing", plugins=plugins)
+    testing.check_sharding("by-year", plugins=plugins)
+    testing.check_organizer("no-salaries", plugins=plugins)
+    testing.check_brief("facts-only", plugins=plugins)
+    testing.check_model("silent", plugins=plugins)
+    testing.check_host("diary", said="发布分支", plugins=plugins)
+    testing.check_importer("pairs", write(home / "pairs.json", '{"editor": "vim"}'), plugins=plugins)
+    testing.check_command("count", plugins=plugins)
+    testing.check_tool("memory_count", {"tag": "git"}, plugins=plugins)
+    testing.check_observer("stamp", plugins=plugins)
+
+
 def test_the_reference_examples_keep_their_contracts(home, memory):
     files = [write(home / name, text) for _, name, text in blocks("hooks.md") if name]
     given = {"plugins": [SimpleNamespace(**run_path(str(path))) for path in files]}
@@ -200,6 +265,8 @@ def test_the_reference_examples_keep_their_contracts(home, memory):
     testing.check_host({"use": "diary", "folder": "~/diary"}, said="发布分支", **given)
     testing.check_importer("pairs", write(home / "pairs.txt", "editor = vim\nnonsense\n"), **given)
     testing.check_command("count", **given)
+    testing.check_tool("memory_tagged", {"tag": "git"}, **given)
+    testing.check_observer("subjects", **given)
 
     write(home / "count-1.dist-info" / "entry_points.txt", "[dshmem]\ncount = count\n")
     memory.note("editor", "vim")

@@ -5,17 +5,36 @@ import re
 import subprocess
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 
 import pytest
 from support import REPOSITORY
 
 import dshmem_core
+import dshmem_plugins
+from dshmem_core.runtime.loading import LoadedPlugins
 from dshmem_core import plugin, testing
 from dshmem_core.runtime.registry import EXTENSION_POINTS
 from hookspecs import hooks
 
 HOOKS = [name for name, value in vars(hooks).items() if hasattr(value, "dshmem_spec")]
 OURS = ("hookspecs", "dshmem_core", "dshmem_plugins")
+
+# The core from the bottom up. A module imports from its own folder and from lower rows, never from its own row.
+LAYERS = [
+    ["base"],
+    ["yamltext"],
+    ["cache"],
+    ["store"],
+    ["runtime"],
+    ["organize", "sync"],
+    ["tools"],
+    ["admin"],
+    ["memory"],
+    ["plugin"],
+    ["cli"],
+    ["testing", "__init__", "__main__"],
+]
 
 
 def nodes(pattern):
@@ -50,6 +69,66 @@ def test_imports_run_one_way(files, allowed):
     assert [
         (path, name) for path, name in imports(files) if name.startswith(OURS) and not re.fullmatch(allowed, name)
     ] == []
+
+
+def module_name(path):
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def import_graph():
+    """Each of our modules and those of ours that it imports, also inside functions and under TYPE_CHECKING."""
+    files = [path.relative_to(REPOSITORY) for package in OURS for path in REPOSITORY.glob(f"{package}/**/*.py")]
+    graph = {module_name(path.as_posix()): set() for path in files}
+    for package in OURS:
+        for path, node in nodes(f"{package}/**/*.py"):
+            imported = graph[module_name(path)]
+            if isinstance(node, ast.Import):
+                imported.update(alias.name for alias in node.names if alias.name in graph)
+            elif isinstance(node, ast.ImportFrom) and node.module in graph:
+                for alias in node.names:
+                    submodule = f"{node.module}.{alias.name}"
+                    imported.add(submodule if submodule in graph else node.module)
+    return graph
+
+
+def test_each_layer_of_the_core_imports_only_lower_ones():
+    heights = {name: height for height, row in enumerate(LAYERS) for name in row}
+
+    def layer(module):
+        return f"{module}.__init__".split(".")[1]
+
+    upwards = []
+    for module, imported in import_graph().items():
+        if not module.startswith("dshmem_core"):
+            continue
+        for other in imported:
+            is_other_layer = other.startswith("dshmem_core") and layer(other) != layer(module)
+            if is_other_layer and heights[layer(other)] >= heights[layer(module)]:
+                upwards.append((module, other))
+    assert upwards == []
+
+
+def test_no_modules_import_one_another_in_a_cycle():
+    graph = import_graph()
+    assert set(TopologicalSorter(graph).static_order()) == set(graph)  # it raises an error that names the cycle
+
+
+def test_sql_and_bitmaps_stay_inside_the_store_and_the_cache():
+    users = {path for path, name in imports("dshmem_core/**/*.py") if name in ("sqlite3", "pyroaring")}
+    assert {path for path in users if not path.startswith(("dshmem_core/store/", "dshmem_core/cache/"))} == set()
+
+
+def test_the_core_names_no_plugin_and_no_host():
+    """Its defaults are in hookspecs/settings.py. Prose, such as help, may give a name as an example."""
+    offers = LoadedPlugins(discover=False).offers
+    names = {one.offer.name for one in offers} | set(dshmem_plugins.PLUGINS)
+    names -= {"hook"}  # also pluggy's word, and a key of `dshmem plugins --json`
+    found = []
+    for path, node in nodes("dshmem_core/**/*.py"):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            if node.value in names or re.search(r"dshmem_plugins|DSH_HOME|\.dsh\b", node.value):
+                found.append((path, node.value))
+    assert found == []
 
 
 def test_plugins_import_only_public_names():
@@ -102,12 +181,12 @@ def test_no_example_makes_pip_fetch_dshmem():
         (
             testing,
             """ScriptedModel check_brief check_command check_host check_importer check_model check_organizer
-            check_recall check_sharding temporary_memory write_session""",
+            check_recall check_sharding check_observer check_tool temporary_memory write_session""",
         ),
         (
             plugin,
             """PluginContext Observer Between MaxLength Parse BusyError PluginError StoreError Choice CliContext
-            API SNAPSHOT_BYTES Help OnCommandLine tool ChoosingBriefRenderer Facts
+            Change SNAPSHOT_BYTES Help OnCommandLine tool ChoosingBriefRenderer Facts
             BriefRenderer Briefing Candidate Corpus DamagedError Document DshmemError
             Excerpt Fact Finding Hit Host Ids Imported Importer InputError Installer Log Material Memory Message Model
             ModelError ModelReply Offer Organizer Prompt Proposal Query RecallStrategy Result Session Settings
@@ -133,11 +212,21 @@ def test_every_hook_is_loaded_documented_and_has_a_contract_check(hook):
     assert set(re.findall(r"`(check_\w+)\(", section[1])) & set(testing.__all__)
 
 
+def code_words(*pages):
+    """The words that these pages of the manual set as code in their prose and tables."""
+    text = "\n".join((REPOSITORY / "docs" / page).read_text("utf-8") for page in pages)
+    return set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", text))))
+
+
+def test_the_reference_names_all_that_plugins_can_import():
+    assert set(plugin.__all__) - code_words("hooks.md") == set()
+
+
 def test_the_reference_names_every_member_of_what_plugins_get_and_give():
-    text = (REPOSITORY / "docs" / "hooks.md").read_text("utf-8")
-    words = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", text))))
-    protocols = "Corpus RecallStrategy ShardPolicy Organizer BriefRenderer Model Host Importer"
-    records = """Briefing Document Excerpt Fact Finding Hit Imported Log Material Message ModelReply Offer Prompt
-        Proposal Query Session ShardRequest Skipped Version"""
+    words = code_words("hooks.md", "host-plugins.md")
+    protocols = """Corpus RecallStrategy ShardPolicy Organizer BriefRenderer Model Host Installer Importer Observer
+        PluginContext CliContext"""
+    records = """Candidate Change Choice Briefing Document Excerpt Fact Finding Hit Imported Log Material Message
+        ModelReply Offer Prompt Proposal Query Session ShardRequest Skipped Version"""
     for name in f"{protocols} {records}".split():
         assert {member for member in vars(getattr(plugin, name)) if not member.startswith("_")} <= words, name
