@@ -89,10 +89,8 @@ def _seen_from_here(memory: Memory) -> Memory:
     try:
         here = os.getcwd()
         is_repository = find_project(here, memory.settings.memory_dir).is_repository
-    except (
-        FileNotFoundError,
-        SettingsError,
-    ):  # the folder was removed; or the memory is lenient, and calls will say so
+    except (FileNotFoundError, SettingsError):
+        # The folder was removed; or the memory is lenient, and its calls will say what is wrong.
         return memory
     return memory.view(cwd=here) if is_repository else memory
 

@@ -96,10 +96,7 @@ def _open(cli: CliContext, event: _Event, host: str, **keywords: object) -> Memo
 
 def _start_context(cli: CliContext, event: _Event, host: str) -> str:
     """Return the snapshot, with a notice if an organize run is due."""
-    try:
-        memory = _open(cli, event, host)
-    except DshmemError as error:
-        return wrap_block(f"The memory is unavailable. {mask(str(error))[:1000]}")
+    memory = _open(cli, event, host, lenient=True)  # if a setting is wrong, the snapshot says so
     text = memory.snapshot(wait=False)
     try:
         if not memory.ready():

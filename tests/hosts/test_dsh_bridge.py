@@ -9,11 +9,14 @@ from support import values, wait_for, write
 
 from dshmem_core.testing import write_session
 
+pytestmark = pytest.mark.slow
+
 
 class Bridge(subprocess.Popen):
-    def __init__(self, setup="", **settings):
+    def __init__(self, setup="", stderr=None, **settings):
         code = f"{setup}\nfrom dshmem_core.cli import main; main()"
-        super().__init__([sys.executable, "-c", code, "dsh-bridge"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        command = [sys.executable, "-c", code, "dsh-bridge"]
+        super().__init__(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr)
         self.send(settings=settings)
 
     def send(self, **message):
@@ -51,9 +54,36 @@ def test_a_turn_does_not_wait_for_a_large_first_index(root):
 
 
 def test_a_missed_night_is_caught_up_after_the_host_has_been_up_a_while(sessions, memory):
-    sooner = "import dshmem_plugins.hosts.dsh.bridge as bridge; bridge._CATCH_UP_SECONDS = 0.1"
+    sooner = "import dshmem_plugins.hosts.dsh.bridge as bridge; bridge.TIMER_SECONDS = 0.1"
     with Bridge(sooner, sessions_dir=sessions) as bridge:
         reply = {"facts": [{"fact": "pm", "value": "pnpm", "quote": "always use pnpm"}]}
         bridge.send(answer=bridge.receive()["ask"], result={"text": json.dumps(reply), "reason": {"kind": "stop"}})
         wait_for(memory.runs)
     assert values(memory) == {"pm": "pnpm"}
+
+
+def test_any_number_of_waiting_calls_hold_up_neither_an_answer_nor_another_call(sessions):
+    stuck = "import threading, dshmem_core; dshmem_core.Memory.auto_recall = lambda *_: threading.Event().wait()"
+    with Bridge(stuck, sessions_dir=sessions) as bridge:
+        request = bridge.ask(1, "call", name="memory_organize")
+        for id in range(100, 200):
+            bridge.send(id=id, method="auto_recall", params={"message": "hello"})
+        assert bridge.ask(2, "call", name="memory_recall")["id"] == 2
+        bridge.send(answer=request["ask"], result={"text": "{}", "reason": {"kind": "stop"}})
+        assert bridge.receive()["id"] == 1
+
+
+def test_a_bad_line_is_logged_and_the_next_is_answered():
+    with Bridge(stderr=subprocess.PIPE) as bridge:
+        bridge.stdin.write(b"{oops\n")
+        bridge.send(answer=7, result={})
+        assert "result" in bridge.ask(1, "describe")
+        _, log = bridge.communicate(timeout=60)
+    assert log.count(b"Reading a line from dsh failed") == 2
+
+
+def test_a_wrong_setting_leaves_the_tools_and_is_reported_by_each_call_and_the_snapshot():
+    with Bridge(scan_session=3) as bridge:
+        assert "memory_note" in [tool["name"] for tool in bridge.ask(1, "describe")["result"]["tools"]]
+        assert '"scan_sessions"' in bridge.ask(2, "call", name="memory_brief")["error"]
+        assert "The memory is unavailable" in bridge.ask(3, "snapshot", session="s")["result"]

@@ -47,7 +47,7 @@ def command(cli: CliContext, host: str) -> None:
     folder = cli.project or _working_folder()
 
     def open_memory(host_of_client: str) -> Memory:
-        return cli(cwd=folder, host=host or host_of_client, progress=None)
+        return cli(cwd=folder, host=host or host_of_client, progress=None, lenient=True)
 
     Service(open_memory).serve()
 
