@@ -16,7 +16,7 @@ from dshmem_core.base.errors import (
     StoreError,
     describe,
 )
-from dshmem_core.base.files import replace_file
+from dshmem_core.base.files import MAX_FILE, is_reserved_name, replace_file
 from dshmem_core.base.log import log_failure
 from dshmem_core.base.masking import mask
 from dshmem_core.base.replies import statement
@@ -54,13 +54,14 @@ from hookspecs.settings import Settings
 from hookspecs.tools import Help, OnCommandLine, Result, tool
 
 __all__ = [
-    "Change",
+    "MAX_FILE",
     "SNAPSHOT_BYTES",
     "Between",
     "BriefRenderer",
     "Briefing",
     "BusyError",
     "Candidate",
+    "Change",
     "Choice",
     "ChoosingBriefRenderer",
     "CliContext",
@@ -118,6 +119,7 @@ __all__ = [
     "fold",
     "from_epoch",
     "hookimpl",
+    "is_reserved_name",
     "is_word",
     "launcher",
     "lazy",

@@ -5,9 +5,10 @@ from dshmem_core.base.log import log_failure
 from dshmem_core.organize import schedule
 from dshmem_core.organize.ledger import editing_ledger, read_ledger
 from dshmem_core.organize.report import append_run
-from dshmem_core.organize.run import LOCK, start
+from dshmem_core.organize.run import start
 from dshmem_core.organize.state import Run
 from dshmem_core.runtime.runtime import CallContext, Runtime
+from dshmem_core.store.layout import ORGANIZE_LOCK
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.sync.run import is_set_up, sync
 from hookspecs.tools import Result
@@ -18,7 +19,7 @@ def run_nightly(context: CallContext) -> Result | None:
     runtime = context.runtime
     if not _is_due(runtime):
         return None
-    with runtime.store.disk.try_job_lock(LOCK) as locked:
+    with runtime.store.disk.try_job_lock(ORGANIZE_LOCK) as locked:
         if not locked or not _is_due(runtime):  # another process may have done it in the meantime
             return None
         _record_attempt(runtime)  # first, so that a run that fails is not tried over and over

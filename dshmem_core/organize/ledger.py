@@ -12,11 +12,11 @@ from dshmem_core.base.dates import Clock, from_epoch, stamp
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.runtime.sessions import SessionLog
 from dshmem_core.store.disk import Disk
+from dshmem_core.store.layout import LEDGER
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.yamltext.parse import decode
 from hookspecs.hosts import Message
 
-LEDGER = ".sessions.json"
 TICKET_LIFETIME = timedelta(days=1)
 
 

@@ -13,6 +13,7 @@ from dshmem_core.base.log import log_failure
 from dshmem_core.base.replies import plural, statement, within_budget
 from dshmem_core.base.text import one_line
 from dshmem_core.store.disk import Disk
+from dshmem_core.store.layout import LOG_FOLDER
 from dshmem_core.store.transaction import Transaction
 
 Status = Literal["ok", "nothing_new", "needs_reply", "no_model", "busy", "failed"]
@@ -217,7 +218,7 @@ class _LoggedRun(msgspec.Struct):
 
 def append_run(transaction: Transaction, clock: Clock, run: Mapping[str, object]) -> None:
     """Add a line, with the time, to today's run log."""
-    name = f"log/{clock.today()}.json"
+    name = f"{LOG_FOLDER}/{clock.today()}.json"
     earlier = transaction.read(name) or b""
     if earlier and not earlier.endswith(b"\n"):
         earlier += b"\n"
@@ -228,7 +229,7 @@ def append_run(transaction: Transaction, clock: Clock, run: Mapping[str, object]
 def recent_runs(disk: Disk, limit: int) -> list[dict[str, Any]]:
     """The latest reports in the run log, as data with a `time`, newest first."""
     runs: list[dict[str, Any]] = []
-    for name in reversed(disk.names("log")):
+    for name in reversed(disk.names(LOG_FOLDER)):
         if name.endswith(".json"):
             runs += _runs_in(disk, name)
         if len(runs) >= limit:

@@ -13,10 +13,9 @@ from dshmem_core.organize.state import Run
 from dshmem_core.organize.tickets import Handout
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.candidates import merge_candidates
+from dshmem_core.store.layout import ORGANIZE_LOCK
 from dshmem_core.store.notes import adopt_origins
 from hookspecs.tools import Result
-
-LOCK = ".organize.lock"
 
 
 def organize(
@@ -42,7 +41,7 @@ def organize(
 
     if dry_run:
         return carry_out()
-    with context.runtime.store.disk.try_job_lock(LOCK) as locked:
+    with context.runtime.store.disk.try_job_lock(ORGANIZE_LOCK) as locked:
         if locked:
             return carry_out()
     busy = Report(status="busy")

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from dshmem_core.base.dates import Clock, from_epoch, parse_date
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.store.disk import Disk
+from dshmem_core.store.layout import LOG_FOLDER
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.yamltext.parse import decode
 
@@ -176,6 +177,6 @@ def read_brief(disk: Disk, clock: Clock) -> StoredBrief:
 def archive_brief(transaction: Transaction, clock: Clock, data: bytes) -> str:
     """Keep the bytes of an old brief in a new file under log/, and return that file's name."""
     time = re.sub("[:.]", "-", clock.now())  # Windows allows no colon in a name
-    name = transaction.disk.unused(f"log/brief-{clock.today()}-{time}", ".md")
+    name = transaction.disk.unused(f"{LOG_FOLDER}/brief-{clock.today()}-{time}", ".md")
     transaction.put(name, data)
     return name

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 from dshmem_core.base.errors import BusyError, StoreError
 from dshmem_core.base.files import PRIVATE_FOLDER, TOO_LARGE, Signature, read_file, signature, unused_name
-from dshmem_core.store.journal import EDITED, JOURNAL, Contents, Journal, checksum
+from dshmem_core.store.journal import EDITED, Contents, Journal, checksum
+from dshmem_core.store.layout import FACTS, WRITE_LOCK, is_shard
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-__all__ = ["EDITED", "JOURNAL", "Contents", "Disk", "checksum"]
+__all__ = ["EDITED", "Contents", "Disk", "checksum"]
 
-_WRITE_LOCK = ".lock"
 _LOCK_POLL_SECONDS = 0.002  # a write holds the lock for a few milliseconds
 
 
@@ -46,7 +46,7 @@ class Disk:
 
     def read(self, name: str) -> bytes | None:
         """A file's bytes, or None if it is not there. Raises DamagedError if it cannot be read or is too large."""
-        if name == "facts.yaml" or name.startswith("facts/"):
+        if name == FACTS or is_shard(name):
             return read_file(self._prefix + name, if_too_large=f"{TOO_LARGE}; split it into files under facts/")
         return read_file(self._prefix + name)
 
@@ -114,7 +114,7 @@ class Disk:
         """This process's handle on the write lock. A forked child cannot use its parent's."""
         process_id = os.getpid()
         if process_id not in self._write_locks:
-            self._write_locks.setdefault(process_id, self._new_lock(_WRITE_LOCK))  # another thread may be first
+            self._write_locks.setdefault(process_id, self._new_lock(WRITE_LOCK))  # another thread may be first
         return self._write_locks[process_id]
 
     def _new_lock(self, name: str) -> "BaseFileLock":

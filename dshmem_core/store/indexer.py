@@ -15,9 +15,9 @@ from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.files import Signature, is_settled
 from dshmem_core.cache.folder import Progress
 from dshmem_core.store.codec import read_record
-from dshmem_core.store.disk import JOURNAL, Disk, checksum
+from dshmem_core.store.disk import Disk, checksum
 from dshmem_core.store.fact_index import FactIndex, FileState
-from dshmem_core.store.layout import CANDIDATES, FACTS, SHARD_FOLDER, holds_records, is_shard
+from dshmem_core.store.layout import CANDIDATES, FACTS, JOURNAL, SHARD_FOLDER, holds_records, is_shard
 from dshmem_core.yamltext.list_file import YamlListFile
 from dshmem_core.yamltext.parse import Anchors
 

@@ -33,11 +33,10 @@ from dshmem_core.base.files import (
     sync_folder,
     unused_name,
 )
+from dshmem_core.store.layout import ARCHIVE_FOLDER, JOURNAL, LOG_FOLDER, SHARD_FOLDER
 
-JOURNAL = ".journal"
 EDITED = "{} was edited during this write, so nothing was written; try again."
-_ARCHIVE = ".archive"
-_WRITTEN_FOLDERS = (".", "facts", "log", _ARCHIVE)  # where a killed writer may have left a staged file
+_WRITTEN_FOLDERS = (".", SHARD_FOLDER, LOG_FOLDER, ARCHIVE_FOLDER)  # where a killed writer may have left a staged file
 
 checksum = xxh3_64_intdigest
 
@@ -203,7 +202,7 @@ class Journal:
         obstacle = self._find_obstacle(steps)
         if obstacle:
             for step in done:
-                if not step.name.startswith(f"{_ARCHIVE}/"):  # a spare copy does no harm
+                if not step.name.startswith(f"{ARCHIVE_FOLDER}/"):  # a spare copy does no harm
                     self._undo(step)
         else:
             for step in steps:
@@ -218,7 +217,7 @@ class Journal:
         """Give a file its old content back. If a person has edited it since the step, the archive gets a copy."""
         current = read_file(self._prefix + step.name)
         if current is not None and current != step.old and checksum(current) != step.new_checksum:
-            copy = unused_name(self._root, f"{_ARCHIVE}/edited", "-" + os.path.basename(step.name))
+            copy = unused_name(self._root, f"{ARCHIVE_FOLDER}/edited", "-" + os.path.basename(step.name))
             replace_file(self._root / copy, current)
         if step.old is None:
             remove_file(self._prefix + step.name)

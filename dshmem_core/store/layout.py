@@ -1,10 +1,18 @@
-"""The names of the files that hold records, relative to the memory directory."""
+"""The names of a memory's files, relative to the memory directory."""
 
 FACTS = "facts.yaml"  # all facts, until they are sharded
 CANDIDATES = "candidates.yaml"
 SHARD_FOLDER = "facts"
 UNSORTED = "facts/unsorted.yaml"  # the shard that new facts go to
-SHARD_INDEX = "facts/_index.yaml"  # a summary for people, which is never read
+SHARD_INDEX = "facts/_index.yaml"  # a summary for people, on which nothing depends
+LEDGER = ".sessions.json"  # how far the organizer has read each session
+LOG_FOLDER = "log"
+ARCHIVE_FOLDER = ".archive"
+
+JOURNAL = ".journal"
+WRITE_LOCK = ".lock"
+ORGANIZE_LOCK = ".organize.lock"
+SYNC_LOCK = ".sync.lock"
 
 _FACTS_HEADER = b"# dshmem: facts. The last entry of a history is the current value. Edit freely.\n"
 _CANDIDATES_HEADER = b"# dshmem: things that may be worth keeping. Edit freely.\n"

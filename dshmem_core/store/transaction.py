@@ -10,7 +10,7 @@ from dshmem_core.store.codec import Raw, new_raw, to_candidate, to_fact, updated
 from dshmem_core.store.disk import EDITED, Disk, checksum
 from dshmem_core.store.fact_index import FactIndex, FileState, Row
 from dshmem_core.store.indexer import item_checksum
-from dshmem_core.store.layout import CANDIDATES, FACTS, UNSORTED, new_file
+from dshmem_core.store.layout import ARCHIVE_FOLDER, CANDIDATES, FACTS, UNSORTED, new_file
 from dshmem_core.store.records import R
 from dshmem_core.store.view import View
 from dshmem_core.yamltext.list_file import YamlListFile
@@ -124,7 +124,7 @@ class Transaction:
     def archive(self, name: str, data: bytes, day: str) -> str:
         """Keep `data`, which was in the file `name`, under `.archive/`. Returns the new file's name."""
         stem, suffix = os.path.splitext(os.path.basename(name).lstrip("."))
-        target = self.disk.unused(f".archive/{stem}-{day}", suffix)
+        target = self.disk.unused(f"{ARCHIVE_FOLDER}/{stem}-{day}", suffix)
         self.put(target, data)
         return target
 

@@ -6,12 +6,23 @@ from collections.abc import Iterable
 from dshmem_core.base.files import is_reserved_name
 from dshmem_core.runtime.settings import CONFIG
 from dshmem_core.store.brief import BRIEF
-from dshmem_core.store.layout import CANDIDATES, FACTS, SHARD_FOLDER, SHARD_INDEX
+from dshmem_core.store.layout import (
+    ARCHIVE_FOLDER,
+    CANDIDATES,
+    FACTS,
+    JOURNAL,
+    LEDGER,
+    LOG_FOLDER,
+    ORGANIZE_LOCK,
+    SHARD_FOLDER,
+    SHARD_INDEX,
+    SYNC_LOCK,
+    WRITE_LOCK,
+)
 
 SYNCED_FILES = (BRIEF, FACTS, CANDIDATES)
-SYNCED_FOLDERS = (SHARD_FOLDER, "log", ".archive")
-SYNC_LOCK = ".sync.lock"
-LOCAL_FILES = (CONFIG, SHARD_INDEX, ".sessions.json", ".lock", ".organize.lock", SYNC_LOCK, ".journal")
+SYNCED_FOLDERS = (SHARD_FOLDER, LOG_FOLDER, ARCHIVE_FOLDER)
+LOCAL_FILES = (CONFIG, SHARD_INDEX, LEDGER, WRITE_LOCK, ORGANIZE_LOCK, SYNC_LOCK, JOURNAL)
 
 # What a sync removes is archived under this name, and stays on its machine: sent back, it would undo an erasure.
 REMOVED_PREFIX = "removed-by-sync"
@@ -33,9 +44,9 @@ def is_synced(path: str) -> bool:
         return False
     if folder == SHARD_FOLDER:
         return suffix in ("yaml", "yml")
-    if folder == "log":
+    if folder == LOG_FOLDER:
         return suffix in ("json", "md")
-    if folder == ".archive":
+    if folder == ARCHIVE_FOLDER:
         return re.fullmatch(r"\w+", suffix) is not None and not name.startswith(_LOCAL_ARCHIVES)
     return False
 

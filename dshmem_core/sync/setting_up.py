@@ -6,9 +6,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from dshmem_core.store.disk import Disk
+from dshmem_core.store.layout import SYNC_LOCK
 from dshmem_core.sync.errors import SyncError
 from dshmem_core.sync.git import Git
-from dshmem_core.sync.paths import LOCAL_FILES, REMOVED_PREFIX, SYNC_LOCK, foreign_path
+from dshmem_core.sync.paths import LOCAL_FILES, REMOVED_PREFIX, foreign_path
 from dshmem_core.sync.repository import BRIEF_TIME, Repository
 
 _SET_UP = ".git/dshmem-sync"  # exists once the user has synced this directory

@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dshmem_core.plugin import DamagedError, decode
+from dshmem_core.plugin import MAX_FILE, DamagedError, decode
 
 Record = dict[str, Any]
 """One line of a log. Its shape is the agent's own, and may change with any release."""
 
-MAX_UNPACKED_MB = 256  # as for a log that is not compressed
 # Whatever is fed in past a frame's end gets copied, and a log may have a frame for every line.
 FEED_BYTES = 8192
 
@@ -83,7 +82,7 @@ def _unpack(packed: bytes) -> bytes:
     else:
         from backports import zstd
 
-    limit = MAX_UNPACKED_MB * 2**20
+    limit = MAX_FILE
     source = io.BytesIO(packed)
     plain = bytearray()
     frame = zstd.ZstdDecompressor()
@@ -93,7 +92,7 @@ def _unpack(packed: bytes) -> bytes:
         except zstd.ZstdError as error:
             raise DamagedError(f"it cannot be unpacked ({error})", plain.count(b"\n") + 1) from error
         if len(plain) > limit:
-            raise DamagedError(f"it unpacks to more than the limit of {MAX_UNPACKED_MB} MB")
+            raise DamagedError(f"it unpacks to more than the limit of {MAX_FILE // 2**20} MB")
         if frame.eof:
             source.seek(-len(frame.unused_data), io.SEEK_CUR)
             frame = zstd.ZstdDecompressor()
