@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterator
 from datetime import timedelta
 from typing import Annotated
 
-from dshmem_core.plugin import Between, Memory, Offer, PluginContext, Result, hookimpl, statement
+from dshmem_core.plugin import Between, Memory, Offer, PluginContext, Result, hookimpl, statement, tool
 
 MAX_FACTS = 100  # the most that one recall gives
 MAX_VALUE = 300  # characters
 
 
 def build(context: PluginContext) -> Callable[..., Result]:
-    def recent(memory: Memory, days: Annotated[int, Between(1, 365), "How far to look back."] = 7) -> Result:
+    @tool(read_only=True, example="--days 30")
+    def recent(memory: Memory, *, days: Annotated[int, Between(1, 365), "How far to look back."] = 7) -> Result:
         """List the facts that got a new value in the last days. Use it to catch up after a break."""
         since = (context.now().date() - timedelta(days=days)).isoformat()
         newest = memory.recall(limit=MAX_FACTS).data

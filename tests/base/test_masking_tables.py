@@ -135,6 +135,7 @@ def test_the_quick_test_knows_every_label_and_every_hint():
     assert all(map(hints_in, LABELS))
 
 
+@pytest.mark.slow
 def test_masking_settles_and_the_quick_test_misses_nothing():
     examples = [typed(row.example) for row in SHAPES + COMMANDS + LINKS + HARMLESS]
     pieces = [*LABELS, *examples, *" ".join(examples).split(), *" \n\"'=:,;()|是", " is ", MASK, "İ"]
@@ -171,6 +172,7 @@ def hostile_repeats():
 
 
 @pytest.mark.parametrize(("start", "piece"), list(hostile_repeats()))
+@pytest.mark.slow
 def test_time_is_linear_in_the_length_of_hostile_text(start, piece):
     count = 800 // len(piece)
     short = cpu_seconds(start + piece * count)

@@ -20,6 +20,8 @@ from support import DSHMEM, cli, cli_json, repository, values, wait_for, write
 
 from dshmem_core.cli.app import dshmem
 
+pytestmark = pytest.mark.slow
+
 posix = pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal or signals")
 ESCAPES = re.compile(r"\x1b\[[\d;?]*[a-zA-Z]")
 HIDE_CURSOR, SHOW_CURSOR = "\x1b[?25l", "\x1b[?25h"

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import subprocess
-from datetime import UTC, datetime, timedelta
+import sys
 
 import psutil
 import pytest
@@ -12,6 +12,8 @@ from support import DSHMEM, cli, cli_json, values, wait_for, write
 from support.model_server import Call, Status, texts
 
 from dshmem_core.tools.table import BUILT_IN
+
+pytestmark = pytest.mark.slow
 
 BRACES = "{{}} {{.Id}} {{名字}} {{cwd}} {{{x}}} ${{ env.A }}"
 
@@ -146,7 +148,9 @@ def test_profile_settings_are_honoured_and_a_wrong_one_is_reported_by_the_tools(
 def test_the_nightly_run_starts_from_our_own_timer(dsh, memory):
     with dsh.running() as turn:
         turn("one", "I always use pnpm")
-    dsh.configure(daily_time=f"{datetime.now(UTC) + timedelta(seconds=8):%H:%M:%S}", time_zone="UTC")
+    sooner = "from dshmem_plugins.hosts.dsh import bridge; bridge.TIMER_SECONDS = 4"
+    sooner += "; from dshmem_core.cli import main; main()"
+    write(dsh.profile / "node_modules/dshmem/dshmem.json", json.dumps({"command": [sys.executable, "-c", sooner]}))
     dsh.server.replies[:] = [{"facts": [{"fact": "package manager", "value": "pnpm", "quote": "always use pnpm"}]}]
     with dsh.running():
         wait_for(memory.runs, 90)

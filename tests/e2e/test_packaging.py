@@ -8,6 +8,8 @@ import pytest
 from support import REPOSITORY, git, repository
 from support.model_server import Call, texts
 
+pytestmark = pytest.mark.slow
+
 
 def run(*command):
     done = subprocess.run(list(map(str, command)), capture_output=True, encoding="utf-8", timeout=600)

@@ -18,7 +18,7 @@ from support.model_server import Call, Status, texts
 from dshmem_core import Memory
 
 PROGRAMS = Path(os.environ.get("REAL_AGENTS", ""), "node_modules", ".bin").absolute()
-pytestmark = pytest.mark.skipif(not os.environ.get("REAL_AGENTS"), reason="REAL_AGENTS is not set")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not os.environ.get("REAL_AGENTS"), reason="REAL_AGENTS is not set")]
 
 CODEX_CONFIG = """model = "scripted"
 model_provider = "scripted"

@@ -14,6 +14,8 @@ from playwright.sync_api import expect, sync_playwright
 from support import DSHMEM, cli, contents, history, repository, values, write
 from support.model_server import ModelServer
 
+pytestmark = pytest.mark.slow
+
 SHOP, BLOG = "example.org/team/shop", "example.org/me/blog"
 MARKUP = "\"'><img src=x onerror=alert(1)></textarea></pre><script>alert(1)</script>{{ 7*7 }} &amp;"
 expect.set_options(timeout=15_000)

@@ -29,6 +29,8 @@ from dshmem_plugins.hosts.claude_code import ClaudeCode
 from dshmem_plugins.hosts.codex import Codex
 from dshmem_plugins.hosts.kit.jsonl import Records
 
+pytestmark = pytest.mark.slow
+
 CLAUDE, CODEX = ClaudeCode(), Codex(read_exec=False)
 DIALOGUE = [("user", "发布分支叫 stable"), ("assistant", "好的")]
 

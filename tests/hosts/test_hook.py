@@ -10,6 +10,8 @@ from support import DSHMEM, cli, repository, wait_for, write
 from support.agent_logs import claude_line, claude_log, codex_event, codex_log, many_facts
 from support.offering import install
 
+pytestmark = pytest.mark.slow
+
 SHAPES = {
     "claude-code": {"transcript_path": "/logs/now.jsonl", "permission_mode": "default"},
     "codex": {"transcript_path": None, "model": "scripted", "turn_id": "t1"},

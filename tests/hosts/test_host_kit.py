@@ -36,6 +36,7 @@ def pilot(home, monkeypatch):
 
 
 @needs_posix_shell
+@pytest.mark.slow
 def test_the_manuals_host_is_installed_read_hooked_and_uninstalled(pilot, memory):
     settings = write(pilot / "settings.json", SETTINGS)
     chat = [{"type": "header"}, {"type": "human", "message": {"content": "发布分支叫 stable"}}]

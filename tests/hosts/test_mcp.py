@@ -18,7 +18,7 @@ from support.agent_logs import CODEX_ID, claude_line, claude_log, codex_event, c
 from dshmem_core import Memory
 from dshmem_core.testing import write_session
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.slow, pytest.mark.anyio]
 
 
 @pytest.fixture

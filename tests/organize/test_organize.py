@@ -271,6 +271,7 @@ def test_fences_reasoning_and_prose_around_the_object_are_fine(organize, memory,
     ],
     ids=range(9),
 )
+@pytest.mark.slow
 def test_a_failing_or_babbling_model_writes_nothing_and_the_session_stays_pending(organize, memory, model, root, reply):
     result = organize("always use fences", reply)
     assert (result.ok, result.data["status"], result.data["sessions_pending"]) == (False, "failed", 1)

@@ -9,7 +9,19 @@ from support.agent_logs import claude_line, claude_log, codex_event, codex_log
 from support.offering import offering
 
 from dshmem_core import testing
-from dshmem_core.plugin import Memory, Result, Hit, Imported, Log, Message, Prompt, Session, Version, default_recall, fold
+from dshmem_core.plugin import (
+    Hit,
+    Imported,
+    Log,
+    Memory,
+    Message,
+    Prompt,
+    Result,
+    Session,
+    Version,
+    default_recall,
+    fold,
+)
 
 
 @pytest.mark.parametrize(
@@ -39,6 +51,7 @@ def test_the_files_host_keeps_its_contract(home):
     testing.check_host("files", said="发布分支", sessions_dir=home / "logs")
 
 
+@pytest.mark.slow
 def test_the_dsh_host_keeps_its_contract(dsh):
     with dsh.running() as turn:
         turn("one", "发布分支叫 stable")
@@ -125,13 +138,13 @@ def first_fact(memory: Memory) -> str:
     return memory.recall().data["hits"][0]["fact"]
 
 
-def with_a_set(memory: Memory) -> Result:
-    """List the tags."""
-    return Result("git", {"tags": {"git"}})
+def with_no_number(memory: Memory) -> Result:
+    """Give the share of tagged facts."""
+    return Result("none", {"share": float("nan")})
 
 
 @pytest.mark.parametrize(
-    ("function", "complaint"), [(undescribed, "docstring"), (first_fact, "IndexError"), (with_a_set, "JSON")]
+    ("function", "complaint"), [(undescribed, "docstring"), (first_fact, "IndexError"), (with_no_number, "JSON")]
 )
 def test_the_tool_check_names_the_mistake(function, complaint):
     with pytest.raises(AssertionError, match=complaint):

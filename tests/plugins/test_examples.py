@@ -1,11 +1,11 @@
 """The packages in examples/, installed with pip, the embedded agent, and the code in the plugin docs."""
 
 import json
-import textwrap
 import os
 import re
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 from runpy import run_path
 from types import SimpleNamespace
@@ -18,6 +18,8 @@ from dshmem_core import InputError, Memory, testing
 from dshmem_core import plugin as plugin_api
 from dshmem_core.testing import write_session
 from hookspecs import hooks
+
+pytestmark = pytest.mark.slow
 
 EXAMPLES = REPOSITORY / "examples"
 OFFLINE = ("--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check")
@@ -45,7 +47,14 @@ def installed(site, monkeypatch):
 
 @pytest.mark.parametrize(
     ("check", "name"),
-    [("tool", "memory_recent"), ("observer", "changelog"), ("recall", "fuzzy"), ("sharding", "by-project"), ("organizer", "tutor"), ("brief", "template")],
+    [
+        ("tool", "memory_recent"),
+        ("observer", "changelog"),
+        ("recall", "fuzzy"),
+        ("sharding", "by-project"),
+        ("organizer", "tutor"),
+        ("brief", "template"),
+    ],
 )
 def test_each_example_keeps_its_contract(installed, check, name):
     getattr(testing, f"check_{check}")(name)

@@ -13,6 +13,8 @@ from dshmem_core.plugin import Offer, hookimpl
 from dshmem_core.testing import check_recall, write_session
 from dshmem_plugins.recall import semantic
 
+pytestmark = pytest.mark.slow
+
 needs_extra = pytest.mark.skipif(
     not (find_spec("sentence_transformers") or os.environ.get("CI")), reason="needs the semantic extra"
 )

@@ -12,8 +12,8 @@ from support import REPOSITORY
 
 import dshmem_core
 import dshmem_plugins
-from dshmem_core.runtime.loading import LoadedPlugins
 from dshmem_core import plugin, testing
+from dshmem_core.runtime.loading import LoadedPlugins
 from dshmem_core.runtime.registry import EXTENSION_POINTS
 from hookspecs import hooks
 
@@ -125,9 +125,10 @@ def test_the_core_names_no_plugin_and_no_host():
     names -= {"hook"}  # also pluggy's word, and a key of `dshmem plugins --json`
     found = []
     for path, node in nodes("dshmem_core/**/*.py"):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            if node.value in names or re.search(r"dshmem_plugins|DSH_HOME|\.dsh\b", node.value):
-                found.append((path, node.value))
+        if not isinstance(node, ast.Constant) or not isinstance(node.value, str):
+            continue
+        if node.value in names or re.search(r"dshmem_plugins|DSH_HOME|\.dsh\b", node.value):
+            found.append((path, node.value))
     assert found == []
 
 
@@ -193,7 +194,7 @@ def test_no_example_makes_pip_fetch_dshmem():
             SettingsError ShardPolicy ShardRequest Skipped Version wrap_block decode default_brief default_organizer
             default_recall default_sharding describe default_home fold from_epoch hookimpl is_word launcher lazy
             load_yaml log_failure mask one_line parse_date quick_recall
-            replace_file split_terms statement""",
+            replace_file split_terms statement MAX_FILE is_reserved_name""",
         ),
     ],
     ids=["core", "testing", "plugin"],

@@ -1,5 +1,6 @@
 """The manual's examples run, its tables are complete, and its links lead somewhere."""
 
+import inspect
 import os
 import re
 import subprocess
@@ -8,7 +9,7 @@ import sys
 import pytest
 from support import DSHMEM, REPOSITORY, cli, values, write
 
-from dshmem_core.plugin import Settings
+from dshmem_core.plugin import Memory, Settings
 
 PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
 
@@ -32,7 +33,7 @@ def test_the_commands_shown_succeed(name):
 
 
 def test_the_program_shown_runs():
-    (program,) = blocks("docs/tools.md", "python")
+    (program,) = blocks("docs/memory.md", "python")
     assert "发布分支: stable" in subprocess.check_output(
         [sys.executable, "-X", "utf8", "-c", program], encoding="utf-8"
     )
@@ -57,6 +58,19 @@ def test_every_setting_tool_argument_and_command_is_documented(memory):
     commands = re.findall(r"(?m)^  (\w+)  ", cli("--help").stdout.partition("Commands:")[2])
     assert "recall" in commands
     assert [command for command in commands if f"`{command}" not in text] == []
+
+
+def test_the_reference_names_every_member_and_keyword_of_memory():
+    names = [name for name in dir(Memory) if not name.startswith("_")]
+    names += [name for name in inspect.signature(Memory).parameters if name != "settings"]
+    assert [name for name in names if not re.search(rf"`{name}\b", page("docs/memory.md"))] == []
+
+
+def test_the_architecture_page_names_only_files_that_exist():
+    named = re.findall(r"`([\w/]+(?:\.py|/))`", page("docs/architecture.md") + page("CONTRIBUTING.md"))
+    assert len(named) > 30
+    folders = [REPOSITORY, REPOSITORY / "dshmem_core", REPOSITORY / "dshmem_plugins"]
+    assert [name for name in named if not any((folder / name).exists() for folder in folders)] == []
 
 
 def test_both_readmes_and_ci_give_the_same_commands():

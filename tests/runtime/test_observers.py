@@ -110,7 +110,7 @@ async def never_awaited(changes):
         (lambda: SimpleNamespace(observe=lambda changes: sys.exit()), "SystemExit"),
         (lambda: SimpleNamespace(observe=never_awaited), "must not be async"),
         (lambda: SimpleNamespace(observe=lambda changes: (yield)), "must not yield"),
-        (SimpleNamespace, "AttributeError"),
+        (lambda: SimpleNamespace(), "AttributeError"),
         (lambda: {}["licence"], "KeyError"),
     ],
 )

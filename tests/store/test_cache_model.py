@@ -145,6 +145,7 @@ class Machine(RuleBasedStateMachine):
         assert values(memory, tags=["git"]).keys() == {subject for subject, tags in self.tags.items() if "git" in tags}
 
 
+@pytest.mark.slow
 def test_the_cache_never_changes_an_answer(home):
     limits = {"max_examples": times(15, 300), "stateful_step_count": 25, "deadline": None}
     fixed = {"derandomize": True, "database": None, "suppress_health_check": list(HealthCheck)}

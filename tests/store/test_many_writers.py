@@ -10,7 +10,7 @@ from support.scale import times
 from dshmem_core import Memory
 from dshmem_core.base.errors import BusyError
 
-pytestmark = forks
+pytestmark = [pytest.mark.slow, *forks]
 
 
 @pytest.mark.parametrize("attempt", range(times(1, 10)))

@@ -9,6 +9,8 @@ from support.sync_machines import exchange
 
 from dshmem_core import DshmemError
 
+pytestmark = pytest.mark.slow
+
 FACTS = """\
 # my facts
 - id: "mem-1"

@@ -86,6 +86,7 @@ class World:
 
 @pytest.mark.parametrize("hand_edits", [False, True])
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SYNC_SEEDS", "2"))))
+@pytest.mark.slow
 def test_three_clones_end_the_same_and_lose_nothing(machine, remote, seed, hand_edits):
     actions = ACTIONS + BY_HAND if hand_edits else ACTIONS
     world = World(seed)

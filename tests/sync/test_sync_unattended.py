@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 
+import pytest
 from support import DSHMEM, cli, git, history, repository, wait_for, write
 from support.sync_machines import exchange, hook, posix, refused, tracked
 
@@ -25,6 +26,7 @@ Memory(sys.argv[1]).sync()
 """
 
 
+@pytest.mark.slow
 def test_a_sync_that_dies_at_any_step_loses_and_doubles_nothing(a, b):
     a.memory.candidate("maybe")
     exchange(a, b)
