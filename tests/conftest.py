@@ -18,6 +18,7 @@ def home(tmp_path_factory, monkeypatch):
     for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setenv("DSHMEM_CACHE_DIR", str(folder / "cache"))
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each process compiles all our source anew
     monkeypatch.chdir(folder)
     return folder
 
