@@ -16,6 +16,7 @@ from dshmem_core.cache.folder import CacheContext, CacheFolder, Progress
 from dshmem_core.runtime.loading import MAX_REASON, LoadedPlugins
 from dshmem_core.runtime.plugin_context import OfferContext
 from dshmem_core.runtime.registry import EXTENSION_POINTS, HOST, ExtensionPoint, Plugins, plugin_errors
+from dshmem_core.runtime.seen_sessions import SeenSessions
 from dshmem_core.runtime.settings import CONFIG, outer_settings, resolve_settings
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.store import Store
@@ -68,6 +69,7 @@ class Runtime:
         self.clock = Clock(settings.time_zone, host_options.clock)
         self.cache = CacheContext(cache_folder, host_options.progress)
         self.plugins = Plugins(loaded, partial(OfferContext, self.settings, self.clock, cache_folder))
+        self.seen_sessions = SeenSessions(settings.memory_dir)
         on_commit = self.observers.notify if settings.observers else None
         self.store = Store(settings.memory_dir, self.cache, self.clock, on_commit)
 

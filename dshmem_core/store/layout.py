@@ -6,6 +6,7 @@ SHARD_FOLDER = "facts"
 UNSORTED = "facts/unsorted.yaml"  # the shard that new facts go to
 SHARD_INDEX = "facts/_index.yaml"  # a summary for people, on which nothing depends
 LEDGER = ".sessions.json"  # how far the organizer has read each session
+SEEN_FOLDER = ".seen"  # which project each session belongs to, and which sessions are private
 LOG_FOLDER = "log"
 ARCHIVE_FOLDER = ".archive"
 
