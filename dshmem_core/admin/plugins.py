@@ -56,8 +56,7 @@ def _rows(runtime: Runtime) -> list[_Row]:
 
     rows = []
     for point in EXTENSION_POINTS:
-        for one in runtime.plugins.loaded.offers:
-            if one.hook == point.hook:
-                is_chosen = (one.hook, one.offer.name) in chosen
-                rows.append(_Row(one.hook, one.offer.name, one.origin.name, package(one.origin), is_chosen))
+        for one in runtime.plugins.loaded.offers(point.hook):
+            is_chosen = (one.hook, one.offer.name) in chosen
+            rows.append(_Row(one.hook, one.offer.name, one.origin.name, package(one.origin), is_chosen))
     return rows

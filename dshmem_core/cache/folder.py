@@ -2,7 +2,7 @@
 
 import os
 import re
-import shutil
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +14,16 @@ _OWNER_FILE = "memory-dir"  # holds the path of the memory directory that the fo
 
 Progress = Callable[[str, int, int], None]
 """Hears of slow work: its label, how much is done, and how much there is."""
+
+
+def default_cache_dir() -> Path:
+    """dshmem's folder in the place that this system has for a user's caches."""
+    if sys.platform == "win32":
+        return Path(os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local"), "dshmem", "Cache")
+    caches = os.environ.get("XDG_CACHE_HOME", "")
+    if not os.path.isabs(caches):  # the XDG specification says to ignore a relative one
+        caches = os.path.expanduser("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
+    return Path(caches, "dshmem")
 
 
 class CacheFolder:
@@ -42,6 +52,8 @@ def _remove_if_orphaned(folder: Path) -> None:
         with suppress(OSError):
             owner = (folder / _OWNER_FILE).read_bytes()
             if owner and not os.path.exists(owner):
+                import shutil  # here, since it is slow to import and seldom needed
+
                 shutil.rmtree(folder)
 
 

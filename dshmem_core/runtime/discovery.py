@@ -3,11 +3,10 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial, reduce
 from importlib import import_module
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from hookspecs.settings import SHIPPED_PLUGINS
 
@@ -66,6 +65,15 @@ class Source(NamedTuple):
     load: Callable[[], object]
     """Imports the plugin and returns it."""
 
+    hooks: Sequence[str] = ()
+    """Those that it implements, if it is shipped. Another package's are known only once it is imported."""
+
+
+def import_thing(name: str) -> Any:
+    """What `package.module:Thing` names."""
+    module, _, attributes = name.partition(":")
+    return reduce(getattr, attributes.split("."), import_module(module))
+
 
 def _canonical(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
@@ -73,9 +81,10 @@ def _canonical(name: str) -> str:
 
 def shipped_plugins() -> list[Source]:
     """dshmem's own plugins. They come from a table, so that a copy with no package metadata has them too."""
-    table: Mapping[str, str] = resolve_name(SHIPPED_PLUGINS)
+    table: Mapping[str, tuple[str, Sequence[str]]] = import_thing(SHIPPED_PLUGINS)
     return [
-        Source(Origin(name, is_shipped=True), module, partial(import_module, module)) for name, module in table.items()
+        Source(Origin(name, is_shipped=True), module, partial(import_module, module), hooks)
+        for name, (module, hooks) in table.items()
     ]
 
 

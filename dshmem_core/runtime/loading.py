@@ -1,23 +1,23 @@
-"""Importing plugins and collecting what their hooks offer. This is the only module that drives pluggy."""
+"""Importing plugins and collecting what their hooks offer."""
 
-import re
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import pluggy
-
-from dshmem_core.base.errors import PluginError, describe, nearest
+from dshmem_core.base.errors import PluginError, describe
 from dshmem_core.base.log import log_failure
 from dshmem_core.base.masking import mask
 from dshmem_core.base.text import drop_surrogates, one_line
 from dshmem_core.runtime import discovery
 from dshmem_core.runtime.discovery import Origin, Source
 from dshmem_core.runtime.guard import PLUGIN_FAILURES
-from hookspecs import hooks
-from hookspecs.offers import API, OLDEST_API, Offer
+from hookspecs.offers import Offer
 
-HOOKS = [name for name in vars(hooks) if name.startswith("dshmem_")]
+if TYPE_CHECKING:
+    from dshmem_core.runtime.hook_calls import HookCalls
+
 MAX_REASON = 400  # characters of a plugin's error that are shown
 
 
@@ -46,22 +46,46 @@ class LoadedPlugins:
 
     A package that cannot be loaded is skipped and kept in `failures`. One of `objects` raises PluginError instead:
     the program asked for it, and `dshmem doctor` could never see it. Plugins named in `disabled` are not imported.
+
+    While `is_as_shipped`, each plugin is imported only when one of its hooks is first asked for.
     """
 
-    def __init__(self, objects: Iterable[object] = (), *, discover: bool = True, disabled: Iterable[str] = ()) -> None:
-        self.offers: list[LoadedOffer] = []
-        self.failures: list[LoadFailure] = []
+    def __init__(self, objects: Sequence[object] = (), *, discover: bool = True, disabled: Iterable[str] = ()) -> None:
         self.disabled: list[Origin] = []
+        self._offers: list[LoadedOffer] = []
+        self._failures: list[LoadFailure] = []
         self._unwanted = tuple(disabled)
         self._plugins: list[object] = []
-        self._manager = pluggy.PluginManager("dshmem")
-        self._manager.add_hookspecs(hooks)
+        self._loading = threading.RLock()
+        self._waiting = self._sources(discover)
 
-        for source in self._sources(discover):
-            with self._skipping_on_failure(source.origin):
-                self._add_installed(source)
+        has_others = any(not source.origin.is_shipped for source in self._waiting)
+        self.is_as_shipped = not (has_others or objects or self._unwanted)
+        """Whether there are just dshmem's own plugins, all of them. Then no name clashes and no default is missing."""
+
+        if not self.is_as_shipped:
+            self._load_waiting()
         for plugin in objects:
             self._add_object(plugin)
+
+    def offers(self, hook: str | None = None) -> list[LoadedOffer]:
+        """The offers of one hook, or of all."""
+        self._load_waiting(hook)
+        return [one for one in self._offers if hook in (None, one.hook)]
+
+    @property
+    def failures(self) -> list[LoadFailure]:
+        self._load_waiting()
+        return self._failures
+
+    def _load_waiting(self, hook: str | None = None) -> None:
+        """Import the plugins that implement `hook`, or all, unless that has been done."""
+        with self._loading:
+            for source in tuple(self._waiting):
+                if hook is None or hook in source.hooks:
+                    with self._skipping_on_failure(source.origin):
+                        self._add_installed(source)
+                    self._waiting.remove(source)
 
     def _sources(self, discover: bool) -> list[Source]:
         """Each plugin once, in the order of their names."""
@@ -82,7 +106,7 @@ class LoadedPlugins:
             yield
         except PLUGIN_FAILURES as error:
             log_failure(f'Loading the plugin "{origin.name}"', error)
-            self.failures.append(LoadFailure(origin, reason(error)))
+            self._failures.append(LoadFailure(origin, reason(error)))
 
     def _add_installed(self, source: Source) -> None:
         if source.origin.is_among(self._unwanted):
@@ -105,59 +129,10 @@ class LoadedPlugins:
         if any(plugin is other for other in self._plugins):  # an installed module may be passed in too
             return
         self._plugins.append(plugin)
-        offers = []
-        with self._registered_alone(plugin) as callers:
-            _check_hooks(plugin, callers)
-            for caller in callers:
-                if caller.has_spec():
-                    offers += [LoadedOffer(caller.name, offer, origin) for offer in _call_hook(caller)]
-        self.offers += offers
+        self._offers += [LoadedOffer(hook, offer, origin) for hook, offer in self._hook_calls.offers_of(plugin)]
 
-    @contextmanager
-    def _registered_alone(self, plugin: object) -> Iterator[list[pluggy.HookCaller]]:
-        """The hooks that a plugin implements. With others registered, its exception would lose their answers too."""
-        try:
-            self._manager.register(plugin, "plugin")
-            yield self._manager.get_hookcallers(plugin) or []
-        finally:
-            if self._manager.has_plugin("plugin"):
-                self._manager.unregister(name="plugin")
+    @cached_property
+    def _hook_calls(self) -> "HookCalls":
+        from dshmem_core.runtime.hook_calls import HookCalls  # here, since a note asks no plugin for anything
 
-
-def _check_hooks(plugin: object, callers: list[pluggy.HookCaller]) -> None:
-    """Raise PluginError for the slips that would otherwise make a plugin silently do nothing."""
-    marked = {caller.name for caller in callers}
-    for hook in HOOKS:
-        if hook not in marked and callable(getattr(plugin, hook, None)):
-            raise PluginError(f"{hook} lacks @hookimpl, from dshmem_core.plugin")
-    if not callers:
-        raise PluginError("it implements no hook; is @hookimpl missing?")
-    for caller in callers:
-        implementations = caller.get_hookimpls()
-        if not caller.has_spec() and not all(one.optionalhook for one in implementations):
-            raise PluginError(f'there is no hook "{caller.name}"; the nearest is "{nearest(caller.name, HOOKS)}"')
-        if any(one.wrapper or one.hookwrapper for one in implementations):
-            raise PluginError(f"{caller.name} cannot be a wrapper, since each plugin's hooks are called alone")
-
-
-def _call_hook(caller: pluggy.HookCaller) -> list[Offer[Any]]:
-    answers = caller()
-    if not answers or any(isinstance(answer, Offer) or not isinstance(answer, Iterable) for answer in answers):
-        raise PluginError(f"{caller.name} must yield its offers, or return a list of them")
-    offers = [offer for answer in answers for offer in answer]
-    for offer in offers:
-        _check_offer(caller.name, offer)
-    return offers
-
-
-def _check_offer(hook: str, offer: object) -> None:
-    if not isinstance(offer, Offer) or not isinstance(offer.name, str):
-        raise PluginError(f"{hook} must yield Offer(name, build, api), not {offer!r:.80}")
-    if offer.api not in range(OLDEST_API, API + 1):
-        raise PluginError(
-            f'"{offer.name}" was written for plugin API {offer.api!r}, and this dshmem has {OLDEST_API} to {API}'
-        )
-    if not re.fullmatch(r"\w[\w.-]*", offer.name):  # a name stands in lists, refs, paths and command lines
-        raise PluginError(f'the name "{offer.name}" may have only letters, digits, ".", "-" and "_"')
-    if not callable(offer.build):
-        raise PluginError(f'the build of "{offer.name}" must be a class or a function, not {offer.build!r:.80}')
+        return HookCalls()

@@ -11,8 +11,7 @@ def quick_recall(settings: Settings) -> Choice:
     default: Choice = Settings._field_defaults["recall"]
     if settings.recall.use == default.use:
         return settings.recall
-    for loaded in LoadedPlugins(disabled=settings.disable_plugins).offers:
-        is_chosen = loaded.hook == RECALL.hook and loaded.offer.name == settings.recall.use
-        if is_chosen and loaded.offer.slow_to_start:
+    for loaded in LoadedPlugins(disabled=settings.disable_plugins).offers(RECALL.hook):
+        if loaded.offer.name == settings.recall.use and loaded.offer.slow_to_start:
             return default
     return settings.recall

@@ -4,11 +4,11 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from functools import partial
-from pkgutil import resolve_name
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from dshmem_core.base.errors import PluginError, SettingsError
 from dshmem_core.runtime import answers
+from dshmem_core.runtime.discovery import import_thing
 from dshmem_core.runtime.guard import Guarded, Method, guard
 from dshmem_core.runtime.loading import LoadedOffer, LoadedPlugins
 from dshmem_core.runtime.options import build_arguments
@@ -85,7 +85,7 @@ class Lazy:
         self.name = name
 
     def __call__(self, **options: Any) -> Any:
-        return resolve_name(self.name)(**options)
+        return import_thing(self.name)(**options)
 
 
 def _no_context(name: str) -> PluginContext:
@@ -108,7 +108,7 @@ class Plugins:
 
     def names(self, point: ExtensionPoint[Any]) -> list[str]:
         """The names that are on offer, sorted."""
-        return sorted({one.offer.name for one in self.loaded.offers if one.hook == point.hook})
+        return sorted({one.offer.name for one in self.loaded.offers(point.hook)})
 
     def get(self, point: ExtensionPoint[T], choice: Choice) -> T:
         """The chosen thing, built on first use and then shared. Raises SettingsError or PluginError."""
@@ -146,12 +146,12 @@ class Plugins:
         build = self._find(point, choice.use).offer.build
         with plugin_errors(point, choice):
             if isinstance(build, Lazy):
-                build = resolve_name(build.name)
+                build = import_thing(build.name)
             get_context = partial(self._make_context, choice.use)
             return partial(build, **build_arguments(build, choice.options, point.describe(choice), get_context))
 
     def _find(self, point: ExtensionPoint[Any], name: str) -> LoadedOffer:
-        found = [one for one in self.loaded.offers if one.hook == point.hook and one.offer.name == name]
+        found = [one for one in self.loaded.offers(point.hook) if one.offer.name == name]
         if not found:
             raise SettingsError(self._explain_unknown(point, name))
         if len(found) > 1:

@@ -97,6 +97,13 @@ class Runtime:
                 for choice in chosen:
                     yield point, choice
 
+    def check_choices(self) -> None:
+        """Raise SettingsError if one is wrong. A default cannot be, unless plugins have been added or disabled."""
+        for point, choice in self.choices():
+            is_default = getattr(self.settings, point.setting) == Settings._field_defaults[point.setting]
+            if not (is_default and self.plugins.loaded.is_as_shipped):
+                self.plugins.check(point, choice)
+
     def with_fallback(self, point: ExtensionPoint[T], job: Callable[[T], R], warnings: list[str]) -> R:
         """Do a read with the chosen plugin. If that fails, do it with the default, and say so in `warnings`."""
         choice: Choice = getattr(self.settings, point.setting)
@@ -126,9 +133,11 @@ class Runtime:
 
 def _without_disabled_default_hosts(settings: Settings, loaded: LoadedPlugins) -> Settings:
     """The user never asked for a default host, so disabling its plugin is enough to be rid of it."""
+    if not loaded.disabled:
+        return settings
     default_hosts = {choice.use for choice in Settings._field_defaults["hosts"]}
     disabled = {origin.name for origin in loaded.disabled}
-    offered = {one.offer.name for one in loaded.offers if one.hook == HOST.hook}  # another package may stand in
+    offered = {one.offer.name for one in loaded.offers(HOST.hook)}  # another package may stand in
     gone = (default_hosts & disabled) - offered
     return settings._replace(hosts=tuple(choice for choice in settings.hosts if choice.use not in gone))
 
@@ -152,8 +161,7 @@ class RuntimeReloader:
             if previous and config == self._config:
                 return previous
             runtime = Runtime(resolve_settings(self._outer, config), self._host_options)
-            for point, choice in runtime.choices():
-                runtime.plugins.check(point, choice)
+            runtime.check_choices()
             self._runtime = runtime
             self._config = config
         if previous:  # a session's state, or a call that is under way, may keep it alive for long

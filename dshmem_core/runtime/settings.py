@@ -10,6 +10,7 @@ from typing import Any
 
 from dshmem_core.base.errors import DamagedError, SettingsError, nearest
 from dshmem_core.base.validation import Invalid
+from dshmem_core.cache.folder import default_cache_dir
 from dshmem_core.runtime.setting_values import absolute_path, setting_value
 from dshmem_core.yamltext.parse import load
 from hookspecs.settings import DEFAULT_HOME, HOME_VARIABLE, MEMORY_FOLDER, Settings
@@ -61,9 +62,7 @@ def resolve_settings(outer: Mapping[str, Any], config: bytes | None) -> Settings
     values = _config_settings(config or b"", outer["memory_dir"])
     values |= outer
     if "cache_dir" not in values:
-        from platformdirs import user_cache_dir
-
-        values["cache_dir"] = Path(user_cache_dir("dshmem", appauthor=False))
+        values["cache_dir"] = absolute_path(default_cache_dir())
     settings = Settings(**values)
     real_cache_dir = Path(os.path.realpath(settings.cache_dir))
     if real_cache_dir.is_relative_to(os.path.realpath(settings.memory_dir)):

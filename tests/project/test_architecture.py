@@ -120,7 +120,7 @@ def test_sql_and_bitmaps_stay_inside_the_store_and_the_cache():
 
 def test_the_core_names_no_plugin_and_no_host():
     """Its defaults are in hookspecs/settings.py. Prose, such as help, may give a name as an example."""
-    offers = LoadedPlugins(discover=False).offers
+    offers = LoadedPlugins(discover=False).offers()
     names = {one.offer.name for one in offers} | set(dshmem_plugins.PLUGINS)
     names -= {"hook"}  # also pluggy's word, and a key of `dshmem plugins --json`
     found = []
@@ -140,7 +140,7 @@ def test_plugins_import_only_public_names():
 
 def test_only_the_loader_drives_pluggy():
     users = {path for package in OURS for path, name in imports(f"{package}/**/*.py") if name == "pluggy"}
-    assert users == {"hookspecs/hooks.py", "dshmem_core/runtime/loading.py"}
+    assert users == {"hookspecs/hooks.py", "dshmem_core/runtime/hook_calls.py"}
 
 
 def test_hookspecs_does_no_io():
@@ -159,7 +159,9 @@ def test_hookspecs_does_no_io():
 
 
 def test_importing_the_core_loads_no_plugin_and_opening_a_memory_nothing_heavy():
-    script = "import sys, dshmem_core.plugin; print(*sys.modules); dshmem_core.Memory(); print(*sys.modules)"
+    script = (
+        "import sys, dshmem_core.plugin; print(*sys.modules); dshmem_core.Memory().recall('x'); print(*sys.modules)"
+    )
     imported, opened = map(str.split, subprocess.check_output([sys.executable, "-c", script], text=True).splitlines())
     assert "dshmem_plugins" not in imported
     assert "dshmem_plugins.recall.substring" in opened

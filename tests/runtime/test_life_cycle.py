@@ -8,6 +8,7 @@ import sys
 import tomllib
 import weakref
 import zipfile
+from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -95,7 +96,12 @@ def test_a_copy_without_package_metadata_has_the_defaults(home):
 
 def test_the_table_of_shipped_plugins_agrees_with_the_entry_points():
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text("utf-8"))["project"]
-    assert project["entry-points"]["dshmem"] == dshmem_plugins.PLUGINS
+    assert project["entry-points"]["dshmem"] == {name: module for name, (module, _) in dshmem_plugins.PLUGINS.items()}
+
+
+def test_the_table_of_shipped_plugins_has_the_hooks_of_each():
+    for module, hooks in dshmem_plugins.PLUGINS.values():
+        assert set(hooks) == {name for name in vars(import_module(module)) if name.startswith("dshmem_")}
 
 
 def test_a_plugin_in_a_zip_archive_is_found(home):
