@@ -49,12 +49,12 @@ def _method(function: Callable[Concatenate[CallContext, P], Result]) -> Callable
 
 
 @contextmanager
-def _masking_errors() -> Iterator[None]:
+def _masking_errors(*, literal: bool = False) -> Iterator[None]:
     """An error's message may quote an argument or a file."""
     try:
         yield
     except DshmemError as error:
-        error.args = (mask(str(error)),)
+        error.args = (mask(str(error), literal=literal),)
         raise
 
 
@@ -196,7 +196,8 @@ class Memory:
             return call_plugin_tool(self._runtime(), self.view(), name, arguments)
 
     def _run(self, tool: Tool, arguments: object) -> Result:
-        with _masking_errors():
+        literal = isinstance(arguments, Mapping) and arguments.get("literal") is True
+        with _masking_errors(literal=literal):
             result = tool.function(self._context(), **tool.check(arguments))
         assert isinstance(result, Result)
         return result

@@ -30,6 +30,9 @@ class Version(NamedTuple):
     retired: bool = False
     """Whether this version says that the fact no longer holds."""
 
+    literal: bool = False
+    """Whether its text, and its fact's subject, tags and source, are kept as typed, but for known shapes of key."""
+
 
 class Fact(NamedTuple):
     """Something worth remembering: a subject, and the values that it has had."""
@@ -67,6 +70,11 @@ class Fact(NamedTuple):
         """Whether it no longer holds."""
         return self.history[-1].retired
 
+    @property
+    def literal(self) -> bool:
+        """Whether the subject, tags and source are literal, as they are if any version is."""
+        return any(version.literal for version in self.history)
+
 
 class Candidate(NamedTuple):
     """Something that may be worth keeping, but is unconfirmed. Fields named as in `Fact` or `Version` mean the same."""
@@ -96,6 +104,8 @@ class Candidate(NamedTuple):
 
     rejected_at: str = ""
     """When a person turned it down, as an ISO time in UTC."""
+
+    literal: bool = False
 
     @property
     def subject(self) -> str:

@@ -28,7 +28,10 @@ ERASE_IT = "holds a secret. It is masked when shown; erase it."
 def doctor(runtime: Runtime) -> Result:
     """A line for each finding. `ok` is false if any is a problem."""
     checks = (_folders, _records, _other_files, _plugins, _model, _sync, _last_run)
-    findings = [Finding(finding.ok, mask(finding.text)) for check in checks for finding in check(runtime)]
+    findings: list[Finding] = []
+    for check in checks:
+        literal = check is _records  # what the index holds is masked already, unless it is meant to be shown as typed
+        findings += [Finding(finding.ok, mask(finding.text, literal=literal)) for finding in check(runtime)]
     lines = []
     for finding in findings:
         verdict = "ok" if finding.ok else "PROBLEM"
@@ -73,7 +76,10 @@ def _record_findings(view: View, places: _Places) -> Iterator[Finding]:
         yield Finding(False, problem)
     for row in view.with_secrets(MAX_FINDINGS):
         place = places.describe(row.file, row.position)
-        yield Finding(False, f'{place}: "{one_line(row.record.subject, 80)}" {ERASE_IT}')
+        text = f'{place}: "{one_line(row.record.subject, 80)}" {ERASE_IT}'
+        if view.is_masked_by_label(row.record):
+            text += " If it is no secret, add `literal: true` to the record."
+        yield Finding(False, text)
     for duplicates in islice(view.duplicates(), MAX_FINDINGS):
         shared = one_line(f'{duplicates.shared} "{duplicates.text}"', 120)
         where = "; ".join(places.describe(row.file, row.position) for row in duplicates.rows[:MAX_PLACES])

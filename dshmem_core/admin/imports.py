@@ -10,13 +10,13 @@ from dshmem_core.base import replies
 from dshmem_core.base.dates import Clock, parse_date
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.files import MAX_FILE, TOO_LARGE
-from dshmem_core.base.masking import MASKED_NOTICE, mask
+from dshmem_core.base.masking import LITERAL_ADVICE, MASKED_NOTICE, mask
 from dshmem_core.base.projects import Project, find_project, named_project
 from dshmem_core.base.text import drop_surrogates, one_line
 from dshmem_core.runtime.registry import IMPORTER
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store import notes
-from dshmem_core.store.records import check_limits, masked
+from dshmem_core.store.records import check_limits, masked, masked_by
 from dshmem_core.store.scope import USER, Scope
 from dshmem_core.store.transaction import Transaction
 from hookspecs.facts import Fact, Version
@@ -25,6 +25,8 @@ from hookspecs.offers import Choice
 from hookspecs.tools import Result
 
 _PROGRESS_STEP = 200  # facts between two reports of progress
+
+_MAX_SUBJECTS_BYTES = 2_000  # of the list of facts that were masked; the data has them all
 
 
 class _Outcome(Enum):
@@ -81,6 +83,7 @@ class _Import:
         self._skipped: list[Skipped] = []
         self._warnings: list[str] = []
         self._has_masked = False
+        self._masked_by_label: list[str] = []
 
     def skip(self, where: str, why: str) -> None:
         """Record a skip. One with no place is a warning about the whole import."""
@@ -100,6 +103,8 @@ class _Import:
         self._outcomes[outcome] += 1
         if fact != typed:
             self._has_masked = True
+        if masked_by(typed, fact) == "label":
+            self._masked_by_label.append(fact.subject)
 
     def _project(self, name: str) -> Project:
         """Return the project of this name, or the one that this folder is in."""
@@ -145,6 +150,9 @@ class _Import:
             lines.append("--json lists the rest.")
         if self._has_masked:
             lines.append(MASKED_NOTICE)
+        if self._masked_by_label:
+            subjects = one_line("; ".join(self._masked_by_label), _MAX_SUBJECTS_BYTES)
+            lines += [f"Masked on a label alone: {subjects}", LITERAL_ADVICE]
 
         warnings = list(self._warnings)
         if differing:
@@ -160,6 +168,7 @@ class _Import:
             "skipped": [one._asdict() for one in self._skipped],
             "dry_run": dry_run,
             "masked": self._has_masked,
+            "masked_by_label": self._masked_by_label,
             "errors": errors,
         }
         return replies.reply(lines, data, warnings, ok=not errors)

@@ -82,7 +82,7 @@ class Applier:
         if not claim.subject or (claim.kind == "fact" and not claim.value):
             raise Refused("it has no subject or no value")
         if MASK in claim.subject + claim.value:
-            raise Refused("it holds a secret")
+            raise Refused("it holds a secret; if it is none, note it with `literal: true`")
         self._check_id(claim)
         self._check_not_retired(claim, chunk)
         self._check_not_rejected(claim, chunk)

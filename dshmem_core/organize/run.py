@@ -4,7 +4,7 @@ from functools import partial
 
 from dshmem_core.base import replies
 from dshmem_core.base.errors import InputError
-from dshmem_core.base.masking import MASKED_NOTICE
+from dshmem_core.base.masking import LITERAL_ADVICE, MASKED_NOTICE
 from dshmem_core.organize import asking, sharding, tickets
 from dshmem_core.organize.model import model_name
 from dshmem_core.organize.report import Report, Status, append_run
@@ -120,7 +120,7 @@ def _finish(run: Run, handout: Handout | None) -> Result:
     lines = list(report.lines())
     data = report.as_data()
     if run.masked_a_secret:
-        lines.append(MASKED_NOTICE)
+        lines += [MASKED_NOTICE, f"{LITERAL_ADVICE} A known shape of key is masked even then."]
     if handout:
         lines += handout.lines()
         data["prompt"] = handout.prompt

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import InputError
+from dshmem_core.base.masking import MASK, MaskedBy, mask
 from dshmem_core.base.projects import Project
 from dshmem_core.base.text import fold
 from dshmem_core.store.fact_index import Row
 from dshmem_core.store.fields import MAX_TAGS
 from dshmem_core.store.layout import CANDIDATES
 from dshmem_core.store.notes import Noted, find_by_id, note
-from dshmem_core.store.records import check_limits, masked, with_lists_of
+from dshmem_core.store.records import check_limits, masked, masked_by, with_lists_of
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
@@ -28,8 +29,8 @@ class Proposed(NamedTuple):
     candidate: Candidate
     """The candidate as it is now: a new one, or the one that was repeated."""
 
-    masked: bool
-    """Whether the proposal held a secret."""
+    masked_by: MaskedBy | None
+    """How a secret in the proposal was known, if it held one."""
 
 
 def without_noise(text: str) -> str:
@@ -47,6 +48,8 @@ def propose(transaction: Transaction, clock: Clock, draft: Candidate, project: P
     """Add a candidate, or count a repeat. The same evidence counts once."""
     check_limits(draft)
     safe = masked(draft)
+    if safe.subject != draft.subject and transaction.view.by_subject(Candidate, draft.subject, Scope.of(project)):
+        safe = safe._replace(fact=draft.subject)  # it repeats a literal candidate
     day = safe.last_seen or clock.today()
     named = transaction.view.by_subject(Candidate, safe.subject, Scope.of(project))
     same = [row for row in named if fold(row.record.value) == fold(safe.value)]
@@ -57,7 +60,7 @@ def propose(transaction: Transaction, clock: Clock, draft: Candidate, project: P
         id = transaction.new_id("cand")
         new = safe._replace(id=id, project=project.name, first_seen=day, last_seen=day, tags=(), source=())
         candidate = transaction.add(with_lists_of(new, safe)).record
-    return Proposed(candidate, masked=safe != draft)
+    return Proposed(candidate, masked_by(draft, safe))
 
 
 def _count_again(transaction: Transaction, row: Row[Candidate], repeat: Candidate, day: str) -> Candidate:
@@ -66,8 +69,10 @@ def _count_again(transaction: Transaction, row: Row[Candidate], repeat: Candidat
         return known
     counted = with_lists_of(known, repeat._replace(source=(*repeat.source, repeat.ref)))
     counted = counted._replace(count=known.count + 1, last_seen=max(day, known.last_seen))
-    if not known.note:
+    if not known.note or (repeat.literal and known.note == mask(repeat.note)):
         counted = counted._replace(note=repeat.note)
+    if repeat.literal and MASK not in known.subject + known.value:
+        counted = counted._replace(literal=True)
     return transaction.update(row, counted).record
 
 
@@ -76,7 +81,8 @@ def find_candidate(view: View, project: Project, *, id: str, subject: str = "") 
     row = find_by_id(view, Candidate, id, subject)
     if row:
         return row
-    named = view.by_subject(Candidate, subject, Scope.for_search(project))
+    scope = Scope.for_search(project)
+    named = view.by_subject(Candidate, subject, scope) or view.by_subject(Candidate, mask(subject), scope)
     if not named:
         advice = view.damaged_files.get(CANDIDATES, "`dshmem candidates` lists their ids.")
         raise InputError(f'No candidate "{id or subject}". {advice}')
@@ -87,7 +93,15 @@ def find_candidate(view: View, project: Project, *, id: str, subject: str = "") 
     return (pending or named)[0]
 
 
-def promote(transaction: Transaction, clock: Clock, row: Row[Candidate], value: str, tags: tuple[str, ...]) -> Noted:
+def promote(
+    transaction: Transaction,
+    clock: Clock,
+    row: Row[Candidate],
+    value: str,
+    tags: tuple[str, ...],
+    *,
+    literal: bool = False,
+) -> Noted:
     """Make a candidate a fact of the candidate's own project. The candidate stays, marked."""
     candidate = row.record
     version = Version(
@@ -97,6 +111,7 @@ def promote(transaction: Transaction, clock: Clock, row: Row[Candidate], value: 
         at=clock.now(),
         ref=candidate.ref,
         quote=candidate.quote,
+        literal=literal or (candidate.literal and not value),
     )
     draft = Fact("", candidate.subject, (version,), tags=candidate.tags + tags, source=candidate.source)
     noted = note(transaction, clock, draft, Project(candidate.project, (candidate.project,)))

@@ -88,10 +88,15 @@ def texts(raw: Raw, key: str) -> tuple[str, ...]:
 
 
 def raw_history(raw: Raw) -> list[Raw]:
-    """A fact's versions as typed. A `value` beside the subject, which is the short form, is the newest."""
+    """A fact's versions as typed. A `value` beside the subject, which is the short form, is the newest.
+
+    A `literal` beside the subject stands for one in each version.
+    """
     history = raw.get("history") or []
     if not isinstance(history, list) or not all(isinstance(entry, dict) and "value" in entry for entry in history):
         raise DamagedError('"history" must be a list whose entries each have "value: ..."')
+    if "literal" in raw:
+        history = [entry | {"literal": entry.get("literal", raw["literal"])} for entry in history]
     if "value" in raw:
         return [*history, {key: raw[key] for key in _VERSION_KEYS if key in raw}]
     if not history:
@@ -104,9 +109,8 @@ def raw_history(raw: Raw) -> list[Raw]:
 
 def with_history(raw: Raw, history: list[Raw]) -> Raw:
     """A fact in the long form, with these versions."""
-    if "value" in raw:
-        raw = {key: typed for key, typed in raw.items() if key not in _VERSION_KEYS}
-    return raw | {"history": history}
+    now_in_versions = _VERSION_KEYS if "value" in raw else ("literal",)
+    return {key: typed for key, typed in raw.items() if key not in now_in_versions} | {"history": history}
 
 
 def _written_fields(record: Fact | Version | Candidate, fields: Iterable[Field]) -> Raw:

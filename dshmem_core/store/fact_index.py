@@ -18,7 +18,7 @@ from dshmem_core.cache.index import Index
 from dshmem_core.store import labels
 from dshmem_core.store.fields import BY_KEY
 from dshmem_core.store.layout import is_shard
-from dshmem_core.store.records import R, evidence_of, free_text, masked, searched_texts
+from dshmem_core.store.records import R, evidence_of, free_text, masked, masked_by, searched_texts
 from hookspecs.facts import Candidate, Change, Fact, Version
 from hookspecs.recall import Document
 
@@ -154,6 +154,8 @@ class FactIndex:
         if safe != record:
             folded = _folded(safe)
             record_labels.append(labels.SECRET)
+        if masked_by(record, safe) == "label":
+            record_labels.append(labels.BY_LABEL)
 
         data = _encode(safe)
         tie_breaker = f"{safe.id} {xxh3_64_hexdigest(data)}"  # never a number, which a rebuilt cache would change

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Annotated, Any, NamedTuple
 
-from dshmem_core.store.formats import COUNT, DATE, FLAG, NAME, STATUS, TEXT, TEXTS, TIME, Format
+from dshmem_core.store.formats import COUNT, DATE, FLAG, NAME, OPT_IN, STATUS, TEXT, TEXTS, TIME, Format
 from hookspecs.constraints import MaxLength
 
 MAX_SUBJECT = 1_000  # characters, also of a tag or a source
@@ -72,6 +72,7 @@ _NOTE = Field("note", TEXT, LongText, is_free_text=True, is_searched=True)
 _AT = Field("at", TIME, is_bookkeeping=True)
 _REF = Field("ref", TEXT, is_free_text=True)
 _QUOTE = Field("quote", TEXT, LongText, is_free_text=True, is_searched=True)
+_LITERAL = Field("literal", OPT_IN)
 
 # Each table is in the order in which a new record is written.
 
@@ -90,6 +91,7 @@ VERSION_FIELDS = (
     _REF,
     _QUOTE,
     Field("retired", FLAG),
+    _LITERAL,
 )
 
 CANDIDATE_FIELDS = (
@@ -106,6 +108,7 @@ CANDIDATE_FIELDS = (
     _REF,
     _QUOTE,
     Field("rejected_at", TIME, merge=Merge.LATEST),
+    _LITERAL,
 )
 
 # Keys that are no field of a record, but that sync meets in the files. The dates are for people and for dsh-memory.

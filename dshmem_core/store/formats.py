@@ -87,6 +87,14 @@ def _read_flag(key: str, typed: Any) -> bool:
         raise DamagedError(f"{key}: {error}") from error
 
 
+def _read_opt_in(key: str, typed: Any) -> bool:
+    """Anything but a plain yes is a no, which is the safe side."""
+    try:
+        return _read_flag(key, typed)
+    except DamagedError:
+        return False
+
+
 def _write_flag(value: bool) -> Bare:
     return Bare("true" if value else "false")
 
@@ -109,5 +117,6 @@ NAME = Format(_read_name)  # text without the white space around it
 DATE = Format(_read_date)
 TIME = Format(_read_time)
 FLAG = Format(_read_flag, _write_flag)
+OPT_IN = Format(_read_opt_in, _write_flag)
 COUNT = Format(_read_count, Bare)
 STATUS = Format(_read_status)

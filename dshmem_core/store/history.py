@@ -37,7 +37,7 @@ def same_value(one: Version, other: Version) -> bool:
 def reassertion(fact: Fact, clock: Clock) -> Version:
     """The current value as a version of the time when it was last confirmed, to follow one that came in between."""
     day = clock.day(fact.confirmed_at)
-    return Version(fact.value, day, note="confirmed again", at=fact.confirmed_at, retired=fact.retired)
+    return fact.history[-1]._replace(date=day, note="confirmed again", at=fact.confirmed_at, ref="", quote="")
 
 
 def place(fact: Fact, new: Version, clock: Clock, *, live: bool) -> Placement:

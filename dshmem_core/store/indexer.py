@@ -13,6 +13,7 @@ from xxhash import xxh3_64_digest
 
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.files import Signature, is_settled
+from dshmem_core.base.masking import mask
 from dshmem_core.cache.folder import Progress
 from dshmem_core.store.codec import read_record
 from dshmem_core.store.disk import Disk, checksum
@@ -194,7 +195,7 @@ class _Reading:
             if damage and not problem:
                 lines = item_text.count(b"\n") or 1
                 line = list_file.line(position) + min(damage.line, lines) - 1
-                problem = f"{name}, line {line}: {damage}."
+                problem = f"{name}, line {line}: {mask(str(damage))}."
             self._report.advance(len(item_text))
         return count, problem
 

@@ -9,6 +9,7 @@ from dshmem_core.cache.corpus import DAY_LABEL
 CURRENT = "current"
 RETIRED = "retired"
 SECRET = "secret"  # the file holds a secret that the index has masked
+BY_LABEL = "by label"  # and only a label gave it away, so `literal` would show it
 
 PROJECT = "project:"
 TAG = "tag:"

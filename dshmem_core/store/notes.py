@@ -6,12 +6,13 @@ from typing import Literal, NamedTuple
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import InputError, StoreError
+from dshmem_core.base.masking import MASK, MaskedBy, mask
 from dshmem_core.base.projects import Project, named_project
 from dshmem_core.base.text import fold
 from dshmem_core.store.fact_index import Row
 from dshmem_core.store.history import Placement, moment, place
 from dshmem_core.store.layout import CANDIDATES
-from dshmem_core.store.records import R, check_limits, masked, with_details_of
+from dshmem_core.store.records import R, check_limits, masked, masked_by, with_details_of
 from dshmem_core.store.scope import USER, Scope
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
@@ -35,8 +36,8 @@ class Noted(NamedTuple):
     shadows: Fact | None = None
     """The user's fact, if the note has made a project's fact that shadows it."""
 
-    masked: bool = False
-    """Whether the note held a secret."""
+    masked_by: MaskedBy | None = None
+    """How a secret in the note was known, if it held one."""
 
 
 def note(
@@ -51,6 +52,9 @@ def note(
     if row:
         draft = draft._replace(fact=row.record.subject)  # which may show that the value is a secret
     safe = masked(draft)
+    if safe != draft:
+        nearby = Scope.only(row.record.project) if row else Scope.of(project)
+        safe = _with_known_literals(transaction.view, safe, draft, nearby)
 
     shadows = None
     if row is None:
@@ -60,7 +64,16 @@ def note(
         noted = Noted("created", created, shadows=shadows)
     else:
         noted = _revise(transaction, clock, row, safe, project, live)
-    return noted._replace(masked=safe != draft)
+    return noted._replace(masked_by=masked_by(draft, safe))
+
+
+def _with_known_literals(view: View, safe: Fact, draft: Fact, scope: Scope) -> Fact:
+    """The masked draft, with its subject and value as typed where they only repeat a literal fact's."""
+    for row in view.by_subject(Fact, draft.subject, scope):
+        safe = safe._replace(fact=draft.subject)
+        if row.record.history[-1].literal and row.record.value == draft.value:
+            return safe._replace(history=(safe.history[0]._replace(value=draft.value),))
+    return safe
 
 
 def find_by_id(view: View, kind: type[R], id: str, subject: str) -> Row[R] | None:
@@ -128,7 +141,9 @@ def _refuse_if_unreadable(transaction: Transaction, subject: str) -> None:
 
 def _revise(transaction: Transaction, clock: Clock, row: Row[Fact], draft: Fact, project: Project, live: bool) -> Noted:
     old = row.record
-    version = draft.history[0]._replace(value=draft.value or old.value)
+    version = draft.history[0]
+    if version.value in ("", old.value):
+        version = version._replace(value=old.value, literal=version.literal or old.history[-1].literal)
     placement = place(old, version, clock, live=live)
     if placement.action == "yield":
         return Noted("yielded", old)
@@ -136,6 +151,8 @@ def _revise(transaction: Transaction, clock: Clock, row: Row[Fact], draft: Fact,
     fact = with_details_of(old, draft)
     if placement.action == "confirm":
         confirmed = _confirmed(fact, placement, version, clock, live)
+        if draft.literal:
+            confirmed = _made_literal(confirmed, placement.position, version)
         return Noted("unchanged", transaction.update(row, confirmed).record)
 
     history = list(old.history)
@@ -162,6 +179,18 @@ def _confirmed(fact: Fact, placement: Placement, said: Version, clock: Clock, li
     if is_current and (live or when > max(fact.confirmed_at, moment(same, clock))):
         fact = fact._replace(confirmed_at=when)
     return fact
+
+
+def _made_literal(fact: Fact, position: int, said: Version) -> Fact:
+    """The fact after one of its values was said again as literal: a reason that was masked is now as typed."""
+    history = list(fact.history)
+    same = history[position]
+    if same.note == mask(said.note):
+        same = same._replace(note=said.note)
+    if MASK in same.value + same.note + same.quote:  # the file may have a secret there that the caller has not seen
+        return fact
+    history[position] = same._replace(literal=True)
+    return fact._replace(history=tuple(history))
 
 
 def adopt_origins(transaction: Transaction) -> None:

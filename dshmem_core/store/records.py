@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from dshmem_core.base.errors import InputError
-from dshmem_core.base.masking import mask, mask_value
+from dshmem_core.base.masking import MaskedBy, mask, mask_value
 from dshmem_core.base.text import fold
 from dshmem_core.base.validation import Declaration, Invalid, convert_declared
 from dshmem_core.store.fields import (
@@ -78,23 +78,31 @@ def _check_limit(key: str, value: object) -> None:
 
 
 def masked(record: R) -> R:
-    """The record with its secrets masked."""
-    safe = _masked_fields(record, record.subject)._replace(fact=mask(record.subject))
+    """The record with its secrets masked. In what is `literal`, only known shapes are."""
+    safe = _masked_fields(record, record.subject)._replace(fact=mask(record.subject, literal=record.literal))
     if isinstance(safe, Fact):
         return safe._replace(history=tuple(_masked_fields(version, record.subject) for version in safe.history))
     return safe
 
 
+def masked_by(typed: R, safe: R) -> MaskedBy | None:
+    """Why `safe` differs from the record as it was `typed`. "label" means that `literal` would have kept all of it."""
+    if safe == typed:
+        return None
+    return "shape" if mask(free_text(typed), literal=True) != free_text(typed) else "label"
+
+
 def _masked_fields(part: P, subject: str) -> P:
+    literal = part.literal
     changes: dict[str, Any] = {}
     for key in _FREE_TEXT[type(part)]:
         text = getattr(part, key)
         if key == "value":
-            changes[key] = mask_value(subject, text)
+            changes[key] = mask_value(subject, text, literal=literal)
         elif isinstance(text, tuple):
-            changes[key] = tuple(map(mask, text))
+            changes[key] = tuple(mask(item, literal=literal) for item in text)
         else:
-            changes[key] = mask(text)
+            changes[key] = mask(text, literal=literal)
     if not isinstance(part, Fact) and changes["value"] != part.value:
         # A value that only its subject shows to be a secret is one in the note and the quote too.
         for key in ("note", "quote"):

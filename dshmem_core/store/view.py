@@ -134,6 +134,11 @@ class View:
         numbers = self._index.newest(self._index.labelled(labels.SECRET), count)
         return [*self._fact_index.with_numbers(Fact, numbers), *self._fact_index.with_numbers(Candidate, numbers)]
 
+    def is_masked_by_label(self, record: Fact | Candidate) -> bool:
+        """Whether a record's file has text that is shown masked, and that `literal: true` would show."""
+        numbers = self._index.labelled(labels.BY_LABEL)
+        return bool(numbers) and any(stored.number in numbers for stored in self._index.documents.with_id(record.id))
+
     def duplicates(self) -> Iterator[Duplicates]:
         for id in self._index.documents.repeated("id"):
             rows = self.by_id(Fact, id)

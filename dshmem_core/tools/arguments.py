@@ -22,6 +22,7 @@ QueryText = Annotated[str, MaxLength(MAX_QUERY), OnCommandLine(joins_words=True)
 AllProjects = Annotated[bool, Help(person="Search the other projects too.")]
 Reason = Annotated[fields.LongText, Help("Why", "The reason, kept with this version.")]
 Source = Annotated[fields.ShortText, Parse(str.strip), Help(person="Where it came from.")]
+AsTyped = Annotated[bool, Help("Not a secret", 'Store it as typed, though a word such as "password" is near.')]
 
 ADD_TAG = "A tag to add; repeat it for more."
 Tags = Annotated[fields.Tags, Parse(_without_blanks), OnCommandLine("--tag", "TAG"), Help(person=ADD_TAG)]

@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from dshmem_core.base.errors import InputError
-from dshmem_core.base.masking import mask
 from dshmem_core.base.replies import plural, reply
 from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import CallContext
@@ -13,8 +12,8 @@ from dshmem_core.store.records import candidate_data
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
-from dshmem_core.tools.arguments import Reason, Source, Tags
-from dshmem_core.tools.notes import noted_data, noted_lines, write_reply
+from dshmem_core.tools.arguments import AsTyped, Reason, Source, Tags
+from dshmem_core.tools.notes import masked_data, noted_data, noted_lines, write_reply
 from dshmem_core.tools.wording import describe_candidate
 from hookspecs.constraints import Between
 from hookspecs.facts import Candidate
@@ -25,17 +24,23 @@ _SUGGEST_PROMOTING_AT = 3  # mentions
 
 @tool(example='"may prefer tabs"')
 def candidate(
-    context: CallContext, fact: ShortText, *, tags: Tags = (), note: Reason = "", source: Source = ""
+    context: CallContext,
+    fact: ShortText,
+    *,
+    tags: Tags = (),
+    note: Reason = "",
+    source: Source = "",
+    literal: AsTyped = False,
 ) -> Result:
     """Keep something that may last but is unconfirmed. A repeat raises its count."""
-    draft = Candidate("", fact, tags=tuple(tags), source=(source,), note=note)
+    draft = Candidate("", fact, tags=tuple(tags), source=(source,), note=note, literal=literal)
 
     def write(transaction: Transaction) -> Result:
-        stored, masked = candidates.propose(transaction, context.runtime.clock, draft, context.project)
+        stored, masked_by = candidates.propose(transaction, context.runtime.clock, draft, context.project)
         lines = [f"Candidate, {stored.status}: {describe_candidate(stored)}"]
         if stored.status == "pending" and stored.count >= _SUGGEST_PROMOTING_AT:
             lines.append("It keeps coming up: consider memory_promote.")
-        return write_reply(transaction, lines, candidate_data(stored) | {"masked": masked})
+        return write_reply(transaction, lines, candidate_data(stored) | masked_data(masked_by))
 
     return context.runtime.store.write(write)
 
@@ -48,18 +53,19 @@ def promote(
     fact: Annotated[ShortText, Help(person="The candidate's text, in place of ID.")] = "",
     value: Annotated[LongText, Help(person="The fact's value, if not the candidate's own.")] = "",
     tags: Tags = (),
+    literal: AsTyped = False,
 ) -> Result:
     """Make a candidate a fact, by its id or its text."""
     if not id and not fact.strip():
         raise InputError("memory_promote needs the candidate's id, or its text as fact.")
 
     def write(transaction: Transaction) -> Result:
-        row = candidates.find_candidate(transaction.view, context.project, id=id, subject=mask(fact))
+        row = candidates.find_candidate(transaction.view, context.project, id=id, subject=fact)
         candidate_id = row.record.id
         if row.record.status == "promoted":
             lines = [f"{one_line(candidate_id)} was already promoted."]
             return write_reply(transaction, lines, {"status": "unchanged", "candidate": candidate_id})
-        noted = candidates.promote(transaction, context.runtime.clock, row, value, tuple(tags))
+        noted = candidates.promote(transaction, context.runtime.clock, row, value, tuple(tags), literal=literal)
         headline, *rest = noted_lines(noted)
         lines = [f"Promoted {one_line(candidate_id)}. {headline}", *rest]
         return write_reply(transaction, lines, noted_data(noted) | {"candidate": candidate_id})

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from dshmem_core.base.errors import InputError
-from dshmem_core.base.masking import MASKED_NOTICE
+from dshmem_core.base.masking import LITERAL_ADVICE, MASKED_NOTICE, MaskedBy
 from dshmem_core.base.projects import Project
 from dshmem_core.base.replies import reply, statement
 from dshmem_core.base.text import one_line
@@ -14,7 +14,7 @@ from dshmem_core.store.records import fact_data
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
-from dshmem_core.tools.arguments import ADD_TAG, Date, Reason, Source, Tags
+from dshmem_core.tools.arguments import ADD_TAG, AsTyped, Date, Reason, Source, Tags
 from hookspecs.facts import Fact, Version
 from hookspecs.tools import Help, Result, tool
 
@@ -42,6 +42,7 @@ def note(
     scope: Annotated[Literal["user", "project"] | None, Help(person="Everywhere (user), or in this project.")] = None,
     date: Annotated[Date, Help("YYYY-MM-DD, for a past value")] = "",
     retire: Annotated[bool, Help("It no longer holds")] = False,
+    literal: AsTyped = False,
 ) -> Result:
     """Remember a lasting fact. The same subject gets a new version. Use scope "user" for personal preferences.
 
@@ -61,7 +62,9 @@ def note(
 
     def write(transaction: Transaction) -> Result:
         now = clock.now()  # under the lock, so that times rise in the order of the file
-        version = Version(value, date=date or clock.day(now), note=note, at="" if date else now, retired=retire)
+        version = Version(
+            value, date=date or clock.day(now), note=note, at="" if date else now, retired=retire, literal=literal
+        )
         draft = Fact(id, fact, (version,), tags=tuple(tags), source=(source,))
         noted = notes.note(transaction, clock, draft, context.project, scope=scope or "", live=not date)
         lines = [*noted_lines(noted), *_kept_by_a_project(transaction.view, noted.fact, context.project)]
@@ -74,12 +77,18 @@ def write_reply(transaction: Transaction, lines: list[str], data: dict[str, obje
     """The reply to a write, which also tells of a masked secret and of damaged files."""
     if data.get("masked"):
         lines = [*lines, MASKED_NOTICE]
+    if data.get("masked_by") == "label":
+        lines = [*lines, LITERAL_ADVICE]
     return reply(lines, data, transaction.view.problems)
 
 
 def noted_data(noted: notes.Noted) -> dict[str, object]:
     status = "unchanged" if noted.status == "yielded" else noted.status
-    return fact_data(noted.fact) | {"status": status, "previous": noted.previous, "masked": noted.masked}
+    return fact_data(noted.fact) | {"status": status, "previous": noted.previous} | masked_data(noted.masked_by)
+
+
+def masked_data(masked_by: MaskedBy | None) -> dict[str, object]:
+    return {"masked": masked_by is not None, "masked_by": masked_by}
 
 
 def noted_lines(noted: notes.Noted) -> list[str]:

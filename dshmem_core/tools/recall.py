@@ -50,6 +50,9 @@ class _Answer(NamedTuple):
     candidates: list[Candidate]
     problems: list[str]
 
+    masked_by_label: list[Fact]
+    """Those of the facts whose files have text that is shown masked, and may be no secret."""
+
 
 @tool(read_only=True, example='"which branch do we release from?" --as-of 2026-03-31')
 def recall(
@@ -92,7 +95,8 @@ def _answer(view: View, strategy: RecallStrategy, project: Project, scope: Scope
     if request.query or request.tags:
         pending = _filtered(view.candidates(scope), request)
         candidates = _find(strategy, pending, request.query, _CANDIDATES_SHOWN).records
-    return _Answer(found, shadowed, elsewhere, candidates, view.problems)
+    masked_by_label = [fact for fact in found.records if view.is_masked_by_label(fact)]
+    return _Answer(found, shadowed, elsewhere, candidates, view.problems, masked_by_label)
 
 
 def _filtered(records: Selection[R], request: Request) -> Selection[R]:
@@ -152,6 +156,9 @@ def _reply(answer: _Answer, project: Project, request: Request, warnings: list[s
         lines.append(NEXT_STEPS)
     elif not found.has_strong_match:
         lines.append(f"These are only weak matches. {NEXT_STEPS}")
+    if answer.masked_by_label:
+        ids = one_line(", ".join(fact.id for fact in answer.masked_by_label), _HIT_BYTES)
+        lines.append(f"Shown masked: {ids}. If it is no secret, add `literal: true` to the record in its file.")
     if is_stale:
         lines.append(STALE)
 

@@ -47,7 +47,7 @@ class Anchors:
     def resolve(self, name: str, depth: int) -> Value:
         """The value of an alias that stands `depth` levels deep. Raises ValueError if it has none or passes a limit."""
         if name not in self.values:
-            raise ValueError(f"*{name} names no anchor; put text that starts with * in quotes")
+            raise ValueError("a * names no anchor; put text that starts with * in quotes")  # it may be a password
         self.uses += 1
         self._count_against_limits(self.values[name], depth)
         return self.values[name]
@@ -201,7 +201,9 @@ def _refuse_repeated(keys: list[str]) -> None:
     seen = set()
     for key in keys:
         if key in seen:
-            raise ValueError(f'the key "{key}" stands twice in one entry')
+            is_a_name = key.islower() and key.replace("_", "").isalpha()  # anything else may be part of a password
+            named = f'the key "{key}"' if is_a_name else "a key"
+            raise ValueError(f"{named} stands twice in one entry")
         seen.add(key)
 
 

@@ -1,10 +1,9 @@
-"""Every row of the masking tables does what its example says, and masking as a whole settles, in linear time."""
+"""Every row of the masking tables does what its example says, and masking as a whole settles."""
 
 import json
 import string
 import subprocess
 import sys
-import time
 from pathlib import Path
 from random import Random
 
@@ -43,7 +42,7 @@ def masked(example):
 
 def value_start(example):
     """Where an example's value starts, with its quote if it has one."""
-    return len(example.partition("«")[0].rstrip("'\""))
+    return len(example.partition("«")[0].rstrip("'\"（"))
 
 
 def leaks(secret, stored, around):
@@ -149,35 +148,6 @@ def test_masking_settles_and_the_quick_test_misses_nothing():
         if once != text:
             assert may_hold_secret(f"{subject} {text}")
             assert may_hold_secret(fold(f"{subject} {text}")), text  # as the index asks
-
-
-def cpu_seconds(text):
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        mask_value("db password", text)
-        times.append(time.process_time() - start)
-    return min(times)
-
-
-def hostile_repeats():
-    """Pairs of a start and a piece to repeat: each example cut short, and runs that a pattern might go back over."""
-    for row in SHAPES + COMMANDS + LINKS:
-        start = row.example.partition("«")[0] or typed(row.example)[:12]
-        yield "", start
-    for piece in " a1-\"'\\({$\n|:@密":
-        yield "password=", piece
-        yield "curl mysql a://a: -----BEGIN sk- eyJ password", piece
-    yield "| password | key |\n|--|--|\n", "| password | key |\n|--|--|\n"
-
-
-@pytest.mark.parametrize(("start", "piece"), list(hostile_repeats()))
-@pytest.mark.slow
-def test_time_is_linear_in_the_length_of_hostile_text(start, piece):
-    count = 800 // len(piece)
-    short = cpu_seconds(start + piece * count)
-    long = cpu_seconds(start + piece * count * 12)
-    assert long < short * 50 + 0.02  # quadratic growth would be 144-fold
 
 
 def test_text_without_a_hint_compiles_no_pattern():

@@ -4,11 +4,27 @@ The patterns are tables, in `shapes`, `commands`, `links` and `harmless`; `label
 Nothing is imported or compiled until a text needs it, and the time taken is linear in the length of any text.
 """
 
+from typing import Literal
+
 from dshmem_core.base.masking.hints import hints_in, may_hold_secret
 from dshmem_core.base.masking.records import MASK, Secret, lower_in_place
 
-__all__ = ["MASK", "MASKED_NOTICE", "Secret", "find_secrets", "mask", "mask_value", "may_hold_secret"]
+__all__ = [
+    "LITERAL_ADVICE",
+    "MASK",
+    "MASKED_NOTICE",
+    "MaskedBy",
+    "Secret",
+    "find_secrets",
+    "mask",
+    "mask_value",
+    "may_hold_secret",
+]
 
+MaskedBy = Literal["shape", "label"]
+"""How a secret was known: by a key's own shape, or only by a label such as "password" beside it."""
+
+LITERAL_ADVICE = "If it is no secret, `literal: true` (--literal) on a note stores it as typed."
 MASKED_NOTICE = f"A secret was masked as {MASK}; secrets are never stored or shown."
 MAX_ROUNDS = 8  # of masking; a text that still has secrets after these was built for it, and is masked whole
 

@@ -69,6 +69,8 @@ COMMANDS = (
         "root:«butterfly»@tcp(db:3306)/shop",
         ("@tcp(",),
     ),
+    Rule("a Wi-Fi QR code", r"WIFI:(?:[TSH]:[^;\n]{0,40};){1,3}P:", "WIFI:T:WPA;S:home;P:«butterfly»", (";p:",)),
+    Rule("mysqladmin", rf"\bmysqladmin\ {_OPTIONS} \bpassword\ ", "mysqladmin password «butterfly»", ("mysqladmin",)),
     Rule(
         "a signed URL",
         r"[?&](?:sig|X-Amz-Signature)=(?=[\w%+/]{20})",
@@ -77,7 +79,8 @@ COMMANDS = (
     ),
     Rule(
         "logging in with a name and a password",
-        r"(?i: \b(?:log|sign)\ ?in\ (?:[\w.]{1,30}\ ){0,3}?(?:with|as|using)\ ) [\w.@-]{1,60}\ /\ (?=\S{0,40}[\d-])",
+        r"""(?i: \b(?:log|sign)\ ?in\ (?:[\w.]{1,30}\ ){0,3}?(?:with|as|using)\ )
+            [\w.@-]{1,60}\ /\ (?=\S{0,40}[\d-]|(?<=admin\ /\ ))""",
         "log in with admin / «Summer2024»",
         (" / ",),
     ),
@@ -108,11 +111,11 @@ COMMANDS = (
     ),
     Rule(
         "user and password as two arguments",
-        r"""(?: [aA]uth\ ?=\ ?\(| (?:Auth|Credentials?|\.login|\.auth|\.authenticate)\(
+        r"""(?: [aA]uth\ ?=\ ?\(| (?:Auth|Credentials?|\.login|\.auth|\.authenticate|WiFi\.begin)\(
               | getConnection\([^\s,]{1,200},\ ? )
             [\w"'.@-]{1,60},\ ? (?=["'])""",
         "requests.get(url, auth=('admin', '«butterfly»'))",
-        ("auth", "cred", "login", "getconnection("),
+        ("auth", "cred", "login", "getconnection(", "wifi.begin("),
     ),
     Rule(
         "Authorization header",
@@ -123,8 +126,8 @@ COMMANDS = (
     ),
     Rule(
         "the label comes after",
-        r"""(?<![!-~]) (?= (?=[!-~]{0,40}[\d!@\#$%^&*]) [!-~]{6,80}+
-            (?: \ (?:as|is)\ (?:the|my|your|our)\ (?:[\w-]{1,20}\ ){0,2}password(?!\ (?!for|on|to|and)\w)
+        r"""(?<![!-~]) (?= (?=[!-~]{0,40}(?:[\d!@\#$%^&*]|-[a-z]{3,20}-)) [!-~]{6,80}+
+            (?: \ (?:as|is|for)\ (?:the|my|your|our)\ (?:[\w-]{1,20}\ ){0,2}password(?!\ (?!for|on|to|and)\w)
               | \ ?(?:作为|当作?|是)[^\s，。]{0,6}密码(?:[\s，。]|\Z) ) )""",
         "Use «Summer2024» as the password",
         ("password", "密码"),

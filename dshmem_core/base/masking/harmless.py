@@ -15,7 +15,7 @@ HARMLESS = (
     Rule("a value that is masked", r"\[secret\] \S{0,300}", "[secret]"),
     Rule(
         "a shell variable",
-        rf"""\$ (?: [A-Z]{{2,40}}\d? | [A-Z0-9]{{0,40}}_[A-Z0-9_]{{1,60}} | \d | env:\w{{1,60}}
+        rf"""\\?\$ (?: [A-Z]{{2,40}}\d? | [A-Z0-9]{{0,40}}_[A-Z0-9_]{{1,60}} | \d | env:\w{{1,60}}
                  | (?=[a-zA-Z_>-]{{0,30}}(?:{_LABEL}|_))[a-zA-Z_>-]{{2,40}} )
             | %[A-Z_][A-Z0-9_]{{2,60}}%""",
         "$DB_PASSWORD",
@@ -60,13 +60,13 @@ HARMLESS = (
     ),
     Rule(
         "a look-up in code",
-        rf"""(?:await\ |new\ |\$)? (?: os | process | import | System | Environment | ENV | _ENV | env | Deno
-              | std | self | this | cls
-                | config | conf | cfg | settings | options | opts | args | kwargs | params | props | request | req | ctx
-                | form | data | var | local | module | secrets | vault | creds | credentials | keyring | Rails
-                | models | z )
-              (?: (?:\??\.|::|->)[A-Za-z_]\w{{0,60}} | {_ARGUMENTS} ){{1,8}}+
-            | (?:[a-z_]\w{{0,30}}\.){{1,4}} (?=\w{{0,30}}{_LABEL})[A-Za-z_]{{2,60}}""",
+        rf"""(?:await\ |new\ |\$)?
+            (?: os | process | import | System | Environment | ENV | _ENV | env | Deno | std | self | this | cls
+              | config | conf | cfg | settings | options | opts | args | kwargs | params | props | request | req
+              | ctx | form | input | event | data | var | local | module | secrets | vault | creds | credentials
+              | keyring | Rails | models | z )
+            (?: (?:\??\.|::|->)[A-Za-z_]\w{{0,60}} | {_ARGUMENTS} ){{1,8}}+
+            | (?:[a-z_]\w{{0,30}}+\.){{1,4}} (?=\w{{0,30}}{_LABEL})[A-Za-z_]{{2,60}}""",
         "os.environ['DB']",
     ),
     Rule(
@@ -80,6 +80,10 @@ HARMLESS = (
         "get_password(user)",
     ),
     Rule("the next variable, after an empty one", r"[A-Z]{2,20}_[A-Z_]{2,40}=\S{0,200}", "DB_HOST=localhost"),
+    Rule("a parameter of a query", r"[:@] (?:new_?)? (?i:password|pwd|token)", ":password"),
+    Rule("a field of a request", r"""\$_[A-Z]{3,8}\[["']\w{1,40}["']\] | \[(?:''|""),""", "$_POST['pw']"),
+    Rule("markup", r"(?: </[a-z]{1,12}> | <br\ ?/?> ) \S{0,300}", "</label>"),
+    Rule("somebody to ask", r"[\w.@-]{1,60}\ (?:has|knows|keeps|holds|owns)", "alice@example.org has"),
     Rule("a YAML tag", r"!(?:secret|vault|env|ENV|Ref|Sub|GetAtt|ImportValue|include)(?=\ )", "!vault |"),
     Rule("an encrypted value", r"ENC[\[(][^\n]{1,300}", "ENC[AES256_GCM,data:abc]"),
     Rule(
@@ -96,9 +100,9 @@ HARMLESS = (
     Rule(
         "a path in a store of secrets",
         r"""(?: [a-z]{2,20}:// | arn:aws | (?:vault|ssm|env|file|keychain|secretsmanager|op): ) \S{1,300}
-            | (?: /[a-z][a-z0-9_-]{1,40} | secrets? | kv | prod | staging | dev
+            | (?: /[a-z][a-z0-9_-]{1,40} | secrets? | kv | alias | prod | staging | dev
               | [a-z][a-z-]{1,30}(?=/[a-z0-9_-]{1,40}/) )
-              (?: /[A-Za-z][A-Za-z_.-]{0,40}[\w-]{0,4} ){1,8} (?:\#\w{1,40})?""",
+              (?: /[A-Za-z][A-Za-z_.-]{0,40}+[\w-]{0,4}+ ){1,8} (?:\#\w{1,40})?""",
         "secret/data/prod/db",
     ),
     Rule(
@@ -108,13 +112,11 @@ HARMLESS = (
     ),
     Rule(
         "a product or a standard",
-        r"""(?i: 1password | bitwarden | vaultwarden | lastpass | keepass(?:xc?)? | dashlane | doppler
-              | keychain | okta | auth0
-               | infisical | bcrypt | argon2(?:id|i|d)? | scrypt | pbkdf2[\w-]{0,20}
-               | (?:hmac-|scram-)?sha-?\d{1,3} | md5
-               | aes-?\d{3}(?:-[a-z]{3})? | rsa-?\d{4} | ed25519 | [hre]s(?:256|384|512) | base(?:32|64)
-               | utf-?8 | oauth2?
-               | wpa[23](?:-\w{3,10})? | sm[234] | 2fa | uuid(?:v?4)? | (?:apache|[al]?gpl|bsd|mpl)-\d[\w.-]{0,12} )""",
+        r"""(?i: 1password | bitwarden | vaultwarden | lastpass | keepass(?:xc?)? | dashlane | doppler | keychain
+               | okta | auth0 | infisical | bcrypt | argon2(?:id|i|d)? | scrypt | pbkdf2[\w-]{0,20} | md5
+               | (?:hmac-|scram-)?sha-?\d{1,3} | aes-?\d{3}(?:-[a-z]{3})? | rsa-?\d{4} | ed25519 | sm[234]
+               | [hre]s(?:256|384|512) | base(?:32|64)(?:-encoded)? | utf-?8 | uuid(?:v?4)? | oauth2? | 2fa
+               | wpa[23](?:-\w{3,10})? | (?:apache|[al]?gpl|bsd|mpl)-\d[\w.-]{0,12} )""",
         "Argon2id",
     ),
     Rule(

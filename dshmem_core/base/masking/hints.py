@@ -5,13 +5,13 @@ from dshmem_core.base.masking.records import lower_in_place
 # Every label, and every hint of a table's row, holds one of these; a test checks that. Each is listed under one of
 # its characters, so that a single look rules out several.
 ASCII_HINTS = {
-    "_": ("sk_", "rk_", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "pat_", "hf_", "npm_", "dop_v1_"),
+    "_": ("sk_", "rk_", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "pat_", "hf_", "npm_", "dop_v1_", "gh_pat"),
     "-": ("-----begin", "sk-", "glpat-", "xapp-", "pypi-", " -", "redis-cli", "-securestring", "-signature="),
-    "/": ("://", "/webhooks/", "/hook/", " / "),
+    "/": ("://", "/webhooks/", "/hook/", " / ", "p/w"),
     ".": ("hooks.", "ya29.", "hvs.", "sg."),
-    ":": (":aa",),
+    ":": (":aa", ";p:"),
     "=": ("sig=",),
-    "(": ("@tcp(", "getconnection("),
+    "(": ("@tcp(", "getconnection(", "wifi.begin("),
     "x": ("xox", "gocspx-"),
     "z": ("aiza",),
     "j": ("eyj",),
@@ -22,10 +22,10 @@ ASCII_HINTS = {
     "u": ("auth", "curl", "net user"),
     "i": ("pin", "asia", "ltai", "mariadb", "identified", "sessionid"),
     "c": ("secret", "cred", " code"),
-    "p": ("pass", " phrase", "pdp "),
+    "p": ("pass", " phrase", "pdp ", "totp seed"),
     "b": ("bearer",),
 }
-OTHER_HINTS = ("密", "钥", "令", "授权码", "助记词", "凭", "账号", "ｐａｓｓ")
+OTHER_HINTS = ("密", "钥", "令", "授权码", "提取码", "助记词", "凭", "账号", "ｐａｓｓ")
 
 
 def hints_in(lowered: str) -> list[str]:

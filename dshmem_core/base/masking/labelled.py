@@ -13,11 +13,15 @@ MAX_ROW = 400  # characters in the heading row of a table
 
 _UNREADABLE_AHEAD = r"[\s\S]{0,80}? (?: \d[A-Za-z] | [A-Za-z]\d | [a-z][A-Z]{2}[a-z] | \d{4} | [!@#$%^&*]\w )"
 _PREPOSITIONS = frozenset({"for", "of", "on", "to", "at", "in", "i", "we", "that", "here"})
+_ABSTRACT_ENDINGS = ("er", "ers", "or", "ery", "ion", "ity", "ment", "ing", "ed", "ence", "ance")  # approver, delivery
+_CHINESE_SYSTEM = r"[ -]+ [^\x00-\x7f]{4} | [ -]* 管理[员后]"  # set apart from the label, it names a system
+_JUST_CHANGED = r"\ (?:last\ \w+|today|yesterday|again|back) | .{0,3}(?:重置|修改|更新?)"
 _TABLE_RULE = r"[^\n]{0,400}+ \n [ |:]{0,8}+ --[-|: ]{0,400}+ \r?\n"
 # What a value may start with before it comes to the secret that its subject promises.
 _LEAD_IN = r"""
     (?i: (?: it'?s | it\ is | now | currently | still | (?:changed|set|reset)\ to
-      | user(?:name)?:?\ \S{1,40}[,;] )\ (?!pass)
+      | user(?:name)?:?\ \S{1,40}[,;]
+         | (?:prod|staging|dev|test|new|old|current|temp|temporary|admin|root)[:,] )\ (?!pass)
        | (?:现在|还)?是\ ? | (?:已经?)?[改换][成为]了?\ ? )?"""
 
 
@@ -76,12 +80,15 @@ def _subject_proof(subject: str, label: Label) -> Proof:
     after = subject[label.end : label.end + CONTEXT]
     # In "password for the file server", what follows "for" names a system, whatever its words are.
     compound = compiled(r"\ (?:for|of|on|to|at|in|after|since|from)\ | [(（]").split(after)[0]
-    if names_a_topic(compound) or _asks_about(before):
-        return max(label.proof, Proof.RANDOM)
-    is_first_word = not any(map(str.isalpha, before))
-    following = split_words(compound)
-    if is_first_word and following and words.SYSTEMS.isdisjoint(following):
-        return max(label.proof, Proof.MIXED)  # probably a thing that has to do with passwords
+    next_word = compound.strip().partition(" ")[0]
+    if _asks_about(before) or (names_a_topic(next_word) and not compiled(_CHINESE_SYSTEM).match(compound)):
+        return max(label.proof, Proof.MIXED if label.proof is Proof.NONE else Proof.RANDOM)
+    following = [word for word in split_words(compound) if word not in words.SYSTEMS]
+    if not following:
+        return label.proof
+    heads_a_compound = not any(map(str.isalpha, before)) and following == split_words(compound)
+    if heads_a_compound or names_a_topic(compound) or following[0].endswith(_ABSTRACT_ENDINGS):
+        return max(label.proof, Proof.NOT_PROSE)  # it may be a thing that has to do with passwords
     return label.proof
 
 
@@ -122,6 +129,8 @@ def _proof_after_words(which: str) -> Proof:
     """What a value must look like when the words `which` stand between it and its label."""
     found = split_words(which)
     if found and (found[0] in _PREPOSITIONS or which.startswith(" (")):
+        return Proof.NONE
+    if compiled(_JUST_CHANGED).fullmatch(which):
         return Proof.NONE
     if names_a_topic(which):
         return Proof.LONG_RANDOM

@@ -12,20 +12,26 @@ CONTEXT = 40  # characters before a label in which the words that qualify it are
 # Each label, with what it asks of a value when the words around it say nothing more.
 LABELS = {
     **dict.fromkeys(("password", "passwd", "passphrase", "pass phrase", "passcode", "passwort"), Proof.NONE),
-    **dict.fromkeys(("pwd", "pw", "pswd", "psk", "dbpass", "storepass", "keypass", "requirepass"), Proof.NONE),
+    **dict.fromkeys(("pwd", "pw", "p/w", "pswd", "psk", "dbpass", "storepass", "keypass", "requirepass"), Proof.NONE),
     **dict.fromkeys(("masterauth", "seed phrase", "recovery phrase", "mnemonic phrase"), Proof.NONE),
     **dict.fromkeys(("apikey", "secretkey", "accesskey", "appkey", "authkey"), Proof.NONE),
-    **dict.fromkeys(("密码", "密碼", "口令", "授权码", "助记词", "ｐａｓｓｗｏｒｄ"), Proof.NONE),
-    **dict.fromkeys(("密钥", "秘钥", "密鑰", "私钥", "令牌", "凭证", "凭据"), Proof.MIXED),
-    **dict.fromkeys(("secret", "credential", "credentials", "creds", "recovery code", "backup code"), Proof.MIXED),
-    **dict.fromkeys(("token", "pass", "bearer", "auth", "authorization", "github pat", "sessionid"), Proof.RANDOM),
+    **dict.fromkeys(("密码", "密碼", "口令", "授权码", "提取码", "助记词", "ｐａｓｓｗｏｒｄ"), Proof.NONE),
+    **dict.fromkeys(("密钥", "秘钥", "密鑰", "私钥", "账密", "令牌", "凭证", "凭据"), Proof.MIXED),
+    **dict.fromkeys(
+        ("secret", "passwords", "credential", "credentials", "creds", "recovery code", "backup code"), Proof.MIXED
+    ),
+    **dict.fromkeys(
+        ("token", "pass", "bearer", "auth", "authorization", "github pat", "gh_pat", "totp seed", "sessionid"),
+        Proof.RANDOM,
+    ),
     **dict.fromkeys(("key", "keys", "login", "账号"), Proof.LONG_RANDOM),
-    **dict.fromkeys(("pin", "door code", "access code"), Proof.DIGITS),
+    **dict.fromkeys(("door code", "access code"), Proof.NOT_PROSE),
+    "pin": Proof.DIGITS,
 }
 # These count at the end of a longer word too, as in PGPASSWORD. "key" in "monkey" does not.
 _JOINABLE = ("password", "passwd", "passphrase", "pwd", "secret", "token", "apikey")
 # After these come a user's name and then the password: "login: admin / ...".
-_PAIRS = ("credential", "credentials", "creds", "login", "auth", "账号", "凭证", "凭据")
+_PAIRS = ("credential", "credentials", "creds", "login", "auth", "账号", "账密", "凭证", "凭据")
 # With one of these, a Chinese label is part of another word: 密码学 is cryptography, and 令牌桶 a token bucket.
 _CHINESE_COMPOUNDS = ("学", "桶", "框", "库")
 _WORD = r"[A-Z]?[a-z][a-z0-9]* | [A-Z0-9]+(?![a-z])"
@@ -112,17 +118,23 @@ def _proof(word: str, before: str, *, is_upper: bool) -> Proof | None:
         return usual
     kind = _qualifier(before)
     is_variable = is_upper and before.endswith("_")
+    if kind in words.ORDINARY_KINDS and is_variable and word in ("token", "secret"):
+        return Proof.RANDOM  # CACHE_TOKEN may open a cache, though a cache key is no secret
     if kind in words.ORDINARY_KINDS or (word == "key" and kind in words.ORDINARY_KEYS):
         return None
     if word == "pin":
-        return Proof.NONE if kind in words.PIN_KINDS else usual
+        if kind in words.PIN_KINDS:
+            return Proof.NONE
+        return Proof.NOT_PROSE if is_upper and not is_variable else usual
     if word == "pass":
         if before.endswith("_") or kind in words.SYSTEMS or compiled(_USER_NEARBY).search(before):
             return Proof.NONE
-        return usual if kind and before.endswith(" ") else Proof.MIXED
+        return Proof.MIXED
     if kind in words.CREDENTIAL_KINDS and word != "secret" and before.endswith(" ") and kind not in ("wifi", "wpa"):
         return Proof.NOT_PROSE
     if kind in words.CREDENTIAL_KINDS or (is_variable and word != "key"):
+        return Proof.NONE
+    if kind == "signing" and word == "secret":
         return Proof.NONE
     if kind in words.NAMED_KINDS and before.lower().endswith("git signing "):
         return None  # the public id of a GPG key

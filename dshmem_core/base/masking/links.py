@@ -56,7 +56,7 @@ LINKS = (
         rf"""["'] (?: ,\ ?(?:default=)? | \)\ (?:or|\|\||\?\?)\  ) {_QUOTE_NEXT} (?! ["'][\w ]{{1,40}}["'],\ ?["'] )""",
         "define('DB_PASSWORD', '«butterfly»');",
         hints=('"', "'"),
-        before=r"""(?i: define | env | environ\.get | put | set\w* | property | add\w* | fill | type )
+        before=r"""(?i: define | env | environ\.get | put | set\w* | property | add\w* | append | fill | type )
                    \(\ ?["'][\w.\#-]*""",
     ),
     Link(
@@ -108,7 +108,8 @@ LINKS = (
     Link(
         "an assignment",
         rf"""{_CLOSE} {_REMARK} {_CLOSE} {_GAP}
-            (?: (?::=|=>|\?=|<-|->|={{2,3}}(?=\ ?["']))(?=[ "']) | =(?!=\ ) | [:：＝→] ) (?:\*\*(?=\ ))? {_GAP}""",
+            (?: (?::=|=>|\?=|\|\|=|<-|->|={{2,3}}(?=\ ?["']))(?=[ "']) | =(?!=\ ) | [:：＝→] )
+            (?:\*\*(?=\ ))? {_GAP}""",
         "DB_PASSWORD=«correct-horse-battery»",
         hints=(":", "=", "：", "＝", "→", "->", "<-"),
     ),
@@ -181,7 +182,8 @@ LINKS = (
     Link(
         "an English sentence",
         rf"""(?i: {_CLOSE} {_ENGLISH_WHICH}??
-                  (?: 's | ,?\ it'?s | \ (?:is|was|are|will\ be|should\ be|remains|becomes|equals)
+                  (?: 's(?!\ been)
+                    | 's\ been\ \w{{3,9}}\ to | ,?\ it'?s | \ (?:is|was|are|will\ be|should\ be|remains|becomes|equals)
                     | \ (?:(?:has\ been|was|got|is)\ )?(?:changed|set|reset|updated|rotated)
                       \ (?:from\ \S{{1,60}}\ )?to )
                   (?! \ (?:changed|reset|updated|rotated)\ to ) (?:\ now)? (?:\ ?[:：])? \ {{1,4}} {_ADVERBS} )""",
@@ -199,7 +201,8 @@ LINKS = (
     Link(
         "a Chinese sentence",
         rf"""{_CLOSE} {_REMARK} \ ? (?P<which> {_CHINESE_WORD}{{0,10}}? )
-            (?: (?:是|为|為|[改换设置]成|改到)了? | 用的?是? | 填 | 设置?了? ) (?![为成是置]) [:：，,]? {_GAP}""",
+            (?:从\ ?[!-~]{{1,60}}\ ?[改换]?)?
+            (?: (?:是|为|為|[改换设置新]成|改到)了? | 用的?是? | 填 | 设置?了? ) (?![为成是置]) [:：，,]? {_GAP}""",
         "数据库密码我改成了«butterfly»，别外传",
         hints=("是", "为", "為", "成", "到", "用", "填", "设"),
         is_prose=True,
@@ -212,9 +215,16 @@ LINKS = (
     ),
     Link(
         "side by side, in Chinese",
-        r"(?<=[码碼令]) \ ? (?= [!-~]{6,200}+ (?:[\n，。；]|\Z) )",
+        r"(?<=[码碼令]) \ ? (?= [!-~]{6,200}+ (?:[\n，。；]|\Z|\ [不别请]) )",
         "密码 «butterfly»",
         is_one_word=True,
+    ),
+    Link(
+        "in Chinese brackets",
+        r"(?= （[!-~]{6,100}） (?![:：是为]) )",
+        "密码（«Summer2024»）",
+        hints=("（",),
+        proof=Proof.MIXED,
     ),
     Link(
         "a dash or a bracket",
@@ -227,7 +237,7 @@ LINKS = (
         "the last of several details",
         r"\ (?= [^\s,;]{4,100}+ (?: [,;\n] | \Z | \ (?:and|on|for|to|then)\  ) )",
         "log in as admin with password «butterfly»",
-        before=r"""(?i: \b(?:with|using)\ (?:the\ )?
+        before=r"""(?i: \b(?:with|using|try)\ (?:the\ )?
                      | (?: \b(?:user|username|ssid|id|login|key|account|connect) | 账号 | 用户名 )
                        :?\ (?!and\ )\S+\ (?:[/|]\ |and\ )? (?:\w+\ )? )""",
         is_prose=True,

@@ -9,8 +9,8 @@ MIN_LONG_RANDOM = 16  # characters
 
 # What has digits or symbols in it, and is read as something other than a secret unless its label is beyond doubt.
 _READABLE = r"""
-      [a-z][a-z0-9]{0,11} (?: [-_./:]{1,2} (?:[a-z]{1,20}\d{0,4}[a-z]?|\d{1,8}[a-z]{0,2}) )+  # shop-tls-2026
-    | [(*`]* [A-Za-z_]+ (?: [-_./:'’]+[A-Za-z]+ )* [.,:!?)\]*`"']*  # words, and names in code
+      [a-z][a-z0-9]{0,11} (?: [-_./:]{1,2} (?:[a-z]{1,20}+(?:\d{1,4}[a-z]?)?|\d{1,8}[a-z]{0,2}) )++  # shop-tls-2026
+    | [(*`]* [A-Za-z_]++ (?: [-./:'’]++[A-Za-z_]++ )*+ [.,:!?)\]*`"']*  # words, and names in code
     | [a-z_-]{4,} = (?: ["'\[].* | [A-Za-z_/=)]* )  # an attribute, or an argument
     | [A-Z][A-Z0-9]* (?: _[A-Z0-9]+ )+  # S3_BUCKET
     | [A-Z]{2,10}-\d+ | \#\d+  # a ticket
@@ -83,6 +83,8 @@ def is_statement(phrase: list[str], *, is_prose: bool) -> bool:
         return not words.OPENERS.isdisjoint(first.split("-")) and len(lowered) > 1  # "end-to-end encrypted"
     if first in words.ARTICLES:
         return len(lowered) <= 3 or not (words.DESCRIPTIONS | words.OPENERS).isdisjoint(lowered)
+    if len(lowered) > 2 and lowered[-1] == "it" and lowered[-2].endswith("s"):
+        return True  # "Dana in IT manages it"
     head = lowered[: count_before_connective(lowered)]
     is_participle = phrase[0].islower() and first.endswith(("ed", "able", "ible"))
     if len(lowered) == 1:

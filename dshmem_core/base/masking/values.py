@@ -14,7 +14,9 @@ MAX_WORD = 16  # letters in a word of a sentence
 MIN_LENGTH = 3  # characters; anything shorter is punctuation, or a variable
 
 _CLOSERS = {"“": "”", "‘": "’", "「": "」", "『": "』", "【": "】", "（": "）"}
-_OPENING_QUOTE = r"""(?:[bruLN@](?=["']))? (?P<quote> \"{3} | \\{0,3}["'] | `{1,3} | \*\* | [“‘「『【] )"""
+_OPENING_QUOTE = (
+    r"""(?:[bruLN@](?=["']))? (?P<quote> \"{3} | \\{0,3}["'] | `{1,3} | \*\* | [“‘「『【] | （(?=[!-~]{6,100}）) )"""
+)
 # A quote inside a password is followed by more password. One that closes it is followed by one of these.
 _AFTER_CLOSING_QUOTE = r"""
     (?: [,;.:!?)\]}>/\\"'`*|]{0,8}+ (?![!-~]) | [)\]}]{0,4}[,;]\{?\\?["']?[A-Za-z_]\w{1,40}\\?["']?[:=] | ,\\?["']\w{2}
@@ -28,6 +30,7 @@ _FORMATTED_STRING = r"""
     f["'][\w :/.-]{0,40}\{[a-z_] | ""\.join\( | \"{3}\\?\Z
     | ["'] (?: %s | \{\w{0,30}\} ) (?: [:/ ](?:%s|\{\w{0,30}\}) )+ ["']
 """
+_WRAPPER = r"""(?i: String::from | new\ String | SecretStr | Some | md5 | password | crypt ) \( (?=["'])"""
 _NAME_IN_CODE = r"\(? [A-Za-z_][A-Za-z_.]*+ (?: (?:(?:16|32|64|256)[a-z]*)? [(\[] (?!\d{2}) .* | [,)\]}:;]* )"
 
 
@@ -53,6 +56,9 @@ def read_secret(text: str, slot: Slot) -> Secret | None:
             return read_secret(text, Slot(slot.start + user.end(), proof, slot.is_prose, is_one_word=True))
     if compiled(_FORMATTED_STRING).match(rest):
         return None
+    wrapper = compiled(_WRAPPER).match(rest)
+    if wrapper:
+        return read_secret(text, slot._replace(start=slot.start + wrapper.end()))
     before = text[max(slot.start - WINDOW, 0) : slot.start].rpartition("\n")[2]
     opening = compiled(_OPENING_QUOTE).match(rest)
     if opening:
@@ -136,7 +142,8 @@ def _bare_secret_length(rest: str, before: str, slot: Slot) -> int:
     following = rest[len(word) :]
     if slot.proof is Proof.NONE and compiled(r"\ ?[^\x00-\x7f，。；！（]").match(following) and word.isalpha():
         clause = compiled(r"[，。；！（,;]").split(following)[0]
-        if (word.isupper() or "的" in clause or "里" in clause) and looks.is_chinese_statement(clause):
+        is_about_word = word.isupper() or "里" in clause or ("的" in clause and not clause.lstrip().startswith("不"))
+        if is_about_word and looks.is_chinese_statement(clause):
             return 0  # "LDAP 统一管理的"
     if slot.proof is Proof.NOT_PROSE and word.isalpha() and len(word) < MAX_WORD:
         return 0
@@ -212,5 +219,5 @@ def _is_code(word: str, rest: str, before: str) -> bool:
     if before.endswith(" = "):
         is_expression = compiled(r"\ (?:or|if|and|\+|%|\|\|)\ ").match(following) is not None
         is_indented_name = before.startswith("    ") and not word.isalpha()
-        return is_expression or is_indented_name or (names_a_secret and word.islower())
+        return is_expression or is_indented_name or (word.islower() and (names_a_secret or "input" in word))
     return names_a_secret and is_argument and word[0].islower() and not before[-12:].isupper()

@@ -169,6 +169,7 @@ def _note_from_form(subject: str, *, id: str = "", project: str = "") -> Result:
         note=_typed("note"),
         date=_typed("date"),
         retire="retire" in request.form,
+        literal="literal" in request.form,
     )
 
 
@@ -177,6 +178,8 @@ def _confirm(result: Result, next_url: str) -> ResponseReturnValue:
     confirmation = _CONFIRMATION_BY_STATUS[result.data["status"]]
     if result.data.get("masked"):
         confirmation += " A secret in it was masked."
+    if result.data.get("masked_by") == "label":
+        confirmation += " If it is no secret, save it again with “Not a secret” ticked."
     flash(confirmation)
     return redirect(next_url, HTTPStatus.SEE_OTHER)
 
