@@ -10,7 +10,7 @@ _SPACED_LETTERS = "\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0dff\u1e00-\u1fff"
 WORD = re.compile(f"[0-9a-z{_SPACED_LETTERS}]+")
 _WORD_OR_CHARACTER = re.compile(f"{WORD.pattern}|\\S")
 # Two letters in a row of any other script. The lookahead lets pairs overlap: "发布分" has "发布" and "布分".
-_LETTER_PAIR = re.compile(f"(?=([^\\W\\0-\u00bf{_SPACED_LETTERS}]{{2}}))")
+_LETTER_PAIR = f"(?=([^\\W\\0-\u00bf{_SPACED_LETTERS}]{{2}}))"
 
 _OPENING_TAG = "<dshmem>"
 _CLOSING_TAG = "</dshmem>"
@@ -36,7 +36,7 @@ def split_terms(folded: str) -> list[str]:
     terms = _WORD_OR_CHARACTER.findall(folded)
     if folded.isascii():
         return terms
-    return terms + _LETTER_PAIR.findall(folded)
+    return terms + re.findall(_LETTER_PAIR, folded)
 
 
 def is_word(term: str) -> bool:

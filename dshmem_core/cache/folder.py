@@ -32,8 +32,11 @@ class CacheFolder:
     def __init__(self, cache_dir: Path, memory_dir: Path) -> None:
         self._owner = os.fsencode(os.path.realpath(memory_dir))
         self.path = cache_dir / xxh3_64_hexdigest(self._owner)
+
+    def remove_orphans(self) -> None:
+        """Remove the caches beside this one whose memory directories have gone, since they hold private text."""
         with suppress(OSError):
-            for folder in cache_dir.iterdir():
+            for folder in self.path.parent.iterdir():
                 _remove_if_orphaned(folder)
 
     def create(self, name: str = "") -> Path:
@@ -47,7 +50,6 @@ class CacheFolder:
 
 
 def _remove_if_orphaned(folder: Path) -> None:
-    """Remove a cache whose memory directory has gone, since it holds that memory's text."""
     if re.fullmatch("[0-9a-f]{16}", folder.name):
         with suppress(OSError):
             owner = (folder / _OWNER_FILE).read_bytes()

@@ -6,8 +6,8 @@ from dshmem_core.organize.ledger import text_checksum
 from dshmem_core.store.layout import SHARD_INDEX, UNSORTED
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
-from dshmem_core.yamltext.edit import Bare, entry_lines
-from dshmem_core.yamltext.parse import Value
+from dshmem_core.yamltext.edit import entry_lines
+from dshmem_core.yamltext.parse import Bare, Value
 
 MAX_TAGS = 50  # for each shard
 _HEADER = "# dshmem: a summary of the shards. Safe to delete."

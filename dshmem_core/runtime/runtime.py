@@ -64,6 +64,7 @@ class Runtime:
     def __init__(self, settings: Settings, host_options: HostOptions) -> None:
         loaded = LoadedPlugins(host_options.plugins, discover=host_options.discover, disabled=settings.disable_plugins)
         cache_folder = CacheFolder(settings.cache_dir, settings.memory_dir)
+        cache_folder.remove_orphans()
         self.settings = _without_disabled_default_hosts(settings, loaded)
         self.host_options = host_options
         self.clock = Clock(settings.time_zone, host_options.clock)

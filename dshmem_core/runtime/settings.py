@@ -10,7 +10,8 @@ from typing import Any
 
 from dshmem_core.base.errors import DamagedError, SettingsError, nearest
 from dshmem_core.base.validation import Invalid
-from dshmem_core.cache.folder import default_cache_dir
+from dshmem_core.cache.folder import CacheFolder, default_cache_dir
+from dshmem_core.cache.parsed_config import cached_values, keep_values
 from dshmem_core.runtime.setting_values import absolute_path, setting_value
 from dshmem_core.yamltext.parse import load
 from hookspecs.settings import DEFAULT_HOME, HOME_VARIABLE, MEMORY_FOLDER, Settings
@@ -59,10 +60,22 @@ def read_config(data: bytes | None) -> dict[str, Any]:
 
 def resolve_settings(outer: Mapping[str, Any], config: bytes | None) -> Settings:
     """The settings in force, given `outer_settings` and the bytes of config.yaml. Raises SettingsError."""
-    values = _config_settings(config or b"", outer["memory_dir"])
-    values |= outer
-    if "cache_dir" not in values:
-        values["cache_dir"] = absolute_path(default_cache_dir())
+    usual_cache_dir = outer.get("cache_dir") or absolute_path(default_cache_dir())
+    if not config:
+        return _settings({"cache_dir": usual_cache_dir, **outer})
+
+    folder = CacheFolder(usual_cache_dir, outer["memory_dir"])
+    cached = cached_values(folder, config)
+    typed = read_config(config) if cached is None else cached
+    settings = _settings(
+        {"cache_dir": usual_cache_dir, **_config_settings(typed, config, outer["memory_dir"]), **outer}
+    )
+    if cached is None and settings.cache_dir == usual_cache_dir:  # not if config.yaml itself moves the cache
+        keep_values(folder, config, typed)
+    return settings
+
+
+def _settings(values: Mapping[str, Any]) -> Settings:
     settings = Settings(**values)
     real_cache_dir = Path(os.path.realpath(settings.cache_dir))
     if real_cache_dir.is_relative_to(os.path.realpath(settings.memory_dir)):
@@ -84,10 +97,10 @@ def _environment() -> dict[str, str]:
     return values
 
 
-def _config_settings(config: bytes, memory_dir: Path) -> dict[str, Any]:
+def _config_settings(as_typed: Mapping[str, Any], config: bytes, memory_dir: Path) -> dict[str, Any]:
     """What config.yaml says, checked. Its relative paths start at the memory directory."""
     typed: dict[str, object] = {}
-    for name, value in read_config(config).items():
+    for name, value in as_typed.items():
         if value in ("~", "null"):
             typed[name] = None
         elif name.endswith("_dir") and value and isinstance(value, str):

@@ -20,9 +20,9 @@ GENERAL = ""  # the key of the section that applies everywhere
 PINNED = "pinned"  # the key of the section that the organizer leaves alone
 
 # The lines at the top that are each one comment.
-_HEADER = re.compile(r"(?:\s*<!--.*-->[ \t]*(?:\n|\Z))*")
+_HEADER = r"(?:\s*<!--.*-->[ \t]*(?:\n|\Z))*"
 # A line that starts a section. `[^\S\n]` is white space within a line, and `*+` never backtracks, which keeps it quick.
-_HEADING = re.compile(
+_HEADING = (
     r"(?im)^ {0,3}##[^\S\n]*+(?:"
     r"pinned[ #:：]*+"  # "## Pinned:"
     r"|project[ \t]*+[:：][^\S\n]*+(?P<project>.*\S)"  # "## project: example.org/team/app"
@@ -71,14 +71,14 @@ class Brief(NamedTuple):
         typed = decode(data or b"")
         newline = "\r\n" if "\r\n" in typed else "\n"
         text = typed.replace("\r\n", "\n").replace("\r", "\n")
-        comments = _HEADER.match(text)
+        comments = re.match(_HEADER, text)
         header = comments[0] if comments else ""
 
         sections = []
         key = GENERAL
         heading = ""
         body_start = len(header)
-        for found in _HEADING.finditer(text):
+        for found in re.finditer(_HEADING, text):
             sections.append(Section(key, heading, text[body_start : found.start()]))
             key = project_key(found["project"]) if found["project"] else PINNED
             heading = found[0]

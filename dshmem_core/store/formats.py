@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from dshmem_core.base.dates import parse_date, stamp
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.text import fold, parse_bool
-from dshmem_core.yamltext.edit import Bare
+from dshmem_core.yamltext.parse import Bare
 
 STATUSES = ("pending", "promoted", "rejected", "merged")  # of a candidate
 

@@ -7,7 +7,7 @@ whose text is new are parsed.
 import re
 import time
 from collections import defaultdict
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from xxhash import xxh3_64_digest
 
@@ -19,8 +19,10 @@ from dshmem_core.store.codec import read_record
 from dshmem_core.store.disk import Disk, checksum
 from dshmem_core.store.fact_index import FactIndex, FileState
 from dshmem_core.store.layout import CANDIDATES, FACTS, JOURNAL, SHARD_FOLDER, holds_records, is_shard
-from dshmem_core.yamltext.list_file import YamlListFile
 from dshmem_core.yamltext.parse import Anchors
+
+if TYPE_CHECKING:
+    from dshmem_core.yamltext.list_file import YamlListFile
 
 _PROGRESS_PAUSE = 0.1  # seconds between two reports
 # What YAML leaves of `value: #fff` and of `value: see ticket #12`.
@@ -168,6 +170,8 @@ class _Reading:
 
     def read_file(self, disk: Disk, name: str, stand_in: str, signature: Signature) -> None:
         """Index the readable records of the file `name`, whose content is in `stand_in`."""
+        from dshmem_core.yamltext.list_file import YamlListFile  # here, since most reads find no file changed
+
         settled = is_settled(signature)
         data = b""
         try:
@@ -181,7 +185,7 @@ class _Reading:
             state = FileState(signature, checksum(data), settled, count, problem)
         self._fact_index.files[name] = state
 
-    def _read_items(self, name: str, list_file: YamlListFile) -> tuple[int, str]:
+    def _read_items(self, name: str, list_file: "YamlListFile") -> tuple[int, str]:
         """Returns how many items there are, and a sentence on the first that is damaged."""
         anchors = Anchors()
         count = 0
@@ -209,7 +213,7 @@ class _Reading:
         return True
 
     def _add(
-        self, name: str, position: int, list_file: YamlListFile, text: bytes, text_checksum: bytes, anchors: Anchors
+        self, name: str, position: int, list_file: "YamlListFile", text: bytes, text_checksum: bytes, anchors: Anchors
     ) -> DamagedError | None:
         """Index as much of a record as can be read. Returns its first damage, if it has any."""
         complaints: list[str] = []

@@ -12,7 +12,7 @@ from dshmem_core.store.formats import FLAG
 from dshmem_core.store.history import moment, reassertion, same_value
 from dshmem_core.sync.sides import Sides
 from dshmem_core.sync.versions import History, VersionKey, histories_conflict, merged_order, read_history
-from dshmem_core.yamltext.edit import Bare
+from dshmem_core.yamltext.parse import Bare
 from hookspecs.facts import Fact, Version
 
 _STATUSES = ("pending", "merged", "rejected", "promoted")  # if both sides changed a status, the later here wins

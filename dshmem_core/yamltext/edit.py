@@ -9,14 +9,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from dshmem_core.yamltext.nodes import Collection, Node, parse_nodes
-from dshmem_core.yamltext.parse import Value, restore_colons
+from dshmem_core.yamltext.parse import Bare, Value, restore_colons
 
 # JSON leaves these characters as they are, but YAML forbids them or takes them for line breaks.
 _YAML_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029, 0xFEFF, 0xFFFE, 0xFFFF)}
-
-
-class Bare(str):
-    """The text of a number or boolean, which is written without quotes."""
 
 
 def inline(value: Value) -> str:

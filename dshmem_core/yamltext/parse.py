@@ -30,6 +30,10 @@ _COLON_STAND_IN = "\ufdd0"  # a noncharacter, which Unicode sets aside for such 
 _TYPED_STAND_IN = rf"(?i){_COLON_STAND_IN}|\\u0*fdd0"  # itself, or an escape for it
 
 
+class Bare(str):
+    """The text of a number or boolean, which is written without quotes."""
+
+
 class Anchors:
     """The anchors (&name) that one file has defined so far, for its later records' aliases (*name) to refer to."""
 

@@ -6,23 +6,84 @@ import re
 import pytest
 from support import cli
 
-HEAVY = {"httpx", "rich", "mcp", "flask", "numpy", "torch", "zstandard", "tomlkit", "asyncio", "subprocess"}
-FOR_WRITES = {"filelock", "ruamel"}
+HEAVY = {"httpx", "rich", "mcp", "flask", "numpy", "torch", "zstandard", "tomlkit", "importlib_metadata", "pkgutil"}
+FOR_WRITES = {
+    "asyncio",
+    "difflib",
+    "filelock",
+    "logging",
+    "ruamel",
+    "shutil",
+    "subprocess",
+    "tempfile",
+    "dshmem_core.yamltext.edit",
+    "dshmem_core.yamltext.list_file",
+}
+FOR_OTHER_JOBS = {
+    "dshmem_core.admin",
+    "dshmem_core.organize.run",
+    "dshmem_core.sync",
+    "dshmem_plugins.defaults.negative_list",
+    "dshmem_plugins.defaults.openai_compatible",
+    "dshmem_plugins.defaults.threshold",
+    "dshmem_plugins.importers",
+}
+FOR_SESSIONS = {"dshmem_core.organize", "dshmem_core.runtime.sessions", "dshmem_plugins.hosts.codex"}
+FOR_SEARCHES = {"Stemmer", "dshmem_plugins.recall.substring.ranking"}
+
+# Each of our modules costs every start about 0.3 ms. Before you raise a limit, try importing where it is used.
+MAX_OWN_MODULES = {"recall": 125, "SessionStart": 131, "UserPromptSubmit": 133}
 
 
 def imported(*arguments, **keywords):
-    trace = cli(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}, **keywords).stderr
-    return set(re.findall(r"\| +(\w+)", trace))
+    trace = cli(*arguments, env={"PYTHONVERBOSE": "1"}, **keywords).stderr
+    return set(re.findall(r"(?m)^import '([\w.]+)'", trace))
 
 
-@pytest.mark.parametrize("arguments", [("recall", "which editor?"), ("brief",), ("hook",)])
-def test_a_read_imports_nothing_that_it_does_not_need(memory, arguments):
+def imported_by_hook(event_name):
+    event = {"hook_event_name": event_name, "session_id": "s", "prompt": "which editor? 编辑器"}
+    return imported("hook", "--host", "codex", input=json.dumps(event))
+
+
+def count_own(modules):
+    return sum(name.startswith(("dshmem_", "hookspecs")) for name in modules)
+
+
+@pytest.fixture
+def in_use(memory):
+    """A memory as `dshmem install` and a first command leave it."""
     memory.note("editor", "helix")
-    event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "which editor?"})
-    modules = imported(*arguments, input=event)
-    assert "pluggy" in modules
-    assert not modules & (HEAVY | FOR_WRITES)
+    (memory.settings.memory_dir / "config.yaml").write_text("hosts: [dsh, files, codex]\n")
+    cli("brief")
 
 
-def test_a_note_imports_no_client_or_terminal_library():
-    assert not imported("note", "editor", "helix") & HEAVY - {"asyncio", "subprocess"}
+def test_a_recall_imports_only_what_it_needs(in_use):
+    modules = imported("recall", "which editor? 编辑器")
+    assert modules >= FOR_SEARCHES
+    assert not modules & (HEAVY | FOR_WRITES | FOR_OTHER_JOBS | FOR_SESSIONS | {"dshmem_plugins.commands"})
+    assert count_own(modules) <= MAX_OWN_MODULES["recall"]
+
+
+def test_a_brief_imports_only_what_it_needs(in_use):
+    assert not imported("brief") & (HEAVY | FOR_WRITES | FOR_OTHER_JOBS | FOR_SEARCHES)
+
+
+def test_the_hook_at_a_sessions_start_imports_only_what_it_needs(in_use):
+    modules = imported_by_hook("SessionStart")
+    assert "dshmem_plugins.defaults.markdown" in modules
+    assert not modules & (HEAVY | FOR_WRITES | FOR_OTHER_JOBS | FOR_SEARCHES)
+    assert count_own(modules) <= MAX_OWN_MODULES["SessionStart"]
+
+
+def test_the_hook_at_a_prompt_imports_only_what_it_needs(in_use):
+    imported_by_hook("SessionStart")
+    modules = imported_by_hook("UserPromptSubmit")
+    assert modules >= FOR_SEARCHES
+    assert not modules & (HEAVY | FOR_WRITES | FOR_OTHER_JOBS | FOR_SESSIONS | {"dshmem_plugins.defaults"})
+    assert count_own(modules) <= MAX_OWN_MODULES["UserPromptSubmit"]
+
+
+def test_a_note_imports_no_plugin_client_or_terminal_library():
+    modules = imported("note", "editor", "helix")
+    assert "filelock" in modules
+    assert not modules & (HEAVY | FOR_OTHER_JOBS | FOR_SESSIONS | FOR_SEARCHES | {"pluggy"})
