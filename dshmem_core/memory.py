@@ -12,6 +12,7 @@ from typing import Any, Concatenate, ParamSpec, Self
 from dshmem_core.base.errors import BusyError, DshmemError, SettingsError, describe
 from dshmem_core.base.log import log_failure
 from dshmem_core.base.masking import mask
+from dshmem_core.base.printable import printable
 from dshmem_core.base.projects import find_project, named_project
 from dshmem_core.base.text import one_line, wrap_block
 from dshmem_core.cache.folder import Progress
@@ -54,7 +55,7 @@ def _masking_errors(*, literal: bool = False) -> Iterator[None]:
     try:
         yield
     except DshmemError as error:
-        error.args = (mask(str(error), literal=literal),)
+        error.args = (printable(mask(str(error), literal=literal)),)
         raise
 
 
@@ -200,7 +201,7 @@ class Memory:
         with _masking_errors(literal=literal):
             result = tool.function(self._context(), **tool.check(arguments))
         assert isinstance(result, Result)
-        return result
+        return result._replace(text=printable(result.text))
 
     def snapshot(self, *, wait: bool = True) -> str:
         """The context for this session. It never raises. Without `wait`, facts are left out until they are indexed."""

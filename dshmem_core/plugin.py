@@ -19,6 +19,7 @@ from dshmem_core.base.errors import (
 from dshmem_core.base.files import MAX_FILE, is_reserved_name, replace_file
 from dshmem_core.base.log import log_failure
 from dshmem_core.base.masking import mask
+from dshmem_core.base.printable import printable
 from dshmem_core.base.replies import statement
 from dshmem_core.base.text import fold, is_word, one_line, split_terms, wrap_block
 from dshmem_core.memory import Memory
@@ -128,6 +129,7 @@ __all__ = [
     "mask",
     "one_line",
     "parse_date",
+    "printable",
     "quick_recall",
     "replace_file",
     "split_terms",

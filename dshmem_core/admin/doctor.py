@@ -15,7 +15,8 @@ from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import BRIEF, read_brief
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.view import View
-from dshmem_core.sync.run import is_set_up
+from dshmem_core.sync.outgoing import describe_places
+from dshmem_core.sync.run import is_set_up, secrets_in_the_way
 from dshmem_core.yamltext.list_file import YamlListFile
 from hookspecs.hosts import Finding
 from hookspecs.tools import Result
@@ -119,10 +120,18 @@ def _model(runtime: Runtime) -> Iterator[Finding]:
 
 
 def _sync(runtime: Runtime) -> Iterator[Finding]:
-    if is_set_up(runtime):
-        yield Finding(True, "Sync: set up; the nightly run does it too.")
-    else:
+    if not is_set_up(runtime):
         yield Finding(True, "Sync: not set up.")
+        return
+    try:
+        places = secrets_in_the_way(runtime)
+    except DshmemError as error:
+        yield Finding(False, f"Sync: {error}")
+        return
+    if places:
+        yield Finding(False, f"Sync: nothing can be pushed. {describe_places(places)}")
+    else:
+        yield Finding(True, "Sync: set up; the nightly run does it too.")
 
 
 def _last_run(runtime: Runtime) -> Iterator[Finding]:

@@ -3,6 +3,8 @@
 import re
 from unicodedata import normalize
 
+from dshmem_core.base.printable import printable
+
 # The letters, beyond ASCII, of scripts that put spaces between words: Latin, Greek, Cyrillic, Arabic, Devanagari and
 # their neighbours. Listing these, not the far larger rest, keeps the patterns quick to compile.
 _SPACED_LETTERS = "\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0dff\u1e00-\u1fff"
@@ -73,13 +75,13 @@ def _first_bytes(text: str, limit: int) -> str:
 
 def one_line(text: str, limit: int = 600) -> str:
     """`text` on one line, so that it cannot pass for a heading or another entry, and cut after `limit` bytes."""
+    if not text.isprintable():
+        text = printable(" ⏎ ".join(text.splitlines()))
     may_be_too_long = len(text) * _MAX_CHARACTER_BYTES > limit  # spares most texts the encoding
     if may_be_too_long and size(text) > limit:
         kept = _first_bytes(text, limit)
         text = f"{kept}… ({len(text) - len(kept)} more characters)"
-    if text.isprintable():
-        return text
-    return " ⏎ ".join(text.splitlines())
+    return text
 
 
 def fit_lines(text: str, limit: int, notice: str, *, per_line: int = 0) -> str:
@@ -87,6 +89,7 @@ def fit_lines(text: str, limit: int, notice: str, *, per_line: int = 0) -> str:
 
     `per_line` is the number of bytes that the caller will add to each line, as by indenting it.
     """
+    text = printable(text)  # first, since it can change the size
     lines = text.split("\n")
     if size(text) + per_line * len(lines) <= limit:
         return text
@@ -113,7 +116,7 @@ def escape_tags(text: str) -> str:
 
 def wrap_block(text: str) -> str:
     """`text` inside a <dshmem> block, which marks what we add to a session."""
-    return f"{_OPENING_TAG}\n{escape_tags(text)}\n{_CLOSING_TAG}"
+    return f"{_OPENING_TAG}\n{escape_tags(printable(text))}\n{_CLOSING_TAG}"
 
 
 def strip_blocks(text: str) -> str:

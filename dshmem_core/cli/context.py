@@ -10,6 +10,7 @@ import msgspec
 
 from dshmem_core.base.errors import SettingsError
 from dshmem_core.base.masking import mask
+from dshmem_core.base.printable import printable, printable_json
 from dshmem_core.base.projects import find_project
 from dshmem_core.cli.progress import ProgressBar
 from dshmem_core.memory import Memory
@@ -23,13 +24,8 @@ def _is_terminal(stream: IO[str] | None) -> bool:
 
 def complain(why: str) -> None:
     """Say on standard error why the command failed."""
-    why = mask(why)
-    if _is_terminal(sys.stderr):
-        from dshmem_core.cli.terminal import printable
-
-        why = printable(why)
     with suppress(OSError):
-        click.echo(f"dshmem: {why}", err=True)
+        click.echo(f"dshmem: {printable(mask(why))}", err=True)
 
 
 class Opener:
@@ -72,13 +68,13 @@ class Opener:
         """Print a result: as JSON, as the named table on a terminal, or as its text. Exit with 1 if it failed."""
         self._bar.stop()
         if self.json:
-            click.echo(msgspec.json.format(msgspec.json.encode(result.data)))
+            click.echo(printable_json(msgspec.json.format(msgspec.json.encode(result.data)).decode()).encode())
         elif _is_terminal(sys.stdout):
             from dshmem_core.cli.terminal import draw
 
             draw(result, table)
         else:
-            click.echo(result.text, color=True)  # without `color`, click would cut escape sequences out of values
+            click.echo(printable(result.text))
         if not result.ok:
             complain(_first_failure(result))
             sys.exit(1)

@@ -1,6 +1,5 @@
 """Drawing a result on a terminal. Stored text is never markup, and its control characters never get through."""
 
-import re
 from typing import NamedTuple
 
 from rich import box
@@ -8,11 +7,11 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from dshmem_core.base.printable import printable
 from dshmem_core.base.replies import reply
 from dshmem_core.cli.tables import TABLES, Row
 from hookspecs.tools import Result
 
-_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 _MIN_TABLE_WIDTH = 70  # columns; a narrower terminal gets the text
 _WIDE = 120  # columns; a narrower table has the minor columns under the first
 _MINOR_COLUMNS = ("Project", "Id")
@@ -41,11 +40,6 @@ HIGHLIGHTS = (
     Highlight("ref", r"(?<=^- )\[\S+#\d+ .*?\]", "dim", "- [host:7f3a#12 user] hello"),
     Highlight("block", r"^</?dshmem>$", "dim", "<dshmem>"),
 )
-
-
-def printable(text: str) -> str:
-    """`text` without the characters that would steer a terminal."""
-    return _CONTROL.sub("\ufffd", text)
 
 
 def draw(result: Result, table: str) -> None:

@@ -141,7 +141,8 @@ class BriefRewrite:
             if line.strip() and line not in old_lines:
                 why = self._line_objection(line, hearsay)
                 if why:
-                    self.refused.append(refusal("a line of the brief", line, why))
+                    cited = _REF.search(line)
+                    self.refused.append(refusal("a line of the brief", line, why, cited["ref"] if cited else ""))
                     continue
             passing.append(line.rstrip())
         return "\n".join(passing).strip()

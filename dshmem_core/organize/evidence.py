@@ -2,6 +2,7 @@
 
 import re
 
+from dshmem_core.base.printable import printable
 from dshmem_core.base.text import fold, is_word, split_terms
 from dshmem_core.organize.batches import Batch, MessageChunk
 from dshmem_core.organize.patterns import Pattern, any_of
@@ -34,7 +35,7 @@ class Refused(Exception):
 
 
 def _comparable(text: str) -> str:
-    return fold(text).translate(_STRAIGHT_QUOTES)
+    return fold(printable(text)).translate(_STRAIGHT_QUOTES)
 
 
 def _content_terms(text: str) -> list[str]:

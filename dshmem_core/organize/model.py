@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
 from dshmem_core.base.errors import DshmemError, ModelError, describe
+from dshmem_core.base.printable import printable
 from dshmem_core.runtime.registry import MODEL
 from dshmem_core.runtime.runtime import Runtime
 from hookspecs.offers import Choice
@@ -63,7 +64,8 @@ def _model(runtime: Runtime) -> Model:
 
 def ask(runtime: Runtime, prompt: Prompt, report: "Report") -> str:
     """The text of the model's reply. Each try is counted in `report`, against `max_requests`. Raises ModelError."""
-    reply = _call_with_retries(runtime, prompt, report)
+    harmless = Prompt(printable(prompt.system), printable(prompt.user))
+    reply = _call_with_retries(runtime, harmless, report)
     if reply.cut_off:
         raise BadReply("The model's reply was cut off at the token limit.", cut_off=True)
     if not isinstance(reply.text, str):

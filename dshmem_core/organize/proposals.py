@@ -54,7 +54,7 @@ class Applier:
                 self._check(claim, chunk)
                 self._store(claim, chunk)
             except (Refused, InputError) as error:
-                self._refuse(claim, str(error))
+                self._refuse(claim, str(error), chunk.ref)
 
         rewrite = BriefRewrite(self._batch, self._unproven, self._plugin_objection)
         self._report.brief_updated = rewrite.apply(self._transaction, self._clock, reply, shown)
@@ -73,8 +73,8 @@ class Applier:
                 self._refuse(claim, str(error))
         return sorted(quoted, key=lambda one: (one.chunk.message.time, one.chunk.message.seq))
 
-    def _refuse(self, claim: Claim, why: str) -> None:
-        self._report.refused.append(refusal(claim.subject, claim.value, why))
+    def _refuse(self, claim: Claim, why: str, ref: str = "") -> None:
+        self._report.refused.append(refusal(claim.subject, claim.value, why, ref))
 
     # The checks. Each raises Refused.
 

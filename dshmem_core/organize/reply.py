@@ -69,9 +69,9 @@ class _Item(msgspec.Struct):
     date: str = ""
 
 
-def refusal(subject: str, value: str, why: str) -> Refusal:
+def refusal(subject: str, value: str, why: str, ref: str = "") -> Refusal:
     """The report's item for something that the model wrote, cut to size."""
-    return Refusal(subject[:MAX_REFUSED_CHARACTERS], value[:MAX_REFUSED_CHARACTERS], why)
+    return Refusal(subject[:MAX_REFUSED_CHARACTERS], value[:MAX_REFUSED_CHARACTERS], why, ref)
 
 
 def parse_reply(text: str) -> Reply:

@@ -27,6 +27,7 @@ _HEADLINES: dict[Status, str] = {
     "failed": "Organizing failed; the sessions that it concerns stay pending.",
 }
 MAX_ERRORS_SHOWN = 8
+MIN_QUOTED_CHARACTERS = 8  # a shorter text is in a reason by chance
 MAX_LIST_BYTES = 2_000  # of each list in the text; the data has every item
 
 
@@ -71,6 +72,16 @@ class Refusal(msgspec.Struct):
     """The subject, or words such as "a line of the brief"."""
     value: str
     why: str
+    ref: str = ""
+    """The message that it rests on, if that is known."""
+
+    def as_logged(self) -> dict[str, str]:
+        """The reason and the ref alone. What was refused must not be stored by way of the log."""
+        why = self.why
+        for text in (self.value, self.fact):
+            if len(text) >= MIN_QUOTED_CHARACTERS:
+                why = why.replace(text, "…")  # a plugin's reason may quote it
+        return {"why": why, "ref": self.ref}
 
 
 class SkippedSession(msgspec.Struct):
@@ -93,7 +104,7 @@ class FailedSession(msgspec.Struct):
 
 
 class Report(msgspec.Struct):
-    """All that one run did. As a dict, it is the tool's data and the line in the run log."""
+    """All that one run did. As a dict, it is the tool's data."""
 
     status: Status = "ok"
     dry_run: bool = False
@@ -132,6 +143,10 @@ class Report(msgspec.Struct):
     def as_data(self) -> dict[str, Any]:
         data: dict[str, Any] = msgspec.to_builtins(self)
         return data
+
+    def as_logged(self) -> dict[str, Any]:
+        """The line in the run log."""
+        return self.as_data() | {"refused": [refusal.as_logged() for refusal in self.refused]}
 
     def headline(self) -> str:
         if self.dry_run:

@@ -115,7 +115,7 @@ def _finish(run: Run, handout: Handout | None) -> Result:
     report.status = _final_status(report, handout)
     if not run.dry_run:
         with run.step():
-            run.write(lambda transaction: append_run(transaction, run.runtime.clock, report.as_data()))
+            run.write(lambda transaction: append_run(transaction, run.runtime.clock, report.as_logged()))
 
     lines = list(report.lines())
     data = report.as_data()

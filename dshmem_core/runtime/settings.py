@@ -28,8 +28,25 @@ def default_home() -> Path:
 
 
 def launcher() -> list[str]:
-    """The command that starts this installation of dshmem. -P keeps the working directory's modules out of it."""
-    return [sys.executable, "-P", "-m", "dshmem_core"]
+    """The command that starts this installation of dshmem, whatever the folder and the shell that it is run from.
+
+    -P keeps the working directory's modules out of it, and -E keeps PYTHONPATH and PYTHONHOME from replacing its own.
+    """
+    if _needs_python_path():
+        return [sys.executable, "-P", "-m", "dshmem_core"]
+    return [sys.executable, "-E", "-P", "-m", "dshmem_core"]
+
+
+def _needs_python_path() -> bool:
+    """Whether Python finds dshmem itself only by PYTHONPATH, as after `pip install --target`."""
+    folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    ours = Path(__file__).resolve().parents[2]
+    if not any(folder and Path(folder).resolve() == ours for folder in folders):
+        return False
+    import subprocess
+
+    trial = subprocess.run([sys.executable, "-E", "-P", "-c", "import dshmem_core"], capture_output=True)
+    return trial.returncode != 0
 
 
 def outer_settings(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from dshmem_core.store.disk import Disk
 from dshmem_core.store.layout import SHARD_FOLDER, holds_records
 from dshmem_core.sync.errors import SyncError, damaged_on_remote
 from dshmem_core.sync.git import Git, Tree
+from dshmem_core.sync.outgoing import Outgoing
 from dshmem_core.sync.paths import LOCAL_FILES, foreign_path, is_synced
 from dshmem_core.sync.sides import Files
 
@@ -82,6 +83,10 @@ class Repository:
     def fetch(self) -> RemoteBranch:
         """Fetch, and return the branch to sync with. Machines may have different names for their default branch."""
         self._git.run("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "origin")
+        return self.last_fetched()
+
+    def last_fetched(self) -> RemoteBranch:
+        """Return the branch to sync with, as it was at the last fetch or push."""
         listing = self._git.text("for-each-ref", "--format=%(objectname) %(refname:lstrip=3)", "refs/remotes/origin")
         commits = {name: commit for commit, name in re.findall(r"(\w+) (.+)", listing) if name != "HEAD"}
         for name in (self._branch, "main", "master", *commits):
@@ -89,8 +94,19 @@ class Repository:
                 return RemoteBranch(name, commits[name])
         return RemoteBranch(self._branch, commit="")
 
+    def outgoing(self, branch: RemoteBranch) -> Outgoing:
+        return Outgoing(self._git, branch.commit)
+
+    def squash(self, files: Files, branch: RemoteBranch) -> str:
+        """Put one commit of `files` in place of all that the remote lacks, and return it."""
+        if branch.commit:
+            self._git.run("update-ref", "HEAD", branch.commit)
+        else:
+            self._git.run("update-ref", "-d", "HEAD")
+        return self.commit(files, branch.commit)
+
     def push(self, commit: str, branch: RemoteBranch) -> None:
-        self._git.run("push", "--quiet", "origin", f"{commit}:refs/heads/{branch.name}")
+        self._git.run("push", "--quiet", "--no-follow-tags", "origin", f"{commit}:refs/heads/{branch.name}")
 
     def common_ancestor(self, ours: str, theirs: str) -> str:
         return self._git.common_ancestor(ours, theirs)

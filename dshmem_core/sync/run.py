@@ -5,6 +5,7 @@ that is killed at any point has merged all or nothing, and the next one knows wh
 """
 
 import os
+from collections.abc import Callable
 from typing import NamedTuple
 
 from dshmem_core.base import replies
@@ -13,8 +14,10 @@ from dshmem_core.base.masking import mask
 from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import BRIEF, archive_brief
+from dshmem_core.store.disk import Disk
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.sync.errors import SyncError, damaged_here
+from dshmem_core.sync.git import Git
 from dshmem_core.sync.merging import DirectoryMerge, check_text_files, merge_directory
 from dshmem_core.sync.paths import REMOVED_PREFIX, SYNCED_FILES, SYNCED_FOLDERS, is_synced
 from dshmem_core.sync.repository import MERGED_MARKER, Incoming, Repository, brief_time
@@ -23,7 +26,8 @@ from dshmem_core.sync.sides import Files, Sides
 from hookspecs.tools import Result
 
 MAX_ATTEMPTS = 8  # at pushing, while other machines keep pushing first
-_SECRET_WARNING = "A secret typed into a memory file is synced with it; `dshmem doctor` points to it."
+_SECRET_WARNING = "A secret in a memory file reached the remote earlier; `dshmem doctor` points to it. Revoke it."
+_SQUASHED_WARNING = "Commits that were never pushed held a secret, so the memory as it is now took their place."
 
 
 def is_set_up(runtime: Runtime) -> bool:
@@ -35,6 +39,25 @@ def sync(runtime: Runtime, remote: str | None) -> Result:
     """Sync the memory, and return what happened. `remote` is a git address, needed the first time. Raises SyncError."""
     with open_repository(runtime.store.disk, remote) as repository:
         return _Sync(runtime, repository).run()
+
+
+def secrets_in_the_way(runtime: Runtime) -> list[str]:
+    """Return the places of the secrets for which the next sync would be refused. The remote is not asked."""
+    disk = runtime.store.disk
+    repository = Repository(Git(disk.root), disk)
+    return repository.outgoing(repository.last_fetched()).secret_places(_synced_files(disk, disk.read))
+
+
+def _synced_files(disk: Disk, read: Callable[[str], bytes | None]) -> dict[str, bytes]:
+    paths = list(SYNCED_FILES)
+    for folder in SYNCED_FOLDERS:
+        paths += disk.names(folder)
+    files = {}
+    for path in filter(is_synced, paths):
+        data = read(path)
+        if data is not None:
+            files[path] = data
+    return files
 
 
 class _WrittenMerge(NamedTuple):
@@ -60,6 +83,7 @@ class _Sync:
         self._store = runtime.store
         self._clock = runtime.clock
         self._repository = repository
+        self._files: Files = {}  # those of HEAD
         self._has_merged = False
         self._received = 0
         self._conflicts: list[str] = []
@@ -67,10 +91,17 @@ class _Sync:
         self._warnings: list[str] = []
 
     def run(self) -> Result:
-        head = self._repository.commit_local(self._store.write(self._local_files))
+        self._files = self._store.write(self._local_files)
         branch = self._repository.fetch()
+        outgoing = self._repository.outgoing(branch)
+        outgoing.refuse_secrets(self._files)  # before the commit, so that not even the history here gets one
+        head = self._repository.commit_local(self._files)
         for _ in range(MAX_ATTEMPTS):
             head = self._merge_commit(head, branch.commit)
+            if head != branch.commit and outgoing.history_has_secret(head):
+                outgoing.refuse_secrets(self._files)  # the merge read them anew
+                head = self._repository.squash(self._files, branch)
+                self._warnings.append(_SQUASHED_WARNING)
             if head == branch.commit:
                 return self._result(head, pushed=False)
             try:
@@ -80,6 +111,7 @@ class _Sync:
                 branch = self._repository.fetch()
                 if branch.commit == refused_at:  # so it was not because another machine pushed first
                     raise SyncError("\n".join([str(error), *self._remarks()])) from error
+                outgoing = self._repository.outgoing(branch)
             else:
                 return self._result(head, pushed=True)
         raise SyncError(
@@ -97,14 +129,7 @@ class _Sync:
         if view.with_secrets(1):
             self._warnings.append(_SECRET_WARNING)
 
-        paths = list(SYNCED_FILES)
-        for folder in SYNCED_FOLDERS:
-            paths += transaction.disk.names(folder)
-        files = {}
-        for path in filter(is_synced, paths):
-            data = transaction.read(path)
-            if data is not None:
-                files[path] = data
+        files = _synced_files(transaction.disk, transaction.read)
         check_text_files(files, damaged_here)
         return files
 
@@ -118,6 +143,7 @@ class _Sync:
         if written.merge.changes.get(BRIEF):
             self._backdate_brief(written.brief_time)
 
+        self._files = written.files
         self._has_merged = True
         self._received += written.merge.received
         self._conflicts += [mask(conflict) for conflict in written.merge.conflicts]

@@ -10,6 +10,7 @@ import msgspec
 
 from dshmem_core.base.errors import DshmemError, InputError, PluginError, nearest
 from dshmem_core.base.log import log_failure
+from dshmem_core.base.printable import printable
 from dshmem_core.base.text import drop_surrogates
 from dshmem_core.runtime.registry import TOOL, Plugins, plugin_errors
 from dshmem_core.runtime.runtime import Runtime
@@ -69,4 +70,4 @@ def call_plugin_tool(runtime: Runtime, memory: object, name: object, arguments: 
             answer = Result(answer, {"text": drop_surrogates(answer)})
         if not isinstance(answer, Result) or not isinstance(answer.text, str) or not isinstance(answer.data, dict):
             raise PluginError(f'The tool "{name}" must return text or a Result, not {answer!r:.80}')
-        return Result(drop_surrogates(answer.text), msgspec.to_builtins(answer.data), bool(answer.ok))
+        return Result(printable(drop_surrogates(answer.text)), msgspec.to_builtins(answer.data), bool(answer.ok))

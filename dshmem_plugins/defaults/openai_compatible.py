@@ -64,20 +64,27 @@ class OpenAICompatible:
     def _post(self, url: str, body: dict[str, object]) -> _Response:
         import httpx  # here, since it is slow to import and every command imports this module
 
+        from dshmem_plugins.defaults.proxies import describe_proxy, open_client, proxy_for
+
+        proxy = proxy_for(url)
         key = _api_key()
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         timeout = httpx.Timeout(self._timeout, connect=CONNECT_SECONDS)
         deadline = time.monotonic() + self._timeout  # httpx bounds each read, and a service may trickle for ever
         data = bytearray()
         try:
-            with httpx.stream("POST", url, json=body, headers=headers, timeout=timeout) as response:
+            with (
+                open_client(proxy) as client,
+                client.stream("POST", url, json=body, headers=headers, timeout=timeout) as response,
+            ):
                 for received in response.iter_bytes():
                     data += received
                     if time.monotonic() > deadline or len(data) > MAX_RESPONSE_BYTES:
                         limits = f"{self._timeout:g} s and {MAX_RESPONSE_BYTES:,} bytes"
                         raise ModelError(f"{url} did not finish within {limits}.")
         except httpx.HTTPError as error:
-            raise ModelError(f"{url} did not answer: {type(error).__name__}: {error}") from error
+            route = f" through {describe_proxy(proxy)}" if proxy else ""
+            raise ModelError(f"{url} did not answer{route}: {type(error).__name__}: {error}") from error
         text = data.decode(errors="replace")
         if key and response.status_code != 200:  # an error may repeat the key, and goes into the run log
             text = text.replace(key, "[secret]")

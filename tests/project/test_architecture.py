@@ -195,7 +195,7 @@ def test_no_example_makes_pip_fetch_dshmem():
             ModelError ModelReply Offer Organizer Prompt Proposal Query RecallStrategy Result Session Settings
             SettingsError ShardPolicy ShardRequest Skipped Version wrap_block decode default_brief default_organizer
             default_recall default_sharding describe default_home fold from_epoch hookimpl is_word launcher lazy
-            load_yaml log_failure mask one_line parse_date quick_recall
+            load_yaml log_failure mask one_line parse_date printable quick_recall
             replace_file split_terms statement MAX_FILE is_reserved_name""",
         ),
     ],

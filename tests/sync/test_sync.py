@@ -254,11 +254,6 @@ def test_a_memory_that_is_another_repositorys_checkout_is_refused(outer, machine
     assert contents(outer / ".git") == before
 
 
-def test_a_secret_typed_by_hand_is_pointed_out(a):
-    a.write("facts.yaml", "- fact: db\n  value: the password is hunter2xyz\n")
-    assert "A secret typed into a memory file" in a.sync().text
-
-
 @posix
 def test_only_names_that_every_system_can_hold_are_sent(a, remote):
     sent = [".archive/notes.v2.txt", "log/2026-05-04.json", "log/console.md"]

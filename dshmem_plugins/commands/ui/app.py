@@ -7,9 +7,10 @@ from zoneinfo import ZoneInfo
 
 from flask import Flask, g, render_template
 from flask.typing import ResponseReturnValue
+from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
-from dshmem_core.plugin import DshmemError, Memory, describe, log_failure, mask
+from dshmem_core.plugin import DshmemError, Memory, describe, log_failure, mask, printable
 from dshmem_plugins.commands.ui.access import restrict_access
 from dshmem_plugins.commands.ui.pages import pages
 
@@ -22,7 +23,7 @@ def create_app(memory: Memory, token: str) -> Flask:
     path = f"/{secrets.token_urlsafe(_PATH_BYTES)}"
     app = Flask(__name__, static_url_path=f"{path}/static")
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES)
-    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "finalize": _harmless}
     restrict_access(app, token, path)
     app.register_blueprint(pages, url_prefix=path)
     app.register_error_handler(Exception, _error_page)
@@ -51,6 +52,13 @@ def create_app(memory: Memory, token: str) -> Flask:
     for name in app.jinja_env.list_templates():  # compiled now, so that a page's first visit is as quick as the rest
         app.jinja_env.get_template(name)
     return app
+
+
+def _harmless(value: object) -> object:
+    """What a template shows for a value. Markup is a template's own output, or a field that must come back as it is."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return printable(value)
+    return value
 
 
 def _local_time(stored: str, zone_name: str | None) -> str:

@@ -33,15 +33,20 @@ function findLaunch() {
   for (let folder = here; folder !== dirname(folder); folder = dirname(folder)) {
     for (const place of ['bin/dshmem', 'Scripts/dshmem.exe', '.venv/bin/dshmem']) {
       const program = join(folder, place)
-      if (existsSync(program)) return { command: [program] }
+      if (existsSync(program)) return { command: [program], isScript: true }
     }
   }
-  return { command: ['dshmem'] }
+  return { command: ['dshmem'], isScript: true }
 }
 
-function childEnvironment(ctx) {
+function childEnvironment(ctx, isScript) {
   const harmless = Object.entries(process.env).filter(([key]) => !CREDENTIAL.test(key))
   const environment = Object.fromEntries(harmless)
+  if (isScript) {
+    // A script cannot be given Python's -E, and these would put another project's packages in place of ours.
+    delete environment.PYTHONPATH
+    delete environment.PYTHONHOME
+  }
   const home = ctx.get('dshHomePath')?.()
   if (home) environment.DSH_HOME = home
   return environment
@@ -89,9 +94,9 @@ class BridgeProcess {
   #lastWords = ''
 
   constructor(ctx, config) {
-    const { command, settings } = findLaunch()
+    const { command, settings, isScript } = findLaunch()
     const [program, ...args] = command
-    const child = spawn(program, [...args, 'dsh-bridge'], { env: childEnvironment(ctx), windowsHide: true })
+    const child = spawn(program, [...args, 'dsh-bridge'], { env: childEnvironment(ctx, isScript), windowsHide: true })
     this.#ctx = ctx
     this.#child = child
     child.on('error', (error) => this.#onGone(error.message))
