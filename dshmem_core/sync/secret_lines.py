@@ -132,8 +132,9 @@ def _is_literal(record: dict[object, object], key: object) -> bool:
     if key == "history" and "value" in record:
         return False  # in the short form, the mark is the newest version's
     if key != "history" and isinstance(versions, list):  # a fact's subject and tags go by its versions
-        if any(isinstance(version, dict) and _is_literal(version, "value") for version in versions):
-            return True
+        for version in versions:
+            if isinstance(version, dict) and _is_literal(version, "value"):
+                return True
     try:
         return parse_bool(str(record.get("literal", "")))
     except ValueError:
