@@ -17,6 +17,7 @@ from dshmem_core.base.projects import find_project, named_project
 from dshmem_core.base.text import one_line, wrap_block
 from dshmem_core.cache.folder import Progress
 from dshmem_core.runtime.runtime import CallContext, HostOptions, Runtime, RuntimeReloader
+from dshmem_core.runtime.session_projects import SessionPlaces, live_project, record_live
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.view import View
 from dshmem_core.tools.auto_recall import auto_recall
@@ -155,9 +156,19 @@ class Memory:
         runtime = self._runtime()
         if self._project_name:
             project = named_project(self._project_name, runtime.settings.memory_dir)
+        elif self._session:
+            project = live_project(self._places(runtime), self._cwd, runtime.settings.memory_dir)
         else:
             project = find_project(self._cwd, runtime.settings.memory_dir)
-        return CallContext(runtime, project, self._session)
+        return CallContext(runtime, project, self._session, self._cwd)
+
+    def _places(self, runtime: Runtime) -> SessionPlaces:
+        return SessionPlaces(runtime.seen_sessions, runtime.host_options.host, self._session)
+
+    def _record_session(self, *, new_session: bool = False) -> None:
+        if self._session and self._cwd:
+            runtime = self._runtime()
+            record_live(self._places(runtime), self._cwd, runtime.settings.memory_dir, new_session=new_session)
 
     @property
     def settings(self) -> Settings:
@@ -166,7 +177,7 @@ class Memory:
 
     @property
     def project(self) -> str | None:
-        """The name of the project that `cwd` is in."""
+        """The name of the session's project, or else of the one that `cwd` is in."""
         return self._context().project.name or None
 
     # What a host gives its model
@@ -203,9 +214,13 @@ class Memory:
         assert isinstance(result, Result)
         return result._replace(text=printable(result.text))
 
-    def snapshot(self, *, wait: bool = True) -> str:
-        """The context for this session. It never raises. Without `wait`, facts are left out until they are indexed."""
+    def snapshot(self, *, wait: bool = True, new_session: bool = False) -> str:
+        """The context for this session. It never raises. Without `wait`, facts are left out until they are indexed.
+
+        The first one records the session's project. With `new_session`, so does this one, even if the id is not new.
+        """
         try:
+            self._record_session(new_session=new_session)
             return snapshot(self._context(), self._shared.session_states, nonblocking=not wait)
         except Exception as error:
             log_failure("Making the snapshot", error)
@@ -214,6 +229,7 @@ class Memory:
     def auto_recall(self, message: str) -> str:
         """Up to three facts that bear on a user's message and are not in the snapshot; else "". It never raises."""
         try:
+            self._record_session()
             return auto_recall(self._context(), self._shared.session_states, message)
         except Exception as error:
             log_failure("Auto-recall", error)

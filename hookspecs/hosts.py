@@ -38,7 +38,7 @@ class Message(NamedTuple):
     name: str = ""
     """The speaker's name, where several people talk."""
     cwd: str = ""
-    """The folder that the agent worked in, which decides the project."""
+    """The folder that the agent worked in. The first that is in a project decides the session's."""
 
 
 class Session(NamedTuple):
@@ -50,6 +50,8 @@ class Session(NamedTuple):
     """Why this is not a person's own session, if it is not."""
     warning: str = ""
     """What part of the log could not be read, if any."""
+    remote: str = ""
+    """The URL of the git remote of the session's first folder, if the log says. It outlasts that folder."""
 
 
 class Finding(NamedTuple):
@@ -66,6 +68,9 @@ class Host(Protocol):
 
     A host's sessions go only to that host's own model, or to one that the user has named. With the optional
     attribute `is_shared = True`, they may go to any model.
+
+    A host that is read by default may have the method `uses_memory(settings)`. While that returns False, the host is
+    read only if `hosts` names it or it is the caller.
     """
 
     def logs(self, settings: Settings) -> Iterable[Log]:

@@ -48,6 +48,9 @@ def _update_hosts_setting(runtime: Runtime, choice: Choice, *, remove: bool) -> 
         listed = resolve_settings(folders, config).hosts
         if any(host.use == choice.use for host in listed) == should_be_listed:
             return False
+        if "hosts" not in read_config(config):  # writing a default out must not turn it on
+            unread = [host for host in runtime.settings.hosts if host not in runtime.hosts_read()]
+            listed = tuple(host for host in listed if host not in unread)
         hosts = [host for host in listed if host.use != choice.use]
         if should_be_listed:
             hosts.append(Choice(choice.use))

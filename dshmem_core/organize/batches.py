@@ -4,11 +4,13 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dshmem_core.base.projects import Project, find_project
+from dshmem_core.base.projects import Project
 from dshmem_core.base.text import size
 from dshmem_core.organize.ledger import Ledger, ReadCursor, text_checksum
 from dshmem_core.runtime.runtime import Runtime
+from dshmem_core.runtime.session_projects import Audience, project_of
 from dshmem_core.runtime.sessions import SessionLog
+from dshmem_core.store.messages import PastSession
 from hookspecs.hosts import Message
 
 MAX_CHUNK_CHARACTERS = 2_000
@@ -28,6 +30,8 @@ class MessageChunk(NamedTuple):
     """The index after its last."""
     project: Project
     """Where the message was said."""
+    recorded_project: str
+    """The name under which the session's project was recorded, which decides who is shown the message."""
     fingerprint: tuple[int, int] | None = None
     """The log's, if this is its last chunk."""
 
@@ -87,26 +91,29 @@ class Batch(NamedTuple):
     def session_keys(self) -> list[str]:
         return list(dict.fromkeys(chunk.session_key for chunk in self.chunks))
 
+    def is_seen_by(self, audience: Audience) -> bool:
+        return all(audience.sees(chunk.recorded_project) for chunk in self.chunks)
+
     def said_by(self, role: str) -> str:
         """All that the user, or the assistant, says in it."""
         return " ".join(chunk.text for chunk in self.chunks if chunk.message.role == role)
 
 
-def unread_chunks(
-    runtime: Runtime, ledger: Ledger, log: SessionLog, messages: Sequence[Message]
-) -> deque[MessageChunk]:
+def unread_chunks(runtime: Runtime, ledger: Ledger, log: SessionLog, session: PastSession) -> deque[MessageChunk]:
     """What stands in a log's messages after its cursor."""
-    position = ledger.first_unread(log, messages)
-    unread = messages[position.message :]
-    folders = {message.cwd for message in unread}
-    projects = {folder: find_project(folder, runtime.settings.memory_dir) for folder in folders}
+    position = ledger.first_unread(log, session.messages)
+    unread = session.messages[position.message :]
+    memory_dir = runtime.settings.memory_dir
+    projects = {folder: project_of(folder, name, memory_dir) for folder, name in session.projects.items()}
 
     chunks: deque[MessageChunk] = deque()
     offset = position.offset
     for message in unread:
         for start in range(offset, len(message.text), MAX_CHUNK_CHARACTERS):
             end = min(start + MAX_CHUNK_CHARACTERS, len(message.text))
-            chunks.append(MessageChunk(log.key, message, start, end, projects[message.cwd]))
+            chunks.append(
+                MessageChunk(log.key, message, start, end, projects[message.cwd], session.projects[message.cwd])
+            )
         offset = 0  # only the first message can have been read in part
     if chunks:
         chunks[-1] = chunks[-1]._replace(fingerprint=log.fingerprint)

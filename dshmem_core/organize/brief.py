@@ -106,8 +106,12 @@ class BriefRewrite:
     def apply(self, transaction: Transaction, clock: Clock, reply: Reply, shown: BriefChecksums) -> bool:
         """Whether the brief was changed. The old one is archived."""
         old, _, problem = read_brief(transaction.disk, clock)
-        new = self._with_part(old, GENERAL_PART, reply.brief, shown.general, problem)
-        new = self._with_part(new, project_part(self._batch.project), reply.project_brief, shown.project, problem)
+        own_part = project_part(self._batch.project)
+        if own_part.keys:
+            new = self._with_part(old, own_part, _all_for_project(reply, old, own_part), shown.project, problem)
+        else:
+            new = self._with_part(old, GENERAL_PART, reply.brief, shown.general, problem)
+            new = self._with_part(new, own_part, reply.project_brief, shown.project, problem)
         if new == old:
             return False
         old_file = transaction.read(BRIEF)
@@ -181,6 +185,18 @@ class _Hearsay:
 def _is_mostly_in(terms: set[str], others: set[str]) -> bool:
     shared = len(terms & others)
     return shared >= MIN_REPEATED_TERMS and shared >= MIN_REPEATED_SHARE * len(terms)
+
+
+def _all_for_project(reply: Reply, old: Brief, part: Part) -> str:
+    """The proposed text of a project's part, and after it the lines that were proposed as new for the general part.
+
+    Every project is shown the general part, so nothing that comes of one project's sessions may get into it.
+    """
+    own_text = _without_other_parts(reply.project_brief, part) or mask(part.text(old))
+    known = {line.strip() for line in f"{mask(GENERAL_PART.text(old))}\n{own_text}".splitlines()}
+    general_lines = _without_other_parts(reply.brief, GENERAL_PART).splitlines()
+    moved = [line for line in general_lines if line.strip() and line.strip() not in known]
+    return "\n".join([own_text, *moved]).strip()
 
 
 def _without_other_parts(proposed: str, part: Part) -> str:

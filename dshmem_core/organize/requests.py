@@ -70,10 +70,13 @@ def apply_reply(run: Run, batch: Batch, text: str, shown: BriefChecksums, *, tic
             for chunk in batch.chunks:
                 ledger.sessions[chunk.session_key] = chunk.cursor_after()
             ledger.tickets.pop(ticket, None)
-            ledger.organized[schedule.reader(runtime)] = runtime.clock.now()
+            ledger.organized[schedule.organizer(runtime, run.audience)] = runtime.clock.now()
         return Applier(runtime, transaction, batch).apply(reply, shown)
 
-    run.report.add(run.write(apply))
+    applied = run.write(apply)
+    run.report.add(applied)
+    if batch.is_seen_by(run.audience):
+        run.shown.add(applied)
     for key in batch.session_keys:
         if key not in run.report.sessions_read:
             run.report.sessions_read.append(key)

@@ -1,13 +1,16 @@
 """One organize run, step by step: tidy the store, read sessions, have them answered, shard, and report."""
 
+from collections.abc import Iterator
 from functools import partial
+
+import msgspec
 
 from dshmem_core.base import replies
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.masking import LITERAL_ADVICE, MASKED_NOTICE
-from dshmem_core.organize import asking, sharding, tickets
+from dshmem_core.organize import asking, schedule, sharding, tickets
 from dshmem_core.organize.model import model_name
-from dshmem_core.organize.report import Report, Status, append_run
+from dshmem_core.organize.report import Report, SkippedSession, Status, append_run
 from dshmem_core.organize.selecting import select_sessions
 from dshmem_core.organize.state import Run
 from dshmem_core.organize.tickets import Handout
@@ -25,6 +28,7 @@ def organize(
     reshard: bool = False,
     ticket: str = "",
     reply: str = "",
+    all_projects: bool = False,
 ) -> Result:
     """The report of a new run or, given a `ticket` and its `reply`, of the next round of one under way.
 
@@ -32,7 +36,8 @@ def organize(
     """
     if bool(ticket) != bool(reply):
         raise InputError("ticket and reply go together.")
-    run = Run(context.runtime, dry_run=dry_run, reshard=reshard, scan_sessions=scan_sessions)
+    audience = schedule.audience(context, all_projects=all_projects)
+    run = Run(context.runtime, audience=audience, dry_run=dry_run, reshard=reshard, scan_sessions=scan_sessions)
 
     def carry_out() -> Result:
         if ticket:
@@ -109,6 +114,39 @@ def _final_status(report: Report, handout: Handout | None) -> Status:
     return "nothing_new"
 
 
+def _as_shown(run: Run) -> Report:
+    """The report without what was learnt in other projects, and without the names of their sessions."""
+    report = run.report
+    if run.audience.project is None:
+        return report
+    return msgspec.structs.replace(
+        report,
+        added=run.shown.added,
+        changed=run.shown.changed,
+        candidates=run.shown.candidates,
+        refused=run.shown.refused,
+        sessions_read=[key for key in report.sessions_read if key in run.shown_sessions],
+        sessions_skipped=[_skip_as_shown(run, one) for one in report.sessions_skipped],
+        sessions_failed=[one for one in report.sessions_failed if one.session in run.shown_sessions],
+    )
+
+
+def _skip_as_shown(run: Run, skipped: SkippedSession) -> SkippedSession:
+    """A skipped log was often not opened, so it may well be the caller's. Its reason is given, but not its id."""
+    if skipped.session in run.shown_sessions:
+        return skipped
+    host, _, _ = skipped.session.partition(":")
+    return SkippedSession(f"{host}:?", skipped.why)
+
+
+def _about_other_projects(run: Run, shown: Report) -> Iterator[str]:
+    read = len(run.report.sessions_read) - len(shown.sessions_read)
+    if read:
+        yield f"Other projects: {replies.plural(read, 'session')} read, and left out of this report."
+    if run.sessions_withheld:
+        yield f"Other projects: {replies.plural(run.sessions_withheld, 'session')} left for their own agents."
+
+
 def _finish(run: Run, handout: Handout | None) -> Result:
     """Log the report, and make the reply from it."""
     report = run.report
@@ -117,8 +155,9 @@ def _finish(run: Run, handout: Handout | None) -> Result:
         with run.step():
             run.write(lambda transaction: append_run(transaction, run.runtime.clock, report.as_logged()))
 
-    lines = list(report.lines())
-    data = report.as_data()
+    shown = _as_shown(run)
+    lines = [*shown.lines(), *_about_other_projects(run, shown)]
+    data = shown.as_data()
     if run.masked_a_secret:
         lines += [MASKED_NOTICE, f"{LITERAL_ADVICE} A known shape of key is masked even then."]
     if handout:

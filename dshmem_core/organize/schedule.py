@@ -10,6 +10,7 @@ from dshmem_core.base.dates import stamp
 from dshmem_core.organize.ledger import read_ledger
 from dshmem_core.organize.model import model_name
 from dshmem_core.runtime.runtime import CallContext, Runtime
+from dshmem_core.runtime.session_projects import EVERYONE, Audience
 from dshmem_core.runtime.sessions import SessionLog
 from hookspecs.settings import SESSIONS_DIR_HOST
 
@@ -39,16 +40,36 @@ def reader(runtime: Runtime) -> str:
     return runtime.host_options.host or SESSIONS_DIR_HOST
 
 
+def audience(context: CallContext, *, all_projects: bool = False) -> Audience:
+    """Whose sessions a caller is handed by a run.
+
+    An agent outside any project gets only the sessions that were outside any too. A person or a program that has no
+    folder at all stands above the projects.
+    """
+    is_hosts_agent = context.runtime.host_options.host and not model_name(context.runtime)
+    is_placed = context.project.name or context.folder or is_hosts_agent
+    if all_projects or not is_placed:
+        return EVERYONE
+    return Audience(context.project)
+
+
+def organizer(runtime: Runtime, audience: Audience) -> str:
+    """The name under which the ledger records an applied reply. A run for one project does not count for the others."""
+    if audience.project is None or model_name(runtime):
+        return reader(runtime)
+    return f"{reader(runtime)} in {audience.project.name or 'no project'}"
+
+
 def is_idle(runtime: Runtime, log: SessionLog) -> bool:
     """Whether a session is too old for a run that nobody asked for."""
     return log.modified < stamp(runtime.clock.moment() - timedelta(days=MAX_IDLE_DAYS))
 
 
-def is_due(runtime: Runtime, last_runs: Mapping[str, str]) -> bool:
-    """Whether `daily_time` has come round since this reader's time in `last_runs`."""
+def is_due(runtime: Runtime, last_runs: Mapping[str, str], name: str = "") -> bool:
+    """Whether `daily_time` has come round since the time in `last_runs` under `name`, or else under this reader's."""
     clock = runtime.clock
     today = date.fromisoformat(clock.today())
-    last_run = last_runs.get(reader(runtime), "")
+    last_run = last_runs.get(name or reader(runtime), "")
     end_of_tomorrow = clock.at(str(today + timedelta(days=1)))
     if last_run > end_of_tomorrow:  # written while the clock was wrong, and must not put off every run until then
         return True
@@ -61,14 +82,18 @@ def is_due(runtime: Runtime, last_runs: Mapping[str, str]) -> bool:
 
 
 def has_work(context: CallContext) -> bool:
-    """Whether a run is due and would find something new in a session other than the caller's."""
+    """Whether a run is due and would find something new in another session of the caller's project."""
     runtime = context.runtime
     ledger = read_ledger(runtime.store.disk).ledger
     if not is_due(runtime, ledger.nightly) or not is_due(runtime, ledger.organized):
         return False
+    callers = audience(context)
+    if not is_due(runtime, ledger.organized, organizer(runtime, callers)):
+        return False
+    waiting = []
     for log in runtime.sessions.logs([]):
         if log.log.id == context.session:
             continue
         if may_send(runtime, log) and not is_idle(runtime, log) and not ledger.is_fully_read(log):
-            return True
-    return False
+            waiting.append(log)
+    return runtime.sessions.any_seen_by(waiting, callers)

@@ -1,12 +1,14 @@
 """Which sessions a run reads, and which it skips."""
 
-from collections import Counter
+from collections import Counter, deque
+from itertools import takewhile
 
 import msgspec
 
 from dshmem_core.organize import schedule
-from dshmem_core.organize.batches import SessionQueue, unread_chunks
+from dshmem_core.organize.batches import MessageChunk, SessionQueue, unread_chunks
 from dshmem_core.organize.ledger import Ledger, ReadCursor, editing_ledger, read_ledger
+from dshmem_core.organize.model import model_name
 from dshmem_core.organize.report import FailedSession, SkippedSession, recent_runs
 from dshmem_core.organize.state import Run
 from dshmem_core.runtime.sessions import SessionLog
@@ -20,7 +22,8 @@ MAX_SKIPS_REPORTED = 200
 def select_sessions(run: Run) -> list[SessionQueue]:
     """The unread parts of the most recent sessions: oldest first, but those that have failed last.
 
-    A log with nothing to read is noted in the ledger, so that it is not opened again until it changes.
+    A log with nothing to read is noted in the ledger, so that it is not opened again until it changes. A model is
+    sent every project's sessions. A caller that answers the requests itself gets only those of the run's audience.
     """
     runtime = run.runtime
     ledger, problem = read_ledger(runtime.store.disk)
@@ -30,11 +33,18 @@ def select_sessions(run: Run) -> list[SessionQueue]:
     failures = Counter(failure.session for failure in failed)
     cut_offs = Counter(failure.session for failure in failed if failure.cut_off)
 
+    caller_answers = not model_name(runtime)
     queues: list[SessionQueue] = []
     finished: dict[str, ReadCursor] = {}
     newest_first = runtime.sessions.logs(run.warnings)
     for log in sorted(newest_first, key=lambda log: failures[log.key]):
         if ledger.is_fully_read(log):
+            continue
+        is_seen = runtime.sessions.is_seen_by(log, run.audience)
+        if is_seen:
+            run.shown_sessions.add(log.key)
+        if caller_answers and is_seen is False:
+            run.sessions_withheld += 1
             continue
         why = _why_not_to_open(run, log)
         if why:
@@ -44,10 +54,17 @@ def select_sessions(run: Run) -> list[SessionQueue]:
             run.report.sessions_pending += 1
             continue
 
-        session = runtime.sessions.read(log)
-        if session.warning:
-            run.warnings.append(session.warning)
-        chunks = unread_chunks(runtime, ledger, log, session.messages)
+        session = runtime.sessions.read(log, record=not run.dry_run)
+        if run.audience.sees_any(session.projects.values()):
+            run.shown_sessions.add(log.key)
+            if session.warning:
+                run.warnings.append(session.warning)
+        chunks = unread_chunks(runtime, ledger, log, session)
+        if caller_answers and chunks:
+            chunks = _for_audience(run, chunks)
+            if not chunks:
+                run.sessions_withheld += 1
+                continue
         if chunks:
             queues.append(SessionQueue(log.key, chunks, failures[log.key], cut_offs[log.key]))
         elif session.warning and not session.messages:
@@ -60,6 +77,11 @@ def select_sessions(run: Run) -> list[SessionQueue]:
     if finished or problem:  # saving is also what archives a damaged ledger
         _save_cursors(run, finished)
     return sorted(queues, key=lambda queue: (queue.failures, queue.unread_since))
+
+
+def _for_audience(run: Run, chunks: deque[MessageChunk]) -> deque[MessageChunk]:
+    """The chunks up to the first of another project, past which the session's cursor cannot go."""
+    return deque(takewhile(lambda chunk: run.audience.sees(chunk.recorded_project), chunks))
 
 
 def _standing_failures(disk: Disk, ledger: Ledger) -> list[FailedSession]:

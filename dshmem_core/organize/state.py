@@ -8,6 +8,7 @@ from dshmem_core.base.errors import DshmemError
 from dshmem_core.base.masking import mask
 from dshmem_core.organize.report import Report
 from dshmem_core.runtime.runtime import Runtime
+from dshmem_core.runtime.session_projects import EVERYONE, Audience
 from dshmem_core.store.transaction import Transaction
 
 T = TypeVar("T")
@@ -21,17 +22,22 @@ class Run:
         self,
         runtime: Runtime,
         *,
+        audience: Audience = EVERYONE,
         dry_run: bool = False,
         nightly: bool = False,
         reshard: bool = False,
         scan_sessions: int = 0,
     ) -> None:
         self.runtime = runtime
+        self.audience = audience  # whose sessions and facts the caller may be shown
         self.dry_run = dry_run
         self.nightly = nightly  # started by the timer, so there is no caller to answer a ticket
         self.reshard = reshard
         self.max_sessions = scan_sessions or runtime.settings.scan_sessions
         self.report = Report(dry_run=dry_run)
+        self.shown = Report()  # the part of what the replies led to that is for the audience
+        self.shown_sessions: set[str] = set()  # the keys of the sessions that are for the audience
+        self.sessions_withheld = 0  # those of other projects that wait, since the caller would have had to read them
         self.warnings: list[str] = []
         self.masked_a_secret = False  # in the excerpts of any request
 

@@ -9,7 +9,6 @@ from dshmem_core.organize.batches import Batch, MessageChunk, SessionQueue, take
 from dshmem_core.organize.ledger import Ledger, Ticket, editing_ledger, read_ledger, text_checksum
 from dshmem_core.organize.requests import apply_reply, build_request, recording_failure
 from dshmem_core.organize.state import Run
-from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.transaction import Transaction
 
 MAX_EXCERPT_BYTES = 16_000  # in one request; it goes back as a tool's result, and hosts cut those short
@@ -77,22 +76,26 @@ def take_reply(run: Run, name: str, reply: str) -> Ticket:
     ticket = ledger.tickets.get(name)
     if ticket is None or ticket.is_expired(run.runtime.clock):
         raise InputError(_STALE)
-    batch = _read_again(run.runtime, ledger, ticket)
+    batch = _read_again(run, ledger, ticket)
     if _ticket_name(batch, ticket.issued) != name:
         raise InputError(_STALE)
+    if not batch.is_seen_by(run.audience):
+        raise InputError("That ticket is another project's. Answer it there, or with `all_projects`.")
+    run.shown_sessions.update(batch.session_keys)
     with run.step(), recording_failure(run, batch):
         apply_reply(run, batch, reply, ticket.brief, ticket=name)
     return ticket
 
 
-def _read_again(runtime: Runtime, ledger: Ledger, ticket: Ticket) -> Batch:
+def _read_again(run: Run, ledger: Ledger, ticket: Ticket) -> Batch:
     """A ticket's batch, from the logs as they are now."""
+    runtime = run.runtime
     logs = {log.key: log for log in runtime.sessions.logs([])}
     chunks: list[MessageChunk] = []
     for key, count in ticket.chunks.items():
         if key in logs:
-            messages = runtime.sessions.read(logs[key]).messages
-            chunks += islice(unread_chunks(runtime, ledger, logs[key], messages), count)
+            session = runtime.sessions.read(logs[key], record=not run.dry_run)
+            chunks += islice(unread_chunks(runtime, ledger, logs[key], session), count)
     return Batch(chunks)
 
 

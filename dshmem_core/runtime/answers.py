@@ -113,6 +113,7 @@ MODEL_METHODS = {
 HOST_METHODS = {
     "logs": Method(_many(_checked_by_caller, "Log records")),
     "read": Method(_checked_by_caller),
+    "uses_memory": Method(_one(bool, "True or False"), is_optional=True),
     "install": Method(_lines, is_optional=True),
     "uninstall": Method(_lines, is_optional=True),
     "check": Method(_many(_one(Finding, "Finding(ok, text)"), "Finding records"), is_optional=True),

@@ -80,13 +80,29 @@ class Runtime:
     def sessions(self) -> "Sessions":
         from dshmem_core.runtime.sessions import Sessions
 
-        return Sessions(self.settings, self.plugins, self.clock, self.cache)
+        return Sessions(self.settings, self.hosts_read, self.plugins, self.clock, self.cache, self.seen_sessions)
 
     @cached_property
     def observers(self) -> "Observers":
         from dshmem_core.runtime.observers import Observers
 
         return Observers(self.settings.observers, self.plugins, self.clock, self.cache.folder)
+
+    def hosts_read(self) -> list[Choice]:
+        """The hosts whose sessions are read. A default that nobody asked for counts only if it uses this memory."""
+        return [choice for choice in self.settings.hosts if self._is_read(choice)]
+
+    def _is_read(self, choice: Choice) -> bool:
+        # By identity: the same name in the user's own `hosts` is an equal choice, but another object.
+        is_default = any(choice is default for default in Settings._field_defaults["hosts"])
+        if not is_default or choice.use == self.host_options.host:
+            return True
+        try:
+            uses_memory = getattr(self.plugins.get(HOST, choice), "uses_memory", None)
+            return uses_memory is None or bool(uses_memory(self.settings))
+        except DshmemError as error:
+            log_failure(f"The {HOST.describe(choice)}", error)
+            return False
 
     def choices(self) -> Iterator[tuple[ExtensionPoint[Any], Choice]]:
         """Each choice that the settings make, with the point that it is for."""
@@ -200,3 +216,6 @@ class CallContext(NamedTuple):
 
     session: str
     """The id of the caller's session; empty if there is none."""
+
+    folder: str = ""
+    """The folder that the caller is in; empty if it gave none."""

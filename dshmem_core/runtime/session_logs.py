@@ -37,6 +37,11 @@ class SessionLog(NamedTuple):
         return from_epoch(self.signature.modified_ns / 1e9)
 
     @property
+    def last_written_ns(self) -> int:
+        """When the log was last written or copied here, in nanoseconds since 1970."""
+        return max(self.signature.modified_ns, self.signature.changed_ns)
+
+    @property
     def fingerprint(self) -> tuple[int, int]:
         """Two numbers that change whenever the session does, and survive a copy of the log that keeps its time."""
         return self.signature.size, self.signature.modified_ns

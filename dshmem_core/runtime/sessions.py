@@ -1,21 +1,23 @@
 """Past sessions, read from the hosts' own logs and cleaned; and their index, which lives in the cache."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DamagedError, DshmemError, describe
 from dshmem_core.base.files import MAX_FILE, TOO_LARGE, Signature
 from dshmem_core.base.masking import mask
-from dshmem_core.base.projects import Project, find_project
 from dshmem_core.base.text import drop_surrogates, strip_blocks
 from dshmem_core.cache.corpus import IndexCorpus
 from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.pool import Pool
 from dshmem_core.runtime.registry import HOST, Plugins, plugin_errors
+from dshmem_core.runtime.seen_sessions import SeenSessions
 from dshmem_core.runtime.session_logs import SessionLog, list_logs
-from dshmem_core.store.messages import MessageIndex, PastMessage
+from dshmem_core.runtime.session_projects import ANY_PROJECT, NO_PROJECT, Audience, SessionPlaces, past_project_name
+from dshmem_core.store.messages import MessageIndex, PastMessage, PastSession
 from hookspecs.hosts import Message, Session
+from hookspecs.offers import Choice
 from hookspecs.settings import Settings
 
 __all__ = ["SessionLog", "Sessions"]
@@ -27,12 +29,14 @@ MAX_BYTES_OPENED = 1_000_000
 
 
 class _Ending(NamedTuple):
-    """When a session ended, remembered so that its log is not opened for every snapshot."""
+    """When and where a session ended, remembered so that its log is not opened for every snapshot."""
 
     signature: Signature
     """The log's signature when it was read."""
     time: str
     """The time of its last message; empty if it has none."""
+    projects: frozenset[str]
+    """The names of the projects that it worked in."""
 
 
 def _safe(text: str) -> str:
@@ -43,8 +47,18 @@ def _safe(text: str) -> str:
 class Sessions:
     """The sessions of all the hosts in the settings, and the index of their messages."""
 
-    def __init__(self, settings: Settings, plugins: Plugins, clock: Clock, cache: CacheContext) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        hosts: Callable[[], Sequence[Choice]],
+        plugins: Plugins,
+        clock: Clock,
+        cache: CacheContext,
+        seen: SeenSessions,
+    ) -> None:
         self._settings = settings
+        self._hosts = hosts
+        self._seen = seen
         self._plugins = plugins
         self._clock = clock
         self._endings: dict[str, _Ending] = {}
@@ -53,7 +67,7 @@ class Sessions:
     def logs(self, warnings: list[str]) -> list[SessionLog]:
         """Return the logs of every host, last written first. A host that fails adds to `warnings`."""
         found = []
-        for choice in self._settings.hosts:
+        for choice in self._hosts():
             try:
                 with plugin_errors(HOST, choice):
                     host = self._plugins.get(HOST, choice)
@@ -66,11 +80,50 @@ class Sessions:
             newest.setdefault(log.key, log)
         return list(newest.values())
 
-    def read(self, log: SessionLog) -> Session:
-        """Return a log's dialogue with secrets masked, our own text cut out and every time set.
+    def read(self, log: SessionLog, *, record: bool = True) -> PastSession:
+        """Return a log's dialogue with secrets masked, our own text cut out and every time set; and its projects.
 
-        A damaged log gives a session that has only a warning.
+        A damaged log gives a session that has only a warning. With `record`, a session that is new to us keeps the
+        project that it is given now.
         """
+        session = self._dialogue(log)
+        return PastSession(session.messages, session.skip, session.warning, self._projects(log, session, record))
+
+    def places(self, log: SessionLog) -> SessionPlaces:
+        """Return what is recorded of where a session worked, without opening its log."""
+        return SessionPlaces(self._seen, log.host, log.log.id)
+
+    def _projects(self, log: SessionLog, session: Session, record: bool) -> dict[str, str]:
+        """Return the project's name for each folder of a session. One with no messages has the folder ""."""
+        places = self.places(log)
+        memory_dir = self._settings.memory_dir
+        lasting = record and memory_dir.is_dir()  # reading a log is no reason to make a memory
+        remote = session.remote
+        projects = {}
+        for folder in dict.fromkeys(message.cwd for message in session.messages) or [""]:
+            place = places.find(folder) if folder else places.latest_in_a_project()
+            if place is None and (folder or remote):
+                name = past_project_name(folder, remote, log.last_written_ns, memory_dir)
+                place = places.add(folder, name, lasting=lasting)
+            remote = ""  # it is that of the first folder only
+            if place:
+                projects[folder] = place.project
+            elif log.is_shared and not places.project_names:
+                projects[folder] = ANY_PROJECT
+            else:
+                projects[folder] = NO_PROJECT
+        return projects
+
+    def is_seen_by(self, log: SessionLog, audience: Audience) -> bool | None:
+        """Whether any of a session is for this audience; None if only its log can tell."""
+        if audience.project is None:
+            return True
+        places = self.places(log)
+        if audience.sees_any(places.project_names):
+            return True
+        return False if places.is_settled else None
+
+    def _dialogue(self, log: SessionLog) -> Session:
         if log.log.id == self._settings.organizer_session:
             return Session(skip="the organizer's own session")
         try:
@@ -78,13 +131,14 @@ class Sessions:
                 raise DamagedError(TOO_LARGE)
             session = log.reader.read(log.log)
             messages = [] if session.skip else self._cleaned(session, log)
+            remote = drop_surrogates(session.remote)
         except (Exception, SystemExit) as error:
             place = log.place
             if isinstance(error, DamagedError):
                 place += f", line {error.line}"
             return Session(warning=_safe(f"{place}: {describe(error)}. The session was skipped."))
         warning = _safe(f"{log.place}: {session.warning}.") if session.warning else ""
-        return Session(messages, session.skip, warning)
+        return Session(messages, session.skip, warning, remote)
 
     def _cleaned(self, session: Session, log: SessionLog) -> list[Message]:
         messages = []
@@ -101,39 +155,50 @@ class Sessions:
                 messages.append(Message(int(message.seq), message.role, mask(text), time, _safe(message.name), cwd))
         return messages
 
-    def last_ended(self, current: str) -> str:
-        """Return the date on which the latest session other than `current` ended; empty if none is known."""
-        logs = [log for log in self.logs([]) if log.log.id != current]
+    def last_ended(self, current: str, audience: Audience) -> str:
+        """Return the date on which the audience's latest session other than `current` ended; empty if none is known."""
         latest = ""
-        for log in logs[:MAX_LOGS_OPENED]:
+        looks_left = MAX_LOGS_OPENED
+        for log in self.logs([]):
             if log.modified <= latest:
                 break
-            latest = max(latest, self._ending(log))
-        if not latest and len(logs) > MAX_LOGS_OPENED:
-            latest = logs[MAX_LOGS_OPENED].modified
+            is_seen = self.is_seen_by(log, audience)
+            if log.log.id == current or is_seen is False:
+                continue
+            if looks_left and log.file_size <= MAX_BYTES_OPENED:
+                looks_left -= 1
+                ending = self._ending(log)
+                if audience.sees_any(ending.projects):
+                    latest = max(latest, ending.time)
+            elif is_seen and (looks_left or not latest):
+                latest = log.modified
         return self._clock.day(latest) if latest else ""
 
-    def _ending(self, log: SessionLog) -> str:
-        """Return the time of a session's last message, or of its log's last change if that is too large to open."""
-        if log.file_size > MAX_BYTES_OPENED:
-            return log.modified
+    def any_seen_by(self, logs: Sequence[SessionLog], audience: Audience) -> bool:
+        """Whether one of these sessions is for the audience. Of those that are new to us, only a few are opened."""
+        unknown = []
+        for log in logs:
+            is_seen = self.is_seen_by(log, audience)
+            if is_seen:
+                return True
+            if is_seen is None and log.file_size <= MAX_BYTES_OPENED:
+                unknown.append(log)
+        return any(audience.sees_any(self._ending(log).projects) for log in unknown[:MAX_LOGS_OPENED])
+
+    def _ending(self, log: SessionLog) -> _Ending:
         ending = self._endings.get(log.key)
         if ending is None or ending.signature != log.signature:
-            messages = self.read(log).messages
-            ending = _Ending(log.signature, messages[-1].time if messages else "")
+            session = self.read(log)
+            time = session.messages[-1].time if session.messages else ""
+            ending = _Ending(log.signature, time, frozenset(session.projects.values()))
             self._endings[log.key] = ending
-        return ending.time
+        return ending
 
     def search(
-        self, job: Callable[[IndexCorpus[PastMessage]], T], project: Project, current: str, warnings: list[str]
+        self, job: Callable[[IndexCorpus[PastMessage]], T], audience: Audience, current: str, warnings: list[str]
     ) -> T:
-        """Return what `job` makes of the messages of `project` (of all, if it is none), without session `current`."""
+        """Return what `job` makes of the messages that the audience may see, without those of session `current`."""
         logs = {log.key: log for log in self.logs(warnings)}
-
-        def in_project(folder: str) -> bool:
-            its_project = find_project(folder, self._settings.memory_dir)
-            return not its_project.name or not set(its_project.names).isdisjoint(project.names)
-
         with self._indexes.borrow() as index:
             return index.search(
                 job,
@@ -141,7 +206,7 @@ class Sessions:
                 versions={key: f"{tuple(log.signature)} {self._settings.time_zone}" for key, log in logs.items()},
                 read=lambda key: self.read(logs[key]),
                 left_out=[f"{choice.use}:{current}" for choice in self._settings.hosts],
-                in_folder=in_project if project.name else None,
+                in_project=audience.sees,
                 warnings=warnings,
             )
 

@@ -76,12 +76,13 @@ def _count_again(transaction: Transaction, row: Row[Candidate], repeat: Candidat
     return transaction.update(row, counted).record
 
 
-def find_candidate(view: View, project: Project, *, id: str, subject: str = "") -> Row[Candidate]:
-    """The candidate with this id, or else with this text. Raises InputError unless there is exactly one."""
+def find_candidate(view: View, scope: Scope, *, id: str, subject: str = "") -> Row[Candidate]:
+    """The candidate in scope with this id, or else with this text. Raises InputError unless there is exactly one."""
     row = find_by_id(view, Candidate, id, subject)
+    if row and not scope.includes(row.record):
+        raise InputError(f"{id} is another project's candidate. Decide on it there, or with `all_projects`.")
     if row:
         return row
-    scope = Scope.for_search(project)
     named = view.by_subject(Candidate, subject, scope) or view.by_subject(Candidate, mask(subject), scope)
     if not named:
         advice = view.damaged_files.get(CANDIDATES, "`dshmem candidates` lists their ids.")

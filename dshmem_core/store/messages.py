@@ -1,6 +1,6 @@
 """The index of past sessions' messages. It lives in the cache alone: the hosts' own logs are what it is true to."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -13,13 +13,24 @@ from dshmem_core.cache.database import Database
 from dshmem_core.cache.documents import Content, Entry
 from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.index import Index
-from hookspecs.hosts import Message, Session
+from hookspecs.hosts import Message
 from hookspecs.recall import Document
 
 T = TypeVar("T")
 
-_FOLDER_LABEL = "cwd:"
-_SHAPE = xxh32_hexdigest(repr(Message._fields).encode())
+_PROJECT_LABEL = "project:"
+_SHAPE = xxh32_hexdigest(repr((Message._fields, _PROJECT_LABEL)).encode())
+
+
+class PastSession(NamedTuple):
+    """A host's `Session`, cleaned, with the projects that it worked in."""
+
+    messages: Sequence[Message]
+    skip: str
+    warning: str
+
+    projects: Mapping[str, str]
+    """The project's name for each message's `cwd`. It is never empty."""
 
 
 class PastMessage(NamedTuple):
@@ -40,7 +51,9 @@ class _IndexedSession(NamedTuple):
     version: str
 
     warning: str
-    """What could not be read, which every search repeats."""
+    """What could not be read, which every search of its projects repeats."""
+
+    projects: tuple[str, ...]
 
 
 _decode = msgspec.msgpack.Decoder(PastMessage).decode
@@ -71,16 +84,16 @@ class MessageIndex:
         job: Callable[[IndexCorpus[PastMessage]], T],
         *,
         versions: Mapping[str, str],
-        read: Callable[[str], Session],
+        read: Callable[[str], PastSession],
         left_out: Collection[str],
-        in_folder: Callable[[str], bool] | None,
+        in_project: Callable[[str], bool],
         warnings: list[str],
     ) -> T:
         """Bring the index up to date, and return what `job` makes of the messages.
 
         `versions` has each session's key, with a text that changes whenever the session does; `read` gives the
-        session of a key. The sessions `left_out` are neither read nor searched. With `in_folder`, only the messages
-        whose folder it accepts are searched. What could not be read is added to `warnings`.
+        session of a key. The sessions `left_out` are neither read nor searched. Only the messages whose project's name
+        `in_project` accepts are searched. What could not be read is added to `warnings`.
         """
         index = self._index
 
@@ -91,8 +104,9 @@ class MessageIndex:
                 with index.writing():
                     self._refresh(versions, read, left_out)
             with index.reading():
-                warnings.extend(sorted(session.warning for session in index.files.values() if session.warning))
-                return job(self._corpus(left_out, in_folder))
+                damaged = [session for session in index.files.values() if session.warning]
+                warnings.extend(sorted(one.warning for one in damaged if any(map(in_project, one.projects))))
+                return job(self._corpus(left_out, in_project))
 
         return index.database.run(attempt)
 
@@ -103,7 +117,9 @@ class MessageIndex:
         gone = indexed.keys() - versions.keys()
         return [key for key in (*changed, *gone) if key not in left_out]
 
-    def _refresh(self, versions: Mapping[str, str], read: Callable[[str], Session], left_out: Collection[str]) -> None:
+    def _refresh(
+        self, versions: Mapping[str, str], read: Callable[[str], PastSession], left_out: Collection[str]
+    ) -> None:
         index = self._index
         keys = self._stale(versions, left_out)  # again, since another process may have done some meanwhile
         for done, key in enumerate(keys, 1):
@@ -112,17 +128,17 @@ class MessageIndex:
             if key in versions:
                 session = read(key)
                 for position, message in enumerate(session.messages):
-                    index.add(self._entry(PastMessage(key, position, message)))
-                index.files[key] = _IndexedSession(versions[key], session.warning)
+                    index.add(self._entry(PastMessage(key, position, message), session.projects[message.cwd]))
+                index.files[key] = _IndexedSession(versions[key], session.warning, tuple(session.projects.values()))
             self._cache.progress("Indexing sessions", done, len(keys))
 
-    def _entry(self, past: PastMessage) -> Entry:
+    def _entry(self, past: PastMessage, project_name: str) -> Entry:
         message = past.message
         return Entry(
             folded=f"{fold(message.name)}\n{fold(message.text)}",
             labels=(
                 SESSION_LABEL + past.session,
-                _FOLDER_LABEL + message.cwd,
+                _PROJECT_LABEL + project_name,
                 DAY_LABEL + self._clock.day(message.time),
             ),
             stamp=f"{message.time} {past.session} {past.position:07}",
@@ -131,11 +147,9 @@ class MessageIndex:
             position=past.position,
         )
 
-    def _corpus(self, left_out: Collection[str], in_folder: Callable[[str], bool] | None) -> IndexCorpus[PastMessage]:
+    def _corpus(self, left_out: Collection[str], in_project: Callable[[str], bool]) -> IndexCorpus[PastMessage]:
         index = self._index
-        numbers = index.live
-        if in_folder:
-            folders = index.labels(_FOLDER_LABEL)
-            numbers = index.labelled(*(label for label in folders if in_folder(label.removeprefix(_FOLDER_LABEL))))
+        projects = index.labels(_PROJECT_LABEL)
+        numbers = index.labelled(*(label for label in projects if in_project(label.removeprefix(_PROJECT_LABEL))))
         numbers -= index.labelled(*(SESSION_LABEL + key for key in left_out))
         return IndexCorpus(index, numbers, _unpack, self._cache, conversational=True)

@@ -9,10 +9,10 @@ from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store import candidates
 from dshmem_core.store.fields import LongText, ShortText
 from dshmem_core.store.records import candidate_data
-from dshmem_core.store.scope import Scope
+from dshmem_core.store.scope import ALL_PROJECTS, Scope
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
-from dshmem_core.tools.arguments import AsTyped, Reason, Source, Tags
+from dshmem_core.tools.arguments import AllProjects, AsTyped, Reason, Source, Tags
 from dshmem_core.tools.notes import masked_data, noted_data, noted_lines, write_reply
 from dshmem_core.tools.wording import describe_candidate
 from hookspecs.constraints import Between
@@ -54,13 +54,15 @@ def promote(
     value: Annotated[LongText, Help(person="The fact's value, if not the candidate's own.")] = "",
     tags: Tags = (),
     literal: AsTyped = False,
+    all_projects: AllProjects = False,
 ) -> Result:
     """Make a candidate a fact, by its id or its text."""
     if not id and not fact.strip():
         raise InputError("memory_promote needs the candidate's id, or its text as fact.")
 
     def write(transaction: Transaction) -> Result:
-        row = candidates.find_candidate(transaction.view, context.project, id=id, subject=fact)
+        scope = Scope.for_search(context.project, all_projects=all_projects)
+        row = candidates.find_candidate(transaction.view, scope, id=id, subject=fact)
         candidate_id = row.record.id
         if row.record.status == "promoted":
             lines = [f"{one_line(candidate_id)} was already promoted."]
@@ -77,7 +79,7 @@ def reject(context: CallContext, id: ShortText) -> Result:
     """Turn a candidate down. The same evidence will not bring it back."""
 
     def write(transaction: Transaction) -> Result:
-        row = candidates.find_candidate(transaction.view, context.project, id=id)
+        row = candidates.find_candidate(transaction.view, ALL_PROJECTS, id=id)
         rejected = candidates.reject(transaction, context.runtime.clock, row)
         return write_reply(transaction, [f"Rejected {describe_candidate(rejected)}"], candidate_data(rejected))
 

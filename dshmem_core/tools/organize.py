@@ -24,6 +24,7 @@ def organize(
         MaxLength(_MAX_REPLY),
         Help("Your JSON answer", "The JSON text itself, or - to read it from standard input."),
     ] = "",
+    all_projects: Annotated[bool, Help(person="Show the other projects' requests and results too.")] = False,
 ) -> Result:
     """Extract facts and a brief from recent sessions. Given a ticket, answer its request and call again.
 
@@ -32,5 +33,11 @@ def organize(
     from dshmem_core.organize import run  # here, since every command imports this module
 
     return run.organize(
-        context, dry_run=dry_run, scan_sessions=scan_sessions, reshard=reshard, ticket=ticket, reply=reply
+        context,
+        dry_run=dry_run,
+        scan_sessions=scan_sessions,
+        reshard=reshard,
+        ticket=ticket,
+        reply=reply,
+        all_projects=all_projects,
     )

@@ -8,6 +8,7 @@ from dshmem_core.base.files import is_settled
 from dshmem_core.base.replies import plural
 from dshmem_core.runtime.registry import RENDERER
 from dshmem_core.runtime.runtime import CallContext
+from dshmem_core.runtime.session_projects import Audience
 from dshmem_core.store.brief import BRIEF
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.view import View
@@ -29,7 +30,7 @@ class _Snapshot(NamedTuple):
 @tool(read_only=True)
 def brief(context: CallContext) -> Result:
     """The memory's snapshot as of now, with counts."""
-    last_session = context.runtime.sessions.last_ended(context.session)
+    last_session = _last_session(context)
 
     def read(view: View) -> Result:
         scope = Scope.of(context.project)
@@ -71,9 +72,13 @@ def shown_facts(context: CallContext, states: SessionStates, view: View) -> list
     return current_values(view, context.project, baseline)
 
 
+def _last_session(context: CallContext) -> str:
+    return context.runtime.sessions.last_ended(context.session, Audience.for_search(context.project))
+
+
 def _start(context: CallContext, states: SessionStates, nonblocking: bool) -> str:
     runtime = context.runtime
-    last_session = runtime.sessions.last_ended(context.session)
+    last_session = _last_session(context)
 
     def read(view: View) -> Handed:
         version = _version(context, view)

@@ -6,13 +6,14 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from dshmem_core.base.errors import InputError, StoreError
-from dshmem_core.base.projects import Project
 from dshmem_core.base.replies import REPLY_BYTES, plural, reply, within_budget
 from dshmem_core.base.text import fold, one_line, split_terms
 from dshmem_core.runtime.registry import RECALL
 from dshmem_core.runtime.runtime import CallContext
+from dshmem_core.runtime.session_projects import Audience
 from dshmem_core.store.fields import ShortText
 from dshmem_core.store.records import evidence_of
+from dshmem_core.store.scope import Scope
 from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import AllProjects, Limit, QueryText
 from dshmem_core.tools.searching import Found, search
@@ -65,14 +66,14 @@ def source(
     if re.fullmatch(rf"(?:{hosts}):\S+#\d+", query.strip()):  # models often give a ref as the query
         ref = query
     if ref.strip():
-        return _open(context, ref.strip().strip("[]()"), limit)
-    return _search(context, Query(query, limit), Project() if all_projects else context.project)
+        return _open(context, ref.strip().strip("[]()"), limit, all_projects)
+    return _search(context, Query(query, limit), Audience.for_search(context.project, all_projects=all_projects))
 
 
 # Searching
 
 
-def _search(context: CallContext, query: Query, project: Project) -> Result:
+def _search(context: CallContext, query: Query, audience: Audience) -> Result:
     runtime = context.runtime
     warnings: list[str] = []
     with suppress(StoreError):
@@ -80,7 +81,7 @@ def _search(context: CallContext, query: Query, project: Project) -> Result:
 
     def ask(strategy: RecallStrategy) -> "Found[PastMessage]":
         return runtime.sessions.search(
-            lambda corpus: search(strategy, query, corpus), project, context.session, warnings
+            lambda corpus: search(strategy, query, corpus), audience, context.session, warnings
         )
 
     found = runtime.with_fallback(RECALL, ask, warnings)
@@ -89,7 +90,7 @@ def _search(context: CallContext, query: Query, project: Project) -> Result:
     if lines:
         weakly = "" if found.has_strong_match else ", all weakly"
         heading = f"{plural(found.total, 'past message')} at or near a match{weakly}; the best {len(lines)}:"
-    elif project.name:
+    elif audience.project:
         heading = "No past message matches. Try fewer and rarer words, or `all_projects`."
     else:
         heading = "No past message matches. Try fewer and rarer words."
@@ -99,18 +100,23 @@ def _search(context: CallContext, query: Query, project: Project) -> Result:
 # Opening a ref
 
 
-def _open(context: CallContext, ref: str, limit: int) -> Result:
+def _open(context: CallContext, ref: str, limit: int, all_projects: bool) -> Result:
     key, _, seq = ref.rpartition("#")
     if ":" not in key or not seq.isdecimal() or len(seq) > _MAX_SEQ_DIGITS:
         raise InputError(f'"{ref[:80]}" is not a ref; one looks like HOST:SESSION#12.')
     warnings: list[str] = []
-    messages = _messages_of(context, key, warnings)
-    quotes = context.runtime.store.read(lambda view: _stored_quotes(view, ref))
+    audience = Audience.for_search(context.project, all_projects=all_projects)
+    scope = Scope.for_search(context.project, all_projects=all_projects)
+    messages = _messages_of(context, key, audience, warnings)
+    quotes = context.runtime.store.read(lambda view: _stored_quotes(view, scope, ref))
 
     centre = _position_of(messages, int(seq), quotes)
     if centre is None:
+        missing = "No log has that message; it may have expired."
+        if audience.project:
+            missing = "No log of this project has that message; it may have expired, or need `all_projects`."
         advice = "The stored quote:" if quotes else "Try a `query`."
-        lines = [f"No log has that message; it may have expired. {advice}", *_lines(quotes)]
+        lines = [f"{missing} {advice}", *_lines(quotes)]
         return reply(lines, {"messages": [quote.data() for quote in quotes], "expired": True}, warnings)
 
     # The nearest first, so that they get the room; of two as near, the later, which is the answer.
@@ -121,20 +127,20 @@ def _open(context: CallContext, ref: str, limit: int) -> Result:
     return reply(lines, {"messages": [one.data() for one in nearest]}, warnings)
 
 
-def _messages_of(context: CallContext, key: str, warnings: list[str]) -> Sequence[Message]:
+def _messages_of(context: CallContext, key: str, audience: Audience, warnings: list[str]) -> Sequence[Message]:
     sessions = context.runtime.sessions
     for log in sessions.logs(warnings):
         if log.key == key:
             session = sessions.read(log)
-            if session.warning:
+            if session.warning and audience.sees_any(session.projects.values()):
                 warnings.append(session.warning)
-            return session.messages
+            return [message for message in session.messages if audience.sees(session.projects[message.cwd])]
     return ()
 
 
-def _stored_quotes(view: View, ref: str) -> list[_Cited]:
+def _stored_quotes(view: View, scope: Scope, ref: str) -> list[_Cited]:
     """What facts and candidates have kept of a message. A fact's quote is always the user's."""
-    records: list[Fact | Candidate] = [*view.records(Candidate).citing(ref), *view.facts().citing(ref)]
+    records: list[Fact | Candidate] = [*view.records(Candidate, scope).citing(ref), *view.facts(scope).citing(ref)]
     quotes = {}
     for record in records:
         role = "user" if isinstance(record, Fact) else "unknown"

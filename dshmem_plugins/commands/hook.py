@@ -26,6 +26,7 @@ from dshmem_plugins.hosts.kit import work_folder
 from dshmem_plugins.hosts.kit.wiring import PROMPT_EVENT, START_EVENT
 
 _OCCASIONS = {START_EVENT: "start", PROMPT_EVENT: "prompt"}
+_GOING_ON = ("resume", "compact")  # the sources of a start event with which an earlier session goes on
 # A statement, since Claude Code may take a command from a hook for an injection.
 _ORGANIZE_NOTICE = (
     "An organize run is due: earlier sessions hold things that the memory has not taken in yet."
@@ -44,6 +45,8 @@ class _Event(NamedTuple):
     """The folder that the agent works in now."""
     prompt: str = ""
     """What the person typed."""
+    source: str = ""
+    """Why a session starts."""
     transcript_path: str | None = None
     """The session's log, whose name tells the agent if --host does not."""
 
@@ -97,7 +100,7 @@ def _open(cli: CliContext, event: _Event, host: str, **keywords: object) -> Memo
 def _start_context(cli: CliContext, event: _Event, host: str) -> str:
     """Return the snapshot, with a notice if an organize run is due."""
     memory = _open(cli, event, host, lenient=True)  # if a setting is wrong, the snapshot says so
-    text = memory.snapshot(wait=False)
+    text = memory.snapshot(wait=False, new_session=event.source not in _GOING_ON)
     try:
         if not memory.ready():
             _index_in_background(memory)
@@ -116,7 +119,7 @@ def _prompt_context(cli: CliContext, event: _Event, host: str) -> str:
         memory = _open(cli, event, host, recall=strategy.use)
     if not memory.ready():
         _index_in_background(memory)
-        return ""
+        return memory.auto_recall("")  # which finds nothing, but records the session's project
     return memory.auto_recall(event.prompt)
 
 

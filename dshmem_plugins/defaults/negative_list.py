@@ -45,8 +45,8 @@ the quote is vague.
 lines each, in the user's language. Give a part only if it should change, and never write "unchanged" in place of \
 text. Keep the old lines that still hold. Say what long-running work is under way; above all keep the reasons for \
 decisions and the pitfalls met ("two columns, because tables break in WPS"), each with the ref of its message in \
-brackets, so that a later session can go back to it. Do not list bare facts again. Nothing of a project goes in the \
-general part. The list of what never to keep holds here too."""
+brackets, so that a later session can go back to it. Do not list bare facts again. Give brief only if the project is \
+null. The list of what never to keep holds here too."""
 
 
 class NegativeList:

@@ -1,5 +1,6 @@
 """The host `claude-code`: reading Claude Code's logs, and where its settings are."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -70,6 +71,7 @@ _BOOKKEEPING = {
     "queue-operation",
     "summary",
     "system",
+    "worktree-state",
 }
 
 
@@ -174,6 +176,17 @@ class _Dialogue:
         self.messages.append(Message(line, said.role, said.text, time, cwd=cwd))
 
 
+def _out_of_removed_worktrees(messages: list[Message], worktrees: list[Record]) -> list[Message]:
+    """Return the messages, with the folder that a worktree was made from in place of one that has been removed."""
+    made_from = {str(one.get("worktreePath")): str(one["originalCwd"]) for one in worktrees if one.get("originalCwd")}
+    for worktree, original in made_from.items():
+        if not os.path.exists(worktree):
+            messages = [
+                one._replace(cwd=original) if Path(one.cwd).is_relative_to(worktree) else one for one in messages
+            ]
+    return messages
+
+
 class ClaudeCode(Agent):
     """Reads the sessions under Claude Code's `projects` folder, and installs into its user settings."""
 
@@ -186,12 +199,15 @@ class ClaudeCode(Agent):
         records = Records(log.path, lenient=True)
         dialogue = _Dialogue(log.id)
         kinds = set()
+        worktrees: list[Record] = []
         for line, record in records:
+            if record.get("type") == "worktree-state":
+                worktrees.append(inner(record, "worktreeSession"))
             kinds.add(str(record.get("type")))
             if said := _said(record):
                 dialogue.add(line, record, said)
         unknown = set() if dialogue.seen_ids else kinds - _BOOKKEEPING
-        return session_of(dialogue.messages, unknown, records.warning)
+        return session_of(_out_of_removed_worktrees(dialogue.messages, worktrees), unknown, records.warning)
 
     def wiring(self) -> Wiring:
         servers = agent_folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json"

@@ -95,10 +95,10 @@ def test_a_claude_code_fork_leaves_out_what_it_copied(home, mark):
     assert turns(CLAUDE) == DIALOGUE
 
 
-def test_a_claude_code_message_belongs_to_the_folder_that_was_worked_in(home):
+def test_a_claude_code_message_belongs_to_the_folder_that_the_session_started_in(home):
     start, inside = home / "项目甲", repository(home / "项目甲" / "shop")
     claude_log(home, [claude_line("user", "a", cwd=str(cwd)) for cwd in (start, start / "figures", inside)])
-    assert [message.cwd for message in read(CLAUDE).messages] == [str(start), str(start), str(inside)]
+    assert [message.cwd for message in read(CLAUDE).messages] == [str(start)] * 3
 
 
 @pytest.mark.parametrize("compressed", [False, True])

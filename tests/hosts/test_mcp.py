@@ -87,6 +87,22 @@ async def test_the_working_directory_is_the_project_and_replies_name_it(home):
         assert "7001" not in seen + await call(two, "brief")
 
 
+@pytest.mark.filterwarnings("ignore:.*roots capability is deprecated")
+@pytest.mark.parametrize("by", ["argument", "variable", "root", "nothing"])
+async def test_a_server_started_in_the_home_folder_finds_the_workspace_or_says_that_it_has_none(home, by):
+    shop = repository(home / "商店 1", "https://example.org/a/shop.git")
+
+    async def roots(context):
+        return types.ListRootsResult(roots=[types.Root(uri=shop.as_uri())])
+
+    arguments = ["--project", str(shop)] if by == "argument" else []
+    env = {"WORKSPACE_FOLDER_PATHS": f"{shop},{home}" if by == "variable" else "${workspaceFolder}"}
+    options = {"list_roots_callback": roots, "mode": "legacy"} if by == "root" else {}
+    async with connect(*arguments, cwd=home, env=env, **options) as client:
+        reply = await call(client, "note", fact="port", value="7001")
+    assert ("No project is known" if by == "nothing" else "example.org/a/shop") in reply
+
+
 async def test_mistakes_are_answers_and_a_mended_setting_needs_no_restart(root):
     write(root / "config.yaml", "auto_recal: no\n")
     async with connect() as client:

@@ -290,8 +290,8 @@ def test_the_brief_is_archived_and_rewritten_by_section_and_pinned_stays(organiz
     }
     organize("why two columns", reply, cwd=str(home / "shop"))
     text = (root / "brief.md").read_text("utf-8").split("-->\n")[-1]
-    own = f"## project: {home / 'shop'}\n- two columns [files:s0#1]\n\n"
-    assert text == old.replace("old general", "\nnew general") + own
+    own = f"## project: {home / 'shop'}\n- two columns [files:s0#1]\nnew general\n\n"
+    assert text == old + own
     assert [path.read_text() for path in root.glob("log/brief-*.md")] == [old]
 
 

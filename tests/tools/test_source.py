@@ -51,7 +51,7 @@ def test_a_search_keeps_to_its_project_and_to_past_sessions(memory, home):
     for id, folder in (("shop", "shop"), ("blog", "blog"), ("now", "shop"), ("general", "")):
         write_session(memory, id, "deploy notes", cwd=str(home / folder))
     view = memory.view(cwd=home / "shop", session="now")
-    assert sorted(refs(view.source("deploy"))) == ["files:general#1", "files:shop#1"]
+    assert sorted(refs(view.source("deploy"))) == ["files:shop#1"]
     assert len(refs(view.source("deploy", all_projects=True))) == 3
 
 

@@ -24,18 +24,11 @@ def _exit_with_parent(parent: int) -> None:
     os._exit(0)
 
 
-def _working_folder() -> str | None:
-    """Return the folder that we were started in; None for the root, where desktop apps start us."""
-    folder = os.getcwd()
-    is_root = folder == os.path.dirname(folder)
-    return None if is_root else folder
-
-
 @click.command("mcp", epilog="Example: dshmem mcp --memory-dir ~/memory")
 @click.option("--host", default="", metavar="NAME", help="The host whose sessions the calling agent may organize.")
 @click.pass_obj
 def command(cli: CliContext, host: str) -> None:
-    """Serve the tools over MCP on standard input and output. The project is the working directory."""
+    """Serve the tools over MCP on standard input and output. The project is the host's workspace."""
     if not find_spec("mcp"):
         raise MissingExtra("The MCP server")
     threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
@@ -44,12 +37,11 @@ def command(cli: CliContext, host: str) -> None:
 
     gc.freeze()
     gc.enable()
-    folder = cli.project or _working_folder()
 
     def open_memory(host_of_client: str) -> Memory:
-        return cli(cwd=folder, host=host or host_of_client, progress=None, lenient=True)
+        return cli(cwd=None, host=host or host_of_client, progress=None, lenient=True)
 
-    Service(open_memory).serve()
+    Service(open_memory, cli.project).serve()
 
 
 def build() -> click.Command:

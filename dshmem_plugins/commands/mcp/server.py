@@ -13,10 +13,15 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from dshmem_core.plugin import Memory, describe, mask, one_line
+from dshmem_plugins.commands.mcp.workspace import Workspace
 
 _SNAPSHOT_URI = "dshmem://snapshot"
 # The host that a client's own name stands for, in an entry that was written without --host.
 _CLIENT_HOSTS = {"claude-code": "claude-code", "codex-mcp-client": "codex"}
+_NO_PROJECT = (
+    "No project is known, so what is noted here applies in every project."
+    " The user can name one with --project in this server's entry."
+)
 _Context = ServerRequestContext[Any]
 
 
@@ -25,12 +30,15 @@ def _call(memory: Memory, params: types.CallToolRequestParams) -> types.CallTool
     # Codex names its session, which a search of past sessions then leaves out.
     session = str((params.meta or {}).get("threadId", ""))
     try:
-        result = memory.view(session=session).call(params.name, params.arguments)
-        project = one_line(memory.project or "")
+        view = memory.view(session=session)
+        result = view.call(params.name, params.arguments)
+        project = one_line(view.project or "")
     except Exception as error:
         return _text_result(mask(describe(error)), is_error=True)
     text = result.text
-    if project not in text:
+    if not project:
+        text += f"\n{_NO_PROJECT}"
+    elif project not in text:
         text += f"\nThis project: {project}"
     return _text_result(text, is_error=not result.ok)
 
@@ -53,7 +61,8 @@ async def _list_templates(context: _Context, params: object) -> types.ListResour
 class Service:
     """Serves one client. `open_memory` is given the host that the client says it is, or "" for any other."""
 
-    def __init__(self, open_memory: Callable[[str], Memory]) -> None:
+    def __init__(self, open_memory: Callable[[str], Memory], project: str | None) -> None:
+        self._workspace = Workspace(project)
         self._memory_for = cache(open_memory)  # only the event loop calls it, so it needs no lock
 
     def serve(self) -> None:
@@ -100,13 +109,15 @@ class Service:
         return types.ListToolsResult(tools=tools)
 
     async def _call_tool(self, context: _Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        return await run_sync(_call, self._memory(context), params, abandon_on_cancel=True)
+        memory = await self._workspace.seen_from_it(self._memory(context), context)
+        return await run_sync(_call, memory, params, abandon_on_cancel=True)
 
     async def _read_resource(
         self, context: _Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         if params.uri != _SNAPSHOT_URI:
             raise MCPError(types.INVALID_PARAMS, f"The only resource is {_SNAPSHOT_URI}.")
-        text = await run_sync(self._memory(context).snapshot, abandon_on_cancel=True)
+        memory = await self._workspace.seen_from_it(self._memory(context), context)
+        text = await run_sync(memory.snapshot, abandon_on_cancel=True)
         contents = types.TextResourceContents(uri=_SNAPSHOT_URI, mime_type="text/markdown", text=text)
         return types.ReadResourceResult(contents=[contents])

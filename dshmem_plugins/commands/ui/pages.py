@@ -107,7 +107,7 @@ def candidates() -> ResponseReturnValue:
         if "reject" in request.form:
             decided = _memory().reject(id)
         else:
-            decided = _memory().promote(id, fact=_typed("fact"), value=_typed("value"))
+            decided = _memory().promote(id, fact=_typed("fact"), value=_typed("value"), all_projects=True)
     except DshmemError as error:
         return _refuse("candidates.html", error, **pending)
     return _confirm(decided, url_for("pages.candidates"))

@@ -62,6 +62,8 @@ def _dialogue(events: Iterator[tuple[int, Record]], cwd: str) -> list[Message]:
         sender = _sender(event)
         if event["type"] == "session/end-seed" and event["data"].get("inherited"):
             messages.clear()  # a fork starts with a copy of its parent
+        elif event["type"] == "working-directory/change":
+            cwd = event["data"].get("cwd") or cwd
         elif sender == "schedule":
             is_answering_person = False  # the answer to a reminder is a report, which repeats without mattering
         elif event.get("surfaceOp", "append") != "append":
@@ -76,6 +78,17 @@ def _dialogue(events: Iterator[tuple[int, Record]], cwd: str) -> list[Message]:
 
 class Dsh:
     """Reads the sessions in dsh's home. The installing code is imported on use, since every hook lists the logs."""
+
+    def uses_memory(self, settings: Settings) -> bool:
+        """Whether this is dsh's default memory directory, or one that a profile names."""
+        memory_dir = settings.memory_dir.resolve()
+        if memory_dir == (default_home() / "memory").resolve():
+            return True
+        if not _entries(default_home() / "profiles"):
+            return False
+        from dshmem_plugins.hosts.dsh.profiles import named_memory_dirs
+
+        return memory_dir in named_memory_dirs()
 
     def logs(self, settings: Settings) -> Iterator[Log]:
         for project in _entries(default_home() / "sessions"):

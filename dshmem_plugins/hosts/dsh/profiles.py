@@ -14,16 +14,17 @@ from typing import Any, NamedTuple
 
 from dshmem_core.plugin import (
     DamagedError,
+    DshmemError,
     Finding,
     InputError,
     Settings,
     default_home,
     launcher,
     load_yaml,
+    log_failure,
     replace_file,
 )
 from dshmem_plugins.hosts.kit.json_file import JsonFile
-from dshmem_plugins.hosts.kit.probe import start_problem
 
 Row = dict[str, Any]
 """One entry of a patch file, with keys such as `id`, `name`, `config` and `disabled`. Its scalars are text."""
@@ -70,6 +71,20 @@ def chosen_profiles(name: str | None) -> list["Profile"]:
         sentences.append(f"It has: {', '.join(profile.name for profile in existing)}.")
     sentences.append(f"Start dsh once, or run: dsh --profile {name or 'web'} --dump-default-config")
     raise InputError(" ".join(sentences))
+
+
+def named_memory_dirs() -> set[Path]:
+    """Return the real paths of the memory directories that dsh's profiles name. An unreadable profile names none."""
+    named = set()
+    for manifest in default_home().glob("profiles/*/package.json"):
+        try:
+            memory_dir = Profile(manifest.parent).memory_dir()
+        except (DshmemError, OSError) as error:
+            log_failure("Reading a dsh profile", error)
+            continue
+        if memory_dir not in _UNSET:
+            named.add(Path(os.path.realpath(os.path.expanduser(memory_dir))))
+    return named
 
 
 def _read_rows(patch: Path) -> list[Row]:
@@ -142,6 +157,14 @@ class Profile:
             yield f"  {self._removal_advice(original)}"
             yield f'  Its schedule job outlives it: in dsh, open the session "{session}" and ask to delete the job.'
 
+    def memory_dir(self) -> str:
+        """Return the memory directory that is set for the adapter here, or else for the original; "" if none is."""
+        if "dshmem" in self._bundles():
+            their_settings = self._launch().get("settings", {}) | _config(_merged(self._user_rows(), {"dshmem"}))
+            return str(their_settings.get("memory_dir") or os.environ.get("DSHMEM_MEMORY_DIR", ""))
+        original = self._original()
+        return str(_config(original.row).get("memory_dir", "")) if original else ""
+
     def uninstall(self) -> str:
         """Take the adapter out, and return a line for the user."""
         bundles = self._bundles()
@@ -174,6 +197,8 @@ class Profile:
         return [Finding(True, f"{label}: {state}; it can start dshmem and uses this memory.")]
 
     def _problems(self, row: Row, settings: Settings) -> Iterator[str]:
+        from dshmem_plugins.hosts.kit.probe import start_problem  # here, since a hook may import this module
+
         original = self._original()
         if original and original.is_active:
             yield self._removal_advice(original)

@@ -47,12 +47,14 @@ def session_of(messages: Sequence[Message], unknown: Set[str] = frozenset(), war
 def work_folder(start: str, now: str) -> str:
     """Return the folder that decides the project, for an agent that began in `start` and has moved to `now`.
 
-    An agent's `cwd` may follow its shell's `cd`. Outside git, a subfolder would then pass for another project.
+    An agent's `cwd` may follow its shell's `cd`. A subfolder or a nested repository would then pass for another
+    project. Only from the home folder, which is no project, does a `cd` into a repository count.
     """
-    if not start or start == now:
-        return now
     here = Path(now)
-    if not here.is_relative_to(start):
+    if not start or not here.is_relative_to(start):
         return now
-    is_in_repository = any(os.path.exists(folder / ".git") for folder in (here, *here.parents))
+    if Path(start) != Path.home():
+        return start
+    below_home = [folder for folder in (here, *here.parents) if Path(start) in folder.parents]
+    is_in_repository = any(os.path.exists(folder / ".git") for folder in below_home)
     return now if is_in_repository else start
