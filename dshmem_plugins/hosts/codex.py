@@ -153,8 +153,7 @@ class _Dialogue:
     def session(self, warning: str) -> Session:
         has_events = any(message.role == "user" for message in self._shown)
         messages = self._shown if has_events else self._sent
-        remote = str(inner(self.header, "git").get("repository_url") or "")
-        return session_of(messages, self._other_kinds - _BOOKKEEPING, warning)._replace(remote=remote)
+        return session_of(messages, self._other_kinds - _BOOKKEEPING, warning)
 
 
 class Codex(Agent):
