@@ -23,7 +23,7 @@ _LABEL = "L"  # starts a label's term; folded text has no capitals, so it cannot
 _IN_SUBJECT = 2**30  # a term's set also has, raised by this, the documents that hold it in their subject
 _BATCH = 25_000  # documents that are inverted in memory at a time
 _TERMS_PER_QUERY = 500  # old SQLite takes 999 parameters
-_MAX_REMEMBERED = 1024  # look-ups
+_MAX_REMEMBERED = 4096  # look-ups
 
 _Inverted = defaultdict[str, list[int]]
 

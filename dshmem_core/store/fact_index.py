@@ -195,6 +195,11 @@ class FactIndex:
         """Like the two above, newest first."""
         return _rows(kind, self.index.documents.with_numbers(numbers))
 
+    def records(self, kind: type[R], numbers: list[int]) -> list[R]:
+        """The same without their places, which is quicker."""
+        records = [_decode(content.data) for content in self.index.documents.contents(numbers)]
+        return [record for record in records if isinstance(record, kind)]
+
     def in_file(self, kind: type[R], file: str) -> Iterator[Row[R]]:
         """A file's readable records, in its order."""
         numbers = [place.number for place in self.index.documents.places(file)]

@@ -1,6 +1,6 @@
 """What is done to a whole fact or candidate, field by field: checking, masking, searching and combining it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from dshmem_core.base.errors import InputError
@@ -41,14 +41,18 @@ def evidence_of(record: Fact | Candidate) -> tuple[Version | Candidate, ...]:
     return record.history if isinstance(record, Fact) else (record,)
 
 
-def _texts(record: Fact | Candidate, keys: dict[type, list[str]]) -> Iterator[str]:
+def _texts(record: Fact | Candidate, keys: dict[type, list[str]]) -> list[str]:
+    texts: list[str] = []
     for part in _parts(record):
         for key in keys[type(part)]:
             value = getattr(part, key)
+            if not value:
+                continue
             if isinstance(value, tuple):
-                yield from value
-            elif value:
-                yield value
+                texts += value
+            else:
+                texts.append(value)
+    return texts
 
 
 def searched_texts(record: Fact | Candidate) -> tuple[str, ...]:
@@ -151,8 +155,12 @@ def _plain(value: object) -> object:
 
 def version_data(version: Version) -> dict[str, Any]:
     """A version as JSON values, with the keys that it has in a file."""
-    values = {field.key: getattr(version, field.key) for field in VERSION_FIELDS}
-    return {key: _plain(value) for key, value in values.items() if value or key == "value"}
+    data = {}
+    for field in VERSION_FIELDS:
+        value = getattr(version, field.key)
+        if value or field.key == "value":
+            data[field.key] = _plain(value)
+    return data
 
 
 def fact_data(fact: Fact, version: Version | None = None) -> dict[str, Any]:

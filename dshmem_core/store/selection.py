@@ -11,7 +11,8 @@ from dshmem_core.store.fact_index import FactIndex, Row
 from dshmem_core.store.records import R
 from dshmem_core.store.scope import Scope
 
-_FIRST_PAGE = 100  # records; most loops stop early, so later pages are larger
+_FIRST_PAGE = 200  # records that are put in order; most loops stop early, so later pages are larger
+_BATCH = 50  # of those, how many are read at a time
 
 
 class Selection(Generic[R]):
@@ -60,12 +61,16 @@ class Selection(Generic[R]):
         page = _FIRST_PAGE
         while done < len(self):
             numbers = self._index.newest(self._numbers, done + page)[done:]
-            yield from self.corpus().records(numbers)
+            for start in range(0, len(numbers), _BATCH):
+                yield from self._read(numbers[start : start + _BATCH])
             done += page
             page *= 4
 
     def newest(self, count: int) -> list[R]:
-        return self.corpus().records(self._index.newest(self._numbers, count))
+        return self._read(self._index.newest(self._numbers, count))
+
+    def _read(self, numbers: list[int]) -> list[R]:
+        return self._fact_index.records(self._kind, numbers)
 
     def rows(self) -> list[Row[R]]:
         """The records with their places in the files, newest first."""

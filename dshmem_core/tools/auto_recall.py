@@ -30,7 +30,7 @@ def auto_recall(context: CallContext, states: SessionStates, message: str) -> st
         facts = search(strategy, query, view.current_facts(Scope.of(context.project)).corpus()).records
         if not facts:
             return []
-        unwanted = shown_facts(context, states, view) + view.shadowed(facts, context.project)
+        unwanted = shown_facts(context, states, view, facts) + view.shadowed(facts, context.project)
         return [fact for fact in facts if fact not in unwanted]
 
     def ask(strategy: RecallStrategy) -> list[Fact]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from dshmem_core.base.errors import BusyError
 from dshmem_core.base.files import is_settled
 from dshmem_core.base.replies import plural
+from dshmem_core.base.text import fold
 from dshmem_core.runtime.registry import RENDERER
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.runtime.session_projects import Audience
@@ -64,12 +65,16 @@ def snapshot(context: CallContext, states: SessionStates, *, nonblocking: bool) 
     return handed.text
 
 
-def shown_facts(context: CallContext, states: SessionStates, view: View) -> list[Fact]:
-    """The facts that this session's snapshot shows; if it has had none, those that it would show."""
+def shown_facts(context: CallContext, states: SessionStates, view: View, among: list[Fact]) -> list[Fact]:
+    """Those of `among` that this session's snapshot shows; if it has had none, those that it would show."""
     baseline = states.baseline(context)
     if baseline is None:
-        return list(_first_snapshot(context, view, last_session="").composed.facts)
-    return current_values(view, context.project, baseline)
+        shown = _first_snapshot(context, view, last_session="").composed.facts
+    else:
+        subjects = {fold(fact.subject) for fact in among}  # each subject takes a look-up, so the others are left out
+        alike = [fact for fact in baseline.facts if fold(fact.subject) in subjects]
+        shown = current_values(view, context.project, baseline._replace(facts=alike))
+    return [fact for fact in among if fact in shown]
 
 
 def _last_session(context: CallContext) -> str:
