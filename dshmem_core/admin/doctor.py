@@ -78,7 +78,7 @@ def _record_findings(view: View, places: _Places) -> Iterator[Finding]:
     for row in view.with_secrets(MAX_FINDINGS):
         place = places.describe(row.file, row.position)
         text = f'{place}: "{one_line(row.record.subject, 80)}" {ERASE_IT}'
-        if view.is_masked_by_label(row.record):
+        if view.masked_by_label([row.record]):
             text += " If it is no secret, add `literal: true` to the record."
         yield Finding(False, text)
     for duplicates in islice(view.duplicates(), MAX_FINDINGS):

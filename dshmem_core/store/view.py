@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from dshmem_core.base.projects import Project
 from dshmem_core.store import labels
@@ -12,6 +12,8 @@ from dshmem_core.store.records import R
 from dshmem_core.store.scope import ALL_PROJECTS, USER, Resolution, Scope
 from dshmem_core.store.selection import Selection
 from hookspecs.facts import Candidate, Fact
+
+P = TypeVar("P", bound=Fact | Candidate)
 
 
 class Duplicates(NamedTuple):
@@ -134,10 +136,13 @@ class View:
         numbers = self._index.newest(self._index.labelled(labels.SECRET), count)
         return [*self._fact_index.with_numbers(Fact, numbers), *self._fact_index.with_numbers(Candidate, numbers)]
 
-    def is_masked_by_label(self, record: Fact | Candidate) -> bool:
-        """Whether a record's file has text that is shown masked, and that `literal: true` would show."""
+    def masked_by_label(self, records: Iterable[P]) -> list[P]:
+        """Those of `records` whose file has text that is shown masked, and that `literal: true` would show."""
         numbers = self._index.labelled(labels.BY_LABEL)
-        return bool(numbers) and any(stored.number in numbers for stored in self._index.documents.with_id(record.id))
+        if not numbers:
+            return []
+        with_id = self._index.documents.with_id
+        return [record for record in records if any(stored.number in numbers for stored in with_id(record.id))]
 
     def duplicates(self) -> Iterator[Duplicates]:
         for id in self._index.documents.repeated("id"):

@@ -95,7 +95,7 @@ def _answer(view: View, strategy: RecallStrategy, project: Project, scope: Scope
     if request.query or request.tags:
         pending = _filtered(view.candidates(scope), request)
         candidates = _find(strategy, pending, request.query, _CANDIDATES_SHOWN).records
-    masked_by_label = [fact for fact in found.records if view.is_masked_by_label(fact)]
+    masked_by_label = view.masked_by_label(found.records)
     return _Answer(found, shadowed, elsewhere, candidates, view.problems, masked_by_label)
 
 
