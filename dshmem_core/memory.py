@@ -287,6 +287,20 @@ class Memory:
         with _masking_errors():
             return sync(self._runtime(), remote)
 
+    def projects(self) -> Result:
+        """Each project that has records, with its counts, its other names and its checkouts on this machine."""
+        from dshmem_core.admin.projects import list_projects
+
+        with _masking_errors():
+            return list_projects(self._context())
+
+    def link_projects(self, old: StrPath, new: StrPath) -> Result:
+        """Make two projects one. Each is given by a name, a git URL or a folder."""
+        from dshmem_core.admin.projects import link_projects
+
+        with _masking_errors():
+            return link_projects(self._runtime(), os.fspath(old), os.fspath(new))
+
     def import_from(self, kind: str, path: StrPath, *, dry_run: bool = False) -> Result:
         """Bring in another product's memory, through the importer named `kind`."""
         from dshmem_core.admin.imports import import_from

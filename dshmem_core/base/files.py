@@ -146,7 +146,7 @@ def stage(staged: str, data: bytes, *, like: str) -> None:
 
     Raises PermissionError if `like` is read-only, since a rename would replace it all the same.
     """
-    with open(staged, "wb", opener=_open_private) as file:
+    with open(staged, "wb", opener=open_private) as file:
         with suppress(FileNotFoundError):
             old = os.stat(like)
             if not old.st_mode & _WRITE_PERMISSIONS or not os.access(like, os.W_OK):
@@ -160,7 +160,7 @@ def stage(staged: str, data: bytes, *, like: str) -> None:
         os.fsync(file.fileno())
 
 
-def _open_private(path: str, flags: int) -> int:
+def open_private(path: str, flags: int) -> int:
     return os.open(path, flags, PRIVATE_FILE)
 
 

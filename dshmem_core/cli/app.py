@@ -54,6 +54,14 @@ def _shared_options() -> list[click.Option]:
     ]
 
 
+def _add_shared_options(command: click.Command) -> None:
+    taken = {spelling for parameter in command.params for spelling in parameter.opts}
+    command.params += [option for option in _shared_options() if option.opts[0] not in taken]
+    if isinstance(command, click.Group):
+        for subcommand in command.commands.values():
+            _add_shared_options(subcommand)
+
+
 def _plugin_commands(context: click.Context) -> PluginCommands:
     """Loaded once in a process, and only if a command is not one of our own."""
     if "dshmem.plugin_commands" not in context.meta:
@@ -81,8 +89,7 @@ class _Commands(click.Group):
             guess = nearest(name, self.list_commands(context), _LIKE_ENOUGH)
             hint = f" Did you mean {guess!r}?" if guess else ""
             context.fail(f"No such command {name!r}.{hint}")
-        taken = {spelling for parameter in command.params for spelling in parameter.opts}
-        command.params += [option for option in _shared_options() if option.opts[0] not in taken]
+        _add_shared_options(command)
         return command
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:

@@ -97,7 +97,27 @@ def import_(opener: Opener, kind: str, path: str, dry_run: bool) -> None:
 @click.pass_obj
 def sync(opener: Opener, remote: str | None) -> None:
     """Merge this memory with a git remote's. Give REMOTE the first time."""
+    if opener.project:
+        raise click.UsageError("Sync is of the whole memory, every project included, so it takes no --project.")
     opener.show(opener().sync(remote))
+
+
+@click.group(invoke_without_command=True, epilog="Example: dshmem projects --json")
+@click.pass_context
+def projects(context: click.Context) -> None:
+    """List the projects, with their counts and other names."""
+    if context.invoked_subcommand is None:
+        opener: Opener = context.obj
+        opener.show(opener().projects(), table="projects")
+
+
+@projects.command(epilog="Example: dshmem projects link ~/old/shop git@example.org:team/shop.git")
+@click.argument("old")
+@click.argument("new")
+@click.pass_obj
+def link(opener: Opener, old: str, new: str) -> None:
+    """Make two projects one. OLD and NEW are each a name, a git URL or a folder."""
+    opener.show(opener().link_projects(old, new))
 
 
 @click.command(epilog='Example: eval "$(dshmem completion bash)"')
@@ -110,5 +130,5 @@ def completion(context: click.Context, shell: str) -> None:
     shell_complete(context.find_root().command, {}, "dshmem", "_DSHMEM_COMPLETE", f"{shell}_source")
 
 
-_ALL = (candidates, reject, install, uninstall, doctor, plugins, import_, sync, completion)
+_ALL = (candidates, reject, install, uninstall, doctor, plugins, import_, sync, projects, completion)
 COMMANDS: dict[str, click.Command] = {str(command.name): command for command in _ALL}

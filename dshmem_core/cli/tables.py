@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from dshmem_core.admin.projects import summary
 from dshmem_core.base.replies import plural, statement
 from dshmem_core.base.text import one_line
 from dshmem_core.store import history
@@ -108,4 +109,22 @@ def _plugins(data: Data) -> Table:
     return Table(rows, data["notes"])
 
 
-TABLES: Mapping[str, Callable[[Data], Table]] = {"recall": _recall, "candidates": _candidates, "plugins": _plugins}
+def _projects(data: Data) -> Table:
+    rows = [
+        {
+            "Name": [one_line(name) for name in (one["name"], *one["other_names"])],
+            "Facts": [f"{one['facts']:,}"],
+            "Pending": [f"{one['candidates']:,}"],
+            "Checked out in": [one_line(folder) for folder in one["folders"]] or [""],
+        }
+        for one in data["projects"]
+    ]
+    return Table(rows, [summary(len(rows), data["user_facts"])])
+
+
+TABLES: Mapping[str, Callable[[Data], Table]] = {
+    "recall": _recall,
+    "candidates": _candidates,
+    "plugins": _plugins,
+    "projects": _projects,
+}

@@ -82,7 +82,7 @@ GENERAL_PART = Part("general", [GENERAL])
 
 
 def project_part(project: Project) -> Part:
-    return Part("project", [project_key(name) for name in project.names])
+    return Part("project", [project_key(name) for name in project.own_names])
 
 
 def part_checksums(brief: Brief, project: Project) -> BriefChecksums:
@@ -132,7 +132,7 @@ class BriefRewrite:
         if why:
             self.refused.append(refusal(f"the brief ({part.name})", "", why))
             return brief
-        return brief.with_part(part.keys, new)
+        return brief.with_part(part.keys, new, spelling=self._batch.project.spelling)
 
     def _passing_lines(self, proposed: str, old: str) -> str:
         """A proposed part without its refused lines, and without refs that the model was not shown."""

@@ -16,8 +16,8 @@ from dshmem_core.organize.state import Run
 from dshmem_core.organize.tickets import Handout
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.candidates import merge_candidates
+from dshmem_core.store.gathering import gather_projects
 from dshmem_core.store.layout import ORGANIZE_LOCK
-from dshmem_core.store.notes import adopt_origins
 from hookspecs.tools import Result
 
 
@@ -57,7 +57,7 @@ def start(run: Run) -> Result:
     """The report of a run from its first step. The caller holds `LOCK`, unless it is a dry run."""
     with run.step():
         run.report.merged = run.write(merge_candidates)
-        run.write(adopt_origins)
+        run.write(lambda transaction: gather_projects(transaction, run.runtime.clock))
     _warn_if_nothing_to_reshard(run)
 
     handout = None

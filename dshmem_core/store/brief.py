@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from dshmem_core.base.dates import Clock, from_epoch, parse_date
 from dshmem_core.base.errors import DamagedError
+from dshmem_core.base.projects import usual_name
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.layout import LOG_FOLDER
 from dshmem_core.store.transaction import Transaction
@@ -40,8 +41,8 @@ _NEW_HEADER = (
 
 
 def project_key(name: str) -> str:
-    """The key of a project's section, which is also the text of its heading."""
-    return f"project: {name}"
+    """The key of a project's section, which is the same for every spelling of its name."""
+    return f"project: {usual_name(name)}"
 
 
 class Section(NamedTuple):
@@ -120,10 +121,15 @@ class Brief(NamedTuple):
             parts.append(f"## general\n{general}")
         return "\n".join(parts)
 
-    def with_part(self, keys: list[str], body: str) -> "Brief":
-        """A copy in which one section, under the first of `keys`, takes the place of those under any of them."""
+    def with_part(self, keys: list[str], body: str, *, spelling: str = "") -> "Brief":
+        """A copy in which one section, under the first of `keys`, takes the place of those under any of them.
+
+        A project's heading has `spelling` for its name, if that is given.
+        """
         key = keys[0]
         heading = "" if key == GENERAL else f"## {key}"
+        if spelling and key == project_key(spelling):
+            heading = f"## project: {spelling}"
         places = [index for index, section in enumerate(self.sections) if section.key in keys]
         sections = [section for section in self.sections if section.key not in keys]
         sections.insert(places[0] if places else len(sections), Section(key, heading, f"\n{body}\n\n"))

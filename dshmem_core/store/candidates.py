@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.masking import MASK, MaskedBy, mask
-from dshmem_core.base.projects import Project
+from dshmem_core.base.projects import Project, claim_folder, named_project
 from dshmem_core.base.text import fold
 from dshmem_core.store.fact_index import Row
 from dshmem_core.store.fields import MAX_TAGS
@@ -58,7 +58,8 @@ def propose(transaction: Transaction, clock: Clock, draft: Candidate, project: P
         candidate = _count_again(transaction, (unmerged or same)[0], safe, day)
     else:
         id = transaction.new_id("cand")
-        new = safe._replace(id=id, project=project.name, first_seen=day, last_seen=day, tags=(), source=())
+        new = safe._replace(id=id, project=project.stored_name, first_seen=day, last_seen=day, tags=(), source=())
+        claim_folder(project, transaction.disk.root)
         candidate = transaction.add(with_lists_of(new, safe)).record
     return Proposed(candidate, masked_by(draft, safe))
 
@@ -115,7 +116,7 @@ def promote(
         literal=literal or (candidate.literal and not value),
     )
     draft = Fact("", candidate.subject, (version,), tags=candidate.tags + tags, source=candidate.source)
-    noted = note(transaction, clock, draft, Project(candidate.project, (candidate.project,)))
+    noted = note(transaction, clock, draft, named_project(candidate.project, transaction.disk.root))
     transaction.update(row, candidate._replace(status="promoted"))
     return noted
 

@@ -8,7 +8,7 @@ from xxhash import xxh3_64_hexdigest
 
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.store.fields import CANDIDATE_FIELDS, FACT_FIELDS, VERSION_FIELDS, Field
-from dshmem_core.store.formats import TEXT, TEXTS, Unreadable
+from dshmem_core.store.formats import NAME, TEXT, TEXTS, Unreadable
 from dshmem_core.store.layout import CANDIDATES
 from hookspecs.facts import Candidate, Fact, Version
 
@@ -41,13 +41,13 @@ def to_fact(raw: Any, complain: Complain = _ignore) -> Fact:
     subject = _read_subject(raw)
     history = tuple([_to_version(entry, complain) for entry in raw_history(raw)])
     values = _read_fields(raw, _FACT_KEYS, complain)
-    return Fact(_read_id(raw, "mem", values.get("project", "")), subject, history, **values)
+    return Fact(_read_id(raw, "mem", values), subject, history, **values)
 
 
 def to_candidate(raw: Any, complain: Complain = _ignore) -> Candidate:
     subject = _read_subject(raw)
     values = _read_fields(raw, _CANDIDATE_KEYS, complain)
-    return Candidate(_read_id(raw, "cand", values.get("project", "")), subject, **values)
+    return Candidate(_read_id(raw, "cand", values), subject, **values)
 
 
 def _to_version(entry: Raw, complain: Complain) -> Version:
@@ -75,10 +75,15 @@ def _read_subject(raw: Any) -> str:
     return subject
 
 
-def _read_id(raw: Raw, prefix: str, project: str) -> str:
+def _read_id(raw: Raw, prefix: str, values: dict[str, Any]) -> str:
     """A record that was typed without an id gets one that is the same on every machine."""
     id: str = TEXT.read("id", raw.get("id", ""))
-    return id or f"{prefix}-" + xxh3_64_hexdigest(f"{project}\n{raw['fact']}".encode())
+    if id:
+        return id
+    project = values.get("project", "")
+    if project:
+        project = NAME.read("project", raw.get("project", project))  # as typed, which is what older releases go by
+    return f"{prefix}-" + xxh3_64_hexdigest(f"{project}\n{raw['fact']}".encode())
 
 
 def texts(raw: Raw, key: str) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Annotated, Any, NamedTuple
 
-from dshmem_core.store.formats import COUNT, DATE, FLAG, NAME, OPT_IN, STATUS, TEXT, TEXTS, TIME, Format
+from dshmem_core.store.formats import COUNT, DATE, FLAG, OPT_IN, PROJECT, STATUS, TEXT, TEXTS, TIME, Format
 from hookspecs.constraints import MaxLength
 
 MAX_SUBJECT = 1_000  # characters, also of a tag or a source
@@ -66,7 +66,7 @@ class Field(NamedTuple):
 
 _SOURCE = Field("source", TEXTS, Sequence[ShortText], is_free_text=True, merge=Merge.UNION)
 _TAGS = Field("tags", TEXTS, Tags, is_free_text=True, is_searched=True, merge=Merge.UNION)
-_PROJECT = Field("project", NAME)
+_PROJECT = Field("project", PROJECT)
 _VALUE = Field("value", TEXT, LongText, is_free_text=True, is_searched=True)
 _NOTE = Field("note", TEXT, LongText, is_free_text=True, is_searched=True)
 _AT = Field("at", TIME, is_bookkeeping=True)

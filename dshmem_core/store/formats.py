@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from dshmem_core.base.dates import parse_date, stamp
 from dshmem_core.base.errors import DamagedError
+from dshmem_core.base.projects import usual_name
 from dshmem_core.base.text import fold, parse_bool
 from dshmem_core.yamltext.parse import Bare
 
@@ -111,9 +112,14 @@ def _read_status(key: str, typed: Any) -> str:
     return status if status in STATUSES else "pending"
 
 
+def _read_project(key: str, typed: Any) -> str:
+    return usual_name(_read_name(key, typed))
+
+
 TEXT = Format(_read_text)
 TEXTS = Format(_read_texts, list)
 NAME = Format(_read_name)  # text without the white space around it
+PROJECT = Format(_read_project)  # a name in its usual form, however it is spelt
 DATE = Format(_read_date)
 TIME = Format(_read_time)
 FLAG = Format(_read_flag, _write_flag)

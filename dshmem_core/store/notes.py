@@ -1,22 +1,23 @@
 """Noting a value: finding the fact that it belongs to, and giving that a version."""
 
-import os
 import re
 from typing import Literal, NamedTuple
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import InputError, StoreError
 from dshmem_core.base.masking import MASK, MaskedBy, mask
-from dshmem_core.base.projects import Project, named_project
+from dshmem_core.base.projects import Project, claim_folder
+from dshmem_core.base.projects.names import is_folder
 from dshmem_core.base.text import fold
 from dshmem_core.store.fact_index import Row
+from dshmem_core.store.gathering import merge_subject
 from dshmem_core.store.history import Placement, moment, place
 from dshmem_core.store.layout import CANDIDATES
 from dshmem_core.store.records import R, check_limits, masked, masked_by, with_details_of
-from dshmem_core.store.scope import USER, Scope
+from dshmem_core.store.scope import Scope
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
-from hookspecs.facts import Candidate, Fact, Version
+from hookspecs.facts import Fact, Version
 
 _MAX_SEARCHED_BYTES = 2**25  # of a damaged file, for a subject in its unreadable part
 
@@ -57,11 +58,14 @@ def note(
         safe = _with_known_literals(transaction.view, safe, draft, nearby)
 
     shadows = None
-    if row is None:
+    if row is None or row.record.project in project.borrowed:
+        merge_subject(transaction, clock, safe.subject, project)
         row, shadows = _find_by_subject(transaction.view, clock, safe, project, scope, live)
     if row is None:
-        created = _create(transaction, safe, USER if scope == "user" else project.name)
+        created = _create(transaction, safe, Project() if scope == "user" else project)
         noted = Noted("created", created, shadows=shadows)
+    elif row.record.project in project.borrowed:
+        noted = _supersede(transaction, clock, row.record, safe, project, live)
     else:
         noted = _revise(transaction, clock, row, safe, project, live)
     return noted._replace(masked_by=masked_by(draft, safe))
@@ -102,7 +106,8 @@ def _find_by_subject(
     users = _best(resolution.user, draft.subject)
     if scope == "user" or not project.name:
         return users, None
-    own = _best(resolution.own, draft.subject)
+    changeable = [row for row in resolution.own if row.record.project not in project.borrowed]
+    own = _best(changeable or resolution.own[:1], draft.subject)
     if own or users is None:
         return own, None
 
@@ -114,14 +119,19 @@ def _find_by_subject(
     return None, None if users.record.retired else users.record
 
 
-def _create(transaction: Transaction, draft: Fact, project_name: str) -> Fact:
+def _create(transaction: Transaction, draft: Fact, project: Project) -> Fact:
     if draft.subject:
         _refuse_if_unreadable(transaction, draft.subject)
     if draft.id or draft.retired:
         what = f'id "{draft.id}"' if draft.id else f'subject "{draft.subject}"'
         problems = transaction.view.problems[:3]
         raise InputError(" ".join([f"No fact has the {what}; use recall to look it up.", *problems]))
-    blank = Fact(transaction.new_id("mem"), draft.subject, draft.history, project=project_name)
+    return _add(transaction, draft, project)
+
+
+def _add(transaction: Transaction, draft: Fact, project: Project) -> Fact:
+    blank = Fact(transaction.new_id("mem"), draft.subject, draft.history, project=project.stored_name)
+    claim_folder(project, transaction.disk.root)
     return transaction.add(with_details_of(blank, draft)).record
 
 
@@ -158,9 +168,23 @@ def _revise(transaction: Transaction, clock: Clock, row: Row[Fact], draft: Fact,
     history = list(old.history)
     history[placement.position : placement.position] = placement.versions
     fact = fact._replace(history=tuple(history))
-    if old.project in project.names:  # it may have been known by its path until the repository got a remote
-        fact = fact._replace(project=project.name)
-    saved = transaction.update(row, fact).record
+    if is_folder(old.project) and old.project in project.own_names:  # as it was known until it got a remote, or moved
+        fact = fact._replace(project=project.stored_name)
+        claim_folder(project, transaction.disk.root)
+    return _outcome(old, transaction.update(row, fact).record, placement, version)
+
+
+def _supersede(transaction: Transaction, clock: Clock, old: Fact, draft: Fact, project: Project, live: bool) -> Noted:
+    """Answer a fact that may be another project's too with one of this project's. Here the two read as one."""
+    version = draft.history[0]._replace(value=draft.value or old.value)
+    placement = place(old, version, clock, live=live)
+    if placement.action != "insert":
+        return Noted("yielded" if placement.action == "yield" else "unchanged", old)
+    added = _add(transaction, draft._replace(history=(version,)), project)
+    return _outcome(old, transaction.view.whole(added, project), placement, version)
+
+
+def _outcome(old: Fact, saved: Fact, placement: Placement, version: Version) -> Noted:
     if not placement.becomes_current(old):
         return Noted("backdated", saved)
     return Noted("retired" if version.retired else "changed", saved, previous=old.value)
@@ -191,21 +215,3 @@ def _made_literal(fact: Fact, position: int, said: Version) -> Fact:
         return fact
     history[position] = same._replace(literal=True)
     return fact._replace(history=tuple(history))
-
-
-def adopt_origins(transaction: Transaction) -> None:
-    """Move what was noted under a repository's path to the origin that it has got since, so that clones see it."""
-    view = transaction.view
-    for path in view.project_names():
-        name = named_project(path, transaction.disk.root).name if os.path.isabs(path) else path
-        if name != path:
-            _move_records(transaction, Fact, path, name)
-            _move_records(transaction, Candidate, path, name)
-
-
-def _move_records(transaction: Transaction, kind: type[R], old_name: str, new_name: str) -> None:
-    view = transaction.view
-    for row in view.records(kind, Scope.only(old_name)).rows():
-        is_taken = view.by_subject(kind, row.record.subject, Scope.only(new_name))
-        if row.is_standalone and row.file not in view.damaged_files and not is_taken:
-            transaction.update(row, row.record._replace(project=new_name))

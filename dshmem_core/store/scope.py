@@ -6,8 +6,9 @@ names. Where both have a value for one subject, the project's shadows the user's
 
 from typing import NamedTuple
 
-from dshmem_core.base.projects import Project
+from dshmem_core.base.projects import Project, usual_name
 from dshmem_core.store.fact_index import Row
+from dshmem_core.store.joining import joined
 from hookspecs.facts import Candidate, Fact
 
 USER = ""
@@ -34,8 +35,8 @@ class Scope(NamedTuple):
 
     @classmethod
     def only(cls, name: str) -> "Scope":
-        """What is stored under this very name."""
-        return cls((name,))
+        """What is stored under this one name, in any spelling."""
+        return cls((usual_name(name),))
 
     def includes(self, record: Fact | Candidate) -> bool:
         return self.projects is None or record.project in self.projects
@@ -47,11 +48,11 @@ ALL_PROJECTS = Scope(None)
 class Resolution(NamedTuple):
     """The facts that one subject stands for in a project, newest first.
 
-    Each list has one fact at most, unless a person has typed the subject twice.
+    Each list has one fact at most, unless a person has typed the subject twice, or two names have just been joined.
     """
 
     own: list[Row[Fact]]
-    """The project's."""
+    """The project's. The first has the latest word."""
 
     user: list[Row[Fact]]
     """The user's."""
@@ -59,10 +60,11 @@ class Resolution(NamedTuple):
     @property
     def shadows_user(self) -> bool:
         """Whether the project has a value of its own."""
-        return any(not row.record.retired for row in self.own)
+        return bool(self.own) and not self.own[0].record.retired
 
     @property
     def in_force(self) -> list[Fact]:
         """The facts that give the subject its value here."""
-        rows = self.own if self.shadows_user else self.user
-        return [row.record for row in rows if not row.record.retired]
+        if self.shadows_user:
+            return [joined([row.record for row in self.own])]
+        return [row.record for row in self.user if not row.record.retired]

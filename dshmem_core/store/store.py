@@ -15,6 +15,7 @@ from typing import TypeVar
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import BusyError, StoreError
+from dshmem_core.base.projects import save_register
 from dshmem_core.cache.database import PATIENCE
 from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.pool import Pool
@@ -110,6 +111,7 @@ class Store:
         """Run `job` under the lock and put its changes on disk; with `dry_run`, drop them. Returns what it returns."""
         if not dry_run:
             self.disk.create()
+            save_register(self.disk.root)
         committed: list[T] = []
 
         def attempt() -> T:

@@ -8,6 +8,7 @@ from dshmem_core.base.projects import Project
 from dshmem_core.store import labels
 from dshmem_core.store.fact_index import FactIndex, Row
 from dshmem_core.store.formats import STATUSES
+from dshmem_core.store.joining import joined, last_word
 from dshmem_core.store.records import R
 from dshmem_core.store.scope import ALL_PROJECTS, USER, Resolution, Scope
 from dshmem_core.store.selection import Selection
@@ -77,8 +78,9 @@ class View:
     def resolve(self, subject: str, project: Project) -> Resolution:
         """What a subject stands for in a project."""
         rows = self.by_subject(Fact, subject, Scope.of(project))
+        own = [row for row in rows if row.record.project != USER]
         return Resolution(
-            own=[row for row in rows if row.record.project != USER],
+            own=sorted(own, key=lambda row: last_word(row.record), reverse=True),
             user=[row for row in rows if row.record.project == USER],
         )
 
@@ -87,6 +89,22 @@ class View:
         if not self.current_facts(Scope(project.names)):
             return []
         return [fact for fact in facts if fact.project == USER and self.resolve(fact.subject, project).shadows_user]
+
+    def whole(self, fact: Fact, project: Project) -> Fact:
+        """A fact as a project sees it: joined with any others that the project has for the subject."""
+        if fact.project not in project.names:
+            return fact
+        return joined([row.record for row in self.resolve(fact.subject, project).own] or [fact])
+
+    def in_force(self, facts: Iterable[Fact], project: Project) -> list[Fact]:
+        """Of current facts, those that hold in a project: each `whole`, once, and unless it is shadowed."""
+        wholes = dict.fromkeys(self.whole(fact, project) for fact in facts)
+        shadowed = self.shadowed(wholes, project)
+        return [fact for fact in wholes if not fact.retired and fact not in shadowed]
+
+    def repeated_subjects(self) -> list[str]:
+        """The subjects that several records have, in any projects."""
+        return list(self._index.documents.repeated("key"))
 
     def project_names(self) -> list[str]:
         """The names under which records are stored, in order, without that of the user's."""
@@ -149,7 +167,7 @@ class View:
             rows = self.by_id(Fact, id)
             if len(rows) > 1:
                 yield Duplicates("id", id, rows)
-        for subject in self._index.documents.repeated("key"):
+        for subject in self.repeated_subjects():
             by_project = defaultdict(list)
             for row in self.by_subject(Fact, subject):
                 by_project[row.record.project].append(row)

@@ -7,6 +7,7 @@ from xxhash import xxh3_64_hexdigest
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DamagedError
+from dshmem_core.base.projects.register import PROJECTS
 from dshmem_core.store.brief import BRIEF
 from dshmem_core.store.layout import holds_records
 from dshmem_core.sync.brief import merge_brief
@@ -61,7 +62,7 @@ def merge_directory(sides: Sides[Files], clock: Clock, *, our_brief_is_newer: bo
             conflicts += brief.conflicts
         elif not file.ours or not file.theirs:  # a change outlives a deletion
             content = file.ours or file.theirs
-        elif path.endswith(_RUN_LOG_SUFFIX):
+        elif path.endswith(_RUN_LOG_SUFFIX) or path == PROJECTS:  # which is only added to, as a log is
             content = _merge_run_log(file)
         else:  # such as two archives of one day: each keeps a file
             content = file.theirs

@@ -30,8 +30,9 @@ def auto_recall(context: CallContext, states: SessionStates, message: str) -> st
         facts = search(strategy, query, view.current_facts(Scope.of(context.project)).corpus()).records
         if not facts:
             return []
-        unwanted = shown_facts(context, states, view, facts) + view.shadowed(facts, context.project)
-        return [fact for fact in facts if fact not in unwanted]
+        facts = view.in_force(facts, context.project)
+        shown = shown_facts(context, states, view, facts)
+        return [fact for fact in facts if fact not in shown]
 
     def ask(strategy: RecallStrategy) -> list[Fact]:
         return runtime.store.read(lambda view: find(view, strategy), nonblocking=True)

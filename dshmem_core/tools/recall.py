@@ -84,7 +84,7 @@ def recall_in(context: CallContext, scope: Scope, request: Request) -> Result:
 def _answer(view: View, strategy: RecallStrategy, project: Project, scope: Scope, request: Request) -> _Answer:
     everywhere = _filtered(view.facts(), request)
     here = everywhere.within(scope)
-    found = _find(strategy, here, request.query, request.limit)
+    found = _one_for_each_subject(view, _find(strategy, here, request.query, request.limit), project)
     shadowed = view.shadowed(found.records, project)
 
     elsewhere = 0
@@ -97,6 +97,18 @@ def _answer(view: View, strategy: RecallStrategy, project: Project, scope: Scope
         candidates = _find(strategy, pending, request.query, _CANDIDATES_SHOWN).records
     masked_by_label = view.masked_by_label(found.records)
     return _Answer(found, shadowed, elsewhere, candidates, view.problems, masked_by_label)
+
+
+def _one_for_each_subject(view: View, found: Found[Fact], project: Project) -> Found[Fact]:
+    """The same hits, with those that are one fact in this project as one."""
+    matches: list[Match[Fact]] = []
+    seen = set()
+    for match in found.matches:
+        whole = view.whole(match.record, project)
+        if whole not in seen or not whole.project:
+            seen.add(whole)
+            matches.append(match._replace(record=whole))
+    return found._replace(matches=matches, total=found.total - len(found.matches) + len(matches))
 
 
 def _filtered(records: Selection[R], request: Request) -> Selection[R]:

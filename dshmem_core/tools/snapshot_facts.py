@@ -39,8 +39,7 @@ def choose_facts(view: View, project: Project, renderer: BriefRenderer) -> Chose
         pinned = current.tagged("pinned")
         wanted = chain(pinned, current.without(pinned))
     facts = _enough_to_fill(wanted)
-    shadowed = view.shadowed(facts, project)
-    return Chosen([fact for fact in facts if fact not in shadowed], len(current) - len(facts))
+    return Chosen(view.in_force(facts, project), len(current) - len(facts))
 
 
 def _real_ones(answer: Iterable[object], current: Selection[Fact]) -> Iterable[Fact]:

@@ -1,0 +1,131 @@
+"""Which project a folder or a name belongs to.
+
+Git's files are read directly, since starting git would cost more than a recall. An answer is kept only while those
+files stay as they are: as a host runs, links are pointed elsewhere, repositories move and origins change.
+"""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from dshmem_core.base.files import Signature, is_settled, signature
+from dshmem_core.base.projects.checkouts import chosen_remote, plain_folder, recognize
+from dshmem_core.base.projects.joining import Project, project_at, project_of
+from dshmem_core.base.projects.names import is_folder, usual_name
+from dshmem_core.base.projects.register import Claim, Register
+from dshmem_core.base.projects.repository import GIT, Place, locate, read_repository
+
+__all__ = ["Project", "claim_folder", "find_project", "named_project", "open_register", "save_register", "usual_name"]
+
+
+class _Answer(NamedTuple):
+    """A repository's project, and the files that it was worked out from."""
+
+    project: Project
+    files: dict[str, Signature | None]
+
+
+_lock = threading.RLock()  # for the registers
+_registers: dict[str, Register] = {}  # by memory directory
+_answers: dict[tuple[Place, str, str], _Answer] = {}  # by place, memory directory and home
+
+
+def find_project(cwd: str | None, memory_dir: Path) -> Project:
+    """The repository around `cwd`, or else that folder itself. The home and memory directories are no project."""
+    if not cwd:
+        return Project()
+    start = os.path.realpath(cwd)
+    home = os.path.realpath(os.path.expanduser("~"))
+    if start == home or _is_within(start, os.path.realpath(memory_dir)):
+        return Project()
+    folder = start
+    while folder != home:  # a home directory that is kept in git does not swallow the folders below it
+        if signature(folder + GIT):
+            return _repository_project(locate(folder), memory_dir, home)
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            break
+        folder = parent
+    with open_register(memory_dir) as register:
+        return project_of(register, plain_folder(register, start))
+
+
+def named_project(name: str, memory_dir: Path) -> Project:
+    """The project that facts call `name`: a folder, or an address or git URL in any spelling.
+
+    A folder's name stays with the checkout that had it first, whatever lies there now.
+    """
+    name = usual_name(name)
+    if not name:
+        return Project()
+    if os.path.isabs(name) and signature(name + GIT):
+        find_project(name, memory_dir)  # so that the register has it as it is now
+    with open_register(memory_dir) as register:
+        owner = register.owner_of(name)
+        project = project_of(register, owner) if owner else Project()
+        return project if name in project.names else project_at(register, name)
+
+
+def claim_folder(project: Project, memory_dir: Path) -> None:
+    """Call this on storing a record in a project. If it goes by a folder, other machines learn whose that is."""
+    if not is_folder(project.stored_name):
+        return
+    with open_register(memory_dir) as register:
+        if register.is_claimed_here(project.name):
+            return
+        owner = register.owner_of(project.name)
+        folder = project.name if os.path.isdir(project.name) else project.name.rpartition("#")[0]
+        if owner is None and os.path.isdir(folder) and not signature(folder + GIT):
+            owner = plain_folder(register, folder)
+            register.add(owner)
+        if owner:
+            register.add(Claim(project.name, owner.id))
+
+
+def save_register(memory_dir: Path) -> None:
+    """Save what was learnt of checkouts before the memory directory was there."""
+    with _lock:
+        register = _registers.get(str(memory_dir))
+        if register:
+            register.save_if_possible()
+
+
+@contextmanager
+def open_register(memory_dir: Path) -> Iterator[Register]:
+    """A memory's register as it is now. Other threads keep off it during the block."""
+    key = str(memory_dir)
+    with _lock:
+        if key not in _registers:
+            _registers[key] = Register(key)
+        _registers[key].refresh()
+        yield _registers[key]
+
+
+def _is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder + os.sep)
+
+
+def _repository_project(place: Place, memory_dir: Path, home: str) -> Project:
+    key = (place, str(memory_dir), home)
+    answer = _answers.get(key)
+    if answer and all(signature(path) == found for path, found in answer.files.items()):
+        return answer.project
+
+    repository = read_repository(place)
+    with open_register(memory_dir) as register:
+        files = repository.files | {path: signature(path) for path in register.paths}
+        register.refresh()  # or a line that came just now would be in `files`, but not in the answer
+        checkout = recognize(register, repository)
+        project = project_of(register, checkout)
+
+    remote = chosen_remote(repository, checkout.address)
+    if remote and remote.is_folder:  # which may be a link, so the answer cannot be kept
+        return project
+    if remote:
+        project = project._replace(spelling=remote.address)
+    if all(is_settled(found) for found in files.values() if found):
+        _answers[key] = _Answer(project, files)
+    return project

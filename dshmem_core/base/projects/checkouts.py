@@ -1,0 +1,193 @@
+"""Recognizing a checkout that has moved or changed its origin, and telling it from another at the same path."""
+
+import os
+import re
+from pathlib import Path
+
+from xxhash import xxh3_64_hexdigest
+
+from dshmem_core.base.projects.git_config import Remote, read_text
+from dshmem_core.base.projects.names import usual_name
+from dshmem_core.base.projects.register import Checkout, Link, Mismatch, Register
+from dshmem_core.base.projects.repository import Place, Repository, are_unrelated, read_repository, root_commits
+
+_ID_LENGTH = 8
+_PROJECT_VALUE = r"""(?i)\bproject["']?:[ \t]*["']?([^"'\n,}#]+)"""  # in a file of facts
+
+
+def recognize(register: Register, repository: Repository) -> Checkout:
+    """The checkout that a repository is. What is new about it goes into the register."""
+    known = _known(register, repository)
+    if known is None and repository.remotes:
+        _catch_up(register)  # this may be a clone of one whose origin has changed since we last saw it
+    return _record(register, known or _new(register, repository), repository)
+
+
+def plain_folder(register: Register, folder: str) -> Checkout:
+    """The checkout that a folder outside git is. If the folder is gone, that is whatever was last there."""
+    last = register.last_in(folder)
+    if last and (not last.git_dir or not os.path.isdir(folder)):
+        return last
+    owner = register.owner_of(folder)
+    if owner and not os.path.isdir(folder):
+        return owner
+    before = last or owner
+    id = _new_id(folder, before.id if before else os.urandom(8).hex())  # the path alone is the same on other machines
+    return Checkout(id, folder, (_folder_name(register, folder, id),))
+
+
+def chosen_remote(repository: Repository, last_address: str) -> Remote | None:
+    """The remote that names the project: `origin`, else the one that named it before, else the first."""
+    remotes = {name: one for name, one in repository.remotes.items() if one.address != repository.place.folder}
+    if "origin" in remotes:
+        return remotes["origin"]
+    for remote in remotes.values():
+        if usual_name(remote.address) == last_address:
+            return remote
+    return next(iter(remotes.values()), None)
+
+
+def is_present(checkout: Checkout) -> bool:
+    """Whether a checkout is still where it was last seen."""
+    if not checkout.git_dir:
+        return os.path.isdir(checkout.folder)
+    return _shares_a_mark(checkout, _look_at(checkout))
+
+
+def holds(register: Register, rename: Link) -> bool:
+    """Whether a changed origin still looks like a rename. If a clone shows that it was none, that is recorded."""
+    mismatch = Mismatch(rename.old, rename.new)
+    if mismatch in register.mismatches:
+        return False
+    clones = [one for one in register.checkouts.values() if one.address in (rename.old, rename.new)]
+    if rename.roots and any(are_unrelated(rename.roots, _roots_of(register, clone)) for clone in clones):
+        register.add(mismatch)
+        return False
+    return True
+
+
+def _roots_of(register: Register, checkout: Checkout) -> tuple[str, ...]:
+    """A checkout's root commits. Git is asked once."""
+    if checkout.roots is None and checkout.git_dir:
+        repository = _look_at(checkout)
+        if repository.first_commit and _shares_a_mark(checkout, repository):
+            checkout = checkout._replace(roots=root_commits(checkout.git_dir, "--all"))
+            register.add(checkout)
+    return checkout.roots or ()
+
+
+def _look_at(checkout: Checkout) -> Repository:
+    return read_repository(Place(checkout.folder, checkout.git_dir))
+
+
+def _shares_a_mark(checkout: Checkout, repository: Repository) -> bool:
+    return not set(checkout.marks).isdisjoint(repository.marks)
+
+
+def _known(register: Register, repository: Repository) -> Checkout | None:
+    folder = repository.place.folder
+    alike = [one for one in reversed(register.checkouts.values()) if _shares_a_mark(one, repository)]
+    for checkout in alike:
+        if checkout.folder == folder:
+            return checkout
+    for checkout in alike:
+        if not is_present(checkout):  # so it has moved here; otherwise this is a copy
+            return checkout
+
+    last = register.last_in(folder)
+    if last is None:
+        return None
+    if not last.git_dir:  # `git init` in a plain folder, unless the folder has given way to a clone
+        return None if repository.is_clone else last
+    remote = chosen_remote(repository, last.address)
+    address = usual_name(remote.address) if remote else ""
+    is_cloned_again = bool(address) and address == last.address
+    cannot_tell = not last.marks and not repository.marks and not address
+    return last if is_cloned_again or cannot_tell else None
+
+
+def _new_id(*parts: str) -> str:
+    """Two processes that meet a checkout at once give it the same id."""
+    return xxh3_64_hexdigest(ascii(parts).encode())[:_ID_LENGTH]
+
+
+def _new(register: Register, repository: Repository) -> Checkout:
+    last = register.last_in(repository.place.folder)
+    id = _new_id(repository.place.folder, last.id if last else "", *repository.marks)
+    return Checkout(id, folder="", folder_names=())
+
+
+def _folder_name(register: Register, folder: str, id: str) -> str:
+    owner = register.owner_of(folder)
+    return f"{folder}#{id}" if owner and owner.id != id else folder
+
+
+def _catch_up(register: Register) -> None:
+    for checkout in list(register.checkouts.values()):
+        if checkout.git_dir and os.path.isdir(checkout.git_dir):
+            repository = _look_at(checkout)
+            if _shares_a_mark(checkout, repository):
+                _record(register, checkout, repository)
+
+
+def _record(register: Register, before: Checkout, repository: Repository) -> Checkout:
+    folder, git_dir = repository.place
+    checkout = before._replace(folder=folder, git_dir=git_dir, marks=repository.marks)
+    if folder != before.folder:
+        name = _folder_name(register, folder, before.id)
+        earlier = [other for other in before.folder_names if other != name]
+        checkout = checkout._replace(folder_names=(*earlier, name))
+
+    remote = chosen_remote(repository, before.address)
+    if remote:
+        address = _address(register, remote)
+        if before.address and address != before.address:
+            checkout = _leave_address(register, checkout, repository, address)
+        checkout = checkout._replace(address=address, alias=usual_name(remote.alias))
+    if checkout != before:
+        register.add(checkout)
+    return checkout
+
+
+def _address(register: Register, remote: Remote) -> str:
+    """A remote that is a checkout on this machine goes by that one's name."""
+    source = register.last_in(remote.address) if remote.is_folder else None
+    if source and is_present(source):
+        return source.address or source.folder_names[-1]
+    return usual_name(remote.address)
+
+
+def _leave_address(register: Register, checkout: Checkout, repository: Repository, address: str) -> Checkout:
+    """The checkout after its origin has become `address`. If that looks like a rename, the two are linked."""
+    git_dir = repository.place.git_dir
+    roots = root_commits(git_dir, "HEAD")
+    if repository.first_commit and are_unrelated(roots, root_commits(git_dir, repository.first_commit)):
+        # It has taken on another history too, so only the folder is the same.
+        id = _new_id(checkout.id, address)
+        return Checkout(id, checkout.folder, (f"{checkout.folder}#{id}",), git_dir, checkout.marks)
+
+    former = checkout.former_addresses
+    if address in former:  # the change is undone
+        return checkout._replace(former_addresses=former[: former.index(address)])
+    link = Link(checkout.address, address, roots=roots)
+    if link not in register.links and _is_rename(register, address, roots):
+        register.add(link)
+    return checkout._replace(former_addresses=(*former, checkout.address), roots=roots or None)
+
+
+def _is_rename(register: Register, address: str, roots: tuple[str, ...]) -> bool:
+    """Whether the new address is that of a clone with the same history, or else is no project's yet."""
+    clones = [one for one in register.checkouts.values() if address in (one.address, *one.folder_names)]
+    histories = [_roots_of(register, clone) for clone in clones]
+    if roots and any(histories):
+        return any(set(roots).intersection(history) for history in histories)
+    return not _has_facts(register.memory_dir, address)
+
+
+def _has_facts(memory_dir: str, name: str) -> bool:
+    """Whether the files mention a project. The index cannot be asked, since a call finds its project first."""
+    for pattern in ("facts.yaml", "facts/*.y*ml"):
+        for path in Path(memory_dir).glob(pattern):
+            if name in map(usual_name, set(re.findall(_PROJECT_VALUE, read_text(str(path))))):
+                return True
+    return False

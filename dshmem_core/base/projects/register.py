@@ -1,0 +1,173 @@
+"""What a memory knows of projects beyond their facts: this machine's checkouts, and the links between names.
+
+Both files have a JSON object on each line and are only added to. So no lock is needed, and a sync merges them by line.
+"""
+
+import json
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from dshmem_core.base.files import open_private, signature
+from dshmem_core.base.projects.git_config import read_text
+from dshmem_core.base.projects.names import is_folder
+
+CHECKOUTS = ".checkouts.jsonl"  # stays on its machine
+PROJECTS = "projects.jsonl"  # is synced
+
+
+class Checkout(NamedTuple):
+    """A repository on this machine, or a plain folder in which something was noted, as it was last seen."""
+
+    id: str
+    folder: str
+    folder_names: tuple[str, ...]
+    """A name for each folder that it has been in, oldest first: the path, with "#id" if another had that before."""
+    git_dir: str = ""
+    """Empty for a plain folder."""
+    marks: tuple[str, ...] = ()
+    """As in `Repository`."""
+    address: str = ""
+    """Of its remote, or of the last one that it had."""
+    alias: str = ""
+    former_addresses: tuple[str, ...] = ()
+    roots: tuple[str, ...] | None = None
+    """Its root commits; None until they are needed."""
+
+
+class Link(NamedTuple):
+    """Two names of one project."""
+
+    old: str
+    new: str
+    by_hand: bool = False
+    """Whether a person made it. Otherwise a checkout's origin changed."""
+    roots: tuple[str, ...] = ()
+    """That checkout's root commits."""
+
+
+class Mismatch(NamedTuple):
+    """Cancels the link that a changed origin made: a clone of one of the addresses has shown another history."""
+
+    old: str
+    new: str
+
+
+class Claim(NamedTuple):
+    """Says that a checkout stored records under a folder's name. On another machine, that path is another folder."""
+
+    name: str
+    checkout: str
+
+
+Entry = Checkout | Link | Mismatch | Claim
+_KINDS: dict[str, type[Entry]] = {"checkout": Checkout, "link": Link, "mismatch": Mismatch, "claim": Claim}
+
+
+class Register:
+    """The two files of one memory directory. What cannot be saved yet is kept for as long as the process lives."""
+
+    def __init__(self, memory_dir: str) -> None:
+        self.memory_dir = memory_dir
+        self.paths = (os.path.join(memory_dir, CHECKOUTS), os.path.join(memory_dir, PROJECTS))
+        self.checkouts: dict[str, Checkout] = {}
+        """By id. The one that changed last is last."""
+        self.links: list[Link] = []
+        self.mismatches: set[Mismatch] = set()
+        self.claims: list[Claim] = []
+        self.problems: list[str] = []
+        """A sentence for each line that cannot be read."""
+        self._unsaved: list[Entry] = []
+        self._signatures: object = None
+
+    def refresh(self) -> None:
+        """Read the files again if they have changed."""
+        signatures = [signature(path) for path in self.paths]
+        if signatures == self._signatures:
+            return
+        self._signatures = signatures
+        self.checkouts = {}
+        self.links = []
+        self.mismatches = set()
+        self.claims = []
+        self.problems = []
+        for path in self.paths:
+            for number, line in enumerate(read_text(path).split("\n"), 1):
+                try:
+                    if line.strip():
+                        self._take(_decode(line))
+                except (ValueError, TypeError, KeyError, msgspec.MsgspecError):
+                    self.problems.append(f"{os.path.basename(path)}, line {number} cannot be read, and is ignored.")
+        for entry in self._unsaved:
+            self._take(entry)
+
+    def _take(self, entry: Entry) -> None:
+        if isinstance(entry, Checkout):
+            self.checkouts.pop(entry.id, None)
+            self.checkouts[entry.id] = entry
+        elif isinstance(entry, Link):
+            self.links.append(entry)
+        elif isinstance(entry, Mismatch):
+            self.mismatches.add(entry)
+        else:
+            self.claims.append(entry)
+
+    def add(self, entry: Entry) -> None:
+        """Take an entry in, and save it if the memory directory is there and can be written in."""
+        self._take(entry)
+        self._unsaved.append(entry)
+        self.save_if_possible()
+
+    def save_if_possible(self) -> None:
+        with suppress(OSError):
+            while self._unsaved:
+                self.append(self._unsaved[0])
+                del self._unsaved[0]
+
+    def append(self, entry: Entry) -> None:
+        """Write an entry to its file, from which `refresh` will take it. Raises OSError."""
+        local, synced = self.paths
+        line = json.dumps({"kind": type(entry).__name__.lower(), **entry._asdict()}).encode() + b"\n"
+        with open(synced if _is_synced(entry) else local, "a+b", buffering=0, opener=open_private) as file:
+            if file.seek(0, os.SEEK_END):
+                file.seek(-1, os.SEEK_END)
+                if file.read(1) != b"\n":  # an editor or a crash has left the last line open
+                    line = b"\n" + line
+            file.write(line)
+            os.fsync(file.fileno())
+
+    def owner_of(self, name: str) -> Checkout | None:
+        """The checkout that has this folder name."""
+        for checkout in self.checkouts.values():
+            if name in checkout.folder_names:
+                return checkout
+        return None
+
+    def last_in(self, folder: str) -> Checkout | None:
+        """The checkout that was last seen in a folder."""
+        for checkout in reversed(self.checkouts.values()):
+            if checkout.folder == folder:
+                return checkout
+        return None
+
+    def is_claimed_here(self, name: str) -> bool:
+        return any(claim.name == name and claim.checkout in self.checkouts for claim in self.claims)
+
+    def is_claimed_elsewhere(self, name: str) -> bool:
+        return any(claim.name == name and claim.checkout not in self.checkouts for claim in self.claims)
+
+
+def _is_synced(entry: Entry) -> bool:
+    if isinstance(entry, Link | Mismatch):
+        return not is_folder(entry.old) and not is_folder(entry.new)
+    return isinstance(entry, Claim)
+
+
+def _decode(line: str) -> Entry:
+    fields = json.loads(line)
+    kind = _KINDS[fields["kind"]]
+    known = {name: fields[name] for name in kind._fields if name in fields}
+    entry: Entry = msgspec.convert(tuple(kind(**known)), kind)
+    return entry

@@ -1,0 +1,63 @@
+"""Bringing a project's records together in the files, once several names have turned out to be its own."""
+
+from dshmem_core.base.dates import Clock
+from dshmem_core.base.projects import Project, named_project
+from dshmem_core.base.projects.names import is_folder
+from dshmem_core.store.fact_index import Row
+from dshmem_core.store.joining import joined
+from dshmem_core.store.layout import ARCHIVE_FOLDER
+from dshmem_core.store.records import R
+from dshmem_core.store.scope import Scope
+from dshmem_core.store.transaction import Transaction
+from hookspecs.facts import Candidate, Fact
+
+
+def gather_projects(transaction: Transaction, clock: Clock) -> int:
+    """Give each project one fact for a subject, and move what is under its folders to its address.
+
+    Other machines' clones know only the address. Returns how many facts were merged into others.
+    """
+    view = transaction.view
+    projects = {name: named_project(name, transaction.disk.root) for name in view.project_names()}
+    for name, project in projects.items():
+        if is_folder(name) and not is_folder(project.name) and name in project.own_names:
+            _move(transaction, Fact, name, project)
+            _move(transaction, Candidate, name, project)
+
+    merged = 0
+    for subject in view.repeated_subjects():
+        for name in {row.record.project for row in view.by_subject(Fact, subject)} & projects.keys():
+            merged += merge_subject(transaction, clock, subject, projects[name])
+    return merged
+
+
+def merge_subject(transaction: Transaction, clock: Clock, subject: str, project: Project) -> int:
+    """Make one fact of those that a project has for a subject. Returns how many went; their text is archived."""
+    rows = transaction.view.by_subject(Fact, subject, Scope(project.own_names))
+    rows = [row for row in rows if _can_change(transaction, row)]
+    if len(rows) < 2:
+        return 0
+    from dshmem_core.yamltext.list_file import YamlListFile  # here, since a read never needs it
+
+    # Every machine keeps the same one, and one that they all can see.
+    kept, *others = sorted(rows, key=lambda row: (is_folder(row.record.project), row.record.id))
+
+    archive_name = f"{ARCHIVE_FOLDER}/merged-{clock.today()}.yaml"
+    archive = YamlListFile(transaction.read(archive_name) or b"")
+    for row in others:
+        origin = transaction.list_file(row.file)
+        archive.append(archive.restyle(origin.item_text(row.position), origin))
+        transaction.remove(row)
+    transaction.put(archive_name, archive.content())
+    transaction.update(kept, joined([row.record for row in (kept, *others)]))
+    return len(others)
+
+
+def _can_change(transaction: Transaction, row: Row[R]) -> bool:
+    return row.is_standalone and row.file not in transaction.view.damaged_files
+
+
+def _move(transaction: Transaction, kind: type[R], name: str, project: Project) -> None:
+    for row in transaction.view.records(kind, Scope.only(name)).rows():
+        if _can_change(transaction, row):
+            transaction.update(row, row.record._replace(project=project.stored_name))
