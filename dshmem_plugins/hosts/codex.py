@@ -153,7 +153,8 @@ class _Dialogue:
     def session(self, warning: str) -> Session:
         has_events = any(message.role == "user" for message in self._shown)
         messages = self._shown if has_events else self._sent
-        return session_of(messages, self._other_kinds - _BOOKKEEPING, warning)
+        remote = str(inner(self.header, "git").get("repository_url") or "")
+        return session_of(messages, self._other_kinds - _BOOKKEEPING, warning)._replace(remote=remote)
 
 
 class Codex(Agent):

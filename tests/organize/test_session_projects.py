@@ -6,7 +6,7 @@ import time
 
 import pytest
 from support import cli, cli_json, git, repository, values, write
-from support.agent_logs import claude_line, claude_log, lines
+from support.agent_logs import claude_line, claude_log, codex_event, codex_log, lines
 
 from dshmem_core import InputError
 from dshmem_core.testing import ScriptedModel, write_session
@@ -85,6 +85,13 @@ def test_a_session_that_the_hook_saw_outlasts_its_worktree(memory, home, shop, f
     assert (filed_under(), found(memory, shop)) == (SHOP, 1)
 
 
+def test_codex_names_the_remote_of_a_worktree_that_is_gone(memory, home, root, shop, filed_under):
+    url = "https://me:hunter2@example.org/acme/shop.git"
+    codex_log(home, [codex_event("user", RULE)], cwd=str(home / "gone"), git={"repository_url": url})
+    assert (filed_under(), found(memory, shop)) == (SHOP, 1)
+    assert not any(b"hunter2" in path.read_bytes() for path in (root / ".seen").iterdir())
+
+
 def test_claude_code_names_the_checkout_of_a_worktree_that_is_gone(memory, home, shop, filed_under):
     tree = {"originalCwd": str(shop), "worktreePath": str(home / "gone")}
     records = [claude_line("user", RULE), {"type": "worktree-state", "worktreeSession": tree}]
@@ -103,6 +110,31 @@ def test_another_clone_at_the_same_path_gets_nothing(memory, home, shop, filed_u
     assert found(memory, shop) == 0
     assert filed_under() == (f"{shop}#earlier" if seen == "never" else SHOP)
     assert values(memory.view(cwd=shop)) == {}
+
+
+def test_a_repository_without_a_remote_is_kept_apart_from_the_next_at_its_path(memory, home, filed_under):
+    folder = repository(home / "work")
+    git(folder, "commit", "--allow-empty", "-m", "first")
+    memory.view(cwd=folder, session="s1").snapshot()
+    claude_log(home, [claude_line("user", RULE)], cwd=str(folder))
+    replace_with_bank(folder)
+    assert filed_under() == str(folder)
+    assert (found(memory, folder), values(memory.view(cwd=folder))) == (0, {})
+
+
+def test_a_checkout_keeps_its_sessions_when_its_origin_changes(memory, home, shop, filed_under):
+    memory.view(cwd=shop, session="s1").snapshot()
+    claude_log(home, [claude_line("user", RULE)], cwd=str(shop))
+    git(shop, "remote", "set-url", "origin", "git@example.org:acme/store.git")
+    assert (filed_under(), found(memory, shop)) == ("example.org/acme/store", 1)
+
+
+def test_a_session_of_an_earlier_checkout_can_be_linked_to_its_project(memory, home, shop, filed_under):
+    claude_log(home, [claude_line("user", RULE)], cwd=str(shop))
+    replace_with_bank(shop)
+    clone = repository(home / "clone", f"https://{SHOP}.git")
+    memory.link_projects(filed_under(), clone)
+    assert (found(memory, clone), values(memory.view(cwd=clone))) == (1, {"发布分支": "stable"})
 
 
 def test_a_folder_that_is_put_under_git_later_keeps_its_sessions(memory, home):
