@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dshmem_core.base.projects import Project, find_project, named_project
+from dshmem_core.base.projects.names import address_of
 from dshmem_core.runtime.seen_sessions import Place, SeenSessions
 from hookspecs.settings import SESSIONS_DIR_HOST
 
@@ -131,10 +132,18 @@ def past_project_name(folder: str, remote: str, last_written_ns: int, memory_dir
     If the folder now holds a checkout that was made after the log was last written, the session ran in something else.
     It then gets a project of its own, which a person can link to the right one.
     """
-    if remote:
-        return named_project(remote, memory_dir).name
     there_now = find_project(folder, memory_dir)
-    if there_now.is_repository and _is_younger(_checkout_around(folder), last_written_ns):
+    checkout = _checkout_around(folder)
+    if checkout and not there_now.is_repository and os.path.isdir(folder):
+        return there_now.name  # the home folder is kept in git, and the remote is its own
+    if address_of(remote):
+        return named_project(remote, memory_dir).name
+    if there_now.is_repository and not _is_younger(checkout, last_written_ns):
+        return there_now.name
+    if remote:  # a folder on this machine
+        source = _real(os.path.join(folder, remote.removeprefix("file://")))
+        return named_project(source.removesuffix(os.sep + ".git"), memory_dir).name
+    if there_now.is_repository:
         return f"{_real(folder)}#earlier"
     return there_now.name
 

@@ -92,6 +92,21 @@ def test_codex_names_the_remote_of_a_worktree_that_is_gone(memory, home, root, s
     assert not any(b"hunter2" in path.read_bytes() for path in (root / ".seen").iterdir())
 
 
+@pytest.mark.parametrize("is_gone", [True, False])
+def test_codex_may_name_a_folder_as_the_remote(memory, home, filed_under, is_gone):
+    url = f"file://{home}/srv/shop.git"
+    clone = repository(home / "clone", url)
+    cwd = home / "gone" if is_gone else clone
+    codex_log(home, [codex_event("user", RULE)], cwd=str(cwd), git={"repository_url": url})
+    assert filed_under() == memory.view(cwd=clone).project
+
+
+def test_the_remote_of_a_home_folder_in_git_is_no_project(home, filed_under):
+    git(home, "init")
+    codex_log(home, [codex_event("user", RULE)], cwd=str(home), git={"repository_url": "git@example.org:me/dotfiles"})
+    assert filed_under() == ""
+
+
 def test_claude_code_names_the_checkout_of_a_worktree_that_is_gone(memory, home, shop, filed_under):
     tree = {"originalCwd": str(shop), "worktreePath": str(home / "gone")}
     records = [claude_line("user", RULE), {"type": "worktree-state", "worktreeSession": tree}]
