@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from dshmem_core.base import replies
 from dshmem_core.base.errors import InputError, StoreError, nearest
 from dshmem_core.base.projects import Project, find_project, named_project, open_register, usual_name
-from dshmem_core.base.projects.checkouts import is_present
+from dshmem_core.base.projects.checkouts import is_present, reserve
 from dshmem_core.base.projects.names import is_folder
 from dshmem_core.base.projects.register import Link
 from dshmem_core.base.replies import plural
@@ -126,7 +126,8 @@ def _name_meant(typed: str, known: list[str], memory_dir: Path, *, prefer_stored
     name = usual_name(typed)
     folder = os.path.expanduser(typed)
     if not os.path.isdir(folder):
-        return name
+        relative_to_here = os.path.abspath(folder)
+        return relative_to_here if typed and name not in known and relative_to_here in known else name
     project = find_project(folder, memory_dir)
     if not project.name:
         raise InputError(f"{typed} is no project: what is noted there applies everywhere.")
@@ -145,6 +146,8 @@ def _unknown(typed: str, known: list[str]) -> InputError:
 def _save(runtime: Runtime, link: Link) -> None:
     runtime.store.disk.create()
     with open_register(runtime.settings.memory_dir) as register:
+        reserve(register, link.old)
+        reserve(register, link.new)
         try:
             register.append(link)
         except OSError as error:
@@ -154,16 +157,21 @@ def _save(runtime: Runtime, link: Link) -> None:
 def stranded_facts(runtime: Runtime) -> Iterator[Finding]:
     """For `doctor`. These are hints, not problems: a project may be finished, or be another machine's."""
     memory_dir = runtime.settings.memory_dir
-    listed = [one for one in _listed(runtime) if one.facts and not one.folders]
+    listed = [one for one in _listed(runtime) if one.facts]
     checkouts = _present_checkouts(memory_dir)
+    without_facts = [
+        project.name for folder, project in checkouts.items() if not any(folder in one.folders for one in listed)
+    ]
     with open_register(memory_dir) as register:
         problems = list(register.problems)
-        listed = [one for one in listed if not register.is_claimed_elsewhere(one.name)]
+        listed = [one for one in listed if not one.folders and not register.is_claimed_elsewhere(one.name)]
     for problem in problems:
         yield Finding(False, problem)
 
     for one in listed:
         heirs = [project.name for project in checkouts.values() if _may_be_heir(project, one.name)]
+        if not is_folder(one.name):
+            heirs += [name for name in without_facts if os.path.dirname(name) == os.path.dirname(one.name)]
         if not heirs and not _is_lost_folder(one.name, memory_dir):
             continue
         heir = shlex.quote(heirs[0]) if heirs else "NEW"

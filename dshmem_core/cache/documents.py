@@ -120,6 +120,14 @@ class Documents:
         query = f"SELECT {column} FROM docs WHERE {column} > '' GROUP BY {column} HAVING count(*) > 1"
         return [value for (value,) in self._database.sql.execute(query)]
 
+    def repeated_keys(self, keys: list[str]) -> set[str]:
+        """Those of these keys that more than one document has."""
+        query = """
+            SELECT key FROM docs WHERE key IN (SELECT value FROM json_each(?)) AND key > ''
+            GROUP BY key HAVING count(*) > 1
+        """
+        return {key for (key,) in self._database.sql.execute(query, (msgspec.json.encode(keys).decode(),))}
+
     def contents(self, numbers: Sequence[int] | AbstractBitMap) -> list[Content]:
         """These documents, newest first."""
         if not numbers:

@@ -1,9 +1,12 @@
 """The commands that are for a person only, and so are no tools."""
 
+import os
+from contextlib import suppress
 from typing import Any
 
 import click
 
+from dshmem_core.base.projects import find_project
 from dshmem_core.cli.context import Opener
 from dshmem_core.runtime.registry import HOST, IMPORTER, ExtensionPoint, Plugins
 
@@ -70,7 +73,10 @@ def doctor(opener: Opener) -> None:
     """Check the files, plugins, hosts and model. Exits with 1 if anything needs mending."""
     from dshmem_core.admin import doctor
 
-    opener.show(doctor.doctor(opener.runtime()))
+    runtime = opener.runtime()
+    with suppress(FileNotFoundError):  # the working folder was removed
+        find_project(opener.project or os.getcwd(), runtime.settings.memory_dir)  # so that this checkout is known
+    opener.show(doctor.doctor(runtime))
 
 
 @click.command(epilog="Example: dshmem plugins --json")

@@ -181,7 +181,8 @@ def _supersede(transaction: Transaction, clock: Clock, old: Fact, draft: Fact, p
     if placement.action != "insert":
         return Noted("yielded" if placement.action == "yield" else "unchanged", old)
     added = _add(transaction, draft._replace(history=(version,)), project)
-    return _outcome(old, transaction.view.whole(added, project), placement, version)
+    (whole,) = transaction.view.wholes([added], project)
+    return _outcome(old, whole, placement, version)
 
 
 def _outcome(old: Fact, saved: Fact, placement: Placement, version: Version) -> Noted:

@@ -1,10 +1,11 @@
 """The one way to ask the store: `View` answers with facts, candidates, and selections of them to narrow further."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
 from dshmem_core.base.projects import Project
+from dshmem_core.base.text import fold
 from dshmem_core.store import labels
 from dshmem_core.store.fact_index import FactIndex, Row
 from dshmem_core.store.formats import STATUSES
@@ -90,15 +91,19 @@ class View:
             return []
         return [fact for fact in facts if fact.project == USER and self.resolve(fact.subject, project).shadows_user]
 
-    def whole(self, fact: Fact, project: Project) -> Fact:
-        """A fact as a project sees it: joined with any others that the project has for the subject."""
-        if fact.project not in project.names:
-            return fact
-        return joined([row.record for row in self.resolve(fact.subject, project).own] or [fact])
+    def wholes(self, facts: Sequence[Fact], project: Project) -> list[Fact]:
+        """Each fact as a project sees it: joined with any others that the project has for the subject."""
+        keys = {place: fold(fact.subject) for place, fact in enumerate(facts) if fact.project in project.names}
+        repeated = self._index.documents.repeated_keys(list(keys.values())) if keys else set()
+        wholes = list(facts)
+        for place, key in keys.items():
+            if key in repeated:
+                wholes[place] = joined([row.record for row in self.resolve(facts[place].subject, project).own])
+        return wholes
 
-    def in_force(self, facts: Iterable[Fact], project: Project) -> list[Fact]:
-        """Of current facts, those that hold in a project: each `whole`, once, and unless it is shadowed."""
-        wholes = dict.fromkeys(self.whole(fact, project) for fact in facts)
+    def in_force(self, facts: Sequence[Fact], project: Project) -> list[Fact]:
+        """Of current facts, those that hold in a project: each whole, once, and unless it is shadowed."""
+        wholes = dict.fromkeys(self.wholes(facts, project))
         shadowed = self.shadowed(wholes, project)
         return [fact for fact in wholes if not fact.retired and fact not in shadowed]
 

@@ -103,9 +103,10 @@ def _one_for_each_subject(view: View, found: Found[Fact], project: Project) -> F
     """The same hits, with those that are one fact in this project as one."""
     matches: list[Match[Fact]] = []
     seen = set()
-    for match in found.matches:
-        whole = view.whole(match.record, project)
-        if whole not in seen or not whole.project:
+    for match, whole in zip(found.matches, view.wholes(found.records, project), strict=True):
+        if whole is match.record:
+            matches.append(match)
+        elif whole not in seen:
             seen.add(whole)
             matches.append(match._replace(record=whole))
     return found._replace(matches=matches, total=found.total - len(found.matches) + len(matches))

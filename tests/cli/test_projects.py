@@ -124,3 +124,25 @@ def test_a_damaged_line_costs_only_itself(shop, root):
 def test_sync_refuses_a_project(root, arguments):
     assert "whole memory" in cli(*arguments, ok=False).stderr
     assert not root.exists()
+
+
+def test_doctor_suggests_the_checkout_that_was_cloned_afresh_after_a_rename(home, root):
+    write(root / "facts.yaml", f"- {{fact: 端口, value: 80, project: {SHOP}}}\n")
+    assert "stranded" not in cli("doctor", cwd=repository(home / "bank", "https://example.org/client/bank")).stdout
+    assert f"link {SHOP} {STORE}" in cli("doctor", cwd=repository(home / "store", f"https://{STORE}")).stdout
+
+
+def test_a_link_from_a_folder_that_is_gone_gives_nothing_to_the_next_repository_there(memory, store, home, root):
+    write(root / "facts.yaml", "- {fact: 端口, value: 80, project: ~/gone}\n")
+    memory.link_projects("~/gone", STORE)
+    assert values(store) == {"端口": "80"}
+    assert values(memory.view(cwd=repository(home / "gone"))) == {}
+
+
+def test_a_plain_folder_that_was_moved_is_linked_to_its_new_place(memory, home):
+    memory.view(cwd=write(home / "notes/README", "").parent).note("端口", "80")
+    moved = memory.view(cwd=(home / "notes").rename(home / "笔记"))
+    cli("projects", "link", "notes", "笔记")
+    moved.note("端口", "81")
+    assert history(moved, "端口") == ["80", "81"]
+    assert moved.project == str(home / "笔记")

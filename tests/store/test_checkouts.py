@@ -164,3 +164,15 @@ def test_a_memory_that_cannot_be_written_in_is_read_all_the_same(at, home, root)
 def test_a_read_creates_no_memory_directory(at, home, root):
     at(started(home / "shop", OLD)).recall()
     assert not root.exists()
+
+
+def test_a_clone_whose_origin_changed_before_we_met_it_keeps_its_facts(at, home, root):
+    write(root / "facts.yaml", "- {fact: 端口, value: 80, project: example.org/acme/shop}\n")
+    source = started(home / "source")
+    git(home, "-c", f"url.{source}.insteadOf={OLD}", "clone", "-q", OLD, "shop")
+    assert values(at(repointed(home / "shop", NEW))) == PORT
+
+
+def test_what_was_stored_for_a_folder_yet_to_be_made_is_shown_there(at, memory, home):
+    memory.view(project="~/shop").note("端口", "80")
+    assert values(at(started(home / "shop", OLD))) == PORT

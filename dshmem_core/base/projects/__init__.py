@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dshmem_core.base.files import Signature, is_settled, signature
-from dshmem_core.base.projects.checkouts import chosen_remote, plain_folder, recognize
+from dshmem_core.base.projects.checkouts import chosen_remote, folder_of, plain_folder, recognize, reserve
 from dshmem_core.base.projects.joining import Project, project_at, project_of
 from dshmem_core.base.projects.names import is_folder, usual_name
 from dshmem_core.base.projects.register import Claim, Register
@@ -76,11 +76,9 @@ def claim_folder(project: Project, memory_dir: Path) -> None:
     with open_register(memory_dir) as register:
         if register.is_claimed_here(project.name):
             return
+        if os.path.isdir(folder_of(project.name)):  # facts may be imported for a folder that is yet to be made
+            reserve(register, project.name)
         owner = register.owner_of(project.name)
-        folder = project.name if os.path.isdir(project.name) else project.name.rpartition("#")[0]
-        if owner is None and os.path.isdir(folder) and not signature(folder + GIT):
-            owner = plain_folder(register, folder)
-            register.add(owner)
         if owner:
             register.add(Claim(project.name, owner.id))
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from xxhash import xxh3_64_hexdigest
 
 from dshmem_core.base.projects.git_config import Remote, read_text
-from dshmem_core.base.projects.names import usual_name
+from dshmem_core.base.projects.names import address_of, usual_name
 from dshmem_core.base.projects.register import Checkout, Link, Mismatch, Register
-from dshmem_core.base.projects.repository import Place, Repository, are_unrelated, read_repository, root_commits
+from dshmem_core.base.projects.repository import GIT, Place, Repository, are_unrelated, read_repository, root_commits
 
 _ID_LENGTH = 8
 _PROJECT_VALUE = r"""(?i)\bproject["']?:[ \t]*["']?([^"'\n,}#]+)"""  # in a file of facts
@@ -34,6 +34,24 @@ def plain_folder(register: Register, folder: str) -> Checkout:
     before = last or owner
     id = _new_id(folder, before.id if before else os.urandom(8).hex())  # the path alone is the same on other machines
     return Checkout(id, folder, (_folder_name(register, folder, id),))
+
+
+def folder_of(name: str) -> str:
+    """The path in a folder's name, without any "#id"."""
+    if "#" in name and not os.path.isdir(name):
+        return name.rpartition("#")[0]
+    return name
+
+
+def reserve(register: Register, name: str) -> None:
+    """See that a folder's name has an owner, so that no repository which comes to that path later takes it."""
+    if not os.path.isabs(name) or register.owner_of(name):
+        return
+    folder = folder_of(name)
+    checkout = plain_folder(register, folder)
+    if name not in checkout.folder_names or not os.path.isdir(folder):
+        checkout = Checkout(_new_id(name), name, (name,), git_dir=name + GIT)  # one that is gone
+    register.add(checkout)
 
 
 def chosen_remote(repository: Repository, last_address: str) -> Remote | None:
@@ -98,7 +116,7 @@ def _known(register: Register, repository: Repository) -> Checkout | None:
     if last is None:
         return None
     if not last.git_dir:  # `git init` in a plain folder, unless the folder has given way to a clone
-        return None if repository.is_clone else last
+        return None if repository.cloned_from else last
     remote = chosen_remote(repository, last.address)
     address = usual_name(remote.address) if remote else ""
     is_cloned_again = bool(address) and address == last.address
@@ -114,7 +132,10 @@ def _new_id(*parts: str) -> str:
 def _new(register: Register, repository: Repository) -> Checkout:
     last = register.last_in(repository.place.folder)
     id = _new_id(repository.place.folder, last.id if last else "", *repository.marks)
-    return Checkout(id, folder="", folder_names=())
+    first_address = usual_name(address_of(repository.cloned_from))  # its origin may have changed before we met it
+    remote = chosen_remote(repository, first_address)
+    has_left = bool(first_address) and (remote is None or usual_name(remote.address) != first_address)
+    return Checkout(id, folder="", folder_names=(), former_addresses=(first_address,) if has_left else ())
 
 
 def _folder_name(register: Register, folder: str, id: str) -> str:

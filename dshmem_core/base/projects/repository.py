@@ -31,7 +31,8 @@ class Repository(NamedTuple):
     """Traces of its making, which move with it and which no other has. An inode would not do: those are reused."""
     first_commit: str
     """The first that was checked out here; "" if there has been none."""
-    is_clone: bool
+    cloned_from: str
+    """The URL or folder, for as long as git's log has it; "" if it was made here."""
     files: dict[str, Signature | None]
     """The files that `remotes` were read from."""
 
@@ -67,7 +68,8 @@ def read_repository(place: Place) -> Repository:
     entry, _, action = _first_line(os.path.join(place.git_dir, "logs", "HEAD")).partition("\t")
     words = entry.split()  # the commit before, the commit after, who, and when
     first_commit = words[1] if len(words) > 1 and words[1].isalnum() else ""
-    return Repository(place, remotes, tuple(marks), first_commit, action.startswith("clone:"), config.files)
+    cloned_from = action.partition("clone: from ")[2].strip() if action.startswith("clone:") else ""
+    return Repository(place, remotes, tuple(marks), first_commit, cloned_from, config.files)
 
 
 def _first_line(path: str) -> str:
