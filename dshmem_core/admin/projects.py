@@ -159,9 +159,8 @@ def stranded_facts(runtime: Runtime) -> Iterator[Finding]:
     memory_dir = runtime.settings.memory_dir
     listed = [one for one in _listed(runtime) if one.facts]
     checkouts = _present_checkouts(memory_dir)
-    without_facts = [
-        project.name for folder, project in checkouts.items() if not any(folder in one.folders for one in listed)
-    ]
+    with_facts = {folder for one in listed for folder in one.folders}
+    without_facts = [project.name for folder, project in checkouts.items() if folder not in with_facts]
     with open_register(memory_dir) as register:
         problems = list(register.problems)
         listed = [one for one in listed if not one.folders and not register.is_claimed_elsewhere(one.name)]
@@ -170,7 +169,7 @@ def stranded_facts(runtime: Runtime) -> Iterator[Finding]:
 
     for one in listed:
         heirs = [project.name for project in checkouts.values() if _may_be_heir(project, one.name)]
-        if not is_folder(one.name):
+        if not is_folder(one.name):  # a renamed repository mostly stays with its owner
             heirs += [name for name in without_facts if os.path.dirname(name) == os.path.dirname(one.name)]
         if not heirs and not _is_lost_folder(one.name, memory_dir):
             continue

@@ -176,3 +176,16 @@ def test_a_clone_whose_origin_changed_before_we_met_it_keeps_its_facts(at, home,
 def test_what_was_stored_for_a_folder_yet_to_be_made_is_shown_there(at, memory, home):
     memory.view(project="~/shop").note("端口", "80")
     assert values(at(started(home / "shop", OLD))) == PORT
+
+
+@pytest.mark.parametrize("origins", [[OTHER], [OLD, OTHER]])
+def test_what_was_noted_before_any_remote_does_not_go_to_another_client(at, memory, home, origins):
+    bank = at(started(home / "bank", OTHER))
+    bank.note("vault", "north")
+    shop = started(home / "shop")
+    at(shop).note("端口", "80")
+    for origin in origins:
+        git(shop, "config", "remote.origin.url", origin)
+        assert values(at(shop))["端口"] == "80"
+    memory.organize()
+    assert values(bank) == {"vault": "north"}

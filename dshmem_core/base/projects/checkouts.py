@@ -164,6 +164,8 @@ def _record(register: Register, before: Checkout, repository: Repository) -> Che
         address = _address(register, remote)
         if before.address and address != before.address:
             checkout = _leave_address(register, checkout, repository, address)
+        elif before.git_dir and not before.address and _is_anothers(register, repository, address):
+            checkout = checkout._replace(former_addresses=checkout.folder_names[-1:])
         checkout = checkout._replace(address=address, alias=usual_name(remote.alias))
     if checkout != before:
         register.add(checkout)
@@ -198,11 +200,22 @@ def _leave_address(register: Register, checkout: Checkout, repository: Repositor
 
 def _is_rename(register: Register, address: str, roots: tuple[str, ...]) -> bool:
     """Whether the new address is that of a clone with the same history, or else is no project's yet."""
-    clones = [one for one in register.checkouts.values() if address in (one.address, *one.folder_names)]
-    histories = [_roots_of(register, clone) for clone in clones]
-    if roots and any(histories):
-        return any(set(roots).intersection(history) for history in histories)
+    their_roots = _roots_at(register, address)
+    if roots and their_roots:
+        return not are_unrelated(roots, their_roots)
     return not _has_facts(register.memory_dir, address)
+
+
+def _is_anothers(register: Register, repository: Repository, address: str) -> bool:
+    """Whether a repository's first remote is the address of clones with another history."""
+    their_roots = _roots_at(register, address)
+    return bool(their_roots) and are_unrelated(root_commits(repository.place.git_dir, "HEAD"), their_roots)
+
+
+def _roots_at(register: Register, address: str) -> tuple[str, ...]:
+    """The root commits of this machine's clones of an address."""
+    clones = [one for one in register.checkouts.values() if address in (one.address, *one.folder_names)]
+    return tuple(root for clone in clones for root in _roots_of(register, clone))
 
 
 def _has_facts(memory_dir: str, name: str) -> bool:

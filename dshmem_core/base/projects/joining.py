@@ -39,10 +39,10 @@ def project_of(register: Register, checkout: Checkout) -> Project:
     own = [checkout.address] if checkout.address else []
     borrowed = [checkout.alias, *checkout.former_addresses]
     for name in reversed(checkout.folder_names):
-        if not checkout.address or _is_only_ours(register, name):
+        if not checkout.address:
             own.append(name)
         elif register.is_claimed_here(name) or not register.is_claimed_elsewhere(name):
-            borrowed.append(name)
+            borrowed.append(name)  # unless `_joined` finds it to be the project's own
     project = _joined(register, own, borrowed)
     return project._replace(is_repository=bool(checkout.git_dir))
 
@@ -74,9 +74,11 @@ def _joined(register: Register, own: list[str], borrowed: list[str]) -> Project:
     own = _reach(own, single) + _reach(own, _backwards(single))
 
     for clone in register.checkouts.values():
-        if clone.address in own:
+        if clone.first_address in own:
             own += [one for one in clone.folder_names if _is_only_ours(register, one)]
-            borrowed += [clone.alias, *filter(register.is_claimed_here, clone.folder_names)]
+            borrowed += filter(register.is_claimed_here, clone.folder_names)
+        if clone.address in own:
+            borrowed.append(clone.alias)
         elif clone.alias in own and not is_folder(clone.address):
             borrowed.append(clone.address)
 

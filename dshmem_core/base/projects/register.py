@@ -36,6 +36,11 @@ class Checkout(NamedTuple):
     roots: tuple[str, ...] | None = None
     """Its root commits; None until they are needed."""
 
+    @property
+    def first_address(self) -> str:
+        """That of the project to which what was noted under its folder belongs."""
+        return self.former_addresses[0] if self.former_addresses else self.address
+
 
 class Link(NamedTuple):
     """Two names of one project."""
