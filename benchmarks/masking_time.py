@@ -29,6 +29,8 @@ def repeats() -> Iterator[tuple[str, str]]:
         yield "secret: abc", piece * 12 + "% secret: abc"
     for table in ("| password | key |\n|--|--|\n", "user,password\n", "user\tpassword\n"):
         yield "", table
+    for word in ("Maple1990 ", "k#9Lq!v@2x", "is blue-horse-lamp "):
+        yield "password, so ", word
 
 
 def seconds(text: str) -> float:

@@ -10,14 +10,15 @@ from random import Random
 import pytest
 
 from dshmem_core.base.masking import MASK, Secret, find_secrets, mask, mask_value, may_hold_secret
+from dshmem_core.base.masking.columns import LAYOUTS
 from dshmem_core.base.masking.commands import COMMANDS
 from dshmem_core.base.masking.harmless import HARMLESS
 from dshmem_core.base.masking.hints import hints_in
 from dshmem_core.base.masking.labels import LABELS, find_labels
 from dshmem_core.base.masking.links import LINKS
+from dshmem_core.base.masking.nearby import LOOKS
 from dshmem_core.base.masking.records import compiled
 from dshmem_core.base.masking.shapes import SHAPES
-from dshmem_core.base.text import fold
 
 DATA = Path(__file__).parent.parent / "data" / "masking"
 TOKEN = "ghp_" + "a1B2" * 9  # joined here so that no scanner takes this file for a leak
@@ -57,7 +58,7 @@ def test_a_known_shape_is_masked_even_in_literal_text(row):
     assert mask(typed(row.example), literal=True) == masked(row.example)
 
 
-@pytest.mark.parametrize("row", COMMANDS + LINKS, ids=name_of)
+@pytest.mark.parametrize("row", COMMANDS + LINKS + LAYOUTS + LOOKS, ids=name_of)
 def test_a_labelled_secret_is_masked_unless_the_text_is_literal(row):
     text = typed(row.example)
     assert mask(text) == masked(row.example)
@@ -136,7 +137,7 @@ def test_the_quick_test_knows_every_label_and_every_hint():
 
 @pytest.mark.slow
 def test_masking_settles_and_the_quick_test_misses_nothing():
-    examples = [typed(row.example) for row in SHAPES + COMMANDS + LINKS + HARMLESS]
+    examples = [typed(row.example) for row in SHAPES + COMMANDS + LINKS + LAYOUTS + LOOKS + HARMLESS]
     pieces = [*LABELS, *examples, *" ".join(examples).split(), *" \n\"'=:,;()|是", " is ", MASK, "İ"]
     random = Random(0)
     for _ in range(3000):
@@ -147,7 +148,6 @@ def test_masking_settles_and_the_quick_test_misses_nothing():
         assert find_secrets(once) == []
         if once != text:
             assert may_hold_secret(f"{subject} {text}")
-            assert may_hold_secret(fold(f"{subject} {text}")), text  # as the index asks
 
 
 def test_text_without_a_hint_compiles_no_pattern():

@@ -58,6 +58,40 @@ COMMANDS = (
         ("net user",),
     ),
     Rule(
+        "a user's or a network's name, then the password",
+        r"""(?: \b(?:wpa_passphrase|rabbitmqctl\ (?:add_user|change_password))\ | \bnet\ use\ [^\n]{1,100}?/user: )
+            \S{1,60}\ (?![/*])""",
+        "rabbitmqctl add_user app «butterfly»",
+        ("pass", "rabbitmqctl", "net use"),
+    ),
+    Rule("Remote Desktop", rf"freerdp {_OPTIONS} \ /p:", "xfreerdp /u:bob /p:«butterfly»", (" /p:",)),
+    Rule(
+        "the macOS keychain",
+        rf"\badd-\w{{7,8}}-password {_OPTIONS} \ -w\ ",
+        "add-generic-password -w «butterfly»",
+        ("pass",),
+    ),
+    Rule(
+        "a network device",
+        r"\b(?: enable\ (?:secret|password)\ (?:\d\ )? | password\ [07]\  | snmp-server\ community\ )",
+        "snmp-server community «butterfly» RO",
+        ("secret", "pass", "snmp"),
+    ),
+    Rule(
+        "a line of .pgpass",
+        r"(?<![!-~]) [\w.*-]{1,100}:5432:[\w*-]{1,60}:[\w*-]{1,60}:",
+        "db:5432:shop:app:«butterfly»",
+        (":5432:",),
+    ),
+    Rule("Poetry", r"\bpypi-token\.[\w-]{1,40}\ ", "poetry config pypi-token.pypi «butterfly»", ("pypi-",)),
+    Rule(
+        "a session's cookie",
+        r"(?i: cookie:\ [^\n]{0,200}? (?:sess\w{0,8}|sid)= ) (?=[\w%+/.-]{16})",
+        "Cookie: session=«x7Kq92LmPzR4tYb8Wn3V»",
+        ("cookie:",),
+    ),
+    Rule("a cloud's SK", r"\bSK (?:\ 是\ ?|：) (?=[\w+/]{16})", "SK：«x7Kq92LmPzR4tYb8Wn3V»", ("sk 是", "sk：")),
+    Rule(
         "PowerShell",
         r"""ConvertTo-SecureString\ (?:-String\ )?(?=["'])""",
         "ConvertTo-SecureString '«butterfly»' -AsPlainText",
@@ -110,12 +144,18 @@ COMMANDS = (
         ("identified",),
     ),
     Rule(
+        "SQL's INSERT, with the password last",
+        r"(?i: password`?\)\s{1,9}values\ ?\( (?: (?:'[^'\n]{0,60}'|\w{1,20}),\ ? ){1,8} (?=') )",
+        "INSERT INTO users (name, password) VALUES ('bob', '«butterfly»');",
+        ("password",),
+    ),
+    Rule(
         "user and password as two arguments",
         r"""(?: [aA]uth\ ?=\ ?\(| (?:Auth|Credentials?|\.login|\.auth|\.authenticate|WiFi\.begin)\(
-              | getConnection\([^\s,]{1,200},\ ? )
+              | (?:getConnection|mysqli?_connect|new\ PDO|new\ mysqli)\([^\s,]{1,200},\ ? )
             [\w"'.@-]{1,60},\ ? (?=["'])""",
         "requests.get(url, auth=('admin', '«butterfly»'))",
-        ("auth", "cred", "login", "getconnection(", "wifi.begin("),
+        ("auth", "cred", "login", "getconnection(", "mysql", "pdo(", "wifi.begin("),
     ),
     Rule(
         "Authorization header",

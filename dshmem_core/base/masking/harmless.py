@@ -22,14 +22,14 @@ HARMLESS = (
     ),
     Rule(
         "a command's output",
-        r"\$\( (?: [a-z<][a-z0-9-]{0,30}\ [^\n]{1,200}? | [A-Za-z_.]{2,60} ) \)",
+        r"\$\( (?: [a-z<][a-z0-9-]{0,30}\ [^\n]{1,200}? | [A-Za-z_.]{2,60} ) \) | `?(?:cat|pass\ show|op\ read)\ \S+",
         "$(pass show db)",
     ),
     Rule(
         "a template",
         r"""\$?\{\{ [^\n]{1,200}? \}\} | [$\#%]?\{ [A-Za-z_][\w.\[\]'"()]{0,80} (?:[:!][^\n}]{0,80})? \} | \{\d?\}
             | <%=?\ [^\n]{1,200}?%> | \{%\ [^\n]{1,200}?%\} | %(?:\(\w{1,40}\))?[srv] | \(\([\w.-]{1,60}\)\)
-            | __[A-Z_]{3,40}__""",
+            | %env\([\w:]{1,60}\)% | __[A-Z_]{3,40}__ | @[a-z][a-z._]{3,40}@""",
         "${{ secrets.DB }}",
     ),
     Rule(
@@ -44,16 +44,20 @@ HARMLESS = (
     Rule(
         "the name of a variable",
         r"""[A-Z][A-Z0-9_]{0,60}_(?:PASSWORD|PASSWD|PASS|PWD|TOKEN|KEY) | [A-Z0-9]{1,20}_[A-Z0-9_]{1,40}_SECRET
-            | (?:JWT|CLIENT|APP|API)_SECRET""",
+            | (?:JWT|CLIENT|APP|API)_SECRET
+            | (?: new | old | hashed | raw | plain | current | confirm | encrypted | encoded | stored | user | db | pref
+                | access | refresh | api | auth | id | client | csrf | session | bearer )
+              (?: _(?:password|token|key|secret) | Password | Token | Key | Secret )
+            | (?:password|token|secret)_(?:field|input|hash|key|name|label) | [Xx]-[A-Za-z-]{2,30}-(?i:key|token)""",
         "AUTH0_DEPLOY_TOKEN",
     ),
     Rule(
         "a keyword or a type",
         r"""(?i: null | none | nil | undefined | true | false | yes | no | on | off | required | optional )
             | (?: str | string | String | bytes | int | bool | boolean | number | text | TEXT | Any | any
-              | Secret(?:Str|Bytes|String) )
+              | Secret(?:Str|Bytes|String) | SecureString | Buffer | &str )
               (?:\[\]|\?)?
-            | (?: Optional | Union | Annotated | Option | Mapped | Callable | list | dict | tuple
+            | (?: Optional | Union | Annotated | Option | Mapped | Callable | Secret | Vec | list | dict | tuple
               | (?i:n?varchar|char) )
               [\[<(] [^\n]{1,100}""",
         "SecretStr",
@@ -64,9 +68,9 @@ HARMLESS = (
             (?: os | process | import | System | Environment | ENV | _ENV | env | Deno | std | self | this | cls
               | config | conf | cfg | settings | options | opts | args | kwargs | params | props | request | req
               | ctx | form | input | event | data | var | local | module | secrets | vault | creds | credentials
-              | keyring | Rails | models | z )
+              | sys | keyring | Rails | models | z )
             (?: (?:\??\.|::|->)[A-Za-z_]\w{{0,60}} | {_ARGUMENTS} ){{1,8}}+
-            | (?:[a-z_]\w{{0,30}}+\.){{1,4}} (?=\w{{0,30}}{_LABEL})[A-Za-z_]{{2,60}}""",
+            | (?:[A-Za-z_]\w{{0,30}}+\.){{1,4}} (?=\w{{0,30}}{_LABEL})[A-Za-z_]{{2,60}}""",
         "os.environ['DB']",
     ),
     Rule(
@@ -83,16 +87,33 @@ HARMLESS = (
     Rule("a parameter of a query", r"[:@] (?:new_?)? (?i:password|pwd|token)", ":password"),
     Rule("a field of a request", r"""\$_[A-Z]{3,8}\[["']\w{1,40}["']\] | \[(?:''|""),""", "$_POST['pw']"),
     Rule("markup", r"(?: </[a-z]{1,12}> | <br\ ?/?> ) \S{0,300}", "</label>"),
+    Rule("a nested mapping", r"""\{\ ? ["']?[a-z$]{3,20}["']?:\ [^\n]{1,200}""", '{"type": "string"}'),
+    Rule(
+        "an expression that names a secret",
+        r"""(?= [A-Za-z_$]{2,30} (?:\.|::|->) ) (?= [!-~]{0,80}? (?i:password|secret|token) )
+            [A-Za-z_$.:>()\[\]"'-]{8,120}? [A-Za-z)\]]""",
+        "Hash::make($request->password)",
+    ),
+    Rule("rules for a form's field", r"(?:required|nullable|string) (?:\|[\w:,]{1,30}){1,9}", "required|min:8"),
+    Rule(
+        "how it is kept", r"\w{2,20}-(?:encoded|encrypted|protected|managed|generated|based) | on_create", "URL-encoded"
+    ),
+    Rule("a YAML alias", r"\*[a-z_-]{0,30}(?:password|pass|secret|token|key)", "*db_password"),
+    Rule("a PowerShell command", r"(?:Read|Get|ConvertTo|New)-[A-Z][A-Za-z]{3,30}", "Read-Host"),
+    Rule("a route", r"(?:GET|POST|PUT|PATCH|DELETE)\ /\S{0,200}", "POST /auth/reset"),
+    Rule("a package with its version", r"[a-z][\w-]{1,40} (?:[=>~]=|@\^?) \d{1,3}\.[\d.]{1,10}", "passlib==1.7.4"),
+    Rule("a date", r"20\d\d (?: (?=\ ?年) | -[01]\d-[0-3]\d(?=\ ?[^\x00-\x7f，。]) )", "2026年"),
     Rule("somebody to ask", r"[\w.@-]{1,60}\ (?:has|knows|keeps|holds|owns)", "alice@example.org has"),
     Rule("a YAML tag", r"!(?:secret|vault|env|ENV|Ref|Sub|GetAtt|ImportValue|include)(?=\ )", "!vault |"),
     Rule("an encrypted value", r"ENC[\[(][^\n]{1,300}", "ENC[AES256_GCM,data:abc]"),
     Rule(
         "a file",
-        r"""(?: ~ | \.{1,2} | \$HOME | /(?:etc|run|var|home|Users|opt|srv|usr|tmp|mnt|root|app|work|data)
+        r"""(?: [A-Za-z]{3,30}[=:] ){0,2}
+            (?: ~ | \.{1,2} | \$HOME | /(?:etc|run|var|home|Users|opt|srv|usr|tmp|mnt|root|app|work|data)
               | [A-Z]:(?=\\) )
               [/\\] [\w./\\@-]{1,200}
             | [\w./-]{0,100} \. (?: env | pem | key | txt | json | ya?ml | toml | ini | conf | cfg | kdbx | gpg
-              | p12 | pub | md | py )
+              | p12 | pub | md | py | [jt]sx? | go | rb | java | html | xml | properties | sh | sql )
               (?:\.[a-z]{1,12})?
             | \.[a-z]{2,10}(?:rc|pass) | id_(?:rsa|dsa|ecdsa|ed25519)[\w.-]{0,40}""",
         "~/.ssh/id_ed25519",
@@ -107,13 +128,14 @@ HARMLESS = (
     ),
     Rule(
         "a setting",
-        r"(?:profile|region|role|env|name|path|file|type|source)=[a-z][a-z0-9./_-]{1,60}",
+        r"""(?:profile|region|role|env|name|path|file|type|source)=[a-z][a-z0-9./_-]{1,60}
+            | [a-z_]{4,30}=(?:\d{1,3}|true|false)""",
         "profile=prod-eu-1",
     ),
     Rule(
         "a product or a standard",
         r"""(?i: 1password | bitwarden | vaultwarden | lastpass | keepass(?:xc?)? | dashlane | doppler | keychain
-               | okta | auth0 | infisical | bcrypt | argon2(?:id|i|d)? | scrypt | pbkdf2[\w-]{0,20} | md5
+               | cyberark | k8s | okta | auth0 | infisical | bcrypt | argon2(?:id|i|d)? | scrypt | pbkdf2[\w-]{0,20} | md5
                | (?:hmac-|scram-)?sha-?\d{1,3} | aes-?\d{3}(?:-[a-z]{3})? | rsa-?\d{4} | ed25519 | sm[234]
                | [hre]s(?:256|384|512) | base(?:32|64)(?:-encoded)? | utf-?8 | uuid(?:v?4)? | oauth2? | 2fa
                | wpa[23](?:-\w{3,10})? | (?:apache|[al]?gpl|bsd|mpl)-\d[\w.-]{0,12} )""",

@@ -5,27 +5,44 @@ from dshmem_core.base.masking.records import lower_in_place
 # Every label, and every hint of a table's row, holds one of these; a test checks that. Each is listed under one of
 # its characters, so that a single look rules out several.
 ASCII_HINTS = {
-    "_": ("sk_", "rk_", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "pat_", "hf_", "npm_", "dop_v1_", "gh_pat"),
+    "_": ("sk_", "rk_", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "hf_", "npm_", "dop_v1_", "gh_pat", "pat_"),
     "-": ("-----begin", "sk-", "glpat-", "xapp-", "pypi-", " -", "redis-cli", "-securestring", "-signature="),
-    "/": ("://", "/webhooks/", "/hook/", " / ", "p/w"),
+    "/": ("://", " /p:", "/webhooks/", "/hook/", " / ", "p/w"),
     ".": ("hooks.", "ya29.", "hvs.", "sg."),
-    ":": (":aa", ";p:"),
+    ":": (":aa", "cookie:", ":5432:", ";p:"),
     "=": ("sig=",),
-    "(": ("@tcp(", "getconnection(", "wifi.begin("),
+    "(": ("@tcp(", "pdo(", "getconnection(", "wifi.begin("),
     "x": ("xox", "gocspx-"),
     "z": ("aiza",),
     "j": ("eyj",),
-    "q": ("mysql", "sqlplus"),
-    "k": ("key", "token", "psk", "akia", "akid"),
+    "q": ("mysql", "rabbitmqctl", "sqlplus"),
+    "k": ("key", "token", "psk", "kennwort", "akia", "akid"),
     "w": ("pw", "pswd", "wget"),
-    "g": ("login", "mongo", "github pat"),
-    "u": ("auth", "curl", "net user"),
+    "g": ("login", "mongo", "github pat", "gitlab pat"),
+    "u": ("auth", "curl", "net use"),
     "i": ("pin", "asia", "ltai", "mariadb", "identified", "sessionid"),
     "c": ("secret", "cred", " code"),
-    "p": ("pass", " phrase", "pdp ", "totp seed"),
+    "h": ("senha",),
+    "p": ("pass", "snmp", " phrase", "pdp ", "totp seed"),
     "b": ("bearer",),
 }
-OTHER_HINTS = ("密", "钥", "令", "授权码", "提取码", "助记词", "凭", "账号", "ｐａｓｓ")
+OTHER_HINTS = (
+    "密",
+    "钥",
+    "令",
+    "授权码",
+    "提取码",
+    "助记词",
+    "凭",
+    "账号",
+    "ｐａｓｓ",
+    "contraseña",
+    "пароль",
+    "パス",
+    "비밀",
+    "sk 是",
+    "sk：",
+)
 
 
 def hints_in(lowered: str) -> list[str]:

@@ -3,23 +3,24 @@
 from collections.abc import Iterator
 
 from dshmem_core.base.masking import words
+from dshmem_core.base.masking.columns import Column, read_column
 from dshmem_core.base.masking.labels import Label, find_labels, names_a_topic, split_words
 from dshmem_core.base.masking.links import LINKS
+from dshmem_core.base.masking.nearby import find_in_value, find_near
 from dshmem_core.base.masking.records import Proof, Secret, compiled, lower_in_place
 from dshmem_core.base.masking.values import Slot, read_secret
 
 CONTEXT = 80  # characters on each side of a label that a link may ask about
-MAX_ROW = 400  # characters in the heading row of a table
 
-_UNREADABLE_AHEAD = r"[\s\S]{0,80}? (?: \d[A-Za-z] | [A-Za-z]\d | [a-z][A-Z]{2}[a-z] | \d{4} | [!@#$%^&*]\w )"
+_UNREADABLE_AHEAD = r"[\s\S]{0,120}? (?: \d[A-Za-z] | [A-Za-z]\d | [a-z][A-Z]{2}[a-z] | \d{4} | [!@#$%^&*]\w )"
 _PREPOSITIONS = frozenset({"for", "of", "on", "to", "at", "in", "i", "we", "that", "here"})
 _ABSTRACT_ENDINGS = ("er", "ers", "or", "ery", "ion", "ity", "ment", "ing", "ed", "ence", "ance")  # approver, delivery
 _CHINESE_SYSTEM = r"[ -]+ [^\x00-\x7f]{4} | [ -]* 管理[员后]"  # set apart from the label, it names a system
 _JUST_CHANGED = r"\ (?:last\ \w+|today|yesterday|again|back) | .{0,3}(?:重置|修改|更新?)"
-_TABLE_RULE = r"[^\n]{0,400}+ \n [ |:]{0,8}+ --[-|: ]{0,400}+ \r?\n"
+_NAMES_THE_NEXT = r"[A-Za-z ]{1,30} (?: :\  | \ =\  | → | -> )"  # as "guest network: " does
 # What a value may start with before it comes to the secret that its subject promises.
 _LEAD_IN = r"""
-    (?i: (?: it'?s | it\ is | now | currently | still | (?:changed|set|reset)\ to
+    (?i: (?: (?:now\ )?it(?:'?s|\ is(?:\ now)?) | now | currently | still | (?:changed|set|reset)\ to
       | user(?:name)?:?\ \S{1,40}[,;]
          | (?:prod|staging|dev|test|new|old|current|temp|temporary|admin|root)[:,] )\ (?!pass)
        | (?:现在|还)?是\ ? | (?:已经?)?[改换][成为]了?\ ? )?"""
@@ -28,23 +29,24 @@ _LEAD_IN = r"""
 def find_after_labels(text: str, lowered: str) -> Iterator[Secret]:
     """The secrets that follow labels in `text`. `lowered` is the same text in lower case."""
     done = 0
-    table_done = 0
+    column = Column([], 0, 0)
     for label in find_labels(text, lowered):
         if label.start < done:
             continue
+        if not column.heading_end <= label.start < column.end and label.proof <= Proof.RANDOM:
+            column = read_column(text, label) or column
+            if label.start < column.heading_end and column.secrets:
+                yield from column.secrets
+                continue
         if _is_hopeless(text, label):
             continue
-        if label.start >= table_done and "|" in text[label.end : label.end + 40]:
-            for cell in _cells_under(text, label):
-                table_done = cell.start
-                in_cell = read_secret(text, cell)
-                if in_cell:
-                    yield in_cell
         slot = _slot_after(text, label)
         secret = read_secret(text, slot) if slot else None
         if secret:
             done = secret.end
             yield secret
+        else:
+            yield from find_near(text, label, done)
 
 
 def find_under_subject(subject: str, value: str) -> list[Secret]:
@@ -58,12 +60,9 @@ def find_under_subject(subject: str, value: str) -> list[Secret]:
     first = read_secret(value, Slot(lead_in.end() if lead_in else 0, proof, is_pair=label.is_pair))
     if first and value.isascii() and len(value.split()) == 1:
         return [Secret(0, len(value), by_label=True)]
-    secrets = [first] if first else []
-    if proof <= Proof.RANDOM:  # the value may be a sentence with the secret further on
-        for word in compiled(r"(?<![!-~]) [!-~]{10}").finditer(value):
-            later = read_secret(value, Slot(word.start(), Proof.RANDOM, is_one_word=True))
-            if later:
-                secrets.append(later)
+    secrets = list(find_in_value(value, label, is_promised=proof <= Proof.MIXED))
+    if first and not (secrets and compiled(_NAMES_THE_NEXT).match(value)):
+        secrets.append(first)
     return secrets
 
 
@@ -82,7 +81,7 @@ def _subject_proof(subject: str, label: Label) -> Proof:
     compound = compiled(r"\ (?:for|of|on|to|at|in|after|since|from)\ | [(（]").split(after)[0]
     next_word = compound.strip().partition(" ")[0]
     if _asks_about(before) or (names_a_topic(next_word) and not compiled(_CHINESE_SYSTEM).match(compound)):
-        return max(label.proof, Proof.MIXED if label.proof is Proof.NONE else Proof.RANDOM)
+        return max(label.proof, Proof.RANDOM)
     following = [word for word in split_words(compound) if word not in words.SYSTEMS]
     if not following:
         return label.proof
@@ -135,16 +134,3 @@ def _proof_after_words(which: str) -> Proof:
     if names_a_topic(which):
         return Proof.LONG_RANDOM
     return Proof.NONE if words.SYSTEMS.issuperset(found) else Proof.MIXED
-
-
-def _cells_under(text: str, label: Label) -> Iterator[Slot]:
-    """The cells of a Markdown table's column, if `label` is that column's heading."""
-    rule = compiled(_TABLE_RULE).match(text, label.end)
-    if not rule or names_a_topic(text[label.end : label.end + 40].partition("|")[0]):
-        return
-    column = text[max(label.start - MAX_ROW, 0) : label.start].rpartition("\n")[2].count("|")
-    row = compiled(rf"(?P<cells> (?:[^|\n]*+\|){{{column}}} \ *+ ) [^\n]*+ \n?")
-    position = rule.end()
-    while column and (found := row.match(text, position)):
-        yield Slot(found.end("cells"), label.proof)
-        position = found.end()

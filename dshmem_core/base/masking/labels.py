@@ -16,12 +16,26 @@ LABELS = {
     **dict.fromkeys(("masterauth", "seed phrase", "recovery phrase", "mnemonic phrase"), Proof.NONE),
     **dict.fromkeys(("apikey", "secretkey", "accesskey", "appkey", "authkey"), Proof.NONE),
     **dict.fromkeys(("密码", "密碼", "口令", "授权码", "提取码", "助记词", "ｐａｓｓｗｏｒｄ"), Proof.NONE),
+    **dict.fromkeys(
+        ("kennwort", "mot de passe", "contraseña", "senha", "пароль", "パスワード", "비밀번호"), Proof.NONE
+    ),
     **dict.fromkeys(("密钥", "秘钥", "密鑰", "私钥", "账密", "令牌", "凭证", "凭据"), Proof.MIXED),
     **dict.fromkeys(
         ("secret", "passwords", "credential", "credentials", "creds", "recovery code", "backup code"), Proof.MIXED
     ),
     **dict.fromkeys(
-        ("token", "pass", "bearer", "auth", "authorization", "github pat", "gh_pat", "totp seed", "sessionid"),
+        (
+            "token",
+            "pass",
+            "bearer",
+            "auth",
+            "authorization",
+            "github pat",
+            "gitlab pat",
+            "gh_pat",
+            "totp seed",
+            "sessionid",
+        ),
         Proof.RANDOM,
     ),
     **dict.fromkeys(("key", "keys", "login", "账号"), Proof.LONG_RANDOM),
@@ -37,7 +51,7 @@ _CHINESE_COMPOUNDS = ("学", "桶", "框", "库")
 _WORD = r"[A-Z]?[a-z][a-z0-9]* | [A-Z0-9]+(?![a-z])"
 _REST_OF_NAME = r"(?: [_-][A-Za-z0-9]{1,30}+ | [A-Z0-9][A-Za-z0-9]{0,30}+ ){0,6}+"
 _USER_AND = r"(?: (?i:user(?:name)?) | 账号 | 用户名 ) \ ?(?:/|and|和|、)?\ ?\Z"
-_USER_NEARBY = r"(?i: user | login | account | admin | root | -passin | -passout ) | 账号 | 用户"
+_USER_NEARBY = r"(?i: user | login | account | admin | root | -pass ) | 账号 | 用户"
 
 
 class Label(NamedTuple):
@@ -73,7 +87,7 @@ def find_labels(text: str, lowered: str) -> Iterator[Label]:
             continue
         if text.startswith(MASK, max(start - 1, 0)):
             continue
-        if _is_inside_word(text, end) or (_is_inside_word(text, start) and word not in _JOINABLE):
+        if _is_inside_word(text, end) or (_is_inside_word(text, start) and not _may_be_joined(word, before)):
             continue
         proof = _proof(word, before, is_upper=text[start:end].isupper())
         if proof is None:
@@ -105,6 +119,13 @@ def _is_inside_word(text: str, position: int) -> bool:
     return pair[1].islower()
 
 
+def _may_be_joined(word: str, before: str) -> bool:
+    """Whether a label counts at the end of a longer word: "rootpw" has one, and "bypass" has none."""
+    if word in ("pw", "pass"):
+        return _qualifier(before) in words.SYSTEMS
+    return word in _JOINABLE
+
+
 def _is_pair(word: str, before: str) -> bool:
     return word in _PAIRS or compiled(_USER_AND).search(before) is not None
 
@@ -112,7 +133,7 @@ def _is_pair(word: str, before: str) -> bool:
 def _proof(word: str, before: str, *, is_upper: bool) -> Proof | None:
     """What a label asks of its value after the text `before`, or None if it is no label there."""
     usual = LABELS[word]
-    if word in ("passwd", "pwd") and before.endswith(("/", "$(")):
+    if word in ("passwd", "pwd") and (is_upper or not before.endswith("$")) and before.endswith(("/", "$(", "$", "${")):
         return None  # a file, or a command
     if word not in ("key", "token", "secret", "pass", "pin"):
         return usual
@@ -127,7 +148,7 @@ def _proof(word: str, before: str, *, is_upper: bool) -> Proof | None:
             return Proof.NONE
         return Proof.NOT_PROSE if is_upper and not is_variable else usual
     if word == "pass":
-        if before.endswith("_") or kind in words.SYSTEMS or compiled(_USER_NEARBY).search(before):
+        if before.endswith(("_", "$")) or kind in words.SYSTEMS or compiled(_USER_NEARBY).search(before):
             return Proof.NONE
         return Proof.MIXED
     if kind in words.CREDENTIAL_KINDS and word != "secret" and before.endswith(" ") and kind not in ("wifi", "wpa"):

@@ -60,6 +60,12 @@ LINKS = (
                    \(\ ?["'][\w.\#-]*""",
     ),
     Link(
+        "typing into a form's field",
+        rf"""["'\]]{{1,3}} \) \s{{0,20}}+ \.(?:send_?[kK]eys|fill|type|setValue|setText|val) \( {_QUOTE_NEXT}""",
+        "page.getByLabel('Password').fill('«butterfly»')",
+        hints=(")",),
+    ),
+    Link(
         "a setter",
         rf"\(\ ? {_QUOTE_NEXT}",
         'source.setPassword("«butterfly»");',
@@ -108,10 +114,11 @@ LINKS = (
     Link(
         "an assignment",
         rf"""{_CLOSE} {_REMARK} {_CLOSE} {_GAP}
-            (?: (?::=|=>|\?=|\|\|=|<-|->|={{2,3}}(?=\ ?["']))(?=[ "']) | =(?!=\ ) | [:：＝→] )
+            (?: (?::=|=>|\?=|\|\|=|<-|->|={{2,3}}(?=\ ?["']))(?=[ "']) | =(?!=\ )
+              | (?!:\?[a-z ]{{0,60}}\}})[:：＝→] | %3[dD] )
             (?:\*\*(?=\ ))? {_GAP}""",
         "DB_PASSWORD=«correct-horse-battery»",
-        hints=(":", "=", "：", "＝", "→", "->", "<-"),
+        hints=(":", "=", "：", "＝", "→", "->", "<-", "%3"),
     ),
     Link(
         "a row of a table",
@@ -202,7 +209,8 @@ LINKS = (
         "a Chinese sentence",
         rf"""{_CLOSE} {_REMARK} \ ? (?P<which> {_CHINESE_WORD}{{0,10}}? )
             (?:从\ ?[!-~]{{1,60}}\ ?[改换]?)?
-            (?: (?:是|为|為|[改换设置新]成|改到)了? | 用的?是? | 填 | 设置?了? ) (?![为成是置]) [:：，,]? {_GAP}""",
+            (?: (?:，就?)?(?:是|为|為|[改换设置新]成|改到)了? | 用的?是? | 填 | 设置?了? )
+            (?![为成是置]) [:：，,]? {_GAP}""",
         "数据库密码我改成了«butterfly»，别外传",
         hints=("是", "为", "為", "成", "到", "用", "填", "设"),
         is_prose=True,

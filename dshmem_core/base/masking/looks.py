@@ -20,12 +20,13 @@ _READABLE = r"""
     | (?i: ctrl|cmd|alt|shift ) [+-].+  # keys on a keyboard
     | [\[({*`<-]* [A-Za-z_][\w.]{0,60}? [a-z_]
       (?: [(\[] [\w.,'"\[\]():-]* | =[A-Za-z_.'"]* | [\])}*`>'":,]+ )  # a piece of code
-    | --?[a-z][\w=-]* | /[\w/{}:.-]*[a-z]{4}[\w/{}:.-]{0,4}  # an option, a route
+    | \[?--?[a-z][\w=-]* | /[\w/{}:.-]*[a-z]{4}[\w/{}:.-]{0,4}  # an option, a route
     | \w+(?:Key|Token|Secret)T?  # a class
     | \W+
 """
-_NAME_IN_WORDS = r"[a-z]* (?: [A-Z][a-z]{2,} | [A-Z]{2,5} | \d+ ){0,8}+"  # createdAtEpoch2026
+_NAME_IN_WORDS = r"[a-z]* (?: [A-Z][a-z]{2,} | [A-Z]{2,5} | V?\d+ ){0,8}+"  # createdAtEpoch2026
 _RUN = r"[a-z]+ | [A-Z][a-z]* | \d+"
+_DESCRIBING_WORD = r"\w{3,}(?: ous | ive | ful | less | ward | able | ible | dant | ['’]s ) | (?:per|non|self|auto)-\w+"
 _PLAIN_WORD = r"[A-Za-z][a-z]* (?: ['’-][a-z]+ )* | [A-Z]+"
 
 
@@ -77,6 +78,7 @@ def is_statement(phrase: list[str], *, is_prose: bool) -> bool:
     """Whether English words after a label say something about the secret, where they might have been a passphrase."""
     lowered = [word.lower().strip("()`\"'") for word in phrase]
     first = lowered[0]
+    head = lowered[: count_before_connective(lowered)]
     if first in words.OPENERS:
         return True
     if first.count("-") >= 2:
@@ -85,7 +87,12 @@ def is_statement(phrase: list[str], *, is_prose: bool) -> bool:
         return len(lowered) <= 3 or not (words.DESCRIPTIONS | words.OPENERS).isdisjoint(lowered)
     if len(lowered) > 2 and lowered[-1] == "it" and lowered[-2].endswith("s"):
         return True  # "Dana in IT manages it"
-    head = lowered[: count_before_connective(lowered)]
+    if compiled(_DESCRIBING_WORD).fullmatch(first) and len(head) < 3 and ("-" in first or len(lowered) > 1):
+        return True  # "redundant with passkeys", "per-tenant"
+    if len(lowered) == 3 and lowered[1] == "the":
+        return True  # "prefer the latter"
+    if len(lowered) > 2 and lowered[1] in words.PREPOSITIONS:
+        return True  # "split between two envelopes"
     is_participle = phrase[0].islower() and first.endswith(("ed", "able", "ible"))
     if len(lowered) == 1:
         return first in words.DESCRIPTIONS or (is_prose and is_participle)
@@ -95,6 +102,8 @@ def is_statement(phrase: list[str], *, is_prose: bool) -> bool:
         return True  # "created per customer"
     if len(head) <= 2 and (is_participle or first.endswith(("ed", "ing", "ally", "tly", "ely"))):
         return True
+    if not words.GRAMMAR.isdisjoint(head[1:]) and (is_participle or not phrase[0].islower()):
+        return True  # "Priya set it up"
     descriptions = words.DESCRIPTIONS.intersection(head)
     if len(head) >= 3:
         return bool(descriptions - words.WEAK_DESCRIPTIONS)

@@ -26,11 +26,16 @@ _NEXT_SETTING = r"""
     [;&,] (?: [A-Za-z][a-z_]{2,20} (?:[ _]?[A-Z][A-Za-z]{1,20}){0,3} | [A-Z_]{4,30} ) = | </\w+> | \]\]> | @tcp\("""
 _NEXT_WORDS = r"(?: \ (?![-\#/|&])[^\W_][\w'’-]{0,30}+ (?![^\s,.;!?)\"'`\x80-\U0010ffff]) ){0,24}+"
 _USER_AND_SLASH = r"[A-Za-z][\w.@-]{0,40}+ (?: \ ?[/／]\ ? | :(?=[^\s/]) )"
+_BASE64 = r"(?![a-z]++[\d_]{0,4}/) [A-Za-z0-9+/]{32}"  # its slash parts no user from a password
 _FORMATTED_STRING = r"""
     f["'][\w :/.-]{0,40}\{[a-z_] | ""\.join\( | \"{3}\\?\Z
     | ["'] (?: %s | \{\w{0,30}\} ) (?: [:/ ](?:%s|\{\w{0,30}\}) )+ ["']
 """
-_WRAPPER = r"""(?i: String::from | new\ String | SecretStr | Some | md5 | password | crypt ) \( (?=["'])"""
+_WRAPPER = r"""(?i: String::from | new\ String | SecretStr | Some | md5 | password | crypt ) \( (?=["'])
+    | (?: !!str | &[a-z_]{2,20} | --(?:value|body) )\ (?=\S)"""
+_AFTER_A_NAME = r"""
+    \ ?[来去做]?(?: 加密 | 解密 | 处理 | 哈希 | 管 | 存 | 生成 | 传 | 编码 | 校验 | 签 | 保护 | 托管 | 注入 | 加盐 )
+    | \ ?(?: 那边 | 配置 | 平台 | 控制台 | 团队 | 后台 | 负责 | 接口 | 字段 | 类型 | 方法 | 函数 | 动态 | 自动 )"""
 _NAME_IN_CODE = r"\(? [A-Za-z_][A-Za-z_.]*+ (?: (?:(?:16|32|64|256)[a-z]*)? [(\[] (?!\d{2}) .* | [,)\]}:;]* )"
 
 
@@ -49,7 +54,7 @@ def read_secret(text: str, slot: Slot) -> Secret | None:
     rest = text[slot.start : slot.start + WINDOW].partition("\n")[0]
     if len(rest) < MIN_LENGTH or rest.startswith(MASK):
         return None
-    if slot.is_pair and not starts_harmless(rest):
+    if slot.is_pair and not starts_harmless(rest) and not compiled(_BASE64).match(rest):
         user = compiled(_USER_AND_SLASH).match(rest)
         if user:
             proof = _proof_after_user(user[0], slot.proof)
@@ -58,7 +63,8 @@ def read_secret(text: str, slot: Slot) -> Secret | None:
         return None
     wrapper = compiled(_WRAPPER).match(rest)
     if wrapper:
-        return read_secret(text, slot._replace(start=slot.start + wrapper.end()))
+        slot = slot._replace(start=slot.start + wrapper.end())
+        rest = text[slot.start : slot.start + WINDOW].partition("\n")[0]
     before = text[max(slot.start - WINDOW, 0) : slot.start].rpartition("\n")[2]
     opening = compiled(_OPENING_QUOTE).match(rest)
     if opening:
@@ -143,6 +149,8 @@ def _bare_secret_length(rest: str, before: str, slot: Slot) -> int:
     if slot.proof is Proof.NONE and compiled(r"\ ?[^\x00-\x7f，。；！（]").match(following) and word.isalpha():
         clause = compiled(r"[，。；！（,;]").split(following)[0]
         is_about_word = word.isupper() or "里" in clause or ("的" in clause and not clause.lstrip().startswith("不"))
+        if compiled(_AFTER_A_NAME).match(clause):
+            return 0  # "jasypt 处理"
         if is_about_word and looks.is_chinese_statement(clause):
             return 0  # "LDAP 统一管理的"
     if slot.proof is Proof.NOT_PROSE and word.isalpha() and len(word) < MAX_WORD:
@@ -163,6 +171,9 @@ def _phrase_length(word: str, following: str, before: str, slot: Slot) -> int:
         return len(word) if len(word) >= MIN_LENGTH else 0
     if slot.proof is Proof.NOT_PROSE and word.count("-") < 2 and not word.isdigit() and len(word) < MAX_WORD:
         return 0
+    is_sentence = not before and len(phrase) > 1 and word.istitle() and phrase[1].islower()
+    if is_sentence and compiled(r"[.;,]").match(following, len(" ".join(phrase)) - len(word)):
+        return 0  # a whole value such as "Nobody remembers."
     if looks.is_statement(phrase, is_prose=slot.is_prose):
         return len(word) if is_assigned and not looks.is_statement([word], is_prose=False) else 0
     if slot.is_one_word or slot.proof is not Proof.NONE or word.count("-") >= 2:

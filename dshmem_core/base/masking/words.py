@@ -7,34 +7,34 @@ def _words(text: str) -> frozenset[str]:
 
 # Beside a label, these make it the name of something else: "password policy", "token_url", "how to reset a password".
 TOPICS = _words("""
-    address age algorithm app arn attempts auth authentication autofill backend binding bindings book box budget bug
-    button change changes check checker checks cmd column command commit complexity confirmation contact contract
-    convention cookie cost count date dialog dir disabled docs enabled encoder encoding endpoint entries entropy
-    entry env error expiration expire expires expiry feature field fields file files fingerprint flow forgot
-    forgotten form format game generator hash hasher hashers hashes hashing header helper hint history holder how
-    icon id ids ingredient input kind label last len length library lifetime limit limits location lockout
-    management manager managers map mapping max maximum message method methods mgr min minimum modal mode module
-    name names option options order owned owner owns page param parameter path pattern permissions placeholder
-    policies policy preference prefix price pricing procedure process prompt protected protection provider quota
-    rate recovery ref regex required requirement requirements reset resets rotate rotating rotation rounds rule
-    rules salt santa sauce scanner scanning schedule scope scopes screen sha sharing shortcut size source status
-    stdin storage store stored strength style support symbol template test tests threshold ticket timeout toggle
-    tool transport ttl type uri url usage validation validator validators validity var variable when where which who
-    why window
+    address age alert algorithm app arn attempts audit auth authentication autofill backend binding bindings book box
+    breach budget bug button change changes check checker checks cmd column command commit complexity confirmation
+    contact contract convention cookie cost count date dialog dir disabled docs enabled encoder encoding endpoint
+    entries entropy entry env error expiration expire expires expiry feature field fields file files fingerprint flow
+    forgot forgotten form format game generator hash hasher hashers hashes hashing header helper hint history holder
+    how icon id ids ingredient input kind label last len length lib library lifetime limit limits location lockout
+    management manager managers map mapping max maximum message method methods mgr min minimum modal mode module name
+    names option options order owned owner owns page param parameter path pattern permissions placeholder policies
+    policy preference prefix price pricing procedure process prompt protected protection provider quota rate recovery
+    ref regex reminder required requirement requirements reset resets rotate rotating rotation rounds rule rules salt
+    santa sauce scanner scanning schedule scope scopes screen settings sha sharing shortcut size source status stdin
+    storage store stored strength style support symbol sync template test tests threshold ticket timeout toggle tool
+    transport ttl type uri url usage validation validator validators validity var variable when where which who why
+    window
 """)
 CHINESE_TOPICS = """
-    上限 位置 保存 保管 功能 加密方 变量 名称 周期 品牌 哈希 哪 地址 型号 复杂度 如何 字段 存储 存放 容量
+    上限 位置 记住 保存 保管 功能 加密方 变量 名称 周期 品牌 哈希 哪 地址 型号 复杂度 如何 字段 存储 存放 容量
     工具 强度 忘记 怎么 找回 接口 提示 文件 方式 日期 时间 有效期 校验 格式 次数 流程 生成器 用量 策略 算法
     管理 类型 要求 规则 规范 谁 负责 路径 轮换 输入 过期 重置 错误 长度 页面 预算 频率 验证
 """
 
 # After a label, these only say which one is meant: "password prod", "DB_PASSWORD_OLD".
 SYSTEMS = _words("""
-    account admin backup base cluster current database db default dev development docker email ftp gmail grafana
-    guest home imap initial jenkins keystore laptop ldap live local login mail main master mongo mq mysql nas
-    netflix new office old pg plain postgres primary printer prod production proxy qa rabbitmq redis replica root
-    router sandbox server sftp smtp ssh stage staging stg str string sudo temp temporary test text uat user value
-    vpn wifi wlan work
+    account admin backup base bind cluster current database db default dev development docker email ftp gmail grafana
+    guest home imap initial jenkins keystore laptop ldap live local login mail main master mongo mq mysql nas netflix
+    new office old pg plain postgres primary printer prod production proxy qa rabbitmq redis replica root router
+    sandbox server sftp smtp ssh stage staging stg str string sudo temp temporary test text uat user value vpn wifi
+    wlan work
 """)
 
 # Before "key", "token" or "secret", these make it a credential: "API key", "client_secret".
@@ -59,16 +59,28 @@ ORDINARY_KEYS = _words("primary jira project issue dict map json yaml config reg
 
 # A phrase that starts with one of these is a sentence: "password: ask Alice", "the password is not in git".
 OPENERS = _words("""
-    about after all already also always and any are as ask at at-rest back be been before behind being both built
-    but by call can can't cannot check chosen click comes contact could currently do does doesn't don't each either
-    email enter every expire fetch find follow for from get gets given go goes had has have he held here hidden how
-    i if in inside is isn't it it's its just keep kept known left like lives look made match may might must n/a need
-    needs never no not now of often on one only open or pass per ping please provide put reach read refer request
-    run same see send sent set shall she should shown so something specify still store taken talk tbd tell that
-    there these they this those to todo too try two type under unless until use uses using usually very via was we
-    were what whatever when where which who will with within without would written you
+    about above across after against all allow almost already also always among and any anything anywhere are as ask
+    at at-rest avoid back be been before behind being below beneath beside between both built but by call can can't
+    cannot check choose chosen click comes comply contact copy could create currently define do does doesn't don't
+    down during each either else elsewhere email ensure enter every everyone everywhere expire far fetch find fix
+    follow for force from generate get gets given go goes had has have he held here hidden how i if ignore in inside
+    instead into is isn't it it's its just keep kept known leave left less like lives look made match may maybe meet
+    might mine more most mostly move much must n/a near need needs neither never next no nobody nobody's nor not
+    nothing now nowhere obtain of often on one only open or ours out over pass per perhaps pick ping please prefer
+    prevent provide put quite rather reach read refer regain replace request restore retrieve run same satisfy see
+    seldom send sent set shall she should shown so somebody someone someone's something sometimes somewhere soon
+    specify still store such supply taken talk tbd tell that theirs there these they this those through to todo too
+    trim try two type under underneath unless unlike unlock until up use uses using usually validate verify very via
+    was we were what whatever when where which whichever who whoever whose why will with within without would written
+    yet you yours
 """)
 ARTICLES = _words("a an the my your our their his her some")
+# A phrase with one of these for its second word is a sentence too.
+PREPOSITIONS = _words("""
+    across against along among behind between during inside into of outside per than through to underneath within
+    without
+""")
+GRAMMAR = ARTICLES | _words("are can does each every had has have its not them these this will")
 # In a sentence, a secret of several words ends before one of these: "the password is blue horse for staging".
 CONNECTIVES = _words("""
     according after again and as at because before btw but by for from i if in is it last like now ok on or please
@@ -77,35 +89,52 @@ CONNECTIVES = _words("""
 
 # A phrase with one of these in it names a place or describes the secret.
 DESCRIPTIONS = TOPICS | _words("""
-    1password 2fa absent admin annually argon2 argument auto-generated available aws azure bad base64 bcrypt better
-    bits bitwarden blank broken bytes case-insensitive case-sensitive changed character characters chars ci
-    cleartext complex compromised confidential config configurable configuration confluence console correct
-    credential credentials critical crucial daily dashboard dashlane database days default denied devops different
-    digits done doppler due easy empty encoded encrypted enough environment essential expired exposed failing fails
-    false fine free fridge gcp generated github gitlab good gopass handles hard has hashed helpdesk hex him holds
-    hours identical important incorrect infisical injected insecure instance invalid k8s keepass keepassxc keeps key
-    keychain keyring keys kms knows kubernetes lastpass ldap leaked letters loaded locked login long long-lived lost
-    managed manages mandatory masked md5 me mfa minutes missing monthly months necessary needed new none notion null
-    oauth object obsolete ok okay okta old omitted one-time ops optional outdated passphrase password passwords
-    pbkdf2 per-user plaintext portal present private provided public quarterly random read-only readme ready
-    redacted removed revoked rotated rotates runbook safe salted saml saved scrypt seconds secret secrets secure
-    self-service sensitive server settings shared short short-lived signal simple single-use slack sops ssm sso
-    stale standard sticker sticky stolen str string strong sufficient supplied symbols team temporary text them
-    token tokens totp true unavailable unchanged unique unknown unset unused us used user username users usual valid
-    value vault visible weak weekly weeks whiteboard wiki words working works write-only wrong yearly years yes
+    1password 2fa absent admin alone alphanumeric annually apollo argon2 argument auto-generated available aws azure
+    bad base64 bcrypt better bits bitwarden blank broken bytes case-insensitive case-sensitive changed character
+    characters chars ci cleartext complex compromised confidential config configurable configuration confluence
+    consistent console constant correct credential credentials critical crucial cyberark daily dashboard dashlane
+    database days default delinea denied devops different digits done doppler drawer drawn due dynamic easy empty
+    encoded encrypted enough enpass envelope environment essential expired exposed failing fails false fine forgotten
+    free fridge gcp generated generic github gitlab global gone good gopass handles hard has hashed head helpdesk hex
+    him holds hours identical immutable important incorrect infisical injected insecure instance internal invalid
+    irrelevant k8s keepass keepassxc keeper keeps key keychain keyring keys kms knows kubernetes lastpass ldap leaked
+    legacy letters loaded local locked login long long-lived lost lowercase managed manages mandatory masked md5 me
+    memorised memorized mfa minutes missing monthly months nacos necessary needed new none nordpass notebook notion
+    null nullable numeric oauth object obsolete ok okay okta old omitted one-time ops optional outdated output
+    overdue overkill overwritten paper passbolt passphrase password passwords pbkdf2 per-user permanent personal
+    plaintext portal present printed private proton provided psono public qr quarterly random read-only readme ready
+    redacted redundant removed responsibility revoked right roboform rotated rotates runbook safe salted saml saved
+    scrypt seconds secret secrets secure self-service sensitive separate server settings shared short short-lived
+    signal simple single-use slack sops spelt split ssm sso stale standard static sticker sticky stolen str string
+    strong sufficient supplied symbols team temporary text them thrown token tokens totp trivial true unavailable
+    unchanged unique unknown unrelated unset unused uppercase us used useless user username users usual valid value
+    vault visible weak weekly weeks whiteboard wiki words working works worthless write-only wrong yearly years yes
 """)
 # These describe a secret when they stand alone, yet are common in passphrases.
-WEAK_DESCRIPTIONS = _words("correct long short strong good bad safe old new simple easy hard free secret key window")
+WEAK_DESCRIPTIONS = _words(
+    "correct long short strong good bad safe old new simple easy hard free secret key window paper head right keeper"
+)
+
+# After one of these, a name is that of the place where a secret is kept, or of somebody who has it.
+PLACES = _words("""
+    1password ask bitwarden bucket called channel doppler entry folder from group in inside item keychain kept lives
+    named namespace repo role secret see ssm stored team under uses vault via
+""")
+CHINESE_PLACES = "在 叫 见 问 找 条目 仓库 项目 工单 服务"
+# Words joined by hyphens are the name of something, and no passphrase, if one of them is among these.
+PARTS_OF_NAMES = (
+    TOPICS | SYSTEMS | OPENERS | ARTICLES | CREDENTIAL_KINDS | _words("creds key only operator password secrets token")
+)
 
 # Chinese text after a label is a statement if it holds one of these.
 CHINESE_DESCRIPTIONS = (
     CHINESE_TOPICS
     + """
-    一样 不 个 临时 么 了 从 会 位 保密 加密 同 吗 和 啥 在 多少 如下 定期 对 工号 已 待 必 或 手机 找
+    一样 不 个 密码 拼音 姓名 临时 么 了 从 会 位 保密 加密 同 吗 和 啥 在 多少 如下 定期 对 工号 已 待 必 或 手机 找
     无 明文 未 每 没 生日 用 由 略 的 看 空 统一 自动 至少 要 见 请 选 错 问 随机 需 默认
 """
 )
 
 # Before a label in a subject, these ask about the secret: "rotate db password". Other words there name its system.
 QUESTIONS = _words("how where who when why which rotate rotating reset forgot forgotten change min max minimum maximum")
-CHINESE_QUESTIONS = "怎么 如何 哪 谁 忘记 找回 重置 轮换"
+CHINESE_QUESTIONS = "怎么 如何 哪 谁 忘记 找回 重置 轮换 记住"
