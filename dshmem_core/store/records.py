@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from dshmem_core.base.errors import InputError
-from dshmem_core.base.masking import MaskedBy, mask, mask_value
+from dshmem_core.base.masking import MaskedBy, mask, mask_repeats, mask_value
 from dshmem_core.base.text import fold
 from dshmem_core.base.validation import Declaration, Invalid, convert_declared
 from dshmem_core.store.fields import (
@@ -107,10 +107,10 @@ def _masked_fields(part: P, subject: str) -> P:
             changes[key] = tuple(mask(item, literal=literal) for item in text)
         else:
             changes[key] = mask(text, literal=literal)
-    if not isinstance(part, Fact) and changes["value"] != part.value:
+    if not isinstance(part, Fact) and not literal and changes["value"] != part.value:
         # A value that only its subject shows to be a secret is one in the note and the quote too.
         for key in ("note", "quote"):
-            changes[key] = changes[key].replace(part.value, changes["value"])
+            changes[key] = mask_repeats(changes[key], subject=subject, value=part.value)
     return part._replace(**changes)
 
 

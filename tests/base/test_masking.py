@@ -102,6 +102,7 @@ def test_no_way_in_stores_indexes_logs_or_sends_a_secret(open_memory, home):
     results = [
         memory.note("db", f"密码是 Zq7-fake-41 {TOKEN}", tags=[TOKEN], note=TOKEN, source=TOKEN),
         memory.note("数据库密码", "Zq7-fake-41", note="Zq7-fake-41 is new"),
+        memory.note("vpn password", "Zq7-fake-41 (since March)", note="Zq7-fake-41 is new"),
         memory.candidate(f"uses {TOKEN}"),
         memory.promote(fact=f"uses {TOKEN}", value=TOKEN),
         memory.organize(),

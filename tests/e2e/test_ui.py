@@ -157,6 +157,21 @@ def test_a_fact_is_added_changed_and_retired(facts, memory, page):
     assert "部署" not in memory.preview(BLOG)
 
 
+def test_text_that_is_no_secret_can_be_saved_as_typed(memory, page):
+    id = memory.note("db password", "in the safe").data["id"]
+    page.reload()
+    page.get_by_role("link", name="db password").click()
+    page.get_by_label("Value").fill("butterfly")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("save it again with")).to_be_visible()
+    page.get_by_label("Value").fill("butterfly")
+    page.get_by_label("Not a secret").check()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("save it again with")).to_have_count(0)
+    expect(page.get_by_label("Not a secret")).to_be_checked()
+    assert memory.recall(id).data["hits"][0]["value"] == "butterfly"
+
+
 def test_it_all_works_by_keyboard(facts, memory, page):
     def tab_to(target):
         for _ in range(30):

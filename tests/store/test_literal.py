@@ -69,6 +69,13 @@ def test_a_literal_candidate_is_counted_and_promoted_as_typed(memory):
     assert memory.promote(fact=RULE).data["value"] == RULE
 
 
+def test_an_import_names_what_it_masked_on_a_label_alone(root, home):
+    export = write(home / "export.json", f'[{{"id": "1", "memory": "{RULE}"}}]')
+    reply = cli("--memory-dir", root, "import", "mem0", export).stdout
+    assert "Masked on a label alone" in reply
+    assert "`literal: true`" in reply
+
+
 def test_an_error_quotes_literal_text_as_typed(memory):
     with pytest.raises(DshmemError, match=RULE):
         memory.note(RULE, retire=True, literal=True)

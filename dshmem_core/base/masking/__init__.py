@@ -17,7 +17,7 @@ __all__ = [
     "Secret",
     "find_secrets",
     "mask",
-    "mask_value",
+    "mask_repeats", "mask_value",
     "may_hold_secret",
 ]
 
@@ -26,6 +26,7 @@ MaskedBy = Literal["shape", "label"]
 
 LITERAL_ADVICE = "If it is no secret, `literal: true` (--literal) on a note stores it as typed."
 MASKED_NOTICE = f"A secret was masked as {MASK}; secrets are never stored or shown."
+MIN_REPEAT = 6  # characters; a shorter secret may stand in other text by chance
 MAX_ROUNDS = 8  # of masking; a text that still has secrets after these was built for it, and is masked whole
 
 
@@ -44,6 +45,15 @@ def mask_value(subject: str, value: str, *, literal: bool = False) -> str:
     if literal or not may_hold_secret(subject):
         return _mask("", value, literal=literal)
     return _mask(subject, value, literal=False)
+
+
+def mask_repeats(text: str, *, subject: str, value: str) -> str:
+    """`text`, such as a fact's note, with the secrets of that fact's value masked in it too, label or no label."""
+    for secret in _find(subject if may_hold_secret(subject) else "", value, literal=False):
+        typed = value[secret.start : secret.end]
+        if typed == value or (len(typed) >= MIN_REPEAT and not typed.isalpha()):  # "admin" may be an ordinary word too
+            text = text.replace(typed, MASK)
+    return text
 
 
 def _mask(subject: str, text: str, *, literal: bool) -> str:

@@ -53,7 +53,8 @@ HARMLESS = (
     ),
     Rule(
         "a keyword or a type",
-        r"""(?i: null | none | nil | undefined | true | false | yes | no | on | off | required | optional )
+        r"""(?i: null | none | nil | undefined | true | false | yes | no | on | off | required | optional
+                 | on_create )
             | (?: str | string | String | bytes | int | bool | boolean | number | text | TEXT | Any | any
               | Secret(?:Str|Bytes|String) | SecureString | Buffer | &str )
               (?:\[\]|\?)?
@@ -96,7 +97,7 @@ HARMLESS = (
     ),
     Rule("rules for a form's field", r"(?:required|nullable|string) (?:\|[\w:,]{1,30}){1,9}", "required|min:8"),
     Rule(
-        "how it is kept", r"\w{2,20}-(?:encoded|encrypted|protected|managed|generated|based) | on_create", "URL-encoded"
+        "how it is kept", r"\w{2,20}-(?:encoded|encrypted|protected|managed|generated|based)", "URL-encoded"
     ),
     Rule("a YAML alias", r"\*[a-z_-]{0,30}(?:password|pass|secret|token|key)", "*db_password"),
     Rule("a PowerShell command", r"(?:Read|Get|ConvertTo|New)-[A-Z][A-Za-z]{3,30}", "Read-Host"),

@@ -35,9 +35,8 @@ def find_after_labels(text: str, lowered: str) -> Iterator[Secret]:
             continue
         if not column.heading_end <= label.start < column.end and label.proof <= Proof.RANDOM:
             column = read_column(text, label) or column
-            if label.start < column.heading_end and column.secrets:
+            if label.start < column.heading_end:
                 yield from column.secrets
-                continue
         if _is_hopeless(text, label):
             continue
         slot = _slot_after(text, label)

@@ -269,7 +269,7 @@ LINKS = (
     ),
     Link(
         "side by side",
-        rf"""{_CLOSE} (?: ， | [ \t]{{1,20}} | (?:\r?\n){{1,2}}(?=\S{{1,200}}+(?:\r?\n|\Z))
+        rf"""{_CLOSE} (?: ， | [ \t]{{1,20}} | (?:\r?\n){{1,2}}(?=[^\s,;]{{1,200}}+(?:\r?\n|\Z))
                        | (?<=[^\x00-\x7f]) )""",
         "the password «Summer2024» works",
         proof=Proof.MIXED,
