@@ -7,6 +7,7 @@ value must be stored as typed.
 
 import argparse
 import json
+import re
 import string
 from pathlib import Path
 from random import Random
@@ -16,6 +17,7 @@ from dshmem_core import Memory
 
 PART = 4  # characters of a secret in a row that count as a leak
 WORDS = ("maple", "tiger", "orbit", "velvet", "cactus", "harbor", "pickle", "thunder", "walnut", "falcon", "meadow")
+STAMPS = r"mem-\d+-\d+|\d{4}-\d\d-\d\d(?:T[\d:.]+Z)?"  # ids and times, whose digits a secret may share by chance
 SYMBOLS = string.ascii_letters + string.digits + string.punctuation
 
 
@@ -38,7 +40,8 @@ def store(fact: str, value: str) -> tuple[str, str]:
     """The value that a new memory keeps for a note, and the text of the YAML files that it writes."""
     with TemporaryDirectory() as folder, Memory(folder) as memory:
         kept = memory.note(fact, value, scope="user").data["value"]
-        return kept, "\n".join(path.read_text(encoding="utf-8") for path in Path(folder).rglob("*.yaml"))
+        files = "\n".join(path.read_text(encoding="utf-8") for path in Path(folder).rglob("*.yaml"))
+        return kept, re.sub(STAMPS, "", files)
 
 
 def leaks(secret: str, stored: str, around: str) -> bool:

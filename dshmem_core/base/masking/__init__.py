@@ -17,7 +17,8 @@ __all__ = [
     "Secret",
     "find_secrets",
     "mask",
-    "mask_repeats", "mask_value",
+    "mask_repeats",
+    "mask_value",
     "may_hold_secret",
 ]
 

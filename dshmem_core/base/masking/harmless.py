@@ -96,9 +96,7 @@ HARMLESS = (
         "Hash::make($request->password)",
     ),
     Rule("rules for a form's field", r"(?:required|nullable|string) (?:\|[\w:,]{1,30}){1,9}", "required|min:8"),
-    Rule(
-        "how it is kept", r"\w{2,20}-(?:encoded|encrypted|protected|managed|generated|based)", "URL-encoded"
-    ),
+    Rule("how it is kept", r"\w{2,20}-(?:encoded|encrypted|protected|managed|generated|based)", "URL-encoded"),
     Rule("a YAML alias", r"\*[a-z_-]{0,30}(?:password|pass|secret|token|key)", "*db_password"),
     Rule("a PowerShell command", r"(?:Read|Get|ConvertTo|New)-[A-Z][A-Za-z]{3,30}", "Read-Host"),
     Rule("a route", r"(?:GET|POST|PUT|PATCH|DELETE)\ /\S{0,200}", "POST /auth/reset"),
