@@ -102,6 +102,7 @@ HARMLESS = (
     Rule("a route", r"(?:GET|POST|PUT|PATCH|DELETE)\ /\S{0,200}", "POST /auth/reset"),
     Rule("a package with its version", r"[a-z][\w-]{1,40} (?:[=>~]=|@\^?) \d{1,3}\.[\d.]{1,10}", "passlib==1.7.4"),
     Rule("a date", r"20\d\d (?: (?=\ ?年) | -[01]\d-[0-3]\d(?=\ ?[^\x00-\x7f，。]) )", "2026年"),
+    Rule("whose it is", r"[A-Z][A-Za-z]{1,15}['’]s", "Dana's"),
     Rule("somebody to ask", r"[\w.@-]{1,60}\ (?:has|knows|keeps|holds|owns)", "alice@example.org has"),
     Rule("a YAML tag", r"!(?:secret|vault|env|ENV|Ref|Sub|GetAtt|ImportValue|include)(?=\ )", "!vault |"),
     Rule("an encrypted value", r"ENC[\[(][^\n]{1,300}", "ENC[AES256_GCM,data:abc]"),
@@ -134,9 +135,10 @@ HARMLESS = (
     Rule(
         "a product or a standard",
         r"""(?i: 1password | bitwarden | vaultwarden | lastpass | keepass(?:xc?)? | dashlane | doppler | keychain
-               | cyberark | k8s | okta | auth0 | infisical | bcrypt | argon2(?:id|i|d)? | scrypt | pbkdf2[\w-]{0,20} | md5
+               | okta | auth0 | infisical | bcrypt | argon2(?:id|i|d)? | scrypt | pbkdf2[\w-]{0,20} | md5
                | (?:hmac-|scram-)?sha-?\d{1,3} | aes-?\d{3}(?:-[a-z]{3})? | rsa-?\d{4} | ed25519 | sm[234]
                | [hre]s(?:256|384|512) | base(?:32|64)(?:-encoded)? | utf-?8 | uuid(?:v?4)? | oauth2? | 2fa
+               | cyberark | k8s
                | wpa[23](?:-\w{3,10})? | (?:apache|[al]?gpl|bsd|mpl)-\d[\w.-]{0,12} )""",
         "Argon2id",
     ),

@@ -26,7 +26,9 @@ _READABLE = r"""
 """
 _NAME_IN_WORDS = r"[a-z]* (?: [A-Z][a-z]{2,} | [A-Z]{2,5} | V?\d+ ){0,8}+"  # createdAtEpoch2026
 _RUN = r"[a-z]+ | [A-Z][a-z]* | \d+"
-_DESCRIBING_WORD = r"\w{3,}(?: ous | ive | ful | less | ward | able | ible | dant | ['’]s ) | (?:per|non|self|auto)-\w+"
+_DESCRIBING_WORD = r"""
+    \w{4,} (?: ous | ive | less | able | ible | dant | rtant | ific | istic | eral | rary | ified | ized | ised | ated )
+    | (?:per|non|self|auto)-\w+"""
 _PLAIN_WORD = r"[A-Za-z][a-z]* (?: ['’-][a-z]+ )* | [A-Z]+"
 
 
@@ -87,8 +89,10 @@ def is_statement(phrase: list[str], *, is_prose: bool) -> bool:
         return len(lowered) <= 3 or not (words.DESCRIPTIONS | words.OPENERS).isdisjoint(lowered)
     if len(lowered) > 2 and lowered[-1] == "it" and lowered[-2].endswith("s"):
         return True  # "Dana in IT manages it"
-    if compiled(_DESCRIBING_WORD).fullmatch(first) and len(head) < 3 and ("-" in first or len(lowered) > 1):
-        return True  # "redundant with passkeys", "per-tenant"
+    if len(head) < 3 and phrase[0].islower() and any(map(compiled(_DESCRIBING_WORD).fullmatch, head)):
+        return True  # "redundant with passkeys", "tenant specific"
+    if len(lowered) > 3 and phrase[0].istitle() and phrase[1].islower() and phrase[1].endswith("s"):
+        return True  # "Redis runs without one"
     if len(lowered) == 3 and lowered[1] == "the":
         return True  # "prefer the latter"
     if len(lowered) > 2 and lowered[1] in words.PREPOSITIONS:

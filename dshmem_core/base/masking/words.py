@@ -59,26 +59,28 @@ ORDINARY_KEYS = _words("primary jira project issue dict map json yaml config reg
 
 # A phrase that starts with one of these is a sentence: "password: ask Alice", "the password is not in git".
 OPENERS = _words("""
-    about above across after against all allow almost already also always among and any anything anywhere are as ask
-    at at-rest avoid back be been before behind being below beneath beside between both built but by call can can't
-    cannot check choose chosen click comes comply contact copy could create currently define do does doesn't don't
-    down during each either else elsewhere email ensure enter every everyone everywhere expire far fetch find fix
-    follow for force from generate get gets given go goes had has have he held here hidden how i if ignore in inside
-    instead into is isn't it it's its just keep kept known leave left less like lives look made match may maybe meet
-    might mine more most mostly move much must n/a near need needs neither never next no nobody nobody's nor not
-    nothing now nowhere obtain of often on one only open or ours out over pass per perhaps pick ping please prefer
-    prevent provide put quite rather reach read refer regain replace request restore retrieve run same satisfy see
-    seldom send sent set shall she should shown so somebody someone someone's something sometimes somewhere soon
-    specify still store such supply taken talk tbd tell that theirs there these they this those through to todo too
-    trim try two type under underneath unless unlike unlock until up use uses using usually validate verify very via
-    was we were what whatever when where which whichever who whoever whose why will with within without would written
-    yet you yours
+    about above accepts across after against all allow allows almost already also always among and any anything
+    anywhere applies are as ask at at-rest avoid back be been before behind being belongs below beneath beside
+    between both bought brought built but by call can can't cannot caught changes check choose chosen click comes
+    comply contact contains copy could create currently cut dealt define depends differs do does doesn't don't down
+    during each either else elsewhere email ensure enter every everyone everywhere exists expire expires far fed
+    fetch find fix follow for force found from gave generate get gets given go goes grab had has have he held here
+    hidden how i if ignore in includes inside instead into is isn't it it's its just keep kept known leave left less
+    lies like lives look made match matches may maybe means meet might mine more most mostly move much must n/a near
+    need needs neither never next no nobody nobody's nor not nothing now nowhere obtain of often omit on one only
+    open or ours out over paid pass per perhaps pick ping please prefer prevent provide put quite rather reach read
+    refer regain replace request requires resets restore retrieve run said same satisfy says see seldom send sent set
+    shall she should shown sits skip so sold somebody someone someone's something sometimes somewhere soon specify
+    spoken spread stays still store stuck such supply supports taken takes talk tbd tell that theirs there these they
+    this those thought through to todo told too took trim try two type under underneath understood unless unlike
+    unlock until up use uses using usually validate verify very via was we were what whatever when where which
+    whichever who whoever whose why will with withheld within without won't works worth would written yet you yours
 """)
 ARTICLES = _words("a an the my your our their his her some")
 # A phrase with one of these for its second word is a sentence too.
 PREPOSITIONS = _words("""
-    across against along among behind between during inside into of outside per than through to underneath within
-    without
+    across against along among away behind between during inside into of off out outside over per than through to
+    underneath within without
 """)
 GRAMMAR = ARTICLES | _words("are can does each every had has have its not them these this will")
 # In a sentence, a secret of several words ends before one of these: "the password is blue horse for staging".
@@ -89,26 +91,29 @@ CONNECTIVES = _words("""
 
 # A phrase with one of these in it names a place or describes the secret.
 DESCRIPTIONS = TOPICS | _words("""
-    1password 2fa absent admin alone alphanumeric annually apollo argon2 argument auto-generated available aws azure
-    bad base64 bcrypt better bits bitwarden blank broken bytes case-insensitive case-sensitive changed character
-    characters chars ci cleartext complex compromised confidential config configurable configuration confluence
-    consistent console constant correct credential credentials critical crucial cyberark daily dashboard dashlane
-    database days default delinea denied devops different digits done doppler drawer drawn due dynamic easy empty
-    encoded encrypted enough enpass envelope environment essential expired exposed failing fails false fine forgotten
-    free fridge gcp generated generic github gitlab global gone good gopass handles hard has hashed head helpdesk hex
-    him holds hours identical immutable important incorrect infisical injected insecure instance internal invalid
-    irrelevant k8s keepass keepassxc keeper keeps key keychain keyring keys kms knows kubernetes lastpass ldap leaked
-    legacy letters loaded local locked login long long-lived lost lowercase managed manages mandatory masked md5 me
-    memorised memorized mfa minutes missing monthly months nacos necessary needed new none nordpass notebook notion
-    null nullable numeric oauth object obsolete ok okay okta old omitted one-time ops optional outdated output
-    overdue overkill overwritten paper passbolt passphrase password passwords pbkdf2 per-user permanent personal
-    plaintext portal present printed private proton provided psono public qr quarterly random read-only readme ready
-    redacted redundant removed responsibility revoked right roboform rotated rotates runbook safe salted saml saved
-    scrypt seconds secret secrets secure self-service sensitive separate server settings shared short short-lived
-    signal simple single-use slack sops spelt split ssm sso stale standard static sticker sticky stolen str string
-    strong sufficient supplied symbols team temporary text them thrown token tokens totp trivial true unavailable
-    unchanged unique unknown unrelated unset unused uppercase us used useless user username users usual valid value
-    vault visible weak weekly weeks whiteboard wiki words working works worthless write-only wrong yearly years yes
+    1password 2fa absent admin alone alphanumeric annually apollo argon2 argument ascii auto-generated available aws
+    azure bad base64 bcrypt better bits bitwarden blank broken bytes case-insensitive case-sensitive changed
+    character characters chars ci cleartext common complex complicated compromised confidential config configurable
+    configuration confluence consistent console constant correct credential credentials critical crucial cyberark
+    daily dashboard dashlane database days default delinea denied devops different digits done doppler drawer drawn
+    due dummy dynamic easy elsewhere empty encoded encrypted enforced enough enpass envelope environment essential
+    expired exposed failing fails fake false fine fixed forbidden forgotten free fridge gcp generated generic github
+    gitlab global gone good gopass guessable handles hard has hashed head helpdesk hex him holds hours identical
+    immutable important inactive incorrect infisical injected insecure instance internal invalid irrelevant k8s
+    keepass keepassxc keeper keeps key keychain keyring keys kms knows kubernetes lastpass ldap leaked legacy letters
+    loaded local locked login long long-lived lost lowercase managed manages mandatory masked md5 me memorised
+    memorized mfa minutes missing monthly months nacos necessary needed new none nordpass normal notebook notion null
+    nullable numeric oauth object obsolete ok okay okta old omitted one-time ops optional outdated output overdue
+    overkill overwritten paper passbolt passphrase password passwords pbkdf2 pending per-user permanent personal
+    plain plaintext portal present printed private proton provided psono public qr quarterly random rare read-only
+    readme ready real redacted redundant regular removed responsibility revoked right roboform rotated rotates
+    runbook safe salted saml saved scrypt seconds secret secrets secure self-service sensitive separate server
+    settings shared short short-lived short-term signal similar simple single-use slack sops spelt split ssm sso
+    stable stale standard static sticker sticky stolen str string strong stupid sufficient supplied symbols team
+    temporary terrible text them thrown token tokens totp trivial true typical unavailable unchanged unclear unicode
+    unique unknown unlimited unrelated unsafe unset unsure unused unusual uppercase us used useless user username
+    users usual valid value variable vault visible weak weekly weeks whiteboard wiki words working works worthless
+    write-only wrong yearly years yes
 """)
 # These describe a secret when they stand alone, yet are common in passphrases.
 WEAK_DESCRIPTIONS = _words(
