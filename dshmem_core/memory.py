@@ -20,6 +20,7 @@ from dshmem_core.runtime.runtime import CallContext, HostOptions, Runtime, Runti
 from dshmem_core.runtime.session_projects import SessionPlaces, live_project, record_live
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.view import View
+from dshmem_core.tools import keeping_out
 from dshmem_core.tools.auto_recall import auto_recall
 from dshmem_core.tools.candidates import candidate, list_pending, promote, reject
 from dshmem_core.tools.guide import GUIDE
@@ -180,6 +181,11 @@ class Memory:
         """The name of the session's project, or else of the one that `cwd` is in."""
         return self._context().project.name or None
 
+    @property
+    def is_kept_out(self) -> bool:
+        """Whether nothing may be stored from here, since the session is private or the place is excluded."""
+        return bool(keeping_out.notice(self._context()))
+
     # What a host gives its model
 
     @property
@@ -205,13 +211,19 @@ class Memory:
         if isinstance(name, str) and name in BUILT_IN:
             return self._run(BUILT_IN[name], arguments)
         with _masking_errors():
-            return call_plugin_tool(self._runtime(), self.view(), name, arguments)
+            return call_plugin_tool(self._context(), self.view(), name, arguments)
 
     def _run(self, tool: Tool, arguments: object) -> Result:
         literal = isinstance(arguments, Mapping) and arguments.get("literal") is True
         with _masking_errors(literal=literal):
-            result = tool.function(self._context(), **tool.check(arguments))
+            context = self._context()
+            is_storing = tool.name in BUILT_IN and not tool.traits.read_only
+            if is_storing:
+                keeping_out.refuse_writing(context)
+            result = tool.function(context, **tool.check(arguments))
         assert isinstance(result, Result)
+        if is_storing:
+            keeping_out.record_write(context, result)
         return result._replace(text=printable(result.text))
 
     def snapshot(self, *, wait: bool = True, new_session: bool = False) -> str:
@@ -227,10 +239,17 @@ class Memory:
             return wrap_block(f"The memory is unavailable. {one_line(mask(describe(error)))}")
 
     def auto_recall(self, message: str) -> str:
-        """Up to three facts that bear on a user's message and are not in the snapshot; else "". It never raises."""
+        """Up to three facts that bear on a user's message and are not in the snapshot; else "". It never raises.
+
+        A message with #nomem makes the session private, and gets a line that says so.
+        """
         try:
             self._record_session()
-            return auto_recall(self._context(), self._shared.session_states, message)
+            context = self._context()
+            notice = keeping_out.hear_prompt(context, message)
+            if notice:
+                return wrap_block(notice)
+            return auto_recall(context, self._shared.session_states, message)
         except Exception as error:
             log_failure("Auto-recall", error)
             return ""
@@ -271,7 +290,8 @@ class Memory:
         """Whether `daily_time` has passed since the last nightly run, and a session has something new."""
         from dshmem_core.organize.schedule import has_work
 
-        return has_work(self._context())
+        context = self._context()
+        return has_work(context) and not keeping_out.notice(context)
 
     def organize_if_due(self) -> Result | None:
         """The nightly run, and a sync if that is set up; None if tonight's has been tried already, by any process."""

@@ -52,6 +52,10 @@ class Session(NamedTuple):
     """What part of the log could not be read, if any."""
     remote: str = ""
     """The URL of the git remote of the session's first folder, if the log says. It outlasts that folder."""
+    also_typed: Sequence[str] = ()
+    """What the person typed that `messages` leaves out, as a fork leaves out its parent's. #nomem counts there too."""
+    also_visited: Sequence[str] = ()
+    """Folders that the agent entered and that no message has as its `cwd`. The setting `exclude` counts there too."""
 
 
 class Finding(NamedTuple):
@@ -71,6 +75,9 @@ class Host(Protocol):
 
     A host that is read by default may have the method `uses_memory(settings)`. While that returns False, the host is
     read only if `hosts` names it or it is the caller.
+
+    With the optional method `first_folder(log)`, which reads only the start of a log, a session that started in an
+    excluded place is never passed to `read`.
     """
 
     def logs(self, settings: Settings) -> Iterable[Log]:

@@ -101,3 +101,6 @@ class Settings(NamedTuple):
 
     observers: tuple[Choice, ...] = ()
     """The observers that are told of each change."""
+
+    exclude: tuple[str, ...] = ()
+    """Projects and folders, with globs, whose sessions are not read and in which nothing is stored."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from dshmem_core.admin.private_findings import learnt_from_private_sessions
 from dshmem_core.admin.projects import stranded_facts
 from dshmem_core.base.errors import DshmemError
 from dshmem_core.base.masking import mask
@@ -29,7 +30,17 @@ ERASE_IT = "holds a secret. It is masked when shown; erase it."
 
 def doctor(runtime: Runtime) -> Result:
     """A line for each finding. `ok` is false if any is a problem."""
-    checks = (_folders, _records, _other_files, stranded_facts, _plugins, _model, _sync, _last_run)
+    checks = (
+        _folders,
+        _records,
+        _other_files,
+        learnt_from_private_sessions,
+        stranded_facts,
+        _plugins,
+        _model,
+        _sync,
+        _last_run,
+    )
     findings: list[Finding] = []
     for check in checks:
         literal = check is _records  # what the index holds is masked already, unless it is meant to be shown as typed

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
+from functools import cache
 from pathlib import Path
 
 from dshmem_core.base import replies
@@ -77,6 +78,7 @@ class _Import:
     def __init__(self, runtime: Runtime, transaction: Transaction) -> None:
         self._clock = runtime.clock
         self._memory_dir = runtime.settings.memory_dir
+        self._is_excluded = cache(runtime.privacy.is_excluded)
         self._transaction = transaction
         self._projects: dict[str, Project] = {}
         self._outcomes: Counter[_Outcome] = Counter()
@@ -96,6 +98,8 @@ class _Import:
     def add(self, item: Imported) -> None:
         """Store what is new in a fact. Raises InputError if it cannot be stored."""
         project = self._project(item.project)
+        if self._is_excluded(item.project if os.path.isabs(item.project) else "", project):
+            raise InputError("the setting `exclude` covers its project.")
         now = self._clock.now()
         typed = _checked_fact(item, self._clock, now)
         fact = masked(typed)

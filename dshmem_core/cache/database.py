@@ -84,6 +84,10 @@ class Database:
         assert self._connection
         return self._connection
 
+    @property
+    def has_file(self) -> bool:
+        return os.path.exists(self._path)
+
     def run(self, job: Callable[[], T]) -> T:
         """Do `job`. If the cache fails it, do it again on a new file; if that fails too, in memory from then on."""
         for try_disk_again in (True, False):

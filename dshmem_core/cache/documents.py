@@ -94,6 +94,10 @@ class Documents:
         rows = self._database.sql.execute("SELECT position, n, id, checksum FROM docs WHERE file = ?", (file,))
         return sorted(map(Place._make, rows))
 
+    def files(self) -> list[str]:
+        """The files that have any document."""
+        return [file for (file,) in self._database.sql.execute("SELECT DISTINCT file FROM docs")]
+
     def with_key(self, key: str) -> list[Stored]:
         return self._stored("docs WHERE key = ? AND key > ''", key)  # the second test lets SQLite use its index
 

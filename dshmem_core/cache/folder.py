@@ -48,6 +48,14 @@ class CacheFolder:
             (self.path / name).mkdir(0o700, parents=True, exist_ok=True)
         return self.path / name
 
+    def erase(self, pattern: str, *, keep: str = "") -> None:
+        """Remove the files that match a glob, except those whose names start with `keep`."""
+        with suppress(OSError):
+            for path in self.path.glob(pattern):
+                if not (keep and path.name.startswith(keep)):
+                    with suppress(OSError):
+                        path.unlink()
+
 
 def _remove_if_orphaned(folder: Path) -> None:
     if re.fullmatch("[0-9a-f]{16}", folder.name):

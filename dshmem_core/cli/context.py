@@ -81,14 +81,15 @@ class Opener:
 
 
 def _seen_from_here(memory: Memory) -> Memory:
-    """A shell wanders through many folders, so only a repository counts as its project."""
+    """A shell wanders through many folders, so only a repository counts as its project, or an excluded place."""
     try:
         here = os.getcwd()
         is_repository = find_project(here, memory.settings.memory_dir).is_repository
     except (FileNotFoundError, SettingsError):
         # The folder was removed; or the memory is lenient, and its calls will say what is wrong.
         return memory
-    return memory.view(cwd=here) if is_repository else memory
+    there = memory.view(cwd=here)
+    return there if is_repository or there.is_kept_out else memory
 
 
 def _first_failure(result: Result) -> str:

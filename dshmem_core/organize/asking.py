@@ -26,6 +26,9 @@ def work_through(run: Run, queues: list[SessionQueue]) -> list[SessionQueue]:
     total = _count_chunks(queues)
     failed_calls = 0
     while queues and run.report.requests < max_requests and failed_calls < MAX_FAILED_CALLS:
+        queues = [queue for queue in queues if not run.runtime.privacy.is_private(queue.key)]  # a run takes minutes
+        if not queues:
+            break
         progress("Organizing", total - _count_chunks(queues), total)
         batch = take_batch(queues, MAX_EXCERPT_BYTES)
         queues = [queue for queue in queues if queue.chunks]

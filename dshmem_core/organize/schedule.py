@@ -96,4 +96,5 @@ def has_work(context: CallContext) -> bool:
             continue
         if may_send(runtime, log) and not is_idle(runtime, log) and not ledger.is_fully_read(log):
             waiting.append(log)
-    return runtime.sessions.any_seen_by(waiting, callers)
+    let_in = [log for log in waiting if not runtime.privacy.why_kept_out(log)]
+    return runtime.sessions.any_seen_by(let_in, callers)

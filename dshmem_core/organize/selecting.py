@@ -11,6 +11,7 @@ from dshmem_core.organize.ledger import Ledger, ReadCursor, editing_ledger, read
 from dshmem_core.organize.model import model_name
 from dshmem_core.organize.report import FailedSession, SkippedSession, recent_runs
 from dshmem_core.organize.state import Run
+from dshmem_core.runtime.privacy import EXCLUDED
 from dshmem_core.runtime.sessions import SessionLog
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.transaction import Transaction
@@ -43,6 +44,9 @@ def select_sessions(run: Run) -> list[SessionQueue]:
         is_seen = runtime.sessions.is_seen_by(log, run.audience)
         if is_seen:
             run.shown_sessions.add(log.key)
+        if runtime.privacy.why_kept_out(log) == EXCLUDED:  # its cursor stays, since the setting may change
+            _report_skip(run, log, EXCLUDED)
+            continue
         if caller_answers and is_seen is False:
             run.sessions_withheld += 1
             continue

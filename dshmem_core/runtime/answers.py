@@ -113,6 +113,7 @@ MODEL_METHODS = {
 HOST_METHODS = {
     "logs": Method(_many(_checked_by_caller, "Log records")),
     "read": Method(_checked_by_caller),
+    "first_folder": Method(_one(str, "text"), is_optional=True),
     "uses_memory": Method(_one(bool, "True or False"), is_optional=True),
     "install": Method(_lines, is_optional=True),
     "uninstall": Method(_lines, is_optional=True),

@@ -15,6 +15,7 @@ from dshmem_core.base.projects import Project
 from dshmem_core.cache.folder import CacheContext, CacheFolder, Progress
 from dshmem_core.runtime.loading import MAX_REASON, LoadedPlugins
 from dshmem_core.runtime.plugin_context import OfferContext
+from dshmem_core.runtime.privacy import Privacy
 from dshmem_core.runtime.registry import EXTENSION_POINTS, HOST, ExtensionPoint, Plugins, plugin_errors
 from dshmem_core.runtime.seen_sessions import SeenSessions
 from dshmem_core.runtime.settings import CONFIG, outer_settings, resolve_settings
@@ -71,6 +72,9 @@ class Runtime:
         self.cache = CacheContext(cache_folder, host_options.progress)
         self.plugins = Plugins(loaded, partial(OfferContext, self.settings, self.clock, cache_folder))
         self.seen_sessions = SeenSessions(settings.memory_dir)
+        self.privacy = Privacy(self.settings, self.seen_sessions, self.cache)
+        if settings.exclude:
+            self.privacy.erase_other_indexes()
         on_commit = self.observers.notify if settings.observers else None
         self.store = Store(settings.memory_dir, self.cache, self.clock, on_commit)
 
@@ -80,7 +84,9 @@ class Runtime:
     def sessions(self) -> "Sessions":
         from dshmem_core.runtime.sessions import Sessions
 
-        return Sessions(self.settings, self.hosts_read, self.plugins, self.clock, self.cache, self.seen_sessions)
+        return Sessions(
+            self.settings, self.hosts_read, self.plugins, self.clock, self.cache, self.seen_sessions, self.privacy
+        )
 
     @cached_property
     def observers(self) -> "Observers":

@@ -1,4 +1,4 @@
-"""The lasting record of the sessions that this machine has seen: where each one worked, and which are private.
+"""The lasting record of the sessions that this machine has seen: where they worked and wrote, and which are private.
 
 It is in the memory directory, since it cannot be made again, and is never synced. A hook consults it for every prompt,
 so it takes no lock and a look-up reads one small file: a session's id picks one of 256 files of JSON lines, to which
@@ -6,6 +6,9 @@ writers append. A file that is full loses its older half.
 """
 
 import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -17,6 +20,10 @@ from dshmem_core.store.layout import SEEN_FOLDER
 
 MAX_FILE_BYTES = 64_000  # about 350 lines, so that the latest 40,000 sessions or more are known
 _PRIVATE_SUFFIX = ".private"
+_PROMPTED_SUFFIX = ".prompted"
+_PROMPTED_SECONDS = 86_400  # after which a prompt says nothing of who is calling
+_WRITTEN = "written"
+MAX_WRITTEN_BYTES = 1_000_000  # about 12,000 writes
 
 
 class Place(msgspec.Struct, frozen=True, array_like=True):
@@ -61,13 +68,8 @@ class SeenSessions:
     def add_place(self, session_id: str, place: Place) -> None:
         """Record a place. If that cannot be done, as in a read-only memory, the failure is only logged."""
         key = _key(session_id)
-        path = self._file(key)
         try:
-            # The newline comes first, so that a line which a crash cut off does not spoil the next.
-            size = self._append(path, f"\n{key} ".encode() + msgspec.json.encode(place))
-            if size > MAX_FILE_BYTES:
-                newer_half = path.read_bytes()[-MAX_FILE_BYTES // 2 :]
-                replace_file(path, newer_half)
+            self._add_line(self._file(key), f"{key} ".encode() + msgspec.json.encode(place), MAX_FILE_BYTES)
         except (OSError, UnicodeEncodeError) as error:
             log_failure("Recording a session's project", error)
 
@@ -77,6 +79,56 @@ class SeenSessions:
     def mark_private(self, session_id: str) -> None:
         """Record for good that a session is private. Raises OSError."""
         self._append(self._private_marker(session_id), b"")
+
+    def private_test(self) -> Callable[[str], bool]:
+        """Return `is_private` as of now, which looks at no further file."""
+        try:
+            markers = {name for name in os.listdir(self._folder) if name.endswith(_PRIVATE_SUFFIX)}
+        except OSError:
+            markers = set()
+        return lambda session_id: bool(markers) and _key(session_id) + _PRIVATE_SUFFIX in markers
+
+    def last_prompted(self, host: str, project: str) -> str:
+        """Return the id of the host's session in which the person typed last in this project; "" if none is known."""
+        path = self._prompted_file(host, project)
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime < _PROMPTED_SECONDS:
+                return path.read_bytes().decode(errors="replace")
+        return ""
+
+    def set_prompted(self, host: str, project: str, session_id: str) -> None:
+        path = self._prompted_file(host, project)
+        try:
+            if self.last_prompted(host, project) == session_id:
+                path.touch()
+            else:
+                path.unlink(missing_ok=True)
+                self._append(path, session_id.encode(errors="replace"))
+        except OSError as error:
+            log_failure("Recording a prompt's session", error)
+
+    def written(self) -> Iterator[tuple[str, str]]:
+        """Yield a session's id and a record's id for each of the latest writes that a tool made in a session."""
+        with suppress(OSError):
+            for line in (self._folder / _WRITTEN).read_bytes().splitlines():
+                with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                    yield msgspec.json.decode(line, type=tuple[str, str])
+
+    def add_written(self, session_id: str, record_id: str) -> None:
+        try:
+            line = msgspec.json.encode((session_id, record_id))
+            self._add_line(self._folder / _WRITTEN, line, MAX_WRITTEN_BYTES)
+        except (OSError, UnicodeEncodeError) as error:
+            log_failure("Recording a session's write", error)
+
+    def _add_line(self, path: Path, line: bytes, max_bytes: int) -> None:
+        # The newline comes first, so that a line which a crash cut off does not spoil the next.
+        if self._append(path, b"\n" + line) > max_bytes:
+            newer_half = path.read_bytes()[-max_bytes // 2 :]
+            replace_file(path, newer_half)
+
+    def _prompted_file(self, host: str, project: str) -> Path:
+        return self._folder / (_key(f"{host} {project}") + _PROMPTED_SUFFIX)
 
     def _file(self, key: str) -> Path:
         return self._folder / key[:2]

@@ -11,6 +11,7 @@ from dshmem_core.base.text import drop_surrogates, strip_blocks
 from dshmem_core.cache.corpus import IndexCorpus
 from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.pool import Pool
+from dshmem_core.runtime.privacy import Privacy
 from dshmem_core.runtime.registry import HOST, Plugins, plugin_errors
 from dshmem_core.runtime.seen_sessions import SeenSessions
 from dshmem_core.runtime.session_logs import SessionLog, list_logs
@@ -55,14 +56,16 @@ class Sessions:
         clock: Clock,
         cache: CacheContext,
         seen: SeenSessions,
+        privacy: Privacy,
     ) -> None:
         self._settings = settings
         self._hosts = hosts
         self._seen = seen
+        self._privacy = privacy
         self._plugins = plugins
         self._clock = clock
         self._endings: dict[str, _Ending] = {}
-        self._indexes = Pool(lambda: MessageIndex(cache, clock))
+        self._indexes = Pool(lambda: MessageIndex(cache, privacy.index_name, clock))
 
     def logs(self, warnings: list[str]) -> list[SessionLog]:
         """Return the logs of every host, last written first. A host that fails adds to `warnings`."""
@@ -86,7 +89,7 @@ class Sessions:
         A damaged log gives a session that has only a warning. With `record`, a session that is new to us keeps the
         project that it is given now.
         """
-        session = self._dialogue(log)
+        session = self._dialogue(log, record)
         return PastSession(session.messages, session.skip, session.warning, self._projects(log, session, record))
 
     def places(self, log: SessionLog) -> SessionPlaces:
@@ -123,13 +126,13 @@ class Sessions:
             return True
         return False if places.is_settled else None
 
-    def _dialogue(self, log: SessionLog) -> Session:
+    def _dialogue(self, log: SessionLog, record: bool) -> Session:
         if log.log.id == self._settings.organizer_session:
             return Session(skip="the organizer's own session")
         try:
             if log.file_size > MAX_FILE:
                 raise DamagedError(TOO_LARGE)
-            session = log.reader.read(log.log)
+            session = self._privacy.read(log, record=record)
             messages = [] if session.skip else self._cleaned(session, log)
             remote = drop_surrogates(session.remote)
         except (Exception, SystemExit) as error:
@@ -159,11 +162,13 @@ class Sessions:
         """Return the date on which the audience's latest session other than `current` ended; empty if none is known."""
         latest = ""
         looks_left = MAX_LOGS_OPENED
-        for log in self.logs([]):
+        logs = self.logs([])
+        self._look_for_tag(logs, current)
+        for log in logs:
             if log.modified <= latest:
                 break
             is_seen = self.is_seen_by(log, audience)
-            if log.log.id == current or is_seen is False:
+            if log.log.id == current or is_seen is False or self._privacy.why_kept_out(log):
                 continue
             if looks_left and log.file_size <= MAX_BYTES_OPENED:
                 looks_left -= 1
@@ -173,6 +178,12 @@ class Sessions:
             elif is_seen and (looks_left or not latest):
                 latest = log.modified
         return self._clock.day(latest) if latest else ""
+
+    def _look_for_tag(self, logs: Sequence[SessionLog], current: str) -> None:
+        """Read the log that a session starts with, since a fork or a resumed copy may carry #nomem."""
+        for log in logs:
+            if log.log.id == current and log.file_size <= MAX_BYTES_OPENED:
+                self._ending(log)
 
     def any_seen_by(self, logs: Sequence[SessionLog], audience: Audience) -> bool:
         """Whether one of these sessions is for the audience. Of those that are new to us, only a few are opened."""
@@ -198,7 +209,8 @@ class Sessions:
         self, job: Callable[[IndexCorpus[PastMessage]], T], audience: Audience, current: str, warnings: list[str]
     ) -> T:
         """Return what `job` makes of the messages that the audience may see, without those of session `current`."""
-        logs = {log.key: log for log in self.logs(warnings)}
+        logs = {log.key: log for log in self._privacy.without_private(self.logs(warnings))}
+        self._privacy.erase_other_indexes()
         with self._indexes.borrow() as index:
             return index.search(
                 job,

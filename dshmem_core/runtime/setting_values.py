@@ -17,6 +17,8 @@ from hookspecs.settings import Settings
 def setting_value(name: str, value: object) -> Any:
     """`value` as the setting `name` holds it. Raises Invalid."""
     declared = Declaration.of(Settings.__annotations__[name])
+    if name == "exclude" and isinstance(value, str) and not value.lstrip().startswith("["):
+        value = re.findall(r"[^\s,][^,\n]*", value)  # not cut at spaces as other lists are, since folders have those
     return convert_declared(_spelt_out(value, declared), declared, from_text=True)
 
 

@@ -13,6 +13,7 @@ BY_LABEL = "by label"  # and only a label gave it away, so `literal` would show 
 
 PROJECT = "project:"
 TAG = "tag:"
+REF = "ref:"
 DAY = DAY_LABEL
 
 
@@ -29,4 +30,4 @@ def day(date: str) -> str:
 
 
 def ref(message: str) -> str:
-    return f"ref:{message}"
+    return REF + message

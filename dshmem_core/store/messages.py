@@ -1,6 +1,7 @@
 """The index of past sessions' messages. It lives in the cache alone: the hosts' own logs are what it is true to."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import closing
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -10,7 +11,7 @@ from dshmem_core.base.dates import Clock
 from dshmem_core.base.text import fold
 from dshmem_core.cache.corpus import DAY_LABEL, SESSION_LABEL, IndexCorpus
 from dshmem_core.cache.database import Database
-from dshmem_core.cache.documents import Content, Entry
+from dshmem_core.cache.documents import Content, Documents, Entry
 from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.index import Index
 from hookspecs.hosts import Message
@@ -68,13 +69,29 @@ def _unpack(content: Content) -> tuple[PastMessage, Document]:
     return past, document
 
 
+def may_be_indexed(cache: CacheContext, name: str, session: str, *, on_any_host: bool = False) -> bool:
+    """False if the index of this name is there, and has no message of a session, given by its key or else its id."""
+    database = Database(cache.folder, name, _SHAPE)
+    if not database.has_file:
+        return True  # an earlier release's may be
+    documents = Documents(database)
+
+    def look() -> bool:
+        if documents.places(session):
+            return True
+        return on_any_host and any(key.partition(":")[2] == session for key in documents.files())
+
+    with closing(database):
+        return database.run(look)
+
+
 class MessageIndex:
     """One thread's handle on the index of messages."""
 
-    def __init__(self, cache: CacheContext, clock: Clock) -> None:
+    def __init__(self, cache: CacheContext, name: str, clock: Clock) -> None:
         self._cache = cache
         self._clock = clock
-        self._index = Index(Database(cache.folder, "messages", _SHAPE), _IndexedSession)
+        self._index = Index(Database(cache.folder, name, _SHAPE), _IndexedSession)
 
     def close(self) -> None:
         self._index.database.close()

@@ -154,6 +154,10 @@ class View:
 
     # For `doctor` and the web page
 
+    def cited_refs(self) -> list[str]:
+        """The refs that records have as their evidence, and perhaps some that they once had."""
+        return [label.removeprefix(labels.REF) for label in self._index.labels(labels.REF)]
+
     def with_secrets(self, count: int) -> list[Row[Fact] | Row[Candidate]]:
         """The newest records in whose files a secret stands unmasked."""
         numbers = self._index.newest(self._index.labelled(labels.SECRET), count)

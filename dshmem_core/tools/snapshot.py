@@ -13,6 +13,7 @@ from dshmem_core.runtime.session_projects import Audience
 from dshmem_core.store.brief import BRIEF
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.view import View
+from dshmem_core.tools.keeping_out import notice
 from dshmem_core.tools.session_state import Baseline, Handed, SessionStates, ShownFact, publish_baseline
 from dshmem_core.tools.snapshot_facts import choose_facts, current_values
 from dshmem_core.tools.snapshot_text import Composed, compose
@@ -115,7 +116,7 @@ def _version(context: CallContext, view: View) -> object:
     brief_file = context.runtime.store.disk.signature(BRIEF)
     if brief_file and not is_settled(brief_file):
         return None
-    return context.runtime.settings, view.version, brief_file
+    return context.runtime.settings, view.version, brief_file, notice(context)
 
 
 def _first_snapshot(context: CallContext, view: View, last_session: str, footer: str = "") -> _Snapshot:

@@ -8,6 +8,7 @@ from dshmem_core.base.masking import mask
 from dshmem_core.base.text import drop_surrogates, escape_tags, fit_lines, one_line, size, wrap_block
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.brief import read_brief
+from dshmem_core.tools.keeping_out import notice
 from dshmem_core.tools.session_state import Baseline
 from hookspecs.brief import Briefing, BriefRenderer
 from hookspecs.facts import Fact
@@ -58,7 +59,7 @@ def compose(
     )
 
     warnings = [*warnings, problem] if problem else list(warnings)
-    last_lines = [footer] if footer else []
+    last_lines = [line for line in (footer, notice(context)) if line]
     last_lines += [f"Warning: {one_line(warning, _WARNING_BYTES)}" for warning in warnings[:_MAX_WARNINGS]]
     ending = "".join(f"\n{line}" for line in last_lines)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 from dshmem_core.base.errors import InputError, StoreError
 from dshmem_core.base.replies import REPLY_BYTES, plural, reply, within_budget
 from dshmem_core.base.text import fold, one_line, split_terms
+from dshmem_core.runtime.privacy import EXCLUDED, PRIVATE
 from dshmem_core.runtime.registry import RECALL
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.runtime.session_projects import Audience
@@ -108,6 +109,8 @@ def _open(context: CallContext, ref: str, limit: int, all_projects: bool) -> Res
     audience = Audience.for_search(context.project, all_projects=all_projects)
     scope = Scope.for_search(context.project, all_projects=all_projects)
     messages = _messages_of(context, key, audience, warnings)
+    if messages is None or context.runtime.privacy.is_private(key):
+        return reply(["That session is private or excluded, so it is not opened."], {"messages": []})
     quotes = context.runtime.store.read(lambda view: _stored_quotes(view, scope, ref))
 
     centre = _position_of(messages, int(seq), quotes)
@@ -127,11 +130,14 @@ def _open(context: CallContext, ref: str, limit: int, all_projects: bool) -> Res
     return reply(lines, {"messages": [one.data() for one in nearest]}, warnings)
 
 
-def _messages_of(context: CallContext, key: str, audience: Audience, warnings: list[str]) -> Sequence[Message]:
+def _messages_of(context: CallContext, key: str, audience: Audience, warnings: list[str]) -> Sequence[Message] | None:
+    """The messages of a session that the audience may see; None if the session is kept out."""
     sessions = context.runtime.sessions
     for log in sessions.logs(warnings):
         if log.key == key:
             session = sessions.read(log)
+            if session.skip in (PRIVATE, EXCLUDED):
+                return None
             if session.warning and audience.sees_any(session.projects.values()):
                 warnings.append(session.warning)
             return [message for message in session.messages if audience.sees(session.projects[message.cwd])]

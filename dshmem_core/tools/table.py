@@ -13,8 +13,9 @@ from dshmem_core.base.log import log_failure
 from dshmem_core.base.printable import printable
 from dshmem_core.base.text import drop_surrogates
 from dshmem_core.runtime.registry import TOOL, Plugins, plugin_errors
-from dshmem_core.runtime.runtime import Runtime
+from dshmem_core.runtime.runtime import CallContext, Runtime
 from dshmem_core.tools import candidates, notes, organize, recall, snapshot, source
+from dshmem_core.tools.keeping_out import refuse_writing
 from dshmem_core.tools.tool import Tool
 from hookspecs.offers import Choice
 from hookspecs.tools import Result
@@ -57,13 +58,16 @@ def plugin_tools(runtime: Runtime) -> Iterator[Tool]:
             log_failure(f'Listing the tool "{choice.use}"', error)
 
 
-def call_plugin_tool(runtime: Runtime, memory: object, name: object, arguments: object) -> Result:
+def call_plugin_tool(context: CallContext, memory: object, name: object, arguments: object) -> Result:
     """Run the plugin's tool of this name on `memory`."""
+    runtime = context.runtime
     choice = next((choice for choice in runtime.settings.tools if choice.use == name), None)
     if choice is None:
         known = [*BUILT_IN, *(choice.use for choice in runtime.settings.tools)]
         raise InputError(f'No tool named "{str(name)[:40]}". The nearest is {nearest(str(name), known)}.')
     tool = plugin_tool(runtime.plugins, choice)
+    if not tool.traits.read_only:
+        refuse_writing(context)
     with plugin_errors(TOOL, choice):
         answer = tool.function(memory, **tool.check(arguments))
         if isinstance(answer, str):

@@ -119,8 +119,16 @@ def _prompt_context(cli: CliContext, event: _Event, host: str) -> str:
         memory = _open(cli, event, host, recall=strategy.use)
     if not memory.ready():
         _index_in_background(memory)
-        return memory.auto_recall("")  # which finds nothing, but records the session's project
-    return memory.auto_recall(event.prompt)
+    return memory.auto_recall(_typed(event, host))  # which does not wait for the index, and heeds #nomem without it
+
+
+def _typed(event: _Event, host: str) -> str:
+    """Return the person's own part of a prompt. Claude Code also sends its own messages, such as a task's result."""
+    if "<" not in event.prompt or (host or _guess_host(event)) != "claude-code":
+        return event.prompt
+    from dshmem_plugins.hosts.claude_code import own_words
+
+    return own_words(event.prompt)
 
 
 @contextmanager

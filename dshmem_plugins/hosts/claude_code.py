@@ -15,6 +15,7 @@ from dshmem_plugins.hosts.kit import (
     Server,
     Wiring,
     agent_folder,
+    first_text,
     inner,
     session_of,
     text_of,
@@ -88,7 +89,7 @@ def _home() -> Path:
     return agent_folder("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
-def _own_words(text: str) -> str:
+def own_words(text: str) -> str:
     """Return what the person typed of a "user" text."""
     for tag in _INJECTED_TAGS:
         # Only up to the last closing tag, so that many unclosed tags do not each cost a search to the end.
@@ -134,9 +135,24 @@ def _said(record: Record) -> _Said | None:
     if role == "assistant":
         return _Said(role, text_of(content))
     if not blocks:
-        return _Said(role, _own_words(text_of(content)))
-    texts = [_own_words(text_of([block])) for block in blocks]
+        return _Said(role, own_words(text_of(content)))
+    texts = [own_words(text_of([block])) for block in blocks]
     return _Said(role, "\n".join(text for text in texts if text))
+
+
+def _all_typed(record: Record) -> list[str]:
+    """Return what the person typed in a record, even if it is a fork's copy or follows a slash command."""
+    if record.get("type") == "assistant":
+        return []
+    original = record | {"forkedFrom": None}
+    said = _said(original)
+    if said is None:
+        return []
+    text = text_of(inner(record, "message").get("content"))
+    if _is_dialogue(original) and text.lstrip().startswith("<command-"):
+        _, _, from_arguments = text.partition("<command-args>")
+        return [from_arguments.partition("</command-args>")[0]]
+    return [said.text]
 
 
 class _Dialogue:
@@ -193,21 +209,29 @@ class ClaudeCode(Agent):
     def logs(self, settings: Settings) -> Iterator[Log]:
         return (Log(path.stem, path) for path in _home().glob("projects/*/*.jsonl"))
 
+    def first_folder(self, log: Log) -> str:
+        return first_text(log.path, lambda record: record.get("cwd"))
+
     def read(self, log: Log) -> Session:
         if log.id.startswith("agent-"):
             return Session(skip="a sub-agent's session")
         records = Records(log.path, lenient=True)
         dialogue = _Dialogue(log.id)
         kinds = set()
+        typed: list[str] = []
+        visited: set[str] = set()
         worktrees: list[Record] = []
         for line, record in records:
             if record.get("type") == "worktree-state":
                 worktrees.append(inner(record, "worktreeSession"))
             kinds.add(str(record.get("type")))
+            typed += _all_typed(record)
+            visited.add(str(record.get("cwd") or ""))
             if said := _said(record):
                 dialogue.add(line, record, said)
         unknown = set() if dialogue.seen_ids else kinds - _BOOKKEEPING
-        return session_of(_out_of_removed_worktrees(dialogue.messages, worktrees), unknown, records.warning)
+        session = session_of(_out_of_removed_worktrees(dialogue.messages, worktrees), unknown, records.warning)
+        return session._replace(also_typed=typed, also_visited=sorted(visited))
 
     def wiring(self) -> Wiring:
         servers = agent_folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json"

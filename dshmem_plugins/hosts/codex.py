@@ -18,6 +18,7 @@ from dshmem_plugins.hosts.kit import (
     Server,
     Wiring,
     agent_folder,
+    first_text,
     inner,
     session_of,
     text_of,
@@ -92,6 +93,10 @@ def _sent(payload: Record) -> _Said | None:
     return _Said(role, "\n".join(texts))
 
 
+def _request_in(prompt: str) -> str:
+    return prompt.split(_REQUEST_HEADING, 1)[-1]
+
+
 def _is_inherited(header: Record, turn_id: str) -> bool:
     """Whether a fork has this turn as a copy from its parent, which it has if the turn is older than the fork."""
     session_id = str(header.get("id"))
@@ -107,6 +112,7 @@ class _Dialogue:
         self.header: Record = {}
         self._shown: list[Message] = []
         self._sent: list[Message] = []
+        self._copied_prompts: list[str] = []
         self._other_kinds: set[str] = set()
         self._cwd = ""
         self._is_in_copied_turn = False
@@ -120,23 +126,23 @@ class _Dialogue:
             self._cwd = str(payload.get("cwd") or self._cwd)
         if turn_id := payload.get("turn_id"):
             self._is_in_copied_turn = _is_inherited(self.header, str(turn_id))
-        if self._is_in_copied_turn:
-            return
 
         said = None
         if kind == "event_msg":
             said = _shown(payload)
         elif kind == "response_item":
             said = _sent(payload)
+        if self._is_in_copied_turn:
+            if said and said.role == "user":
+                self._copied_prompts.append(_request_in(said.text))
+            return
         if said is None:
             self._other_kinds.add(str(payload.get("type", kind)))
             return
         if not said.text.strip():
             return
 
-        text = said.text
-        if said.role == "user":
-            text = text.split(_REQUEST_HEADING, 1)[-1]
+        text = _request_in(said.text) if said.role == "user" else said.text
         message = Message(line, said.role, text, str(record.get("timestamp") or ""), cwd=self._cwd)
         if kind == "response_item":
             self._sent.append(message)
@@ -154,7 +160,8 @@ class _Dialogue:
         has_events = any(message.role == "user" for message in self._shown)
         messages = self._shown if has_events else self._sent
         remote = str(inner(self.header, "git").get("repository_url") or "")
-        return session_of(messages, self._other_kinds - _BOOKKEEPING, warning)._replace(remote=remote)
+        session = session_of(messages, self._other_kinds - _BOOKKEEPING, warning)
+        return session._replace(remote=remote, also_typed=self._copied_prompts)
 
 
 class Codex(Agent):
@@ -171,6 +178,9 @@ class Codex(Agent):
             for path in _home().glob(pattern):
                 if name := _LOG_NAME.fullmatch(path.name):
                     yield Log(name["id"], path)
+
+    def first_folder(self, log: Log) -> str:
+        return first_text(log.path, lambda record: inner(record, "payload").get("cwd"))
 
     def read(self, log: Log) -> Session:
         records = Records(log.path, lenient=True)

@@ -34,6 +34,10 @@ def _optional_text(record: dict[str, Any], key: str, line: int) -> str:
     return value
 
 
+def _absolute(folder: str, log: Log) -> str:
+    return str(Path(log.path.parent, os.path.expanduser(folder)))
+
+
 class Files:
     """Reads the folder `sessions_dir`, where each line of a file is a chat message."""
 
@@ -47,6 +51,12 @@ class Files:
             if name.lower().endswith(_SUFFIX) and not name.startswith("."):
                 yield Log(name[: -len(_SUFFIX)], folder / name)
 
+    def first_folder(self, log: Log) -> str:
+        from dshmem_plugins.hosts.kit import first_text  # here, since every command loads this module
+
+        folder = first_text(log.path, lambda record: record.get("cwd"))
+        return _absolute(folder, log) if folder else ""
+
     def read(self, log: Log) -> Session:
         from dshmem_plugins.hosts.kit import Records, text_of  # here, since every command loads this module
 
@@ -59,7 +69,7 @@ class Files:
             time = _optional_text(record, "time", line)
             name = _optional_text(record, "name", line)
             if folder := _optional_text(record, "cwd", line):
-                cwd = str(Path(log.path.parent, os.path.expanduser(folder)))
+                cwd = _absolute(folder, log)
             messages.append(Message(line, role, text, time, name, cwd))
         # What was said before any folder was named belongs to the first.
         first_cwd = next((message.cwd for message in messages if message.cwd), "")

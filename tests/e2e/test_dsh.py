@@ -191,3 +191,13 @@ def test_a_host_without_prompt_or_model_services_gets_the_tools_and_is_told_what
     assert done.stdout.startswith("7 <dshmem>"), done.stderr
     assert "lacks the service: the host's model" in done.stdout
     assert "the guide and the snapshot" in done.stdout
+
+
+def test_nomem_tells_the_model_and_the_tools_refuse(dsh, memory):
+    cli("install", "dsh")
+    with dsh.running() as turn:
+        first, after = turn("one", "别记 #nomem", Call("memory_note", {"fact": "代号", "value": "zebrafish"}))
+    assert "do not note anything" in texts(first["messages"])
+    assert "Nothing was stored" in texts(after["messages"])
+    assert not memory.recall().data["hits"]
+    assert not memory.source("别记").data["messages"]

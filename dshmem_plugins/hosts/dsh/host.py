@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dshmem_core.plugin import DamagedError, Finding, Log, Message, Session, Settings, default_home, from_epoch
-from dshmem_plugins.hosts.kit import Record, Records, text_of
+from dshmem_plugins.hosts.kit import Record, Records, first_text, text_of
 
 # session.v4.jsonl.zstd
 _LOG_NAME = re.compile(r"session(?:\.v(?P<version>\d+))?\.jsonl(?:\.zstd)?")
@@ -54,16 +54,20 @@ def _message(event: Record, role: str, content: object, cwd: str) -> Message:
     return Message(event["seq"], role, text_of(content), from_epoch(event["time"] / 1000), cwd=cwd)
 
 
-def _dialogue(events: Iterator[tuple[int, Record]], cwd: str) -> list[Message]:
+def _dialogue(events: Iterator[tuple[int, Record]], cwd: str) -> Session:
     """Return what the person typed and what the assistant answered to that."""
+    copied_prompts: list[str] = []
+    visited: list[str] = []
     messages: list[Message] = []
     is_answering_person = False
     for _, event in events:
         sender = _sender(event)
         if event["type"] == "session/end-seed" and event["data"].get("inherited"):
+            copied_prompts += [message.text for message in messages if message.role == "user"]
             messages.clear()  # a fork starts with a copy of its parent
         elif event["type"] == "working-directory/change":
             cwd = event["data"].get("cwd") or cwd
+            visited.append(cwd)
         elif sender == "schedule":
             is_answering_person = False  # the answer to a reminder is a report, which repeats without mattering
         elif event.get("surfaceOp", "append") != "append":
@@ -73,7 +77,8 @@ def _dialogue(events: Iterator[tuple[int, Record]], cwd: str) -> list[Message]:
             messages.append(_message(event, "user", event["data"]["content"], cwd))
         elif event["type"] == "assistant/message" and is_answering_person:
             messages.append(_message(event, "assistant", event["data"]["message"]["content"], cwd))
-    return messages
+    skip = "" if messages else "nobody typed in it"
+    return Session(messages, skip, also_typed=copied_prompts, also_visited=visited)
 
 
 class Dsh:
@@ -96,6 +101,9 @@ class Dsh:
                 if path := _newest_log(session.path):
                     yield Log(_session_id(session.name), path)
 
+    def first_folder(self, log: Log) -> str:
+        return first_text(log.path, lambda record: record.get("cwd"))
+
     def read(self, log: Log) -> Session:
         records = Records(log.path)
         events = iter(records)
@@ -104,9 +112,8 @@ class Dsh:
             raise DamagedError(f"not a dsh log of format version 3 or 4 (it says {header.get('version')!r})")
         if header.get("origin") == "subagent":
             return Session(skip="a sub-agent's session")
-        messages = _dialogue(events, header.get("cwd") or "")
-        skip = "" if messages else "nobody typed in it"
-        return Session(messages, skip, records.warning)
+        session = _dialogue(events, header.get("cwd") or "")
+        return session._replace(warning=records.warning)
 
     def install(self, settings: Settings, profile: str | None) -> list[str]:
         from dshmem_plugins.hosts.dsh.profiles import chosen_profiles

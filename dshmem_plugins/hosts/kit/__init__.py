@@ -6,7 +6,7 @@ are in the modules `json_file` and `toml_file`, and `Agent` imports them only wh
 
 from dshmem_plugins.hosts.kit.agent import Agent, agent_folder
 from dshmem_plugins.hosts.kit.dialogue import session_of, text_of, work_folder
-from dshmem_plugins.hosts.kit.jsonl import Record, Records, inner
+from dshmem_plugins.hosts.kit.jsonl import Record, Records, first_text, inner
 from dshmem_plugins.hosts.kit.wiring import Hooks, Server, Wiring
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Server",
     "Wiring",
     "agent_folder",
+    "first_text",
     "inner",
     "session_of",
     "text_of",

@@ -3,17 +3,19 @@
 import io
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dshmem_core.plugin import MAX_FILE, DamagedError, decode
+from dshmem_core.plugin import MAX_FILE, DamagedError, decode, log_failure
 
 Record = dict[str, Any]
 """One line of a log. Its shape is the agent's own, and may change with any release."""
 
 # Whatever is fed in past a frame's end gets copied, and a log may have a frame for every line.
 FEED_BYTES = 8192
+_PACKED_SUFFIXES = (".zst", ".zstd")
 
 
 def inner(record: Record, key: str) -> Record:
@@ -36,7 +38,7 @@ class Records:
 
     def __iter__(self) -> Iterator[tuple[int, Record]]:
         data = self._path.read_bytes()
-        if self._path.suffix in (".zst", ".zstd"):
+        if self._path.suffix in _PACKED_SUFFIXES:
             data = _unpack(data)
         lines = data.split(b"\n")
         for number, line in enumerate(lines, 1):
@@ -57,6 +59,21 @@ class Records:
             self.warning = f"line {number} is {why}, and was left out"
 
 
+def first_text(path: Path, pick: Callable[[Record], object]) -> str:
+    """Return the first text that `pick` finds in a record, reading no further. If the log is unreadable, return ""."""
+    opener = _zstd().open if path.suffix in _PACKED_SUFFIXES else open
+    try:
+        with opener(path, "rb") as file:
+            while line := file.readline(MAX_FILE):
+                with suppress(DamagedError):
+                    found = pick(_parse(line) or {})
+                    if found and isinstance(found, str):
+                        return found
+    except Exception as error:  # of the file or of zstd; reading the whole log will report it
+        log_failure(f"Looking at the start of {path}", error)
+    return ""
+
+
 def _parse(line: bytes) -> Record | None:
     """Return a line's object, or None for a blank line. Raises DamagedError."""
     text = decode(line).strip()
@@ -75,13 +92,18 @@ def _parse(line: bytes) -> Record | None:
     return record
 
 
-def _unpack(packed: bytes) -> bytes:
-    """Return the content of a series of zstd frames, of which the last may be unfinished."""
+def _zstd() -> Any:
+    """Return the module, which is imported on first use."""
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
+    return zstd
 
+
+def _unpack(packed: bytes) -> bytes:
+    """Return the content of a series of zstd frames, of which the last may be unfinished."""
+    zstd = _zstd()
     limit = MAX_FILE
     source = io.BytesIO(packed)
     plain = bytearray()

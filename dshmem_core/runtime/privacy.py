@@ -1,0 +1,144 @@
+"""What is kept out of the memory: private sessions, and all that happens in an excluded place."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from xxhash import xxh32_hexdigest
+
+from dshmem_core.base.errors import DshmemError, StoreError
+from dshmem_core.base.log import log_failure
+from dshmem_core.base.projects import Project
+from dshmem_core.cache.folder import CacheContext
+from dshmem_core.runtime.private_tag import has_tag
+from dshmem_core.runtime.seen_sessions import SeenSessions
+from hookspecs.hosts import Session
+from hookspecs.settings import Settings
+
+if TYPE_CHECKING:
+    from dshmem_core.runtime.exclusions import Exclusions
+    from dshmem_core.runtime.session_logs import SessionLog
+
+# Why a session is skipped. These go into the run log, so they name no place.
+PRIVATE = "private (#nomem)"
+EXCLUDED = "in an excluded project or folder"
+
+_INDEX_FILES = "messages[-.]*"  # in the cache, under any value of `exclude` and of any release
+
+
+class Privacy:
+    """Tells what is kept out, and takes out of the cache what was let in before.
+
+    A session is named by its id, which stands for it on any host, or by its key, `host:id`.
+    """
+
+    def __init__(self, settings: Settings, seen: SeenSessions, cache: CacheContext) -> None:
+        self._settings = settings
+        self._seen = seen
+        self._cache = cache
+        self.index_name = "messages"
+        """The name of the index of messages. Each value of `exclude` has its own, so that none inherits any text."""
+        if settings.exclude:
+            self.index_name += "." + xxh32_hexdigest(ascii(settings.exclude).encode())
+
+    def make_private(self, session: str) -> None:
+        """Make a session private for good, and erase what is indexed of it. Raises StoreError."""
+        try:
+            self._seen.mark_private(session)
+        except OSError as error:
+            raise StoreError(f"Cannot record that the session is private: {error.strerror}.") from error
+        finally:
+            self._erase_if_indexed(session, on_any_host=True)
+
+    def is_private(self, session: str) -> bool:
+        """Whether a session is recorded as private. Its log is not opened."""
+        return bool(session) and any(map(self._seen.is_private, self._names(session)))
+
+    def is_excluded(self, folder: str, project: Project) -> bool:
+        exclusions = self._exclusions()
+        return exclusions is not None and (exclusions.has_project(project) or exclusions.has_folder(folder))
+
+    def without_private(self, logs: Iterable["SessionLog"]) -> list["SessionLog"]:
+        """The logs that are not recorded as private. For many, it is quicker than asking about each."""
+        is_private = self._seen.private_test()
+        return [log for log in logs if not is_private(log.key) and not is_private(log.log.id)]
+
+    def why_kept_out(self, log: "SessionLog") -> str:
+        """PRIVATE or EXCLUDED, as far as can be told without reading a log's messages; else ""."""
+        if self._seen.is_private(log.key) or self._seen.is_private(log.log.id):
+            return PRIVATE
+        exclusions = self._exclusions()
+        if exclusions is None:
+            return ""
+        for place in self._seen.places(log.log.id):
+            is_its_own = place.host in (log.host, "")
+            if is_its_own and (exclusions.has_name(place.project) or exclusions.has_folder(place.folder)):
+                return EXCLUDED
+        return EXCLUDED if exclusions.has_folder(_first_folder(log)) else ""
+
+    def read(self, log: "SessionLog", *, record: bool = True) -> Session:
+        """The host's own reading of a log, or a skipped session if it is kept out. Raises what the host raises.
+
+        With `record`, a session that turns out to have the tag is recorded as private.
+        """
+        why = self.why_kept_out(log)
+        if not why:
+            session = log.reader.read(log.log)
+            why = self._why_kept_out_once_read(session)
+            if not why:
+                return session
+            if why == PRIVATE and record and self._settings.memory_dir.is_dir():
+                with suppress(OSError):  # the log itself will say so again
+                    self._seen.mark_private(log.key)
+        self._erase_if_indexed(log.key)
+        return Session(skip=why)
+
+    def erase_other_indexes(self) -> None:
+        """Erase the indexes of messages that were made under another value of `exclude`."""
+        self._cache.folder.erase(_INDEX_FILES, keep=f"{self.index_name}-")
+
+    def _names(self, session: str) -> list[str]:
+        """A session's name, and the keys or the id that it may also go by."""
+        hosts = [choice.use for choice in self._settings.hosts]
+        host, _, session_id = session.partition(":")
+        if host in hosts:
+            return [session, session_id]
+        return [session, *(f"{host}:{session}" for host in hosts)]
+
+    def _why_kept_out_once_read(self, session: Session) -> str:
+        typed = [message.text for message in session.messages if message.role == "user"]
+        if any(map(has_tag, (*typed, *session.also_typed))):
+            return PRIVATE
+        exclusions = self._exclusions()
+        if exclusions is None:
+            return ""
+        folders = {message.cwd for message in session.messages}.union(session.also_visited)
+        if exclusions.has_name(session.remote) or any(map(exclusions.has_folder, folders)):
+            return EXCLUDED
+        return ""
+
+    def _exclusions(self) -> "Exclusions | None":
+        if not self._settings.exclude:
+            return None
+        from dshmem_core.runtime.exclusions import Exclusions  # here, since most memories exclude nothing
+
+        return Exclusions(self._settings)
+
+    def _erase_if_indexed(self, session: str, *, on_any_host: bool = False) -> None:
+        """Dropping documents would leave their words in the vocabulary and in free pages, so the whole index goes."""
+        from dshmem_core.store.messages import may_be_indexed
+
+        if may_be_indexed(self._cache, self.index_name, session, on_any_host=on_any_host):
+            self._cache.folder.erase(_INDEX_FILES)
+        else:
+            self.erase_other_indexes()
+
+
+def _first_folder(log: "SessionLog") -> str:
+    """Where a session started, if its host can tell that from the start of the log; else ""."""
+    try:
+        first_folder = getattr(log.reader, "first_folder", None)
+        return str(first_folder(log.log)) if first_folder else ""
+    except DshmemError as error:  # reading the log will meet it again, and report it
+        log_failure(f"Looking at the start of {log.place}", error)
+        return ""
