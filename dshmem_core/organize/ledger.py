@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
@@ -13,9 +13,11 @@ from dshmem_core.base.errors import DamagedError
 from dshmem_core.runtime.sessions import SessionLog
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.layout import LEDGER
-from dshmem_core.store.transaction import Transaction
 from dshmem_core.yamltext.parse import decode
 from hookspecs.hosts import Message
+
+if TYPE_CHECKING:
+    from dshmem_core.store.transaction import Transaction
 
 TICKET_LIFETIME = timedelta(days=1)
 
@@ -150,7 +152,7 @@ def read_ledger(disk: Disk) -> LedgerFile:
 
 
 @contextmanager
-def editing_ledger(transaction: Transaction, clock: Clock) -> Iterator[Ledger]:
+def editing_ledger(transaction: "Transaction", clock: Clock) -> Iterator[Ledger]:
     """The ledger, to change in place. It is saved with the transaction, and a damaged file is archived."""
     ledger, problem = read_ledger(transaction.disk)
     yield ledger

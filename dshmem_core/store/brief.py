@@ -6,15 +6,17 @@ heading. A "## project: NAME" section is shown only in that project, and "## pin
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dshmem_core.base.dates import Clock, from_epoch, parse_date
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.projects import usual_name
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.layout import LOG_FOLDER
-from dshmem_core.store.transaction import Transaction
 from dshmem_core.yamltext.parse import decode
+
+if TYPE_CHECKING:
+    from dshmem_core.store.transaction import Transaction
 
 BRIEF = "brief.md"
 GENERAL = ""  # the key of the section that applies everywhere
@@ -180,7 +182,7 @@ def read_brief(disk: Disk, clock: Clock) -> StoredBrief:
     return StoredBrief(brief, date, problem="")
 
 
-def archive_brief(transaction: Transaction, clock: Clock, data: bytes) -> str:
+def archive_brief(transaction: "Transaction", clock: Clock, data: bytes) -> str:
     """Keep the bytes of an old brief in a new file under log/, and return that file's name."""
     time = re.sub("[:.]", "-", clock.now())  # Windows allows no colon in a name
     name = transaction.disk.unused(f"{LOG_FOLDER}/brief-{clock.today()}-{time}", ".md")

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import BusyError, StoreError
@@ -22,9 +22,11 @@ from dshmem_core.cache.pool import Pool
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.fact_index import FactIndex
 from dshmem_core.store.indexer import Indexer
-from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
 from hookspecs.facts import Change
+
+if TYPE_CHECKING:
+    from dshmem_core.store.transaction import Transaction
 
 T = TypeVar("T")
 
@@ -107,7 +109,7 @@ class Store:
 
     # Writing
 
-    def write(self, job: Callable[[Transaction], T], *, dry_run: bool = False) -> T:
+    def write(self, job: Callable[["Transaction"], T], *, dry_run: bool = False) -> T:
         """Run `job` under the lock and put its changes on disk; with `dry_run`, drop them. Returns what it returns."""
         if not dry_run:
             self.disk.create()
@@ -137,7 +139,9 @@ class Store:
             self._on_commit(changes)
         return result
 
-    def _begin(self, fact_index: FactIndex) -> Transaction:
+    def _begin(self, fact_index: FactIndex) -> "Transaction":
+        from dshmem_core.store.transaction import Transaction  # here, since a read needs nothing that edits
+
         fact_index.stop_tracking()  # of an attempt that failed
         backlog = self._indexer.backlog(fact_index)
         verified = backlog.verified

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import CacheDamaged, DamagedError, StoreError
@@ -14,11 +13,9 @@ from dshmem_core.store.indexer import item_checksum
 from dshmem_core.store.layout import ARCHIVE_FOLDER, CANDIDATES, FACTS, UNSORTED, new_file
 from dshmem_core.store.records import R
 from dshmem_core.store.view import View
+from dshmem_core.yamltext.list_file import YamlListFile
 from dshmem_core.yamltext.parse import Anchors
 from hookspecs.facts import Candidate, Fact
-
-if TYPE_CHECKING:
-    from dshmem_core.yamltext.list_file import YamlListFile
 
 
 class Transaction:
@@ -131,11 +128,9 @@ class Transaction:
         self.put(target, data)
         return target
 
-    def list_file(self, name: str) -> "YamlListFile":
+    def list_file(self, name: str) -> YamlListFile:
         """A file of records, ready to edit. Raises StoreError if it is damaged, or is not as it was indexed."""
         if name not in self._list_files:
-            from dshmem_core.yamltext.list_file import YamlListFile  # here, since reads import this module too
-
             state = self._fact_index.files.get(name)
             data = self.read(name)
             if state and state.problem:

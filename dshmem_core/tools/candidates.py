@@ -1,16 +1,17 @@
-"""The tools `memory_candidate` and `memory_promote`; and listing and rejecting candidates, which only a person does."""
+"""The tools `memory_candidate` and `memory_promote`; and listing and rejecting candidates, which only a person does.
 
-from typing import Annotated
+Every command imports this module for its signatures, so the code that writes is imported where it is used.
+"""
+
+from typing import TYPE_CHECKING, Annotated
 
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.replies import plural, reply
 from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import CallContext
-from dshmem_core.store import candidates
 from dshmem_core.store.fields import LongText, ShortText
 from dshmem_core.store.records import candidate_data
 from dshmem_core.store.scope import ALL_PROJECTS, Scope
-from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import AllProjects, AsTyped, Reason, Source, Tags
 from dshmem_core.tools.notes import masked_data, noted_data, noted_lines, write_reply
@@ -18,6 +19,9 @@ from dshmem_core.tools.wording import describe_candidate
 from hookspecs.constraints import Between
 from hookspecs.facts import Candidate
 from hookspecs.tools import Help, Result, tool
+
+if TYPE_CHECKING:
+    from dshmem_core.store.transaction import Transaction
 
 _SUGGEST_PROMOTING_AT = 3  # mentions
 
@@ -35,7 +39,9 @@ def candidate(
     """Keep something that may last but is unconfirmed. A repeat raises its count."""
     draft = Candidate("", fact, tags=tuple(tags), source=(source,), note=note, literal=literal)
 
-    def write(transaction: Transaction) -> Result:
+    def write(transaction: "Transaction") -> Result:
+        from dshmem_core.store import candidates
+
         stored, masked_by = candidates.propose(transaction, context.runtime.clock, draft, context.project)
         lines = [f"Candidate, {stored.status}: {describe_candidate(stored)}"]
         if stored.status == "pending" and stored.count >= _SUGGEST_PROMOTING_AT:
@@ -60,7 +66,9 @@ def promote(
     if not id and not fact.strip():
         raise InputError("memory_promote needs the candidate's id, or its text as fact.")
 
-    def write(transaction: Transaction) -> Result:
+    def write(transaction: "Transaction") -> Result:
+        from dshmem_core.store import candidates
+
         scope = Scope.for_search(context.project, all_projects=all_projects)
         row = candidates.find_candidate(transaction.view, scope, id=id, subject=fact)
         candidate_id = row.record.id
@@ -78,7 +86,9 @@ def promote(
 def reject(context: CallContext, id: ShortText) -> Result:
     """Turn a candidate down. The same evidence will not bring it back."""
 
-    def write(transaction: Transaction) -> Result:
+    def write(transaction: "Transaction") -> Result:
+        from dshmem_core.store import candidates
+
         row = candidates.find_candidate(transaction.view, ALL_PROJECTS, id=id)
         rejected = candidates.reject(transaction, context.runtime.clock, row)
         return write_reply(transaction, [f"Rejected {describe_candidate(rejected)}"], candidate_data(rejected))

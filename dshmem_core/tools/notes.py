@@ -1,6 +1,6 @@
 """The tool `memory_note`, which creates a fact or gives it a version, and the words for what it did."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.masking import LITERAL_ADVICE, MASKED_NOTICE, MaskedBy
@@ -8,15 +8,17 @@ from dshmem_core.base.projects import Project
 from dshmem_core.base.replies import reply, statement
 from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import CallContext
-from dshmem_core.store import notes
 from dshmem_core.store.fields import LongText, ShortText
 from dshmem_core.store.records import fact_data
 from dshmem_core.store.scope import Scope
-from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import ADD_TAG, AsTyped, Date, Reason, Source, Tags
 from hookspecs.facts import Fact, Version
 from hookspecs.tools import Help, Result, tool
+
+if TYPE_CHECKING:
+    from dshmem_core.store.notes import Noted
+    from dshmem_core.store.transaction import Transaction
 
 _SHOWN_BYTES = 300  # of a value in a reply to a write
 _HEADLINES = {
@@ -48,6 +50,8 @@ def note(
 
     It is on disk when this returns.
     """
+    from dshmem_core.store import notes  # here, since every command imports this module for its signature
+
     clock = context.runtime.clock
     if not fact.strip() and not id:
         raise InputError("memory_note needs fact (the subject), or the id of a fact.")
@@ -60,7 +64,7 @@ def note(
     if date and date > clock.today():
         raise InputError(f"date {date} is in the future; it is the day on which the value became true.")
 
-    def write(transaction: Transaction) -> Result:
+    def write(transaction: "Transaction") -> Result:
         now = clock.now()  # under the lock, so that times rise in the order of the file
         version = Version(
             value, date=date or clock.day(now), note=note, at="" if date else now, retired=retire, literal=literal
@@ -73,7 +77,7 @@ def note(
     return context.runtime.store.write(write)
 
 
-def write_reply(transaction: Transaction, lines: list[str], data: dict[str, object]) -> Result:
+def write_reply(transaction: "Transaction", lines: list[str], data: dict[str, object]) -> Result:
     """The reply to a write, which also tells of a masked secret and of damaged files."""
     if data.get("masked"):
         lines = [*lines, MASKED_NOTICE]
@@ -82,7 +86,7 @@ def write_reply(transaction: Transaction, lines: list[str], data: dict[str, obje
     return reply(lines, data, transaction.view.problems)
 
 
-def noted_data(noted: notes.Noted) -> dict[str, object]:
+def noted_data(noted: "Noted") -> dict[str, object]:
     status = "unchanged" if noted.status == "yielded" else noted.status
     return fact_data(noted.fact) | {"status": status, "previous": noted.previous} | masked_data(noted.masked_by)
 
@@ -91,7 +95,7 @@ def masked_data(masked_by: MaskedBy | None) -> dict[str, object]:
     return {"masked": masked_by is not None, "masked_by": masked_by}
 
 
-def noted_lines(noted: notes.Noted) -> list[str]:
+def noted_lines(noted: "Noted") -> list[str]:
     fact = noted.fact
     headline = _HEADLINES[noted.status].format(
         now=statement(fact.subject, fact.value, _SHOWN_BYTES), previous=one_line(noted.previous or "", _SHOWN_BYTES)

@@ -16,6 +16,9 @@ FOR_WRITES = {
     "shutil",
     "subprocess",
     "tempfile",
+    "dshmem_core.store.candidates",
+    "dshmem_core.store.notes",
+    "dshmem_core.store.transaction",
     "dshmem_core.yamltext.edit",
     "dshmem_core.yamltext.list_file",
 }
