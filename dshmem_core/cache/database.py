@@ -5,7 +5,9 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
+
+import msgspec
 
 from dshmem_core.base.errors import CacheDamaged
 from dshmem_core.base.log import log_failure
@@ -35,7 +37,7 @@ CREATE TABLE IF NOT EXISTS state (name PRIMARY KEY, data);
 """
 
 
-class _Identity(NamedTuple):
+class _Identity(msgspec.Struct, frozen=True):
     """What changes when a connection must not be used any more: a file was replaced, or this is a forked child."""
 
     process: int

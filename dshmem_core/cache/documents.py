@@ -16,7 +16,7 @@ _LABEL_SEPARATOR_DECODED = _LABEL_SEPARATOR.decode(errors="surrogateescape")
 _LISTED = "json_each(?) CROSS JOIN docs ON n = value"  # the documents whose numbers are in a JSON list
 
 
-class Entry(NamedTuple):
+class Entry(msgspec.Struct, frozen=True):
     """A document to index."""
 
     folded: str
@@ -49,7 +49,7 @@ class Place(NamedTuple):
     checksum: bytes
 
 
-class Stored(NamedTuple):
+class Stored(msgspec.Struct, frozen=True):
     """A document's data, and where it came from."""
 
     number: int
@@ -59,7 +59,7 @@ class Stored(NamedTuple):
     data: bytes
 
 
-class Content(NamedTuple):
+class Content(msgspec.Struct, frozen=True):
     """A document's text and data."""
 
     number: int

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
+import msgspec
 from xxhash import xxh3_64_hexdigest
 
 _OWNER_FILE = "memory-dir"  # holds the path of the memory directory that the folder is for
@@ -67,7 +67,7 @@ def _remove_if_orphaned(folder: Path) -> None:
                 shutil.rmtree(folder)
 
 
-class CacheContext(NamedTuple):
+class CacheContext(msgspec.Struct, frozen=True):
     """What slow work needs: a place for its results, and somebody to tell how far it has got."""
 
     folder: CacheFolder

@@ -6,7 +6,7 @@ A document's number is never used again. A changed document gets a new one, and 
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 import msgspec
 from pyroaring import AbstractBitMap, FrozenBitMap
@@ -26,7 +26,7 @@ _MANY_WORDS = 1000  # with more words around a fragment, reading the documents i
 _MAX_REMEMBERED = 1024  # texts
 
 
-class _Verified(NamedTuple):
+class _Verified(msgspec.Struct, frozen=True):
     """The documents that have been read to see whether they contain some text, and those that do."""
 
     checked: FrozenBitMap = NOTHING

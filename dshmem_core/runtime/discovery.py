@@ -6,7 +6,9 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, cast
+
+import msgspec
 
 from hookspecs.settings import SHIPPED_PLUGINS
 
@@ -18,7 +20,7 @@ ENTRY_POINT_GROUP = "dshmem"
 ENTRY_POINTS_FILE = "entry_points.txt"
 
 
-class Origin(NamedTuple):
+class Origin(msgspec.Struct, frozen=True):
     """Which plugin an offer or a failure belongs to."""
 
     name: str
@@ -54,7 +56,7 @@ class Origin(NamedTuple):
         return any(_canonical(name) in (_canonical(self.name), _canonical(package_name)) for name in names)
 
 
-class Source(NamedTuple):
+class Source(msgspec.Struct, frozen=True):
     """A plugin that has been found, and not yet imported."""
 
     origin: Origin

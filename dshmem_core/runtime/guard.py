@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from types import GeneratorType
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from dshmem_core.base.errors import CacheDamaged, DshmemError, PluginError, describe
 
@@ -15,7 +17,7 @@ class WrongAnswer(Exception):
     """A method's answer is not what its protocol says. The message goes on from the method's name."""
 
 
-class Method(NamedTuple):
+class Method(msgspec.Struct, frozen=True):
     """What the core expects of one method of a protocol."""
 
     check: Callable[[Any], Any]

@@ -4,7 +4,9 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from dshmem_core.base.errors import PluginError, describe
 from dshmem_core.base.log import log_failure
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 MAX_REASON = 400  # characters of a plugin's error that are shown
 
 
-class LoadedOffer(NamedTuple):
+class LoadedOffer(msgspec.Struct, frozen=True):
     """An offer, the hook that yielded it, and the plugin that it came from."""
 
     hook: str
@@ -29,7 +31,7 @@ class LoadedOffer(NamedTuple):
     origin: Origin
 
 
-class LoadFailure(NamedTuple):
+class LoadFailure(msgspec.Struct, frozen=True):
     """A plugin that was skipped, and why, on one line with secrets masked."""
 
     origin: Origin

@@ -4,7 +4,9 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from functools import partial
-from typing import Any, Generic, NamedTuple, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
+
+import msgspec
 
 from dshmem_core.base.errors import PluginError, SettingsError
 from dshmem_core.runtime import answers
@@ -25,7 +27,7 @@ from hookspecs.tools import Result
 T = TypeVar("T")
 
 
-class ExtensionPoint(NamedTuple, Generic[T]):
+class ExtensionPoint(msgspec.Struct, Generic[T], frozen=True):
     """A place where a plugin can supply a thing of type T."""
 
     hook: str

@@ -6,6 +6,8 @@ from datetime import datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+import msgspec
+
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import BusyError, DamagedError, DshmemError, SettingsError
 from dshmem_core.base.files import MAX_FILE, TOO_LARGE
@@ -212,7 +214,7 @@ class RuntimeReloader:
             raise SettingsError(f"{CONFIG}: {error}.") from error
 
 
-class CallContext(NamedTuple):
+class CallContext(msgspec.Struct, frozen=True):
     """What one call works with."""
 
     runtime: Runtime

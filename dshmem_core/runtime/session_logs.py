@@ -1,8 +1,8 @@
 """Listing one host's logs, and telling when each has changed, whether it is a file or rows of a database."""
 
 from datetime import datetime
-from typing import NamedTuple
 
+import msgspec
 from xxhash import xxh3_64_intdigest
 
 from dshmem_core.base.dates import Clock, from_epoch
@@ -17,7 +17,7 @@ _NO_FILE = Log("").path
 _TEXT_LOG_SUFFIXES = (".jsonl", ".zst", ".zstd")
 
 
-class SessionLog(NamedTuple):
+class SessionLog(msgspec.Struct, frozen=True):
     """A log as it is now, with the host that can read it."""
 
     key: str

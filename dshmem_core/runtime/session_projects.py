@@ -10,7 +10,8 @@ A session's project is recorded when it is first seen, and holds whatever is lat
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from dshmem_core.base.projects import Project, find_project, named_project
 from dshmem_core.base.projects.names import address_of
@@ -24,7 +25,7 @@ ANY_PROJECT = "*"
 _PROGRAM_HOSTS = ("", SESSIONS_DIR_HOST)
 
 
-class Audience(NamedTuple):
+class Audience(msgspec.Struct, frozen=True):
     """Whose sessions a caller may be shown."""
 
     project: Project | None

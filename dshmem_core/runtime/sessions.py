@@ -1,7 +1,9 @@
 """Past sessions, read from the hosts' own logs and cleaned; and their index, which lives in the cache."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
+
+import msgspec
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DamagedError, DshmemError, describe
@@ -29,7 +31,7 @@ MAX_LOGS_OPENED = 8
 MAX_BYTES_OPENED = 1_000_000
 
 
-class _Ending(NamedTuple):
+class _Ending(msgspec.Struct, frozen=True):
     """When and where a session ended, remembered so that its log is not opened for every snapshot."""
 
     signature: Signature

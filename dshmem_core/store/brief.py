@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
+
 from dshmem_core.base.dates import Clock, from_epoch, parse_date
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.projects import usual_name
@@ -47,7 +49,7 @@ def project_key(name: str) -> str:
     return f"project: {usual_name(name)}"
 
 
-class Section(NamedTuple):
+class Section(msgspec.Struct, frozen=True):
     """One section of the brief, as it was typed."""
 
     key: str

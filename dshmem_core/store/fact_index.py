@@ -51,7 +51,7 @@ class FileState(NamedTuple):
     """A sentence on its first damage, with the line."""
 
 
-class Row(NamedTuple, Generic[R]):
+class Row(msgspec.Struct, Generic[R], frozen=True):
     """A fact or a candidate, and where it stands."""
 
     number: int

@@ -8,7 +8,9 @@ A record's `id`, its subject and a fact's `history` are its frame, which codec.p
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
+
+import msgspec
 
 from dshmem_core.store.formats import COUNT, DATE, FLAG, OPT_IN, PROJECT, STATUS, TEXT, TEXTS, TIME, Format
 from hookspecs.constraints import MaxLength
@@ -41,7 +43,7 @@ class Merge(Enum):
     """The code that merges this kind of record has a rule of its own for it."""
 
 
-class Field(NamedTuple):
+class Field(msgspec.Struct, frozen=True):
     """One field. A value that is the record's default is not written."""
 
     key: str

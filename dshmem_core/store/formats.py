@@ -5,7 +5,9 @@ The parser gives every scalar as the text that was typed, so a reader gets text,
 
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from dshmem_core.base.dates import parse_date, stamp
 from dshmem_core.base.errors import DamagedError
@@ -24,7 +26,7 @@ class Unreadable(ValueError):
     """A value cannot be understood, but the record makes sense without it. The message says why."""
 
 
-class Format(NamedTuple):
+class Format(msgspec.Struct, frozen=True):
     """One form of value."""
 
     read: Callable[[str, Any], Any]

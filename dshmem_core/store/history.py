@@ -1,12 +1,14 @@
 """Where a new version goes in a fact's history, and what the value was on a date."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+import msgspec
 
 from dshmem_core.base.dates import Clock
 from hookspecs.facts import Fact, Version
 
 
-class Placement(NamedTuple):
+class Placement(msgspec.Struct, frozen=True):
     """What to do with a new version."""
 
     action: Literal["insert", "confirm", "yield"]

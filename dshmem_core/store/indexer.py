@@ -7,8 +7,9 @@ whose text is new are parsed.
 import re
 import time
 from collections import defaultdict
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+import msgspec
 from xxhash import xxh3_64_digest
 
 from dshmem_core.base.errors import DamagedError
@@ -34,7 +35,7 @@ def item_checksum(file: str, item_text: bytes) -> bytes:
     return xxh3_64_digest(item_text, seed=1 if file == CANDIDATES else 0)
 
 
-class Backlog(NamedTuple):
+class Backlog(msgspec.Struct, frozen=True):
     """How far the index is behind the files."""
 
     size: int
@@ -44,7 +45,7 @@ class Backlog(NamedTuple):
     """The content of each file that had to be read to tell, and was as indexed."""
 
 
-class _Known(NamedTuple):
+class _Known(msgspec.Struct, frozen=True):
     """A document of a file that has changed. It can stay if its text turns up again, in any file."""
 
     number: int

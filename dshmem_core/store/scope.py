@@ -4,7 +4,7 @@ A record applies in a project if it is the user's (stored under no project) or i
 names. Where both have a value for one subject, the project's shadows the user's.
 """
 
-from typing import NamedTuple
+import msgspec
 
 from dshmem_core.base.projects import Project, usual_name
 from dshmem_core.store.fact_index import Row
@@ -15,7 +15,7 @@ USER = ""
 """The project name of a record that applies everywhere."""
 
 
-class Scope(NamedTuple):
+class Scope(msgspec.Struct, frozen=True):
     """The records that a query may find."""
 
     projects: tuple[str, ...] | None
@@ -45,7 +45,7 @@ class Scope(NamedTuple):
 ALL_PROJECTS = Scope(None)
 
 
-class Resolution(NamedTuple):
+class Resolution(msgspec.Struct, frozen=True):
     """The facts that one subject stands for in a project, newest first.
 
     Each list has one fact at most, unless a person has typed the subject twice, or two names have just been joined.

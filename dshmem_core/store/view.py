@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
+
+import msgspec
 
 from dshmem_core.base.projects import Project
 from dshmem_core.base.text import fold
@@ -18,7 +20,7 @@ from hookspecs.facts import Candidate, Fact
 P = TypeVar("P", bound=Fact | Candidate)
 
 
-class Duplicates(NamedTuple):
+class Duplicates(msgspec.Struct, frozen=True):
     """Facts that share what only one should have: an id, or a subject within one project."""
 
     shared: Literal["id", "subject"]

@@ -1,7 +1,9 @@
 """The tool `memory_recall`, which finds facts."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
+
+import msgspec
 
 from dshmem_core.base.projects import Project
 from dshmem_core.base.replies import REPLY_BYTES, plural, reply, within_budget
@@ -27,7 +29,7 @@ _CANDIDATES_SHOWN = 3
 _HIT_BYTES = 600  # what a hit takes beside its value, and the least that its value gets
 
 
-class Request(NamedTuple):
+class Request(msgspec.Struct, frozen=True):
     """What is looked for. The fields are the tool's arguments."""
 
     query: str = ""
@@ -36,7 +38,7 @@ class Request(NamedTuple):
     as_of: str = ""
 
 
-class _Answer(NamedTuple):
+class _Answer(msgspec.Struct, frozen=True):
     """All that the store has for a request."""
 
     facts: Found[Fact]

@@ -42,7 +42,7 @@ class Baseline(NamedTuple):
     """The date on which the session before it ended."""
 
 
-class Handed(NamedTuple):
+class Handed(msgspec.Struct, frozen=True):
     """The snapshot that a session was last given."""
 
     baseline: Baseline

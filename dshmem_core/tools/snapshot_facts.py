@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from itertools import chain
-from typing import NamedTuple
+
+import msgspec
 
 from dshmem_core.base.projects import Project
 from dshmem_core.base.replies import statement
@@ -19,7 +20,7 @@ _MAX_FACTS = 400  # more than any layout can fit
 _VALUE_BYTES = 300  # of a value, roughly, that a layout shows
 
 
-class Chosen(NamedTuple):
+class Chosen(msgspec.Struct, frozen=True):
     """The facts for a new snapshot."""
 
     facts: list[Fact]

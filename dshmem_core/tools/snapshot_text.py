@@ -1,7 +1,8 @@
 """The text of a snapshot: the brief and as many facts as fit the budget, laid out by the renderer."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+import msgspec
 
 from dshmem_core.base.dates import days_between
 from dshmem_core.base.masking import mask
@@ -23,7 +24,7 @@ _BRIEF_IS_CUT = "(The rest is cut; the whole brief is in brief.md.)"
 _TEXT_IS_CUT = "(The rest is cut; memory_recall finds it.)"
 
 
-class Composed(NamedTuple):
+class Composed(msgspec.Struct, frozen=True):
     """A snapshot's text, and what went into it."""
 
     text: str

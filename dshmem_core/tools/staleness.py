@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+
+import msgspec
 
 STALE = "These mention paths or configuration, which may have changed since: check before you act on them."
 
 
-class Sign(NamedTuple):
+class Sign(msgspec.Struct, frozen=True):
     """One sign of such a thing."""
 
     name: str

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -15,7 +15,7 @@ from hookspecs.tools import Help, ToolTraits
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
-class Argument(NamedTuple):
+class Argument(msgspec.Struct, frozen=True):
     """One of a tool's arguments."""
 
     name: str

@@ -5,6 +5,8 @@ from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
+import msgspec
+
 MASK = "[secret]"
 
 
@@ -27,7 +29,7 @@ class Proof(IntEnum):
     DIGITS = 5  # a PIN
 
 
-class Rule(NamedTuple):
+class Rule(msgspec.Struct, frozen=True):
     """A row of a table of patterns."""
 
     name: str

@@ -9,7 +9,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from dshmem_core.base.files import Signature, is_settled, signature
 from dshmem_core.base.projects.checkouts import chosen_remote, folder_of, plain_folder, recognize, reserve
@@ -21,7 +22,7 @@ from dshmem_core.base.projects.repository import GIT, Place, locate, read_reposi
 __all__ = ["Project", "claim_folder", "find_project", "named_project", "open_register", "save_register", "usual_name"]
 
 
-class _Answer(NamedTuple):
+class _Answer(msgspec.Struct, frozen=True):
     """A repository's project, and the files that it was worked out from."""
 
     project: Project

@@ -6,7 +6,8 @@ A name is an address such as `example.org/team/app`, or a folder. Files keep the
 import os
 import re
 from functools import lru_cache
-from typing import NamedTuple
+
+import msgspec
 
 _URL_FORMS = (
     r"\w[\w+]*://(?:.*@)?(?P<host>[^/:]+)(?::\d*)?/+(?P<path>[^?#]*).*",  # https://user@example.org:8443/team/app.git
@@ -14,7 +15,7 @@ _URL_FORMS = (
 )
 
 
-class Respelling(NamedTuple):
+class Respelling(msgspec.Struct, frozen=True):
     """One way in which a git service gives a repository a second address. All of it is in lower case."""
 
     service: str

@@ -3,6 +3,8 @@
 import os
 from typing import NamedTuple
 
+import msgspec
+
 from dshmem_core.base.files import Signature, signature
 from dshmem_core.base.projects.git_config import GitConfig, Remote, read_text
 
@@ -22,7 +24,7 @@ class Place(NamedTuple):
     git_dir: str
 
 
-class Repository(NamedTuple):
+class Repository(msgspec.Struct, frozen=True):
     """A repository as it is now."""
 
     place: Place
