@@ -236,7 +236,12 @@ def test_a_run_shows_what_it_added_changed_and_refused(organized, page):
     visit(page, "Runs")
     expect(page.locator(".run h2")).to_have_text(["Added", "Changed", "Held as candidates", "Refused"])
     expect(page.locator(".run li")).to_contain_text(
-        ["test command: pytest", "发布分支: main → stable", "only the assistant said it", "editor: vim — its quote"]
+        [
+            "test command: pytest",
+            "发布分支: main → stable",
+            "only the assistant said it",
+            "— its quote is not in the sessions",
+        ]
     )
     page.get_by_role("link", name="test command").click()
     expect(page.locator("h1")).to_have_text("test command")
