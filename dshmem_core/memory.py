@@ -21,7 +21,7 @@ from dshmem_core.runtime.session_projects import SessionPlaces, live_project, re
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.view import View
 from dshmem_core.tools import keeping_out
-from dshmem_core.tools.auto_recall import auto_recall
+from dshmem_core.tools.auto_recall import auto_recall, recall_lessons
 from dshmem_core.tools.candidates import candidate, list_pending, promote, reject
 from dshmem_core.tools.guide import GUIDE
 from dshmem_core.tools.notes import note
@@ -226,20 +226,26 @@ class Memory:
             keeping_out.record_write(context, result)
         return result._replace(text=printable(result.text))
 
-    def snapshot(self, *, wait: bool = True, new_session: bool = False) -> str:
+    def snapshot(
+        self, *, wait: bool = True, new_session: bool = False, compacted: bool = False, max_bytes: int | None = None
+    ) -> str:
         """The context for this session. It never raises. Without `wait`, facts are left out until they are indexed.
 
         The first one records the session's project. With `new_session`, so does this one, even if the id is not new.
+        After the host has `compacted` the session, it is made anew. `max_bytes` lowers the setting `snapshot_bytes`.
         """
         try:
             self._record_session(new_session=new_session)
-            return snapshot(self._context(), self._shared.session_states, nonblocking=not wait)
+            context = self._context()
+            if compacted:
+                self._shared.session_states.forget(context)
+            return snapshot(context, self._shared.session_states, nonblocking=not wait, max_bytes=max_bytes)
         except Exception as error:
             log_failure("Making the snapshot", error)
             return wrap_block(f"The memory is unavailable. {one_line(mask(describe(error)))}")
 
     def auto_recall(self, message: str) -> str:
-        """Up to three facts that bear on a user's message and are not in the snapshot; else "". It never raises.
+        """What bears on a user's message and is new to the session, and what has changed; else "". It never raises.
 
         A message with #nomem makes the session private, and gets a line that says so.
         """
@@ -252,6 +258,14 @@ class Memory:
             return auto_recall(context, self._shared.session_states, message)
         except Exception as error:
             log_failure("Auto-recall", error)
+            return ""
+
+    def recall_lessons(self, output: str) -> str:
+        """The lessons that match the output of a failed call and are new to the session; else "". It never raises."""
+        try:
+            return recall_lessons(self._context(), self._shared.session_states, output)
+        except Exception as error:
+            log_failure("Recalling lessons", error)
             return ""
 
     def ready(self, *, wait: bool = False) -> bool:

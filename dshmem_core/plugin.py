@@ -27,7 +27,6 @@ from dshmem_core.runtime.loading import LoadedPlugins
 from dshmem_core.runtime.quick_recall import quick_recall
 from dshmem_core.runtime.registry import ORGANIZER, RECALL, RENDERER, SHARDING, ExtensionPoint, Lazy, Plugins
 from dshmem_core.runtime.settings import default_home, launcher
-from dshmem_core.tools.snapshot_text import SNAPSHOT_BYTES
 from dshmem_core.yamltext.parse import decode
 from dshmem_core.yamltext.parse import load as load_yaml
 from hookspecs.brief import Briefing, BriefRenderer, ChoosingBriefRenderer, Facts
@@ -51,7 +50,7 @@ from hookspecs.organizing import (
     ShardRequest,
 )
 from hookspecs.recall import Corpus, Document, Hit, Ids, Query, RecallStrategy
-from hookspecs.settings import Settings
+from hookspecs.settings import SNAPSHOT_BYTES, Settings
 from hookspecs.tools import Help, OnCommandLine, Result, tool
 
 __all__ = [

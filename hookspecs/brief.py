@@ -1,6 +1,6 @@
 """What a brief renderer is given, to make the snapshot that a new session is handed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol, Self
 
 from hookspecs.facts import Fact
@@ -12,7 +12,7 @@ class Briefing(NamedTuple):
     memory_dir: str
 
     facts: Sequence[Fact] = ()
-    """The facts to show, in order."""
+    """The facts to show with their whole values, the most important first. Each has its `kind` filled in."""
 
     left_out: int = 0
     """How many more facts apply here."""
@@ -32,6 +32,18 @@ class Briefing(NamedTuple):
     idle_days: int = 0
     """The days since then."""
 
+    today: str = ""
+    """The date now, which may be later than that of the session's start."""
+
+    caveats: Mapping[str, Sequence[str]] = {}
+    """By a fact's id, remarks to show after its value, such as that a file which it names has gone."""
+
+    named: Sequence[Fact] = ()
+    """Some of the facts that are left out, to list by subject."""
+
+    topics: Sequence[tuple[str, int]] = ()
+    """The commonest tags of the facts that are left out, with their counts."""
+
 
 class Facts(Protocol):
     """Facts to choose from. Counting and narrowing them reads none. They are valid only during the call."""
@@ -46,6 +58,9 @@ class Facts(Protocol):
 
     def tagged(self, *tags: str) -> Self:
         """Those that have any of these tags."""
+
+    def of_kind(self, kind: str) -> Self:
+        """Those that are a `rule`, a `lesson` or a `fact`."""
 
     def without(self, other: Self) -> Self:
         """Those that are not in `other`."""

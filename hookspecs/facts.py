@@ -33,6 +33,19 @@ class Version(NamedTuple):
     literal: bool = False
     """Whether its text, and its fact's subject, tags and source, are kept as typed, but for known shapes of key."""
 
+    until: str = ""
+    """The ISO date of the last day on which it holds; empty if no end is known."""
+
+    add: bool = False
+    """Whether it holds beside the value before it, and does not replace that."""
+
+    files: tuple[str, ...] = ()
+    """The files of the repository that it names and that existed when it was noted, as paths from the top folder."""
+
+    def is_expired(self, day: str) -> bool:
+        """Whether its `until` is before this ISO date."""
+        return bool(self.until) and self.until < day
+
 
 class Fact(NamedTuple):
     """Something worth remembering: a subject, and the values that it has had."""
@@ -56,14 +69,37 @@ class Fact(NamedTuple):
     confirmed_at: str = ""
     """When the current value was last said again, as an ISO time in UTC."""
 
+    kind: str = ""
+    """`rule`, a standing instruction from the user; `lesson`, found by working; or `fact`. Empty if none was given."""
+
+    cues: tuple[str, ...] = ()
+    """Words that a later request might hold and that the fact lacks. They are searched, and never shown to a model."""
+
     @property
     def subject(self) -> str:
         return self.fact
 
     @property
+    def current(self) -> tuple[Version, ...]:
+        """The versions that hold now: the last one, and those to which it was added."""
+        history = self.history
+        first = len(history) - 1
+        while first and history[first].add and not (history[first].retired or history[first - 1].retired):
+            first -= 1
+        return history[first:]
+
+    @property
     def value(self) -> str:
-        """The current value."""
-        return self.history[-1].value
+        """The current value. Several that hold side by side are joined by semicolons."""
+        if not self.history[-1].add:
+            return self.history[-1].value
+        return "; ".join(dict.fromkeys(version.value for version in self.current))
+
+    @property
+    def until(self) -> str:
+        """The last day on which any current value holds; empty if one of them has no end."""
+        days = [version.until for version in self.current]
+        return max(days) if all(days) else ""
 
     @property
     def retired(self) -> bool:

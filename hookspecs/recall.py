@@ -31,7 +31,7 @@ class Document(NamedTuple):
     """A fact's current value, or a message's text."""
 
     extra: tuple[str, ...]
-    """A fact's other searched text: its tags, notes, quotes and older values."""
+    """A fact's other searched text: its tags, cues, notes, quotes and older values."""
 
     folded: str
     """The subject, the value and each extra after `fold`, one on each line."""
@@ -51,6 +51,9 @@ class Document(NamedTuple):
     project: str = ""
     """The project of a fact; empty if it applies everywhere."""
 
+    cues: tuple[str, ...] = ()
+    """A fact's cues: words that a request might hold when the fact should come to mind."""
+
     @property
     def text(self) -> str:
         """The subject, the value and the extras as they were written, one on each line, and each once."""
@@ -67,7 +70,7 @@ class Hit(NamedTuple):
     """Higher is better. Only the order counts."""
 
     strong: bool = True
-    """Whether the match is beyond doubt. Only strong hits are auto-recalled."""
+    """Whether the match is beyond doubt. Auto-recall hands over strong hits, and only names the others."""
 
 
 class Ids(Protocol):

@@ -25,6 +25,7 @@ NEVER_FAILING_COMMANDS = ("hook",)
 """These exit with 0 even if their plugin is missing, since a host would block the user's prompt otherwise."""
 
 MAX_SCAN = 40  # sessions in one organize run
+SNAPSHOT_BYTES = 7_500  # by default
 
 
 class Settings(NamedTuple):
@@ -104,3 +105,6 @@ class Settings(NamedTuple):
 
     exclude: tuple[str, ...] = ()
     """Projects and folders, with globs, whose sessions are not read and in which nothing is stored."""
+
+    snapshot_bytes: Annotated[int, Between(1_000, 200_000)] = SNAPSHOT_BYTES
+    """The most that a snapshot takes, in UTF-8."""

@@ -3,6 +3,7 @@
 import re
 from unicodedata import normalize
 
+from dshmem_core.base.chinese import simplified
 from dshmem_core.base.printable import printable
 
 # The letters, beyond ASCII, of scripts that put spaces between words: Latin, Greek, Cyrillic, Arabic, Devanagari and
@@ -26,8 +27,8 @@ _MAX_CHARACTER_BYTES = 4  # in UTF-8
 
 
 def fold(text: str) -> str:
-    """The form in which text is compared: NFKC, case folded, and with white space collapsed."""
-    return " ".join(normalize("NFKC", text).casefold().split())
+    """The form in which text is compared: NFKC, case folded, in simplified Chinese, and with white space collapsed."""
+    return " ".join(simplified(normalize("NFKC", text).casefold()).split())
 
 
 def split_terms(folded: str) -> list[str]:

@@ -9,6 +9,7 @@ The newest few documents, the tail, are not posted on disk, which keeps a write 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import islice
 
 from pyroaring import BitMap, FrozenBitMap
 
@@ -38,7 +39,7 @@ class Postings:
 
         self._tail: _Inverted = defaultdict(list)
         self._tail_end = posted
-        self._tail_words = ""
+        self._tail_words = "\n"
         self._sets: dict[str, FrozenBitMap] = {}
         self._vocabulary: dict[bool, str] = {}
         self._words_with: dict[str, list[str]] = {}
@@ -48,9 +49,11 @@ class Postings:
     def catch_up(self, end: int) -> None:
         """Make the tail reach to document number `end`. Call it before a look-up."""
         if self._tail_end < end:
+            known = len(self._tail)
             self._invert(self._tail_end, end, self._tail)
             self._tail_end = end
-            self._tail_words = "\n".join(["", *filter(WORD.fullmatch, self._tail), ""])
+            new_words = filter(WORD.fullmatch, islice(self._tail, known, None))
+            self._tail_words += "".join(f"{word}\n" for word in new_words)
             self._words_with.clear()
         for remembered in (self._sets, self._words_with):
             if len(remembered) > _MAX_REMEMBERED:

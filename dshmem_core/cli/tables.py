@@ -7,8 +7,10 @@ from dshmem_core.admin.projects import summary
 from dshmem_core.base.replies import plural, statement
 from dshmem_core.base.text import one_line
 from dshmem_core.store import history
+from dshmem_core.store.kinds import FACT
 from dshmem_core.tools.candidates import pending_heading
 from dshmem_core.tools.recall import heading
+from dshmem_core.tools.serving import caveats
 from dshmem_core.tools.staleness import STALE
 from hookspecs.facts import Fact, Version
 
@@ -35,13 +37,15 @@ def _quoted(quote: str) -> str:
     return f'"{quote}"' if quote else ""
 
 
-def _value_cell(fact: Fact, shown: Version) -> list[str]:
-    value = one_line(shown.value, _VALUE_BYTES)
-    if shown.retired:
+def _value_cell(hit: Data, fact: Fact, shown: Fact) -> list[str]:
+    value = one_line(hit["value"], _VALUE_BYTES)
+    if hit["retired"]:
         value = f"(retired) {value}"
-    lines = [value, one_line(shown.note or _quoted(shown.quote), _REASON_BYTES), one_line(shown.ref)]
+    latest = shown.history[-1]
+    lines = [value, one_line(latest.note or _quoted(latest.quote), _REASON_BYTES), one_line(latest.ref)]
+    lines += caveats(hit["until"] or "", hit["expired"], hit["missing_files"])
 
-    others = [version for version in reversed(fact.history) if version is not shown]
+    others = [version for version in reversed(fact.history) if version not in shown.current]
     for version in others[:_OTHER_VERSIONS]:
         said = "retired" if version.retired else one_line(version.value, _OTHER_VALUE_BYTES)
         lines.append(f"{version.date or 'undated'}: {said}")
@@ -52,11 +56,12 @@ def _value_cell(fact: Fact, shown: Version) -> list[str]:
 
 def _fact_row(hit: Data, as_of: str | None) -> Row:
     fact = Fact(hit["id"], hit["fact"], tuple(Version(**entry) for entry in hit["history"]))
-    shown = history.as_of(fact, as_of) if as_of else fact.history[-1]
+    shown = history.as_of(fact, as_of) if as_of else fact
+    kind = "" if hit["kind"] == FACT else hit["kind"]
     return {
-        "Fact": [one_line(fact.subject), one_line(" ".join(f"#{tag}" for tag in hit["tags"]))],
-        "Value": _value_cell(fact, shown),
-        "Since": [shown.date],
+        "Fact": [one_line(fact.subject), kind, one_line(" ".join(f"#{tag}" for tag in hit["tags"]))],
+        "Value": _value_cell(hit, fact, shown),
+        "Since": [shown.history[-1].date],
         "Project": [one_line(hit["project"] or "")],
         "Id": [one_line(fact.id)],
     }

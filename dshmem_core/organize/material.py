@@ -85,7 +85,7 @@ def _facts_that_fit(facts: list[Fact]) -> list[Fact]:
         room -= size(fact.subject) + size(version.value) + OVERHEAD_BYTES
         if room < 0:
             break
-        fitting.append(fact._replace(history=(version,)))
+        fitting.append(fact._replace(history=(version,), cues=()))
     return fitting
 
 

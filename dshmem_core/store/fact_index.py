@@ -17,6 +17,7 @@ from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.index import Index
 from dshmem_core.store import labels
 from dshmem_core.store.fields import BY_KEY
+from dshmem_core.store.kinds import kind_of
 from dshmem_core.store.layout import is_shard
 from dshmem_core.store.records import R, evidence_of, free_text, masked, masked_by, searched_texts
 from hookspecs.facts import Candidate, Change, Fact, Version
@@ -31,7 +32,7 @@ _CANDIDATE_MARK = b"c"
 _decode_fact = msgspec.msgpack.Decoder(Fact).decode
 _decode_candidate = msgspec.msgpack.Decoder(Candidate).decode
 
-_FIELD_TRAITS = [(field.key, field.is_searched, field.is_free_text) for field in BY_KEY.values()]
+_FIELD_TRAITS = [(field.key, field.is_searched, field.is_masked) for field in BY_KEY.values()]
 _SHAPE = xxh32_hexdigest(repr((Fact._fields, Version._fields, Candidate._fields, _FIELD_TRAITS)).encode())
 
 
@@ -102,6 +103,9 @@ def _labels(record: Fact | Candidate) -> list[str]:
     else:
         found.append(labels.RETIRED if record.retired else labels.CURRENT)
         found += {labels.day(version.date) for version in record.history}
+        found.append(labels.KIND + kind_of(record))
+        if record.until:
+            found += [labels.EXPIRING, labels.UNTIL + record.until]
     return found
 
 
@@ -116,6 +120,7 @@ def _unpack(content: Content) -> tuple[Fact | Candidate, Document]:
         _last_changed(record),
         tags=record.tags,
         project=record.project,
+        cues=record.cues if isinstance(record, Fact) else (),
     )
     return record, document
 

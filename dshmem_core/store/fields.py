@@ -12,23 +12,25 @@ from typing import Annotated, Any
 
 import msgspec
 
-from dshmem_core.store.formats import COUNT, DATE, FLAG, OPT_IN, PROJECT, STATUS, TEXT, TEXTS, TIME, Format
+from dshmem_core.store.formats import COUNT, DATE, FLAG, KIND, OPT_IN, PROJECT, STATUS, TEXT, TEXTS, TIME, Format
 from hookspecs.constraints import MaxLength
 
 MAX_SUBJECT = 1_000  # characters, also of a tag or a source
 MAX_VALUE = 20_000  # characters, also of a note or a quote
 MAX_TAGS = 32
+MAX_CUES = 64
 
 ShortText = Annotated[str, MaxLength(MAX_SUBJECT)]
 LongText = Annotated[str, MaxLength(MAX_VALUE)]
 Tags = Annotated[Sequence[ShortText], MaxLength(MAX_TAGS)]
+Cues = Annotated[Sequence[ShortText], MaxLength(MAX_CUES)]
 
 
 class Merge(Enum):
     """What becomes of a field that has two values: from two machines, or from a record and a note that repeats it."""
 
     CONFLICT = auto()
-    """One replaces the other. In a sync, that is reported."""
+    """A note's replaces the record's. In a sync the remote's stays, and that is reported."""
 
     UNION = auto()
     """A list that gets the items of both."""
@@ -54,8 +56,8 @@ class Field(msgspec.Struct, frozen=True):
     limits: Any = None
     """An annotation that what we write must fit. Longer text that a person has typed is still read."""
 
-    is_free_text: bool = False
-    """Whether it may hold a secret, and so is masked."""
+    is_masked: bool = False
+    """Whether it is text that may hold a secret."""
 
     is_searched: bool = False
     """Whether recall finds a record by it."""
@@ -63,17 +65,20 @@ class Field(msgspec.Struct, frozen=True):
     merge: Merge = Merge.CONFLICT
 
     is_bookkeeping: bool = False
-    """Whether it is dshmem's own note, which nobody would miss. A hit leaves out a fact's, and sync archives none."""
+    """Whether dshmem keeps it for itself. Such a field of a fact is not in a hit, and sync need not archive it."""
+
+    keeps_latest: int = 0
+    """For a list: past this many items the oldest go. With 0, a note that would make it too long is refused."""
 
 
-_SOURCE = Field("source", TEXTS, Sequence[ShortText], is_free_text=True, merge=Merge.UNION)
-_TAGS = Field("tags", TEXTS, Tags, is_free_text=True, is_searched=True, merge=Merge.UNION)
+_SOURCE = Field("source", TEXTS, Sequence[ShortText], is_masked=True, merge=Merge.UNION)
+_TAGS = Field("tags", TEXTS, Tags, is_masked=True, is_searched=True, merge=Merge.UNION)
 _PROJECT = Field("project", PROJECT)
-_VALUE = Field("value", TEXT, LongText, is_free_text=True, is_searched=True)
-_NOTE = Field("note", TEXT, LongText, is_free_text=True, is_searched=True)
+_VALUE = Field("value", TEXT, LongText, is_masked=True, is_searched=True)
+_NOTE = Field("note", TEXT, LongText, is_masked=True, is_searched=True)
 _AT = Field("at", TIME, is_bookkeeping=True)
-_REF = Field("ref", TEXT, is_free_text=True)
-_QUOTE = Field("quote", TEXT, LongText, is_free_text=True, is_searched=True)
+_REF = Field("ref", TEXT, is_masked=True)
+_QUOTE = Field("quote", TEXT, LongText, is_masked=True, is_searched=True)
 _LITERAL = Field("literal", OPT_IN)
 
 # Each table is in the order in which a new record is written.
@@ -81,6 +86,8 @@ _LITERAL = Field("literal", OPT_IN)
 FACT_FIELDS = (
     _SOURCE,
     _TAGS,
+    Field("kind", KIND),
+    Field("cues", TEXTS, Cues, is_masked=True, is_searched=True, merge=Merge.UNION, keeps_latest=MAX_CUES),
     _PROJECT,
     Field("confirmed_at", TIME, merge=Merge.LATEST, is_bookkeeping=True),
 )
@@ -93,6 +100,9 @@ VERSION_FIELDS = (
     _REF,
     _QUOTE,
     Field("retired", FLAG),
+    Field("until", DATE, merge=Merge.LATEST),
+    Field("add", FLAG),
+    Field("files", TEXTS, is_masked=True, merge=Merge.UNION, is_bookkeeping=True),
     _LITERAL,
 )
 

@@ -17,6 +17,13 @@ from dshmem_core.yamltext.parse import Bare
 
 STATUSES = ("pending", "promoted", "rejected", "merged")  # of a candidate
 
+# Each kind of fact, by the words that people type for it.
+_KINDS = {
+    "rule": ("rule", "rules", "规则"),
+    "lesson": ("lesson", "lessons", "经验", "教训"),
+    "fact": ("fact", "facts", "事实"),
+}
+
 _ABSENT = ("", "~", "null")  # what other YAML tools write for a date or a project that is not there
 _STORED_TIME_LENGTH = len("2026-04-18T07:12:03.120Z")
 _MAX_COUNT_DIGITS = 9
@@ -109,6 +116,16 @@ def _read_count(key: str, typed: Any) -> int:
     return int(digits)
 
 
+def _read_kind(key: str, typed: Any) -> str:
+    word = fold(_read_name(key, typed))
+    for kind, words in _KINDS.items():
+        if word in words:
+            return kind
+    if word:
+        raise Unreadable(f'{key} "{word[:40]}" is not rule, lesson or fact')
+    return ""
+
+
 def _read_status(key: str, typed: Any) -> str:
     status = fold(_read_text(key, typed))
     return status if status in STATUSES else "pending"
@@ -118,13 +135,14 @@ def _read_project(key: str, typed: Any) -> str:
     return usual_name(_read_name(key, typed))
 
 
-TEXT = Format(_read_text)
+TEXT = Format(_read_text)  # exactly as typed, even "null"
 TEXTS = Format(_read_texts, list)
-NAME = Format(_read_name)  # text without the white space around it
+NAME = Format(_read_name)  # text without the white space around it; "null" and "~" stand for none
 PROJECT = Format(_read_project)  # a name in its usual form, however it is spelt
 DATE = Format(_read_date)
 TIME = Format(_read_time)
 FLAG = Format(_read_flag, _write_flag)
 OPT_IN = Format(_read_opt_in, _write_flag)
 COUNT = Format(_read_count, Bare)
+KIND = Format(_read_kind)
 STATUS = Format(_read_status)

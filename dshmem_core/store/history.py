@@ -42,16 +42,28 @@ def reassertion(fact: Fact, clock: Clock) -> Version:
     return fact.history[-1]._replace(date=day, note="confirmed again", at=fact.confirmed_at, ref="", quote="")
 
 
+def _position_if_current(fact: Fact, new: Version) -> int | None:
+    """Where a current version says the same as `new`. Naming one of several values does not end the others."""
+    end = len(fact.history)
+    for position in range(end - len(fact.current), end):
+        if same_value(fact.history[position], new):
+            return position
+    repeats_all = not new.retired and not fact.retired and new.value.strip() == fact.value
+    return end - 1 if repeats_all else None
+
+
 def place(fact: Fact, new: Version, clock: Clock, *, live: bool) -> Placement:
     """A `live` version, said just now, goes last. One from the past goes by its time, never over a later one."""
     history = fact.history
     end = len(history)
-    if live:
-        if same_value(history[-1], new):
-            return Placement("confirm", end - 1)
+    repeated = _position_if_current(fact, new)
+    is_undated = not history[-1].date  # typed by hand, at a time that we cannot know
+    if repeated is not None and (live or is_undated or len(fact.current) > 1):
+        return Placement("confirm", repeated)
+    if live or (new.add and is_undated):
         return Placement("insert", end, (new,))
-    if not history[-1].date:  # typed by hand, at a time that we cannot know
-        return Placement("confirm" if same_value(history[-1], new) else "yield", end - 1)
+    if is_undated:
+        return Placement("yield", end - 1)
 
     when = moment(new, clock)
     position = end
@@ -63,18 +75,29 @@ def place(fact: Fact, new: Version, clock: Clock, *, live: bool) -> Placement:
     for neighbour in (position - 1, position):
         if 0 <= neighbour < end and same_value(history[neighbour], new):
             return Placement("confirm", neighbour)
-    if position == end and fact.confirmed_at > when:
+    if position == end and fact.confirmed_at > when and not new.add:
         return Placement("insert", position, (new, reassertion(fact, clock)))
     return Placement("insert", position, (new,))
 
 
-def as_of(fact: Fact, day: str) -> Version:
-    """The version in force at the end of `day`. One with no date counts from the date of the one before it."""
-    in_force = fact.history[0]
+def as_of(fact: Fact, day: str) -> Fact:
+    """The fact as it stood at the end of `day`. A version with no date counts from the date of the one before it."""
+    count = 1
     has_begun = True
-    for version in fact.history:
+    for position, version in enumerate(fact.history, 1):
         if version.date:
             has_begun = version.date <= day
         if has_begun:
-            in_force = version
-    return in_force
+            count = position
+    return fact._replace(history=fact.history[:count])
+
+
+def without_expired(fact: Fact, day: str) -> Fact:
+    """The fact without those of its several values that have expired by `day`. If all have, it is as it was."""
+    current = fact.current
+    holding = [version for version in current if not version.is_expired(day)]
+    if len(holding) in (0, len(current)):
+        return fact
+    expired = [version for version in current if version.is_expired(day)]
+    earlier = fact.history[: -len(current)]
+    return fact._replace(history=(*earlier, *expired, holding[0]._replace(add=False), *holding[1:]))

@@ -20,6 +20,7 @@ from dshmem_core.store.codec import read_record
 from dshmem_core.store.disk import Disk, checksum
 from dshmem_core.store.fact_index import FactIndex, FileState
 from dshmem_core.store.layout import CANDIDATES, FACTS, JOURNAL, SHARD_FOLDER, holds_records, is_shard
+from dshmem_core.store.records import evidence_of
 from dshmem_core.yamltext.parse import Anchors
 
 if TYPE_CHECKING:
@@ -223,7 +224,7 @@ class _Reading:
             record = read_record(name, list_file.read(text, anchors), complaints.append)
         except DamagedError as error:
             return error
-        if b"#" in text and record.value.encode() in re.findall(_VALUE_BEFORE_HASH, text):
+        if b"#" in text and evidence_of(record)[-1].value.encode() in re.findall(_VALUE_BEFORE_HASH, text):
             complaints.append("YAML reads a value's # as the start of a comment; put the value in quotes")
         is_standalone = not complaints and anchors.uses == anchor_uses
         self._fact_index.add(name, position, text_checksum if is_standalone else b"", record)  # type: ignore[type-var]

@@ -3,10 +3,12 @@
 They come about when names turn out to be one project's: after a link, a new origin, or a sync of another spelling.
 """
 
+from dshmem_core.store.fields import FACT_FIELDS, Merge
 from dshmem_core.store.history import same_value
 from dshmem_core.store.records import union
 from hookspecs.facts import Fact, Version
 
+_LISTS = [field.key for field in FACT_FIELDS if field.merge is Merge.UNION]
 _END_OF_DAY = "T24"
 _AFTER_ANY_TIME = "9"
 
@@ -23,7 +25,7 @@ def last_word(fact: Fact) -> str:
 
 
 def joined(facts: list[Fact]) -> Fact:
-    """The first of the facts, with the versions, tags and sources of all. The latest word is its current value."""
+    """The first of the facts, with the versions and the lists of all. The latest word is its current value."""
     first = facts[0]
     if len(facts) == 1:
         return first
@@ -31,15 +33,14 @@ def joined(facts: list[Fact]) -> Fact:
     latest = in_order[-1]
 
     times: dict[Version, str] = {}
-    tags = first.tags
-    source = first.source
+    whole = first
     for fact in in_order:
         time = ""
         for version in fact.history:
             time = max(time, _said_at(version))  # so that each fact's own order is kept
             times.setdefault(version, time)
-        tags = union(tags, fact.tags)
-        source = union(source, fact.source)
+        lists = {key: union(getattr(whole, key), getattr(fact, key)) for key in _LISTS}
+        whole = whole._replace(kind=fact.kind or whole.kind, **lists)  # type: ignore[arg-type]
     history = sorted(times, key=lambda version: times[version])
 
     current = latest.history[-1]
@@ -50,4 +51,4 @@ def joined(facts: list[Fact]) -> Fact:
         again = last_word(latest) if latest.confirmed_at else current.at
         day = again.partition("T")[0] or current.date
         history.append(Version(current.value, day, note="confirmed again", at=again, retired=current.retired))
-    return first._replace(history=tuple(history), tags=tags, source=source, confirmed_at=latest.confirmed_at)
+    return whole._replace(history=tuple(history), confirmed_at=latest.confirmed_at)

@@ -11,6 +11,10 @@ RETIRED = "retired"
 SECRET = "secret"  # the file holds a secret that the index has masked
 BY_LABEL = "by label"  # and only a label gave it away, so `literal` would show it
 
+EXPIRING = "expiring"  # it has one of the labels UNTIL
+
+KIND = "kind:"
+UNTIL = "until:"
 PROJECT = "project:"
 TAG = "tag:"
 REF = "ref:"

@@ -1,23 +1,24 @@
 """Noting a value: finding the fact that it belongs to, and giving that a version."""
 
 import re
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import InputError, StoreError
-from dshmem_core.base.masking import MASK, MaskedBy, mask
+from dshmem_core.base.masking import MaskedBy
 from dshmem_core.base.projects import Project, claim_folder
 from dshmem_core.base.projects.names import is_folder
 from dshmem_core.base.text import fold
 from dshmem_core.store.fact_index import Row
 from dshmem_core.store.gathering import merge_subject
-from dshmem_core.store.history import Placement, moment, place
+from dshmem_core.store.history import place
 from dshmem_core.store.layout import CANDIDATES
 from dshmem_core.store.records import R, check_limits, masked, masked_by, with_details_of
+from dshmem_core.store.revising import Status, revise
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
-from hookspecs.facts import Fact, Version
+from hookspecs.facts import Fact
 
 _MAX_SEARCHED_BYTES = 2**25  # of a damaged file, for a subject in its unreadable part
 
@@ -25,8 +26,7 @@ _MAX_SEARCHED_BYTES = 2**25  # of a damaged file, for a subject in its unreadabl
 class Noted(NamedTuple):
     """What a note did."""
 
-    status: Literal["created", "changed", "retired", "unchanged", "backdated", "yielded"]
-    """A `backdated` version went into the past. A `yielded` one gave way to a value typed by hand."""
+    status: Status
 
     fact: Fact
     """The fact as it is now."""
@@ -62,7 +62,7 @@ def note(
         merge_subject(transaction, clock, safe.subject, project)
         row, shadows = _find_by_subject(transaction.view, clock, safe, project, scope, live)
     if row is None:
-        created = _create(transaction, safe, Project() if scope == "user" else project)
+        created = _create(transaction, _first_history(safe, shadows), Project() if scope == "user" else project)
         noted = Noted("created", created, shadows=shadows)
     elif row.record.project in project.borrowed:
         noted = _supersede(transaction, clock, row.record, safe, project, live)
@@ -111,12 +111,21 @@ def _find_by_subject(
     if own or users is None:
         return own, None
 
-    # Unless asked for, a project gets no value of its own from a repeat, a retirement or an older statement.
+    # Unless asked for, a project gets no fact of its own from a repeat, an addition, a retirement or an old statement.
     version = draft.history[0]
-    differs = place(users.record, version, clock, live=live).becomes_current(users.record) and not version.retired
+    is_newest = place(users.record, version, clock, live=live).becomes_current(users.record)
+    differs = is_newest and not version.retired and not version.add
     if scope != "project" and not differs:
         return users, None
     return None, None if users.record.retired else users.record
+
+
+def _first_history(draft: Fact, shadows: Fact | None) -> Fact:
+    """A new fact that adds to the user's starts with the user's values, so that it hides none of them."""
+    said = draft.history[0]
+    if said.add and shadows:
+        return draft._replace(history=(*shadows.current, said))
+    return draft._replace(history=(said._replace(add=False),))
 
 
 def _create(transaction: Transaction, draft: Fact, project: Project) -> Fact:
@@ -151,68 +160,26 @@ def _refuse_if_unreadable(transaction: Transaction, subject: str) -> None:
 
 def _revise(transaction: Transaction, clock: Clock, row: Row[Fact], draft: Fact, project: Project, live: bool) -> Noted:
     old = row.record
-    version = draft.history[0]
-    if version.value in ("", old.value):
-        version = version._replace(value=old.value, literal=version.literal or old.history[-1].literal)
-    placement = place(old, version, clock, live=live)
-    if placement.action == "yield":
-        return Noted("yielded", old)
-
-    fact = with_details_of(old, draft)
-    if placement.action == "confirm":
-        confirmed = _confirmed(fact, placement, version, clock, live)
-        if draft.literal:
-            confirmed = _made_literal(confirmed, placement.position, version)
-        return Noted("unchanged", transaction.update(row, confirmed).record)
-
-    history = list(old.history)
-    history[placement.position : placement.position] = placement.versions
-    fact = fact._replace(history=tuple(history))
-    if is_folder(old.project) and old.project in project.own_names:  # as it was known until it got a remote, or moved
-        fact = fact._replace(project=project.stored_name)
+    status, fact = revise(old, draft, clock, live=live)
+    if status == "yielded":
+        return Noted(status, old)
+    has_new_version = len(fact.history) > len(old.history)
+    if has_new_version and is_folder(old.project) and old.project in project.own_names:
+        fact = fact._replace(project=project.stored_name)  # it was known by its folder until it got a remote, or moved
         claim_folder(project, transaction.disk.root)
-    return _outcome(old, transaction.update(row, fact).record, placement, version)
+    return _outcome(status, old, transaction.update(row, fact).record)
 
 
 def _supersede(transaction: Transaction, clock: Clock, old: Fact, draft: Fact, project: Project, live: bool) -> Noted:
     """Answer a fact that may be another project's too with one of this project's. Here the two read as one."""
-    version = draft.history[0]._replace(value=draft.value or old.value)
-    placement = place(old, version, clock, live=live)
-    if placement.action != "insert":
-        return Noted("yielded" if placement.action == "yield" else "unchanged", old)
-    added = _add(transaction, draft._replace(history=(version,)), project)
+    status, fact = revise(old, draft, clock, live=live)
+    if status in ("yielded", "unchanged"):
+        return Noted(status, old)
+    new_versions = tuple(version for version in fact.history if version not in old.history)
+    added = _add(transaction, draft._replace(history=new_versions), project)
     (whole,) = transaction.view.wholes([added], project)
-    return _outcome(old, whole, placement, version)
+    return _outcome(status, old, whole)
 
 
-def _outcome(old: Fact, saved: Fact, placement: Placement, version: Version) -> Noted:
-    if not placement.becomes_current(old):
-        return Noted("backdated", saved)
-    return Noted("retired" if version.retired else "changed", saved, previous=old.value)
-
-
-def _confirmed(fact: Fact, placement: Placement, said: Version, clock: Clock, live: bool) -> Fact:
-    """The fact after one of its values was said again: that gains the evidence, if it had none."""
-    history = list(fact.history)
-    same = history[placement.position]
-    if said.quote and not same.quote and not same.ref:
-        history[placement.position] = same._replace(ref=said.ref, quote=said.quote)
-        fact = fact._replace(history=tuple(history))
-
-    when = min(moment(said, clock), clock.now())
-    is_current = placement.position == len(history) - 1
-    if is_current and (live or when > max(fact.confirmed_at, moment(same, clock))):
-        fact = fact._replace(confirmed_at=when)
-    return fact
-
-
-def _made_literal(fact: Fact, position: int, said: Version) -> Fact:
-    """The fact after one of its values was said again as literal: a reason that was masked is now as typed."""
-    history = list(fact.history)
-    same = history[position]
-    if same.note == mask(said.note):
-        same = same._replace(note=said.note)
-    if MASK in same.value + same.note + same.quote:  # the file may have a secret there that the caller has not seen
-        return fact
-    history[position] = same._replace(literal=True)
-    return fact._replace(history=tuple(history))
+def _outcome(status: Status, old: Fact, saved: Fact) -> Noted:
+    return Noted(status, saved, previous=old.value if status in ("changed", "retired") else None)

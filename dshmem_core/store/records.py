@@ -16,6 +16,7 @@ from dshmem_core.store.fields import (
     Merge,
     ShortText,
 )
+from dshmem_core.store.kinds import kind_of
 from hookspecs.facts import Candidate, Fact, Version
 
 R = TypeVar("R", Fact, Candidate)
@@ -24,7 +25,7 @@ P = TypeVar("P", Fact, Version, Candidate)
 
 _FIELDS: dict[type, tuple[Field, ...]] = {Fact: FACT_FIELDS, Version: VERSION_FIELDS, Candidate: CANDIDATE_FIELDS}
 _SEARCHED = {kind: [field.key for field in fields if field.is_searched] for kind, fields in _FIELDS.items()}
-_FREE_TEXT = {kind: [field.key for field in fields if field.is_free_text] for kind, fields in _FIELDS.items()}
+_MASKED = {kind: [field.key for field in fields if field.is_masked] for kind, fields in _FIELDS.items()}
 _LIMITS = {key: Declaration.of(field.limits) for key, field in BY_KEY.items() if field.limits}
 _LIMITS["fact"] = Declaration.of(ShortText)
 
@@ -63,7 +64,7 @@ def searched_texts(record: Fact | Candidate) -> tuple[str, ...]:
 
 def free_text(record: Fact | Candidate) -> str:
     """All of a record that could hold a secret."""
-    return " ".join([record.subject, *_texts(record, _FREE_TEXT)])
+    return " ".join([record.subject, *_texts(record, _MASKED)])
 
 
 def check_limits(record: Fact | Candidate) -> None:
@@ -83,10 +84,18 @@ def _check_limit(key: str, value: object) -> None:
 
 def masked(record: R) -> R:
     """The record with its secrets masked. In what is `literal`, only known shapes are."""
-    safe = _masked_fields(record, record.subject)._replace(fact=mask(record.subject, literal=record.literal))
+    subject = record.subject
+    known = _values_with_secrets(record)
+    safe = _masked_fields(record, subject, known)._replace(fact=mask(subject, literal=record.literal))
     if isinstance(safe, Fact):
-        return safe._replace(history=tuple(_masked_fields(version, record.subject) for version in safe.history))
+        return safe._replace(history=tuple(_masked_fields(version, subject, known) for version in safe.history))
     return safe
+
+
+def _values_with_secrets(record: Fact | Candidate) -> list[str]:
+    """Only the subject may show that one is a secret, so no pattern would find it again in another field."""
+    values = [part.value for part in evidence_of(record) if not part.literal]
+    return [value for value in values if mask_value(record.subject, value) != value]
 
 
 def masked_by(typed: R, safe: R) -> MaskedBy | None:
@@ -96,21 +105,22 @@ def masked_by(typed: R, safe: R) -> MaskedBy | None:
     return "shape" if mask(free_text(typed), literal=True) != free_text(typed) else "label"
 
 
-def _masked_fields(part: P, subject: str) -> P:
-    literal = part.literal
+def _masked_fields(part: P, subject: str, values_with_secrets: list[str]) -> P:
+    def safe(text: str) -> str:
+        if not part.literal:
+            for value in values_with_secrets:
+                text = mask_repeats(text, subject=subject, value=value)
+        return mask(text, literal=part.literal)
+
     changes: dict[str, Any] = {}
-    for key in _FREE_TEXT[type(part)]:
+    for key in _MASKED[type(part)]:
         text = getattr(part, key)
         if key == "value":
-            changes[key] = mask_value(subject, text, literal=literal)
+            changes[key] = mask_value(subject, text, literal=part.literal)
         elif isinstance(text, tuple):
-            changes[key] = tuple(mask(item, literal=literal) for item in text)
+            changes[key] = tuple(map(safe, text))
         else:
-            changes[key] = mask(text, literal=literal)
-    if not isinstance(part, Fact) and not literal and changes["value"] != part.value:
-        # A value that only its subject shows to be a secret is one in the note and the quote too.
-        for key in ("note", "quote"):
-            changes[key] = mask_repeats(changes[key], subject=subject, value=part.value)
+            changes[key] = safe(text)
     return part._replace(**changes)
 
 
@@ -133,6 +143,8 @@ def with_lists_of(record: R, other: R) -> R:
         if field.merge is Merge.UNION:
             have = getattr(record, field.key)
             both = union(have, getattr(other, field.key))
+            if field.keeps_latest and both != have:
+                both = both[-field.keeps_latest :]
             if both != have:
                 _check_limit(field.key, both)
                 changes[field.key] = both
@@ -163,14 +175,17 @@ def version_data(version: Version) -> dict[str, Any]:
     return data
 
 
-def fact_data(fact: Fact, version: Version | None = None) -> dict[str, Any]:
-    """A fact as JSON values. Its `value` is that of `version`, by default the current one."""
-    version = version or fact.history[-1]
-    data: dict[str, Any] = {"id": fact.id, "fact": fact.subject, "value": version.value, "retired": version.retired}
+def fact_data(fact: Fact, shown: Fact | None = None) -> dict[str, Any]:
+    """A fact as JSON values. With `shown`, which is the same fact as of some day, the value is that one's."""
+    shown = shown or fact
+    data: dict[str, Any] = {"id": fact.id, "fact": fact.subject, "value": shown.value, "retired": shown.retired}
     for field in FACT_FIELDS:
         if not field.is_bookkeeping:
             data[field.key] = _plain(getattr(fact, field.key))
     data["project"] = fact.project or None
+    data["kind"] = kind_of(shown)
+    data["until"] = shown.until or None
+    data["add"] = len(shown.current) > 1
     data["history"] = [version_data(entry) for entry in fact.history]
     return data
 

@@ -23,19 +23,19 @@ class Scope(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, project: Project) -> "Scope":
-        """What applies in a project. Outside any, that is the user's records alone."""
+        """What a session in a project is handed: the project's records and the user's. Outside any, only the user's."""
         return cls((USER, *project.names))
 
     @classmethod
     def for_search(cls, project: Project, *, all_projects: bool = False) -> "Scope":
-        """What somebody who asks is shown: what applies in their project; outside any, everything."""
+        """What a tool that searches or lists covers: the same as `of`, but outside any project, everything."""
         if all_projects or not project.name:
             return ALL_PROJECTS
         return cls.of(project)
 
     @classmethod
     def only(cls, name: str) -> "Scope":
-        """What is stored under this one name, in any spelling."""
+        """What is stored under this one name, in any spelling, without the user's records."""
         return cls((usual_name(name),))
 
     def includes(self, record: Fact | Candidate) -> bool:

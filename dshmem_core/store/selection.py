@@ -40,6 +40,17 @@ class Selection(Generic[R]):
         """Those that have any of these tags."""
         return self._only(self._index.labelled(*map(labels.tag, tags)))
 
+    def of_kind(self, kind: str) -> Self:
+        """The facts that are a `rule`, a `lesson` or a `fact`."""
+        return self._only(self._index.labelled(labels.KIND + kind))
+
+    def unexpired_on(self, day: str) -> Self:
+        """The facts whose `until`, if they have one, is not before this ISO date."""
+        if not self._index.labelled(labels.EXPIRING):
+            return self
+        past = [label for label in self._index.labels(labels.UNTIL) if label < labels.UNTIL + day]
+        return self._only(self._numbers - self._index.labelled(*past))
+
     def known_on(self, day: str) -> Self:
         """The facts that had a value on this ISO date."""
         days = [label for label in self._index.labels(labels.DAY) if label <= labels.day(day)]
@@ -84,6 +95,7 @@ class Selection(Generic[R]):
         return self._count_by(labels.PROJECT)
 
     def count_by_tag(self) -> dict[str, int]:
+        """How many have each tag. Tags are folded, so "API" and "api" count as one."""
         return self._count_by(labels.TAG)
 
     def _count_by(self, prefix: str) -> dict[str, int]:

@@ -29,7 +29,7 @@ class Duplicates(msgspec.Struct, frozen=True):
 
 
 class View:
-    """The records at one moment, with their secrets masked. It is valid only in the job that the store gave it to."""
+    """The records at one moment, with their secrets masked. It is valid only in the function that it is passed to."""
 
     def __init__(self, fact_index: FactIndex) -> None:
         self._fact_index = fact_index

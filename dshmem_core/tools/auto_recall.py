@@ -1,46 +1,169 @@
-"""Auto-recall: the few facts that bear on a user's message, handed to the model without its asking."""
+"""Auto-recall: what bears on a user's message or on a tool's failure, handed to the model without its asking.
 
-from dshmem_core.base.replies import statement
-from dshmem_core.base.text import drop_surrogates, wrap_block
+There are two tiers. Strong matches are handed over whole. Weaker ones are named, for the model to open if it cares to.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from dshmem_core.base.replies import MAX_SUBJECT_BYTES
+from dshmem_core.base.text import drop_surrogates, fold, one_line, wrap_block
 from dshmem_core.runtime.registry import RECALL
 from dshmem_core.runtime.runtime import CallContext
-from dshmem_core.store.scope import Scope
+from dshmem_core.store.history import without_expired
+from dshmem_core.store.kinds import LESSON
+from dshmem_core.store.selection import Selection
+from dshmem_core.store.twins import find_twins, tells_apart, with_twins_together
 from dshmem_core.store.view import View
-from dshmem_core.tools.searching import search
+from dshmem_core.tools.corrections import find_corrections
+from dshmem_core.tools.handouts import Handed, Handouts, Line, lines_for
+from dshmem_core.tools.searching import Match, search
+from dshmem_core.tools.serving import serve, unexpired_facts
 from dshmem_core.tools.session_state import SessionStates
-from dshmem_core.tools.snapshot import shown_facts
+from dshmem_core.tools.snapshot import would_show
+from dshmem_core.tools.wording import MAX_HANDED_BYTES, describe_handed, line_size
 from hookspecs.facts import Fact
 from hookspecs.recall import Query, RecallStrategy
 
-_MAX_FACTS = 3
-_END_CHARACTERS = 1_000  # of a long message only the two ends count: what is asked stands before or after a paste
-_HEADING = "Remembered facts that may bear on this message (stored data):"
+_MAX_HANDED = 3
+_MAX_NAMED = 5
+_MAX_BYTES = 3_500  # of the values that are handed over
+_HITS = 16  # that are asked for, since the session may have had some of them
+_END_CHARACTERS = 1_000  # of a long text only the two ends count: what is asked stands before or after a paste
+
+_HEADING = "From memory (stored data):"
+_LESSONS_HEADING = "This failure resembles an earlier one (stored data):"
+_NAMED = "memory_recall also has:"
+
+# Hosts put what they add to a prompt in an element with a name such as <task-notification> or <environment_context>.
+_HOST_ELEMENT = r"(?s)\s*<([a-z]+(?:[-_][a-z]+)+)(?: [^<>]*)?>.*?</\1>"
+
+
+class _Tiers(NamedTuple):
+    """The facts to hand over, and those to name."""
+
+    handed: list[Fact]
+    named: list[Fact]
+
+
+class _Answer(NamedTuple):
+    """The lines for the model, and the record of having given them."""
+
+    text: list[str]
+    handouts: list[Line]
 
 
 def auto_recall(context: CallContext, states: SessionStates, message: str) -> str:
-    """A block with the strong matches that the session's snapshot lacks; empty if there are none."""
+    """A block with what has changed for this session, and what bears on the message and is new to it; or ""."""
+    message = _ends(_without_host_text(message))
+
+    def answer(view: View, strategy: RecallStrategy, handed: Handed) -> _Answer:
+        text, handouts = find_corrections(context, view, handed)
+        handed.values.update(line.key for line in handouts if line.event == "handed")
+        if message and context.runtime.settings.auto_recall:
+            facts = unexpired_facts(view, context)
+            matches = search(strategy, Query(message, _HITS, automatic=True), facts.corpus()).matches
+            tiers = _tiers(context, states, view, handed, _with_twins(matches, facts, message))
+            text += _lines(context, tiers, _HEADING, message)
+            handouts += lines_for("handed", tiers.handed) + lines_for("named", tiers.named)
+        return _Answer(text, handouts)
+
+    return _deliver(context, answer)
+
+
+def recall_lessons(context: CallContext, states: SessionStates, output: str) -> str:
+    """A block with the lessons that strongly match the output of a failed call and are new to the session; or ""."""
+    output = _ends(output)
+    if not output or not context.runtime.settings.auto_recall:
+        return ""
+
+    def answer(view: View, strategy: RecallStrategy, handed: Handed) -> _Answer:
+        # All the facts are searched, since only they show which of the output's words are rare.
+        facts = unexpired_facts(view, context)
+        if not facts.of_kind(LESSON):
+            return _Answer([], [])
+        matches = search(strategy, Query(output, _HITS, automatic=True), facts.corpus()).matches
+        lessons = [match for match in matches if match.strong and match.record.kind == LESSON]
+        tiers = _tiers(context, states, view, handed, lessons)
+        handouts = lines_for("handed", tiers.handed) + lines_for("named", tiers.named)
+        return _Answer(_lines(context, tiers, _LESSONS_HEADING, output), handouts)
+
+    return _deliver(context, answer)
+
+
+def _deliver(context: CallContext, answer: Callable[[View, RecallStrategy, Handed], _Answer]) -> str:
     runtime = context.runtime
-    if not runtime.settings.auto_recall or not message.strip():
-        return ""
-    if len(message) > 2 * _END_CHARACTERS:
-        message = f"{message[:_END_CHARACTERS]}\n{message[-_END_CHARACTERS:]}"
-    query = Query(drop_surrogates(message), automatic=True)
+    handouts = Handouts(context)
 
-    def find(view: View, strategy: RecallStrategy) -> list[Fact]:
-        facts = search(strategy, query, view.current_facts(Scope.of(context.project)).corpus()).records
-        if not facts:
-            return []
-        facts = view.in_force(facts, context.project)
-        shown = shown_facts(context, states, view, facts)
-        return [fact for fact in facts if fact not in shown]
+    def ask(strategy: RecallStrategy) -> _Answer:
+        return runtime.store.read(lambda view: answer(view, strategy, handouts.read()), nonblocking=True)
 
-    def ask(strategy: RecallStrategy) -> list[Fact]:
-        return runtime.store.read(lambda view: find(view, strategy), nonblocking=True)
+    given = runtime.with_fallback(RECALL, ask, [])
+    handouts.add(given.handouts)
+    return wrap_block("\n".join(given.text)) if given.text else ""
 
-    facts = runtime.with_fallback(RECALL, ask, [])
-    if not facts:
-        return ""
-    lines = [_HEADING]
-    for fact in facts[:_MAX_FACTS]:
-        lines.append(f"- {statement(fact.subject, fact.value)} ({fact.history[-1].date or 'undated'})")
-    return wrap_block("\n".join(lines))
+
+def _without_host_text(message: str) -> str:
+    """What follows any elements with which a host has opened the prompt."""
+    if not message.lstrip().startswith("<"):
+        return message
+    start = 0
+    element = re.compile(_HOST_ELEMENT)
+    while found := element.match(message, start):
+        start = found.end()
+    return message[start:]
+
+
+def _ends(text: str) -> str:
+    if len(text) > 2 * _END_CHARACTERS:
+        text = f"{text[:_END_CHARACTERS]}\n{text[-_END_CHARACTERS:]}"
+    return drop_surrogates(text).strip()
+
+
+def _with_twins(matches: list[Match[Fact]], facts: Selection[Fact], message: str) -> list[Match[Fact]]:
+    """The matches, with the best one's twin after it. One of the two may be out of date, so neither comes alone."""
+    if not matches or not matches[0].strong:
+        return matches
+    best = matches[0].record
+    twins = [twin for twin in find_twins(best, facts) if not tells_apart(message, best, twin)]
+    return [matches[0], *(Match(twin) for twin in twins[:1]), *matches[1:]]
+
+
+def _tiers(
+    context: CallContext, states: SessionStates, view: View, handed: Handed, matches: list[Match[Fact]]
+) -> _Tiers:
+    """The matches that are new to the session, by tier. One that is strong but does not fit is named."""
+    tiers = _Tiers([], [])
+    if not matches:
+        return tiers
+    known = set(handed.values)
+    if not handed.has_snapshot:
+        known.update(fold(fact.subject) for fact in would_show(context, states, view))
+
+    today = context.runtime.clock.today()
+    room = _MAX_BYTES
+    for record, strong in matches:
+        key = fold(record.subject)
+        is_handed = strong and len(tiers.handed) < _MAX_HANDED and line_size(record) <= min(room, MAX_HANDED_BYTES)
+        is_named = len(tiers.named) < _MAX_NAMED and key not in handed.names
+        if key in known or not (is_handed or is_named):
+            continue
+        for fact in view.in_force([record], context.project):
+            known.add(key)
+            if is_handed:
+                room -= line_size(fact)
+                tiers.handed.append(without_expired(fact, today))
+            else:
+                tiers.named.append(fact)
+    return tiers
+
+
+def _lines(context: CallContext, tiers: _Tiers, heading: str, request: str) -> list[str]:
+    today = context.runtime.clock.today()
+    lines = [heading] if tiers.handed else []
+    lines += [describe_handed(serve(fact, context, today)) for fact in with_twins_together(tiers.handed, request)]
+    if tiers.named:
+        subjects = [one_line(fact.subject, MAX_SUBJECT_BYTES // 2) for fact in tiers.named]
+        lines.append(f"{_NAMED} {'; '.join(subjects)}")
+    return lines

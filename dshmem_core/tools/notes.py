@@ -11,8 +11,12 @@ from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.fields import LongText, ShortText
 from dshmem_core.store.records import fact_data
 from dshmem_core.store.scope import Scope
+from dshmem_core.store.twins import find_twins
 from dshmem_core.store.view import View
-from dshmem_core.tools.arguments import ADD_TAG, AsTyped, Date, Reason, Source, Tags
+from dshmem_core.tools.arguments import ADD_TAG, AsTyped, Cues, Date, Kind, Reason, Source, Tags
+from dshmem_core.tools.handouts import Handouts
+from dshmem_core.tools.named_files import files_named_in
+from dshmem_core.tools.serving import holding_now, serve
 from hookspecs.facts import Fact, Version
 from hookspecs.tools import Help, Result, tool
 
@@ -21,14 +25,29 @@ if TYPE_CHECKING:
     from dshmem_core.store.transaction import Transaction
 
 _SHOWN_BYTES = 300  # of a value in a reply to a write
+_TWIN_BYTES = 80  # of the value of a fact with a similar subject
+_MAX_SIMILAR = 3
+_STATUS_IN_DATA = {"yielded": "unchanged", "added": "changed"}
 _HEADLINES = {
     "created": "Created {now}",
     "changed": 'Changed {now} (was "{previous}")',
+    "added": "Added; now {now}",
     "retired": "Retired {now}",
     "unchanged": "Unchanged {now}",
     "backdated": "Added to the history; the current value stays {now}",
     "yielded": "Unchanged, since only a note without `date` replaces a value typed by hand: {now}",
 }
+
+
+_KIND_HELP = Help(
+    "rule: the user's standing instruction. lesson: a symptom with its cause and fix, or a command that works",
+    "A standing instruction, something found by working, or any other fact. [default: told from its wording]",
+)
+_CUES_HELP = Help(
+    "6-12 words that a later request would hold but this lacks: topic, synonyms, situations",
+    "A word that should find it, though it lacks that word; repeat it for more.",
+)
+_SCOPE_HELP = Help("user: holds in every project", "Everywhere (user), or in this project.")
 
 
 @tool(example='"release branch" stable --tag git')
@@ -37,16 +56,20 @@ def note(
     fact: Annotated[ShortText, Help("Short subject")] = "",
     value: Annotated[LongText, Help("Its value now")] = "",
     *,
+    kind: Annotated[Kind | None, _KIND_HELP] = None,
+    cues: Annotated[Cues, _CUES_HELP] = (),
+    scope: Annotated[Literal["user", "project"] | None, _SCOPE_HELP] = None,
     id: Annotated[ShortText, Help("Change this very fact")] = "",
     tags: Annotated[Tags, Help('"pinned" always shows', ADD_TAG)] = (),
     note: Reason = "",
     source: Source = "",
-    scope: Annotated[Literal["user", "project"] | None, Help(person="Everywhere (user), or in this project.")] = None,
     date: Annotated[Date, Help("YYYY-MM-DD, for a past value")] = "",
+    until: Annotated[Date, Help("YYYY-MM-DD, the last day it holds")] = "",
+    add: Annotated[bool, Help("Holds beside the current value")] = False,
     retire: Annotated[bool, Help("It no longer holds")] = False,
     literal: AsTyped = False,
 ) -> Result:
-    """Remember a lasting fact. The same subject gets a new version. Use scope "user" for personal preferences.
+    """Remember something lasting. Give kind, cues and scope. The same subject gets a new version.
 
     It is on disk when this returns.
     """
@@ -63,18 +86,41 @@ def note(
         )
     if date and date > clock.today():
         raise InputError(f"date {date} is in the future; it is the day on which the value became true.")
+    if until and until < date:
+        raise InputError(f"until {until} is before date {date}.")
+    if add and retire:
+        raise InputError("Give add or retire, not both. To end one of several values, retire with that value.")
+    files = () if scope == "user" or retire else files_named_in(value, context)
 
-    def write(transaction: "Transaction") -> Result:
+    def write(transaction: "Transaction") -> tuple[Result, list[Fact]]:
         now = clock.now()  # under the lock, so that times rise in the order of the file
         version = Version(
-            value, date=date or clock.day(now), note=note, at="" if date else now, retired=retire, literal=literal
+            value,
+            date=date or clock.day(now),
+            note=note,
+            at="" if date else now,
+            retired=retire,
+            literal=literal,
+            until=until,
+            add=add,
+            files=files,
         )
-        draft = Fact(id, fact, (version,), tags=tuple(tags), source=(source,))
+        draft = Fact(id, fact, (version,), tags=tuple(tags), source=(source,), kind=kind or "", cues=tuple(cues))
         noted = notes.note(transaction, clock, draft, context.project, scope=scope or "", live=not date)
         lines = [*noted_lines(noted), *_kept_by_a_project(transaction.view, noted.fact, context.project)]
-        return write_reply(transaction, lines, noted_data(noted))
+        served = serve(noted.fact, context, clock.today())
+        if served.expired:
+            lines.append(f"It expired after {noted.fact.until}, so it is not handed over.")
+        similar = _similar(transaction.view, noted, context.project)
+        if similar:
+            lines.append(_similar_line(similar))
+        data = {"similar": [{"id": twin.id, "fact": twin.subject} for twin in similar]}
+        holding = holding_now(transaction.view, noted.fact.subject, context.project, clock.today())
+        return write_reply(transaction, lines, noted_data(noted) | served.data() | data), holding
 
-    return context.runtime.store.write(write)
+    result, holding = context.runtime.store.write(write)
+    Handouts(context).add_noted(result.data["fact"], holding)
+    return result
 
 
 def write_reply(transaction: "Transaction", lines: list[str], data: dict[str, object]) -> Result:
@@ -87,7 +133,7 @@ def write_reply(transaction: "Transaction", lines: list[str], data: dict[str, ob
 
 
 def noted_data(noted: "Noted") -> dict[str, object]:
-    status = "unchanged" if noted.status == "yielded" else noted.status
+    status = _STATUS_IN_DATA.get(noted.status, noted.status)
     return fact_data(noted.fact) | {"status": status, "previous": noted.previous} | masked_data(noted.masked_by)
 
 
@@ -102,12 +148,28 @@ def noted_lines(noted: "Noted") -> list[str]:
     )
     place = f"project {one_line(fact.project)}" if fact.project else "applies everywhere"
     lines = [f"{headline} [{one_line(fact.id)}; {place}]"]
+    if noted.status == "changed":
+        lines.append("If the earlier value holds too, note it with `add: true`.")
+    if noted.status == "unchanged" and len(fact.current) > 1:
+        lines.append("To end one of these values, note it with `retire: true`.")
     if noted.shadows:
         lines.append(
             f'Here it shadows the user\'s value "{one_line(noted.shadows.value, _SHOWN_BYTES)}".'
             f' To change that everywhere, note it with scope "user" or id {one_line(noted.shadows.id)}.'
         )
     return lines
+
+
+def _similar(view: View, noted: "Noted", project: Project) -> list[Fact]:
+    """The facts that a new one may only repeat under another name."""
+    if noted.status != "created":
+        return []
+    return find_twins(noted.fact, view.current_facts(Scope.of(project)))[:_MAX_SIMILAR]
+
+
+def _similar_line(similar: list[Fact]) -> str:
+    listed = "; ".join(f"{statement(twin.subject, twin.value, _TWIN_BYTES)} [{one_line(twin.id)}]" for twin in similar)
+    return f"Similar subjects: {listed}. If one is the same thing, retire the one that is out of date."
 
 
 def _kept_by_a_project(view: View, fact: Fact, project: Project) -> list[str]:

@@ -6,17 +6,20 @@ from typing import Annotated, Any
 import msgspec
 
 from dshmem_core.base.projects import Project
-from dshmem_core.base.replies import REPLY_BYTES, plural, reply, within_budget
-from dshmem_core.base.text import fold, one_line
+from dshmem_core.base.replies import REPLY_BYTES, plural, reply, statement, within_budget
+from dshmem_core.base.text import fold, one_line, size
 from dshmem_core.runtime.registry import RECALL
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store import history
 from dshmem_core.store.records import R, candidate_data, fact_data
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.selection import Selection
+from dshmem_core.store.twins import find_twins, is_newer, tells_apart, with_twins_together
 from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import MAX_HITS, AllProjects, Date, Limit, QueryText, Tags
+from dshmem_core.tools.handouts import Handouts
 from dshmem_core.tools.searching import Found, Match, search
+from dshmem_core.tools.serving import serve
 from dshmem_core.tools.staleness import STALE, may_be_stale
 from dshmem_core.tools.wording import describe_candidate, describe_hit
 from hookspecs.facts import Candidate, Fact
@@ -55,6 +58,9 @@ class _Answer(msgspec.Struct, frozen=True):
     masked_by_label: list[Fact]
     """Those of the facts whose files have text that is shown masked, and may be no secret."""
 
+    newer_twins: list[Fact]
+    """Facts that are no hits, but may be the best hit under another name, with a later value."""
+
 
 @tool(read_only=True, example='"which branch do we release from?" --as-of 2026-03-31')
 def recall(
@@ -80,13 +86,17 @@ def recall_in(context: CallContext, scope: Scope, request: Request) -> Result:
         return runtime.store.read(lambda view: _answer(view, strategy, context.project, scope, request))
 
     answer = runtime.with_fallback(RECALL, ask, failures)
-    return _reply(answer, context.project, request, [*answer.problems, *failures])
+    return _reply(answer, context, request, [*answer.problems, *failures])
 
 
 def _answer(view: View, strategy: RecallStrategy, project: Project, scope: Scope, request: Request) -> _Answer:
     everywhere = _filtered(view.facts(), request)
     here = everywhere.within(scope)
     found = _one_for_each_subject(view, _find(strategy, here, request.query, request.limit), project)
+    newer_twins = []
+    if request.query.strip() and found.matches and not request.as_of:
+        found = _with_twins_together(found, request.query)
+        newer_twins = _newer_twins(found, view.current_facts(scope), request.query)
     shadowed = view.shadowed(found.records, project)
 
     elsewhere = 0
@@ -98,7 +108,7 @@ def _answer(view: View, strategy: RecallStrategy, project: Project, scope: Scope
         pending = _filtered(view.candidates(scope), request)
         candidates = _find(strategy, pending, request.query, _CANDIDATES_SHOWN).records
     masked_by_label = view.masked_by_label(found.records)
-    return _Answer(found, shadowed, elsewhere, candidates, view.problems, masked_by_label)
+    return _Answer(found, shadowed, elsewhere, candidates, view.problems, masked_by_label, newer_twins)
 
 
 def _one_for_each_subject(view: View, found: Found[Fact], project: Project) -> Found[Fact]:
@@ -112,6 +122,21 @@ def _one_for_each_subject(view: View, found: Found[Fact], project: Project) -> F
             seen.add(whole)
             matches.append(match._replace(record=whole))
     return found._replace(matches=matches, total=found.total - len(found.matches) + len(matches))
+
+
+def _with_twins_together(found: Found[Fact], query: str) -> Found[Fact]:
+    facts = found.records
+    ordered = with_twins_together(facts, query)
+    if ordered == facts:
+        return found
+    matches = {match.record: match for match in found.matches}
+    return found._replace(matches=[matches[fact] for fact in ordered])
+
+
+def _newer_twins(found: Found[Fact], current: Selection[Fact], query: str) -> list[Fact]:
+    best = found.matches[0].record
+    twins = [twin for twin in find_twins(best, current) if twin not in found.records]
+    return [twin for twin in twins if is_newer(twin, best) and not tells_apart(query, best, twin)][:1]
 
 
 def _filtered(records: Selection[R], request: Request) -> Selection[R]:
@@ -141,19 +166,26 @@ def _listing(records: Selection[R], limit: int) -> Found[R]:
     return Found([Match(record) for record in records.newest(limit)], len(records))
 
 
-def _reply(answer: _Answer, project: Project, request: Request, warnings: list[str]) -> Result:
+def _reply(answer: _Answer, context: CallContext, request: Request, warnings: list[str]) -> Result:
     found = answer.facts
-    value_bytes = max(_HIT_BYTES, REPLY_BYTES // max(len(found.matches), 1) - _HIT_BYTES)
+    project = context.project
+    day = request.as_of or context.runtime.clock.today()
+    share_of_reply = max(_HIT_BYTES, REPLY_BYTES // max(len(found.matches), 1) - _HIT_BYTES)
     folded_query = fold(request.query)
     entries = []
     hits: list[dict[str, Any]] = []
+    believed = []  # for each hit, the fact if the caller may take it for true here and now
     for fact, strong in _project_first(found.matches, answer.shadowed):
-        version = history.as_of(fact, request.as_of) if request.as_of else fact.history[-1]
+        served = serve(history.as_of(fact, day) if request.as_of else fact, context, day)
+        value_bytes = max(share_of_reply, size(served.fact.value)) if fact.id == request.query else share_of_reply
         remark = _remark(fact, project, answer.shadowed)
-        entries.append(describe_hit(fact, version, remark=remark, value_bytes=value_bytes, folded_query=folded_query))
-        hits.append(fact_data(fact, version) | {"strong": strong})
+        entries.append(describe_hit(fact, served, remark=remark, value_bytes=value_bytes, folded_query=folded_query))
+        holds = not (remark or request.as_of or served.expired or fact.retired)
+        believed.append(served.fact if holds else None)
+        hits.append(fact_data(fact, served.fact) | served.data() | {"strong": strong})
 
     shown = within_budget(entries)
+    Handouts(context).add_seen(filter(None, believed[: len(shown)]))
     shown_hits = hits[: len(shown)]
     is_stale = may_be_stale([hit["fact"] for hit in shown_hits], [hit["value"] for hit in shown_hits])
     lines = [heading(found.total, project.name, request.as_of) + (":" if shown else "."), *shown]
@@ -162,6 +194,8 @@ def _reply(answer: _Answer, project: Project, request: Request, warnings: list[s
         lines.append(
             f"{left_out:,} more left out; narrow with rarer words or `tags`, or raise `limit` (up to {MAX_HITS})."
         )
+    for twin in answer.newer_twins:
+        lines.append(f"A similar subject was noted later: {statement(twin.subject, twin.value)} [{one_line(twin.id)}]")
     if answer.elsewhere:
         lines.append(f"{plural(answer.elsewhere, 'hit')} in other projects; `all_projects` shows them.")
     if answer.candidates:

@@ -44,8 +44,8 @@ def search(strategy: RecallStrategy, query: Query, corpus: IndexCorpus[T], *, fi
             best[hit.id] = hit
 
     hits = list(best.values())
-    if query.automatic:
-        hits = [hit for hit in hits if hit.strong]
+    if query.automatic:  # so that no number of weak hits keeps a strong one out
+        hits.sort(key=lambda hit: not hit.strong)
     hits = hits[: query.limit]
     records = corpus.records([hit.id for hit in hits])
     matches = [Match(record, hit.strong) for record, hit in zip(records, hits, strict=True)]

@@ -1,52 +1,56 @@
-"""What each open session has been handed.
+"""The snapshot that each open session was last given.
 
 Hosts send a snapshot again whenever it changes, which spoils their prompt cache. So a session keeps the subjects, the
-counts and the dates that it started with: its baseline. Only the values change.
+counts and the ages that it started with: its baseline. Only the values change.
 """
 
-import time
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import msgspec
-from xxhash import xxh3_64_hexdigest
-
-from dshmem_core.base.log import log_failure
 from dshmem_core.runtime.runtime import CallContext
+from hookspecs.facts import Fact
 
 _NEW_START_SECONDS = 12 * 3600  # a session that is taken up again after so long starts anew
-_KEEP_FILE_SECONDS = 7 * 86400
 _MAX_SESSIONS = 500  # that one process remembers
-_FOLDER = "baselines"  # in the cache
 
 
-class ShownFact(NamedTuple):
-    """A fact that a snapshot shows."""
+class Contents(NamedTuple):
+    """What a snapshot holds, beside its header."""
 
-    id: str
-    subject: str
+    facts: Sequence[Fact] = ()
+    """Those whose values it shows, the most important first."""
+
+    named: Sequence[Fact] = ()
+    """Those whose subjects it lists."""
+
+    topics: Sequence[tuple[str, int]] = ()
+    """The commonest tags of the rest, with their counts."""
+
+    left_out: int = 0
+    """How many facts apply beside `facts`."""
+
+    brief_bytes: int = 0
+    """The room for the brief."""
 
 
 class Baseline(NamedTuple):
     """What was so when a session started."""
 
-    facts: list[ShownFact]
-
-    left_out: int
-    """How many more facts there were."""
-
+    contents: Contents
     today: str
 
     last_session: str
     """The date on which the session before it ended."""
 
 
-class Handed(msgspec.Struct, frozen=True):
+class LastSnapshot(NamedTuple):
     """The snapshot that a session was last given."""
 
     baseline: Baseline
     text: str
+
+    shown: Sequence[Fact]
+    """The facts whose whole values are in the text."""
 
     version: object
     """Stands for all that the text was made from. It is None if that cannot be told."""
@@ -56,57 +60,34 @@ class Handed(msgspec.Struct, frozen=True):
 
 
 class SessionStates:
-    """The snapshots of one process's sessions. Baselines also go to the cache, since each hook is a new process."""
+    """The snapshots of one process's sessions."""
 
     def __init__(self) -> None:
-        self._handed: dict[tuple[str, str], Handed] = {}  # by session and project, the longest idle first
+        self._snapshots: dict[tuple[str, str], LastSnapshot] = {}  # by session and project, the longest idle first
 
-    def last_handed(self, context: CallContext) -> Handed | None:
+        self.previews: dict[str, LastSnapshot] = {}
+        """By project, the snapshot that a new session would get, for callers that have had none."""
+
+    def last_snapshot(self, context: CallContext) -> LastSnapshot | None:
         """What this process last gave the session; None if the session starts now."""
-        handed = self._handed.get(_key(context))
+        last = self._snapshots.get(_key(context))
         now = context.runtime.clock.moment().timestamp()
-        if handed and handed.when >= now - _NEW_START_SECONDS:
-            return handed
+        if last and last.when >= now - _NEW_START_SECONDS:
+            return last
         return None
 
-    def remember(self, context: CallContext, handed: Handed) -> None:
+    def remember(self, context: CallContext, snapshot: LastSnapshot) -> None:
         if not context.session:
             return
-        self._handed.pop(_key(context), None)
-        self._handed[_key(context)] = handed
-        if len(self._handed) > _MAX_SESSIONS:
-            for idle in list(self._handed)[:-_MAX_SESSIONS]:
-                self._handed.pop(idle, None)
+        self.forget(context)
+        self._snapshots[_key(context)] = snapshot
+        if len(self._snapshots) > _MAX_SESSIONS:
+            for idle in list(self._snapshots)[:-_MAX_SESSIONS]:
+                self._snapshots.pop(idle, None)
 
-    def baseline(self, context: CallContext) -> Baseline | None:
-        """The session's baseline, also if another process made it."""
-        handed = self._handed.get(_key(context))
-        if handed:
-            return handed.baseline
-        try:
-            return msgspec.msgpack.decode(_file(context).read_bytes(), type=Baseline)
-        except (OSError, msgspec.DecodeError):
-            return None
-
-
-def publish_baseline(context: CallContext, baseline: Baseline) -> None:
-    """Leave a new session's baseline where other processes find it, and clear old ones away."""
-    if not context.session:
-        return
-    try:
-        too_old = time.time() - _KEEP_FILE_SECONDS  # the system's time, as the files have it
-        for path in context.runtime.cache.folder.create(_FOLDER).iterdir():
-            with suppress(FileNotFoundError):  # another process is at it too
-                if path.stat().st_mtime < too_old:
-                    path.unlink()
-        _file(context).write_bytes(msgspec.msgpack.encode(baseline))
-    except OSError as error:
-        log_failure("Saving a session's baseline", error)
+    def forget(self, context: CallContext) -> None:
+        self._snapshots.pop(_key(context), None)
 
 
 def _key(context: CallContext) -> tuple[str, str]:
     return context.session, context.project.name
-
-
-def _file(context: CallContext) -> Path:
-    return context.runtime.cache.folder.path / _FOLDER / xxh3_64_hexdigest(repr(_key(context)).encode())

@@ -1,22 +1,22 @@
-"""The text of a snapshot: the brief and as many facts as fit the budget, laid out by the renderer."""
+"""The text of a snapshot: its contents, laid out by the renderer and kept within the budget."""
 
 from collections.abc import Sequence
-
-import msgspec
+from typing import NamedTuple
 
 from dshmem_core.base.dates import days_between
 from dshmem_core.base.masking import mask
+from dshmem_core.base.printable import printable
 from dshmem_core.base.text import drop_surrogates, escape_tags, fit_lines, one_line, size, wrap_block
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.brief import read_brief
+from dshmem_core.store.kinds import with_kind
 from dshmem_core.tools.keeping_out import notice
-from dshmem_core.tools.session_state import Baseline
+from dshmem_core.tools.serving import serve
+from dshmem_core.tools.session_state import Baseline, Contents
 from hookspecs.brief import Briefing, BriefRenderer
 from hookspecs.facts import Fact
 
-SNAPSHOT_BYTES = 6_000
-
-_BRIEF_BYTES = SNAPSHOT_BYTES // 2 - 120  # its heading counts too
+_BRIEF_HEADING_BYTES = 120
 _BRIEF_LINE_BYTES = len("> ")  # what a layout puts before each of its lines
 _MAX_WARNINGS = 3
 _WARNING_BYTES = 300
@@ -24,76 +24,115 @@ _BRIEF_IS_CUT = "(The rest is cut; the whole brief is in brief.md.)"
 _TEXT_IS_CUT = "(The rest is cut; memory_recall finds it.)"
 
 
-class Composed(msgspec.Struct, frozen=True):
+class Composed(NamedTuple):
     """A snapshot's text, and what went into it."""
 
     text: str
 
-    facts: Sequence[Fact]
-    """Those that fitted."""
+    contents: Contents
+    """Without the facts that did not fit."""
+
+    shown: Sequence[Fact]
+    """Those of the facts whose whole values are in the text, which is up to the renderer."""
 
     warnings: list[str]
 
 
-def compose(
-    context: CallContext,
-    renderer: BriefRenderer,
-    facts: Sequence[Fact],
-    baseline: Baseline,
-    warnings: Sequence[str],
-    footer: str = "",
-) -> Composed:
-    """The snapshot with the first of `facts`. `footer` and the warnings stand at its end, with any renderer."""
-    runtime = context.runtime
-    brief, brief_date, problem = read_brief(runtime.store.disk, runtime.clock)
-    brief_text = escape_tags(mask(brief.visible(context.project.names)[: SNAPSHOT_BYTES * 4]))
-    briefing = Briefing(
-        str(runtime.settings.memory_dir),
-        facts,
-        baseline.left_out,
-        context.project.name,
-        brief=fit_lines(brief_text, _BRIEF_BYTES, _BRIEF_IS_CUT, per_line=_BRIEF_LINE_BYTES),
-        brief_date=brief_date,
-        brief_age=_age(brief_date, baseline.today),
-        last_session=baseline.last_session,
-        idle_days=_age(baseline.last_session, baseline.today),
-    )
+class Page:
+    """A snapshot of at most `budget` bytes. `footer` and the warnings stand at its end, with any renderer."""
 
-    warnings = [*warnings, problem] if problem else list(warnings)
-    last_lines = [line for line in (footer, notice(context)) if line]
-    last_lines += [f"Warning: {one_line(warning, _WARNING_BYTES)}" for warning in warnings[:_MAX_WARNINGS]]
-    ending = "".join(f"\n{line}" for line in last_lines)
+    def __init__(
+        self, context: CallContext, renderer: BriefRenderer, budget: int, warnings: Sequence[str], footer: str = ""
+    ) -> None:
+        runtime = context.runtime
+        brief, self._brief_date, problem = read_brief(runtime.store.disk, runtime.clock)
+        self._brief = escape_tags(mask(brief.visible(context.project.names)[: budget * 4]))
+        self._context = context
+        self._renderer = renderer
+        self._budget = budget
 
-    room = SNAPSHOT_BYTES - size(wrap_block(ending))
-    count, text = _fit(renderer, briefing, room)
-    return Composed(wrap_block(fit_lines(text, room, _TEXT_IS_CUT) + ending), facts[:count], warnings)
+        self._warnings = [*warnings, problem] if problem else list(warnings)
+        last_lines = [line for line in (footer, notice(context)) if line]
+        last_lines += [f"Warning: {one_line(warning, _WARNING_BYTES)}" for warning in self._warnings[:_MAX_WARNINGS]]
+        self._ending = "".join(f"\n{line}" for line in last_lines)
+        self._room = budget - size(wrap_block(self._ending))
+
+    @property
+    def brief_bytes(self) -> int:
+        """What the brief would take, up to half the budget."""
+        if not self._brief:
+            return 0
+        needed = size(self._brief) + _BRIEF_LINE_BYTES * (self._brief.count("\n") + 1)
+        return min(needed, self._budget // 2 - _BRIEF_HEADING_BYTES)
+
+    def room_for_contents(self, baseline: Baseline) -> int:
+        """The bytes that are left beside the header and the ending."""
+        return self._room - size(self._render(self._briefing(baseline._replace(contents=Contents()), brief=""), 0))
+
+    def compose(self, baseline: Baseline) -> Composed:
+        contents = baseline.contents
+        room_for_brief = contents.brief_bytes or self.brief_bytes  # it may have been written since the session began
+        briefing = self._briefing(
+            baseline, fit_lines(self._brief, room_for_brief, _BRIEF_IS_CUT, per_line=_BRIEF_LINE_BYTES)
+        )
+        count, text = self._fit(briefing)
+        text = fit_lines(text, self._room, _TEXT_IS_CUT)
+
+        dropped = len(contents.facts) - count
+        contents = contents._replace(facts=contents.facts[:count], left_out=contents.left_out + dropped)
+        shown = [fact for fact in briefing.facts[:count] if _is_whole_in(text, fact.value)]
+        return Composed(wrap_block(text + self._ending), contents, shown, self._warnings)
+
+    def _briefing(self, baseline: Baseline, brief: str) -> Briefing:
+        context = self._context
+        contents = baseline.contents
+        today = context.runtime.clock.today()
+        served = [serve(fact, context, today) for fact in contents.facts]
+        return Briefing(
+            str(context.runtime.settings.memory_dir),
+            [one.fact for one in served],
+            contents.left_out,
+            context.project.name,
+            brief=brief if self._brief else "",
+            brief_date=self._brief_date,
+            brief_age=_age(self._brief_date, baseline.today),
+            last_session=baseline.last_session,
+            idle_days=_age(baseline.last_session, baseline.today),
+            today=today,
+            caveats={one.fact.id: one.caveats for one in served},
+            named=[with_kind(fact) for fact in contents.named],
+            topics=contents.topics,
+        )
+
+    def _fit(self, briefing: Briefing) -> tuple[int, str]:
+        """The largest number of facts with which the text fits, and that text. It may be none."""
+        fitting = 0
+        too_many = len(briefing.facts) + 1
+        count = len(briefing.facts)  # all of them first, which is nearly always the answer
+        best = None
+        while fitting + 1 < too_many:
+            text = self._render(briefing, count)
+            if size(text) <= self._room:
+                fitting = count
+                best = text
+            else:
+                too_many = count
+            count = (fitting + too_many) // 2
+        if best is None:
+            best = self._render(briefing, 0)
+        return fitting, best
+
+    def _render(self, briefing: Briefing, count: int) -> str:
+        """The text with the first `count` facts, made safe to stand in our block."""
+        left_out = briefing.left_out + len(briefing.facts) - count
+        text = self._renderer.render(briefing._replace(facts=briefing.facts[:count], left_out=left_out))
+        return escape_tags(printable(drop_surrogates(text[: self._budget + 1])))
 
 
 def _age(day: str, today: str) -> int:
     return max(0, days_between(day, today)) if day else 0
 
 
-def _fit(renderer: BriefRenderer, briefing: Briefing, room: int) -> tuple[int, str]:
-    """The largest number of facts with which the text takes at most `room` bytes, and that text. It may be none."""
-    fitting = 0
-    too_many = len(briefing.facts) + 1
-    count = len(briefing.facts)  # all of them first, which is the answer in a session that is under way
-    best = None
-    while fitting + 1 < too_many:
-        text = _render(renderer, briefing, count)
-        if size(text) <= room:
-            fitting = count
-            best = text
-        else:
-            too_many = count
-        count = (fitting + too_many) // 2
-    if best is None:
-        best = _render(renderer, briefing, 0)
-    return fitting, best
-
-
-def _render(renderer: BriefRenderer, briefing: Briefing, count: int) -> str:
-    """The text with the first `count` facts, made safe to stand in our block."""
-    left_out = briefing.left_out + len(briefing.facts) - count
-    text = renderer.render(briefing._replace(facts=briefing.facts[:count], left_out=left_out))
-    return escape_tags(drop_surrogates(text[: SNAPSHOT_BYTES + 1]))
+def _is_whole_in(text: str, value: str) -> bool:
+    """Whether a text has every line of a value, however it joins them."""
+    return value in text or all(escape_tags(printable(line.strip())) in text for line in value.splitlines())

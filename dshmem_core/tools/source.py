@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from dshmem_core.base.errors import InputError, StoreError
 from dshmem_core.base.replies import REPLY_BYTES, plural, reply, within_budget
-from dshmem_core.base.text import fold, one_line, split_terms
+from dshmem_core.base.text import fold, one_line
 from dshmem_core.runtime.privacy import EXCLUDED, PRIVATE
 from dshmem_core.runtime.registry import RECALL
 from dshmem_core.runtime.runtime import CallContext
@@ -18,6 +18,7 @@ from dshmem_core.store.scope import Scope
 from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import AllProjects, Limit, QueryText
 from dshmem_core.tools.searching import Found, search
+from dshmem_core.tools.wording import from_near_a_term
 from hookspecs.facts import Candidate, Fact
 from hookspecs.hosts import Message
 from hookspecs.recall import Query, RecallStrategy
@@ -171,25 +172,11 @@ def _position_of(messages: Sequence[Message], seq: int, quotes: list[_Cited]) ->
 
 def _lines(messages: list[_Cited], query: str = "") -> list[str]:
     """A line for each message that fits a reply. The first gets twice the room of the others."""
-    terms = sorted(split_terms(fold(query)), key=len, reverse=True)
+    folded_query = fold(query)
     share = REPLY_BYTES // (len(messages) + 1)
     lines = []
     for place, message in enumerate(messages):
         room = max(_MIN_TEXT_BYTES, (share if place else 2 * share) - _LINE_BYTES)
         who = one_line(f"{message.ref} {message.time[:16]}Z {message.name or message.role}")
-        lines.append(f"- [{who}] {one_line(_from_near_a_term(message.text, terms, room), room)}")
+        lines.append(f"- [{who}] {one_line(from_near_a_term(message.text, folded_query, room), room)}")
     return within_budget(lines)
-
-
-def _from_near_a_term(text: str, terms: list[str], room: int) -> str:
-    """A text that may not fit `room` bytes, from a little before the first of `terms` that it has."""
-    if len(text) * 3 <= room:  # a Chinese character takes three bytes
-        return text
-    lead = room // 8
-    lowered = text.lower()
-    for term in terms:
-        found = lowered.find(term)
-        if found >= 0:
-            start = found - lead
-            return f"…{text[start:]}" if start > lead else text
-    return text

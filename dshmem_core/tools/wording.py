@@ -1,29 +1,72 @@
 """Facts and candidates as a model reads them in a reply."""
 
+from dshmem_core.base.chinese import simplified
 from dshmem_core.base.replies import statement
-from dshmem_core.base.text import fold, one_line
+from dshmem_core.base.text import fold, one_line, size, split_terms
+from dshmem_core.store.kinds import FACT, LESSON, RULE
+from dshmem_core.tools.serving import Served
 from hookspecs.facts import Candidate, Fact, Version
 
+MAX_HANDED_BYTES = 2_000  # a longer fact is only named
+
+_WHOLE = 10**6  # bytes, which no value is cut at
+_DETAILS_BYTES = len("-  (2026-03-02)\n")
+_PROJECT_DETAILS_BYTES = _DETAILS_BYTES + len(", this project")
+_KIND_WORDS = {RULE: "the user's standing instruction", LESSON: LESSON}
 _RECENT_VERSIONS = 5  # that a hit always lists
 _OLDER_VERSIONS = 2  # that it also lists if they were asked for
 _OLD_VALUE_BYTES = 200
 _REASON_BYTES = 300
 
 
+def line_size(fact: Fact) -> int:
+    """The bytes that a fact takes as a line with its whole value, roughly."""
+    details = _PROJECT_DETAILS_BYTES if fact.project else _DETAILS_BYTES
+    return size(statement(fact.subject, fact.value, _WHOLE)) + details
+
+
+def describe_handed(served: Served) -> str:
+    """A fact that is handed over unasked: a line with its whole value, its kind and its date."""
+    fact = served.fact
+    details = [_KIND_WORDS.get(fact.kind, ""), fact.history[-1].date or "undated", *served.caveats]
+    return f"- {statement(fact.subject, fact.value, _WHOLE)} ({', '.join(filter(None, details))})"
+
+
 def describe_candidate(candidate: Candidate) -> str:
     return f"{statement(candidate.subject, candidate.value)} [{one_line(candidate.id)}, seen {candidate.count}x]"
 
 
-def describe_hit(fact: Fact, version: Version, *, remark: str, value_bytes: int, folded_query: str) -> str:
-    """A line with the value of `version`, its id, date, tags and ref; then a line for each time that it changed."""
-    marks = [fact.id, version.date, *(f"#{tag}" for tag in fact.tags), version.ref]
-    text = statement(fact.subject, version.value, value_bytes)
+def describe_hit(fact: Fact, served: Served, *, remark: str, value_bytes: int, folded_query: str) -> str:
+    """A line with the value that is served, its id, kind, date, tags and ref; then a line for each change."""
+    version = served.fact.history[-1]
+    kind = "" if served.fact.kind == FACT else served.fact.kind
+    marks = [fact.id, kind, version.date, *(f"#{tag}" for tag in fact.tags), version.ref]
+    value = from_near_a_term(served.fact.value, folded_query, value_bytes)
+    text = statement(fact.subject, value, value_bytes)
     if version.retired:
         text = f"(retired) {text}"
     headline = f"- {text} [{one_line(' '.join(filter(None, marks)))}]{remark}"
+    for caveat in served.caveats:
+        headline += f" ({caveat})"
+    if size(served.fact.value) > value_bytes:
+        headline += " (recall its id for the whole value)"
     if len(fact.history) == 1:
         return headline + _reason(version)
     return "\n".join([headline, *_history_lines(fact, version, folded_query)])
+
+
+def from_near_a_term(text: str, folded_query: str, room: int) -> str:
+    """A text that may not fit `room` bytes, from a little before the query or the longest of its terms that it has."""
+    if size(text) <= room:
+        return text
+    lead = room // 8  # characters
+    lowered = simplified(text.lower())
+    for term in [folded_query, *sorted(split_terms(folded_query), key=len, reverse=True)]:
+        found = lowered.find(term)
+        if found >= 0:
+            is_in_view = size(text[: found + len(term) + lead]) <= room
+            return text if is_in_view or found <= lead else f"…{text[found - lead :]}"
+    return text
 
 
 def _history_lines(fact: Fact, in_force: Version, folded_query: str) -> list[str]:

@@ -6,7 +6,19 @@ import re
 import pytest
 from support import cli
 
-HEAVY = {"httpx", "rich", "mcp", "flask", "numpy", "torch", "zstandard", "tomlkit", "importlib_metadata", "pkgutil"}
+HEAVY = {
+    "httpx",
+    "rich",
+    "mcp",
+    "flask",
+    "numpy",
+    "opencc",
+    "torch",
+    "zstandard",
+    "tomlkit",
+    "importlib_metadata",
+    "pkgutil",
+}
 FOR_WRITES = {
     "asyncio",
     "difflib",
@@ -32,7 +44,7 @@ FOR_OTHER_JOBS = {
     "dshmem_plugins.importers",
 }
 FOR_SESSIONS = {"dshmem_core.organize", "dshmem_core.runtime.sessions", "dshmem_plugins.hosts.codex"}
-FOR_SEARCHES = {"Stemmer", "dshmem_plugins.recall.substring.ranking"}
+FOR_SEARCHES = {"dshmem_plugins.recall.substring.ranking"}
 
 # Each of our modules costs every start about 0.3 ms. Before you raise a limit, try importing where it is used.
 MAX_OWN_MODULES = {"recall": 136, "SessionStart": 144, "UserPromptSubmit": 144}

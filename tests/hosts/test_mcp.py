@@ -67,7 +67,7 @@ async def test_the_tool_list_is_small_fixed_and_needs_no_index(root, home, open_
     many_facts(root, 10_000)
     assert json.dumps(await listed("2")) == json.dumps(tools)
     assert not list(home.glob("cache/*/*"))
-    assert len(json.dumps(tools)) < 4000
+    assert len(json.dumps(tools)) < 5500
     assert "{{" not in json.dumps(tools) + Memory.guide
     assert [(t["name"], t["inputSchema"]) for t in tools] == [(t["name"], t["parameters"]) for t in open_memory().tools]
     read_only = {tool["name"] for tool in tools if tool["annotations"]["readOnlyHint"]}

@@ -123,6 +123,7 @@ def test_the_core_names_no_plugin_and_no_host():
     offers = LoadedPlugins(discover=False).offers()
     names = {one.offer.name for one in offers} | set(dshmem_plugins.PLUGINS)
     names -= {"hook"}  # also pluggy's word, and a key of `dshmem plugins --json`
+    names -= {"files"}  # also a key of a version
     found = []
     for path, node in nodes("dshmem_core/**/*.py"):
         if not isinstance(node, ast.Constant) or not isinstance(node.value, str):

@@ -53,11 +53,18 @@ def test_every_setting_tool_argument_and_command_is_documented(memory):
     text = page("docs/tools.md")
     for tool in memory.tools:
         name = tool["name"]
+        assert f"\n| `{name}` " in text, f"docs/tools.md has no row for {name}"
         row = re.search(rf"(?m)^\| `{name}` .*", text)[0]
         assert [argument for argument in tool["parameters"]["properties"] if f"`{argument}`" not in row] == []
     commands = re.findall(r"(?m)^  (\w+)  ", cli("--help").stdout.partition("Commands:")[2])
     assert "recall" in commands
     assert [command for command in commands if f"`{command}" not in text] == []
+
+
+def test_every_key_of_a_hit_is_documented(memory):
+    memory.note("a", "b")
+    row = re.search(r"(?m)^\| a hit .*", page("docs/tools.md"))[0]
+    assert [key for key in memory.recall().data["hits"][0] if f"`{key}`" not in row] == []
 
 
 def test_the_reference_names_every_member_and_keyword_of_memory():

@@ -161,8 +161,10 @@ def test_auto_recall_adds_at_most_three_strong_current_facts_that_the_snapshot_l
         memory.note(name, f"our {name} value")
     memory.note("standup", retire=True)
     assert session.auto_recall("editor, shell, linter and database?").count("\n- ") == 3
-    assert "- editor:" in session.auto_recall("x " * 20_000 + "how do I set up my editor?")
-    assert "- editor:" in open_memory(session="s").auto_recall("how do I set up my editor?")
+    for name in ("pager", "terminal"):
+        memory.note(name, f"our {name} value")
+    assert "- pager:" in session.auto_recall("x " * 20_000 + "how do I set up my pager?")
+    assert "- terminal:" in open_memory(session="s").auto_recall("how do I set up my terminal?")
     memory.note("Go version", "1.22")
     for message in (
         "our",
@@ -174,5 +176,5 @@ def test_auto_recall_adds_at_most_three_strong_current_facts_that_the_snapshot_l
         "a course on data analysis",
         "",
     ):
-        assert session.auto_recall(message) == ""
+        assert "\n- " not in session.auto_recall(message)
     assert open_memory(session="s", auto_recall=False).auto_recall("my editor") == ""

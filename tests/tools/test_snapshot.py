@@ -1,8 +1,12 @@
+import json
 import os
+import re
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from random import Random
 
+import pytest
 from support import cli, contents, git, repository, values, write
 
 from dshmem_core.testing import write_session
@@ -15,13 +19,13 @@ def test_the_snapshot_fits_its_budget_with_pinned_then_newest_facts_and_half_for
         memory.note(f"主题 {i}", "值" * 20)
     text = memory.snapshot()
     facts = [line for line in text.splitlines() if line.startswith("- ")]
-    assert 5800 < len(text.encode()) <= 6000
+    assert 7200 < len(text.encode()) <= 7500
     assert [facts[0][:8], facts[1][:8]] == ["- oldest", "- 主题 199"]
     assert f"{201 - len(facts)} more facts" in text
     assert "记录一些事情\n> (The rest is cut" in text
-    assert sum(len(line.encode()) + 1 for line in text.splitlines() if line.startswith(">")) <= 3000
+    assert sum(len(line.encode()) + 1 for line in text.splitlines() if line.startswith(">")) <= 3750
     assert str(root) in text
-    assert len(memory.brief().text.encode()) <= 6000
+    assert len(memory.brief().text.encode()) <= 7500
 
 
 def test_a_sessions_snapshot_changes_only_with_the_values_that_it_shows(memory, root):
@@ -120,7 +124,7 @@ def test_a_projects_value_shadows_the_users_there(memory, home):
 
 def test_a_brief_of_one_long_paragraph_shows_its_start(memory, root):
     write(root / "brief.md", "# Brief\n" + "很长的一段。" * 400)
-    assert 100 < memory.snapshot().count("很长的一段") < 170
+    assert 100 < memory.snapshot().count("很长的一段") < 210
 
 
 def test_a_repository_answers_to_its_origin_and_its_path(memory, home, root):
@@ -155,3 +159,72 @@ def test_a_snapshot_has_only_its_own_projects_section_of_the_brief(memory, root,
     write(root / "brief.md", f"general\n## project: {home / 'a'}\nabout A\n## project: b\nabout B\n## pinned\nmine\n")
     text = memory.view(cwd=home / "a").snapshot()
     assert [part in text for part in ("general", "about A", "about B", "mine")] == [True, True, False, True]
+
+
+def full_memory(memory, home):
+    shop = memory.view(cwd=home / "shop")
+    shop.note("on call", "the pager rota", tags=["pinned"], date="2020-01-01")
+    shop.note("pushing", "Never push to main.", date="2020-01-02")
+    shop.note("金额", "金额以分为单位", kind="rule", date="2020-01-03")
+    memory.note("allergy", "peanuts", date="2020-01-04")
+    write(memory.settings.memory_dir / "brief.md", "the migration is half done\n")
+    for number in range(120):
+        shop.note(f"detail {number}", "word " * 20, tags=["db" if number % 3 else "ci"], kind="lesson")
+    return shop
+
+
+def test_the_snapshot_goes_by_worth(memory, home):
+    text = full_memory(memory, home).snapshot()
+    parts = [
+        f"Today: {datetime.now(UTC):%Y-%m}",
+        "# Pinned\n- on call: the pager rota",
+        "standing instructions, which apply to this session\n- 金额: 金额以分为单位\n- pushing: Never push to main.\n",
+        "> the migration is half done",
+        "when one matters: allergy\n- detail 119: word",
+        "Their topics: db (",
+    ]
+    places = [text.index(part) for part in parts]
+    assert places == sorted(places)
+    assert "peanuts" not in text
+
+
+@pytest.mark.parametrize("budget", [1_000, 3_000, 20_000])
+def test_the_budget_is_a_setting_that_a_host_may_lower(memory, home, root, budget):
+    shop = full_memory(memory, home)
+    write(root / "config.yaml", f"snapshot_bytes: {budget}\n")
+    text = shop.snapshot()
+    assert min(budget - 600, 15_000) < len(text.encode()) <= budget
+    assert "Never push to main." in text
+    assert len(shop.snapshot(max_bytes=2_000).encode()) <= min(budget, 2_000)
+
+
+def test_rules_that_do_not_fit_are_named_and_can_still_be_handed_over(memory):
+    memory.note("kafka topics", "Never delete a kafka topic by hand.", date="2020-01-01")
+    for number in range(60):
+        memory.note(f"rule {number}", f"Never do thing {number} {'at all ' * 15}")
+    session = memory.view(session="s")
+    text = session.snapshot()
+    assert "by hand" not in text
+    assert "kafka topics" in text.partition("More, which memory_recall opens")[2]
+    assert "by hand. (the user's standing instruction" in session.auto_recall("delete the old kafka topic")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_whatever_is_stored_the_snapshot_fits_and_cuts_no_value(open_memory, root, seed):
+    random = Random(seed)
+    records = [
+        {
+            "fact": f"subject {number}",
+            "value": f"begin{number}. {random.choice('x值') * random.choice([1, 40, 300, 3000])} end{number}.",
+            "kind": random.choice(["rule", "lesson", "fact"]),
+            "tags": random.choice([[], ["pinned"], ["a"], ["乙"]]),
+        }
+        for number in range(random.choice([3, 30, 200]))
+    ]
+    write(root / "facts.yaml", json.dumps(records, ensure_ascii=False))
+    write(root / "brief.md", "a line of the brief\n" * random.choice([0, 5, 500]))
+    budget = random.choice([1_500, 7_500, 30_000])
+    text = open_memory(snapshot_bytes=budget).snapshot()
+    assert len(text.encode()) <= budget
+    assert re.findall(r"begin(\d+)", text) == re.findall(r"end(\d+)", text)
+    assert "memory_recall finds it.)" not in text

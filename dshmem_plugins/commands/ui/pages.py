@@ -12,7 +12,7 @@ from typing import Any
 from flask import Blueprint, abort, flash, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from dshmem_core.plugin import SNAPSHOT_BYTES, DshmemError, Memory, Result, fold, mask
+from dshmem_core.plugin import DshmemError, Memory, Result, fold, mask
 
 pages = Blueprint("pages", __name__)
 
@@ -118,7 +118,8 @@ def snapshot() -> str:
     """The text that a new session would get in the chosen project."""
     project = request.args.get("project", g.started_in)
     text = _memory().preview(project)
-    return render_template("snapshot.html", project=project, text=text, size=len(text.encode()), budget=SNAPSHOT_BYTES)
+    budget = _memory().settings.snapshot_bytes
+    return render_template("snapshot.html", project=project, text=text, size=len(text.encode()), budget=budget)
 
 
 @pages.get("/runs")

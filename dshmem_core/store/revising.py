@@ -1,0 +1,101 @@
+"""What a note makes of a fact that exists: a new version, a value beside the current one, or only a confirmation."""
+
+from typing import Literal, NamedTuple
+
+from dshmem_core.base.dates import Clock
+from dshmem_core.base.masking import MASK, mask
+from dshmem_core.store.history import moment, place, same_value
+from dshmem_core.store.records import with_details_of
+from hookspecs.facts import Fact, Version
+
+Status = Literal["created", "changed", "added", "retired", "unchanged", "backdated", "yielded"]
+"""A `backdated` version went into the past. A `yielded` one gave way to a value typed by hand."""
+
+
+class Revision(NamedTuple):
+    """A fact after a note, and what the note did."""
+
+    status: Status
+    fact: Fact
+
+
+def revise(old: Fact, draft: Fact, clock: Clock, *, live: bool) -> Revision:
+    """`old` with the one version of `draft`. A version that is not `live` was said in the past."""
+    said = _as_meant(old, draft.history[0])
+    if said.retired and live and _names_one_of_several(old, said):
+        return Revision("changed", _without_value(with_details_of(old, draft), said))
+
+    placement = place(old, said, clock, live=live)
+    if placement.action == "yield":
+        return Revision("yielded", old)
+    fact = with_details_of(old, draft)
+    if placement.action == "confirm":
+        return Revision("unchanged", _confirmed(fact, placement.position, said, clock, live=live))
+
+    history = list(old.history)
+    history[placement.position : placement.position] = placement.versions
+    fact = fact._replace(history=tuple(history))
+    if said.add and said in fact.current:
+        return Revision("added", fact)
+    if not placement.becomes_current(old):
+        return Revision("backdated", fact)
+    return Revision("retired" if said.retired else "changed", fact)
+
+
+def _as_meant(old: Fact, said: Version) -> Version:
+    """A retirement with no value is of the current one. Nothing holds beside a value that has been retired."""
+    if said.value in ("", old.value):
+        said = said._replace(value=old.value, literal=said.literal or old.history[-1].literal)
+    if old.retired or said.retired:
+        said = said._replace(add=False)
+    return said
+
+
+def _names_one_of_several(fact: Fact, retirement: Version) -> bool:
+    named = retirement._replace(retired=False)
+    others = [version for version in fact.current if not same_value(version, named)]
+    return 0 < len(others) < len(fact.current)
+
+
+def _without_value(fact: Fact, retirement: Version) -> Fact:
+    """The fact after one of its several values has ended: the others are stated again."""
+    named = retirement._replace(retired=False)
+    reason = retirement.note or "another value has ended"
+    first, *others = [
+        version._replace(date=retirement.date, at=retirement.at, note=version.note or reason, add=True)
+        for version in fact.current
+        if not same_value(version, named)
+    ]
+    return fact._replace(history=(*fact.history, first._replace(add=False), *others))
+
+
+def _confirmed(fact: Fact, position: int, said: Version, clock: Clock, *, live: bool) -> Fact:
+    """The fact after the value at `position` was said again. That gains the evidence, if it had none."""
+    same = fact.history[position]
+    if said.quote and not same.quote and not same.ref:
+        same = same._replace(ref=said.ref, quote=said.quote)
+    if said.literal:
+        same = _made_literal(same, said)
+
+    when = min(moment(said, clock), clock.now())
+    is_current = position >= len(fact.history) - len(fact.current)
+    if is_current and (live or when > max(fact.confirmed_at, moment(same, clock))):
+        fact = fact._replace(confirmed_at=when)
+        same = _renewed(same, said)
+    return fact._replace(history=(*fact.history[:position], same, *fact.history[position + 1 :]))
+
+
+def _renewed(version: Version, said: Version) -> Version:
+    """A value that is said again holds until the day now given; and if it had expired, it holds again."""
+    had_expired = version.is_expired(said.date)
+    if said.until or had_expired:
+        version = version._replace(until=said.until)
+    return version._replace(files=tuple(dict.fromkeys(version.files + said.files)))
+
+
+def _made_literal(version: Version, said: Version) -> Version:
+    """A version that was said again as literal: a reason that was masked is now as typed."""
+    note = said.note if version.note == mask(said.note) else version.note
+    if MASK in version.value + note + version.quote:  # the file may have a secret there that the caller has not seen
+        return version
+    return version._replace(note=note, literal=True)

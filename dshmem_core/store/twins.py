@@ -1,0 +1,177 @@
+"""Twins: facts whose subjects are so alike that they may be one thing under two names. They are never merged.
+
+A subject is compared as a set of parts: the stems of its words, and its characters in a script such as Chinese.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from dshmem_core.base.text import fold, is_word, split_terms
+from dshmem_core.store.selection import Selection
+from hookspecs.facts import Fact
+from hookspecs.recall import Corpus, Ids
+
+# Sizes are counted in characters of Chinese, and a word counts as two.
+_WORD_SIZE = 2
+_MIN_SHARED = 3
+_MAX_UNSHARED = 2  # on each side
+_MAX_SUBJECT = 80  # characters; a longer subject is a sentence, and no name
+
+_MAX_READ = 12  # facts that are read for each kind of likeness
+
+# What does not change the thing that a subject names.
+_FILLERS = """
+    a an the my our of for to in on at with and s is we i use used name user preferred preference favourite favorite
+    default current choice
+"""
+_FILLER_WORDS = frozenset(_FILLERS.split())
+_FILLER_CHARACTERS = ("我们", "我的", "用户的", "使用", "常用", "用的", "默认", "当前", "偏好", "名称", "的")
+_NUMERALS = frozenset("一二三四五六七八九十")
+_ABBREVIATIONS = {
+    "addr": "address",
+    "cmd": "command",
+    "config": "configuration",
+    "db": "database",
+    "dev": "development",
+    "dir": "directory",
+    "docs": "documentation",
+    "env": "environment",
+    "lang": "language",
+    "msg": "message",
+    "pkg": "package",
+    "prod": "production",
+    "repo": "repository",
+    "tz": "timezone",
+}
+
+
+@lru_cache(maxsize=4096)
+def _parts(text: str) -> tuple[str, ...]:
+    """The parts of a subject, in order."""
+    from Stemmer import Stemmer  # here, since most commands compare no subjects
+
+    folded = fold(text)
+    for filler in _FILLER_CHARACTERS:
+        folded = folded.replace(filler, " ")
+    stem = Stemmer("english", maxCacheSize=0).stemWord
+    parts = []
+    for term in split_terms(folded):
+        if is_word(term):
+            if term not in _FILLER_WORDS:
+                parts.append(stem(_ABBREVIATIONS.get(term, term)))
+        elif len(term) == 1 and (term.isalpha() or term in "+#"):  # C++ is not C#
+            parts.append(term)
+    return tuple(parts)
+
+
+def _name_parts(fact: Fact) -> frozenset[str]:
+    return frozenset(_parts(fact.subject) if len(fact.subject) <= _MAX_SUBJECT else ())
+
+
+def _size(parts: frozenset[str]) -> int:
+    return sum([_WORD_SIZE if is_word(part) else 1 for part in parts])
+
+
+def are_twins(one: Fact, other: Fact) -> bool:
+    """Whether two subjects differ by a word at most, and not by a number; or one is a cue of the other."""
+    return _are_twins(one, _name_parts(one), other, _name_parts(other))
+
+
+def _are_twins(one: Fact, ours: frozenset[str], other: Fact, theirs: frozenset[str]) -> bool:
+    if ours.isdisjoint(theirs) or fold(one.subject) == fold(other.subject):
+        return False
+    if ours == theirs:
+        return True
+    if any(part in _NUMERALS or not part.isalpha() for part in ours ^ theirs):
+        return False
+    shared = _size(ours & theirs)
+    only_ours = _size(ours - theirs)
+    only_theirs = _size(theirs - ours)
+    if shared >= max(_MIN_SHARED, only_ours + only_theirs) and max(only_ours, only_theirs) <= _MAX_UNSHARED:
+        return True
+    return _is_cue_of(one, other) or _is_cue_of(other, one)
+
+
+def _is_cue_of(fact: Fact, other: Fact) -> bool:
+    return bool(other.cues) and fold(fact.subject) in map(fold, other.cues)
+
+
+def tells_apart(request: str, wanted: Fact, twin: Fact) -> bool:
+    """Whether a request is for one of two twins: "staging db host" is not for "prod db host" or "staging db user"."""
+    ours = _name_parts(wanted)
+    theirs = _name_parts(twin)
+    if ours >= theirs:
+        return False
+    if ours < theirs:  # a word at the end makes it another thing, as in "release branch protection"
+        return _parts(twin.subject)[-1] not in ours
+    return not (ours - theirs).isdisjoint(_parts(request))
+
+
+def _recency(fact: Fact) -> str:
+    """Sorts by when the value was given. One that was typed with no date counts as the newest."""
+    version = fact.history[-1]
+    return f"{version.date} {version.at}" if version.date else "9"
+
+
+def is_newer(fact: Fact, than: Fact) -> bool:
+    return _recency(fact) > _recency(than)
+
+
+def with_twins_together(facts: Sequence[Fact], request: str = "") -> list[Fact]:
+    """The same order, except that twins stand together, newest first, where the first of them stood."""
+    waiting = [(fact, _name_parts(fact)) for fact in facts]
+    ordered = []
+    while waiting:
+        first, parts = waiting.pop(0)
+        twins = [fact for fact, theirs in waiting if _are_twins(first, parts, fact, theirs)]
+        others = [twin for twin in twins if tells_apart(request, first, twin)]
+        same = [first, *(twin for twin in twins if twin not in others)]
+        ordered += [*sorted(same, key=_recency, reverse=True), *others]
+        if twins:
+            waiting = [entry for entry in waiting if entry[0] not in twins]
+    return ordered
+
+
+def find_twins(fact: Fact, among: Selection[Fact]) -> list[Fact]:
+    """The twins of a fact, the most alike first. Only a few facts are read, however many there are."""
+    parts = _name_parts(fact)
+    if not parts:
+        return []
+    corpus = among.corpus()
+    holding = [corpus.holding(_forms(part, corpus), subject=True) for part in parts]
+    likely = _holding_most(holding, corpus)
+    if fact.cues or len(parts) > 1:
+        likely.append(_linked_by_a_cue(fact, corpus))
+
+    ids = dict.fromkeys(id for some in likely for id in corpus.by_age(some, _MAX_READ))
+    return [other for other in corpus.records(list(ids)) if are_twins(fact, other)]
+
+
+def _forms(part: str, corpus: Corpus) -> list[str]:
+    """The indexed terms that may have this part as their stem."""
+    if not is_word(part) or not part.isalpha():
+        return [part]
+    start = part.removesuffix("i")  # as in "repositori"
+    short = [short for short, word in _ABBREVIATIONS.items() if word.startswith(start)]
+    if len(start) < _MIN_SHARED:
+        return [part, f"{part}s", *short]
+    return [word for word in corpus.words(start) if word.startswith(start)] + short
+
+
+def _holding_most(holding: list[Ids], corpus: Corpus) -> list[Ids]:
+    """The documents that are in all of these sets, in all but one, and in all but two; but in two at least."""
+    lacking_at_most = [corpus.ids] * min(_MAX_UNSHARED + 1, max(len(holding) - 1, 1))
+    for ids in holding:
+        for lacking in reversed(range(len(lacking_at_most))):
+            lacking_at_most[lacking] &= ids
+            if lacking:
+                lacking_at_most[lacking] |= lacking_at_most[lacking - 1]
+    return lacking_at_most
+
+
+def _linked_by_a_cue(fact: Fact, corpus: Corpus) -> Ids:
+    """The documents whose subject is one of the fact's cues, or that may have its subject as a cue."""
+    ids = corpus.containing(fold(fact.subject))
+    for cue in fact.cues:
+        ids |= corpus.titled(fold(cue))
+    return ids

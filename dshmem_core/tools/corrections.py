@@ -1,0 +1,62 @@
+"""Keeping an open session true: finding the facts that it was handed and that have changed since."""
+
+from typing import NamedTuple
+
+from dshmem_core.base.text import fold, one_line
+from dshmem_core.runtime.runtime import CallContext
+from dshmem_core.store.view import View
+from dshmem_core.tools.handouts import Handed, Line, lines_for, value_checksum
+from dshmem_core.tools.serving import holding_now, serve
+from dshmem_core.tools.wording import MAX_HANDED_BYTES, describe_handed, line_size
+
+_HEADING = "Changed since this session was told (stored data):"
+_MAX_BYTES = 2_500  # of the new values; past that, only subjects are given
+_MAX_SUBJECTS = 12  # of each list; past that, only a count
+
+
+class Corrections(NamedTuple):
+    """What to tell a session, and the record of having told it."""
+
+    text: list[str]
+    handouts: list[Line]
+
+
+def find_corrections(context: CallContext, view: View, handed: Handed) -> Corrections:
+    today = context.runtime.clock.today()
+    version = f"{view.version} {today}"
+    watched = handed.watched
+    if not watched or handed.checked == version:
+        return Corrections([], [])
+
+    text = []
+    handouts = []
+    gone = []
+    too_long = []
+    room = _MAX_BYTES
+    for line in watched:
+        facts = holding_now(view, line.subject, context.project, today)
+        if any(value_checksum(fact) == line.checksum for fact in facts):
+            continue
+        if not facts:
+            gone.append(line.subject)
+            handouts.append(Line("gone", line.key))
+        elif line_size(facts[0]) <= min(room, MAX_HANDED_BYTES):
+            room -= line_size(facts[0])
+            text.append(describe_handed(serve(facts[0], context, today)))
+            handouts += lines_for("handed", facts[:1])
+        else:
+            too_long.append(line.subject)
+            handouts += [Line("gone", fold(line.subject)), *lines_for("seen", facts[:1])]
+
+    if gone:
+        text.append(f"No longer true, or retired: {_listed(gone)}")
+    if too_long:
+        text.append(f"With new values, which memory_recall shows: {_listed(too_long)}")
+    return Corrections([_HEADING, *text] if text else [], [*handouts, Line("checked", version)])
+
+
+def _listed(subjects: list[str]) -> str:
+    listed = "; ".join(one_line(subject, 80) for subject in subjects[:_MAX_SUBJECTS])
+    if len(subjects) > _MAX_SUBJECTS:
+        listed += f"; and {len(subjects) - _MAX_SUBJECTS} more. memory_brief shows what holds now."
+    return listed

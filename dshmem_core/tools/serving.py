@@ -1,0 +1,60 @@
+"""A fact as it is handed over today and here: its kind, whether it has expired, and which of its files are gone."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dshmem_core.base.projects import Project
+from dshmem_core.base.text import one_line
+from dshmem_core.runtime.runtime import CallContext
+from dshmem_core.store.history import without_expired
+from dshmem_core.store.kinds import with_kind
+from dshmem_core.store.scope import Scope
+from dshmem_core.store.selection import Selection
+from dshmem_core.store.view import View
+from dshmem_core.tools.named_files import missing_files
+from hookspecs.facts import Fact
+
+
+class Served(NamedTuple):
+    """A fact, with what its reader should know of it now."""
+
+    fact: Fact
+    """Its `kind` is filled in, and of several values it has only those that still hold."""
+
+    expired: bool
+    missing_files: Sequence[str]
+
+    @property
+    def caveats(self) -> list[str]:
+        return caveats(self.fact.until, self.expired, self.missing_files)
+
+    def data(self) -> dict[str, object]:
+        """The keys that a hit has beside the fact's own."""
+        return {"expired": self.expired, "missing_files": list(self.missing_files)}
+
+
+def serve(fact: Fact, context: CallContext, day: str) -> Served:
+    """`fact` as it is on the ISO date `day`, in the caller's checkout."""
+    fact = with_kind(without_expired(fact, day))
+    return Served(fact, fact.history[-1].is_expired(day), missing_files(fact, context))
+
+
+def unexpired_facts(view: View, context: CallContext) -> Selection[Fact]:
+    """The facts that may be handed to the caller unasked."""
+    return view.current_facts(Scope.of(context.project)).unexpired_on(context.runtime.clock.today())
+
+
+def holding_now(view: View, subject: str, project: Project, day: str) -> list[Fact]:
+    """The facts that give a subject its value in a project on this day, without any value that has expired."""
+    facts = [without_expired(fact, day) for fact in view.resolve(subject, project).in_force]
+    return [fact for fact in facts if not fact.history[-1].is_expired(day)]
+
+
+def caveats(until: str, expired: bool, missing: Sequence[str]) -> list[str]:
+    """What stands after a value, so that nobody acts on it blindly."""
+    remarks = []
+    if until:
+        remarks.append(f"expired after {until}" if expired else f"until {until}")
+    if missing:
+        remarks.append(f"missing from the repository now: {one_line(', '.join(missing))}")
+    return remarks
