@@ -85,7 +85,7 @@ def _record_findings(view: View, places: _Places) -> Iterator[Finding]:
         facts += f" in {plural(len(view.shards), 'shard')}"
     yield Finding(True, f"{facts}, {plural(len(view.candidates()), 'pending candidate')}.")
 
-    for problem in view.problems:
+    for problem in (*sorted(view.damaged_files.values()), *view.remarks):
         yield Finding(False, problem)
     for row in view.with_secrets(MAX_FINDINGS):
         place = places.describe(row.file, row.position)
@@ -102,7 +102,7 @@ def _record_findings(view: View, places: _Places) -> Iterator[Finding]:
 def _other_files(runtime: Runtime) -> Iterator[Finding]:
     brief, _, brief_problem = read_brief(runtime.store.disk, runtime.clock)
     _, ledger_problem = read_ledger(runtime.store.disk)
-    for problem in (brief_problem, ledger_problem):
+    for problem in (brief_problem, *brief.remarks[:MAX_FINDINGS], ledger_problem):
         if problem:
             yield Finding(False, problem)
     if any(mask(section.body) != section.body for section in brief.sections):

@@ -30,6 +30,16 @@ class DamagedError(StoreError):
         self.line = line
 
 
+class RepeatedKey(DamagedError):
+    """A mapping has one key twice. `line` is that of the second."""
+
+    def __init__(self, key: str, line: int = 1) -> None:
+        is_a_name = key.islower() and key.replace("_", "").isalpha()  # anything else may be part of a password
+        named = f'the key "{key}"' if is_a_name else "a key"
+        super().__init__(f'{named} stands twice in one entry; keep one, or start a new entry with "- "', line)
+        self.key = key
+
+
 class BusyError(StoreError):
     """Another writer, or the building of the index, would take longer than the caller can wait."""
 

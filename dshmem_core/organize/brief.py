@@ -14,7 +14,8 @@ from dshmem_core.organize.ledger import BriefChecksums, text_checksum
 from dshmem_core.organize.patterns import Pattern, any_of
 from dshmem_core.organize.reply import Claim, Reply, refusal
 from dshmem_core.organize.report import Refusal
-from dshmem_core.store.brief import BRIEF, GENERAL, PINNED, Brief, archive_brief, project_key, read_brief
+from dshmem_core.store.brief import BRIEF, Brief, archive_brief, read_brief
+from dshmem_core.store.headings import GENERAL, PINNED, project_key
 from dshmem_core.store.transaction import Transaction
 from hookspecs.organizing import Proposal
 
@@ -202,12 +203,14 @@ def _all_for_project(reply: Reply, old: Brief, part: Part) -> str:
 def _without_other_parts(proposed: str, part: Part) -> str:
     """The proposed text of a part, cleaned, and without the sections that belong to other parts."""
     cleaned = mask(strip_blocks(drop_surrogates(proposed))[:MAX_PROPOSED_CHARACTERS])
+    if part != GENERAL_PART and part.keys:  # so that its subheadings are read as they will be in the file
+        cleaned = f"## {part.keys[0]}\n{cleaned}"
     parsed = Brief.parse(cleaned.encode())
     text = parsed.part(GENERAL, *part.keys)
     if text or part == GENERAL_PART:
         return text
     for section in parsed.sections:  # a project's text may stand under a name that the model made up for it
-        if section.key not in (GENERAL, PINNED):
+        if section.key not in (GENERAL, *part.keys) and not section.key.startswith(PINNED):
             return parsed.part(section.key)
     return ""
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from dshmem_core.base.errors import StoreError
+from dshmem_core.store.items import restyled
 from dshmem_core.store.layout import FACTS, UNSORTED, new_file
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.yamltext.list_file import YamlListFile
@@ -58,7 +59,7 @@ class _Move:
             else:
                 into = self._transaction.list_file(target)
                 moved = _as_comment_lines(above, into)
-                moved += into.restyle(text, origin, None if is_standalone else anchors)
+                moved += restyled(text, origin, into, None if is_standalone else anchors)
                 if file == FACTS and is_last:
                     moved += _as_comment_lines(origin.tail, into)
                 into.append(moved)

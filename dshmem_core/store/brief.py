@@ -6,14 +6,25 @@ heading. A "## project: NAME" section is shown only in that project, and "## pin
 
 import re
 from collections.abc import Iterable
+from functools import cache, partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from dshmem_core.base.dates import Clock, from_epoch, parse_date
 from dshmem_core.base.errors import DamagedError
-from dshmem_core.base.projects import usual_name
+from dshmem_core.base.projects import known_projects
 from dshmem_core.store.disk import Disk
+from dshmem_core.store.headings import (
+    GENERAL,
+    PINNED,
+    KnownProjects,
+    find_headings,
+    has_open_fence,
+    pinned_key,
+    project_key,
+)
 from dshmem_core.store.layout import LOG_FOLDER
 from dshmem_core.yamltext.parse import decode
 
@@ -21,18 +32,9 @@ if TYPE_CHECKING:
     from dshmem_core.store.transaction import Transaction
 
 BRIEF = "brief.md"
-GENERAL = ""  # the key of the section that applies everywhere
-PINNED = "pinned"  # the key of the section that the organizer leaves alone
 
 # The lines at the top that are each one comment.
 _HEADER = r"(?:\s*<!--.*-->[ \t]*(?:\n|\Z))*"
-# A line that starts a section. `[^\S\n]` is white space within a line, and `*+` never backtracks, which keeps it quick.
-_HEADING = (
-    r"(?im)^ {0,3}##[^\S\n]*+(?:"
-    r"pinned[ #:：]*+"  # "## Pinned:"
-    r"|project[ \t]*+[:：][^\S\n]*+(?P<project>.*\S)"  # "## project: example.org/team/app"
-    r")[^\S\n]*+$"
-)
 _DATE = r"(?P<date>\d{4}-\d\d-\d\d)"
 # A date that follows the first "updated" of its line.
 _UPDATED_DATE = rf"(?im)^(?>.*?(?:updated|更新)).*?{_DATE}"
@@ -44,16 +46,11 @@ _NEW_HEADER = (
 )
 
 
-def project_key(name: str) -> str:
-    """The key of a project's section, which is the same for every spelling of its name."""
-    return f"project: {usual_name(name)}"
-
-
 class Section(msgspec.Struct, frozen=True):
     """One section of the brief, as it was typed."""
 
     key: str
-    """GENERAL, PINNED or a `project_key`. Several sections may have the same key."""
+    """GENERAL, PINNED, a `project_key` or its `pinned_key`. Several sections may have the same key."""
     heading: str
     """The heading's line, without its newline. It is empty for the general section."""
     body: str
@@ -69,9 +66,11 @@ class Brief(NamedTuple):
     """In the file's order, so the general one is first."""
     newline: str = "\n"
     """The line ending that the file is saved with."""
+    doubts: tuple[tuple[int, str], ...] = ()
+    """The line and the cause of each heading whose meaning is not plain."""
 
     @classmethod
-    def parse(cls, data: bytes | None) -> "Brief":
+    def parse(cls, data: bytes | None, known: KnownProjects = tuple) -> "Brief":
         """The brief in a file's bytes; an empty one for None. Raises DamagedError unless `data` is UTF-8."""
         typed = decode(data or b"")
         newline = "\r\n" if "\r\n" in typed else "\n"
@@ -79,17 +78,24 @@ class Brief(NamedTuple):
         comments = re.match(_HEADER, text)
         header = comments[0] if comments else ""
 
+        lines = text[len(header) :].split("\n")
+
+        starts = [(-1, GENERAL)]  # the index of each section's heading, and its key
+        doubts = []
+        for index, heading in find_headings(lines, known):
+            if heading.key is not None:
+                starts.append((index, heading.key))
+            if heading.doubt:
+                doubts.append((header.count("\n") + index + 1, heading.doubt))
+
         sections = []
-        key = GENERAL
-        heading = ""
-        body_start = len(header)
-        for found in re.finditer(_HEADING, text):
-            sections.append(Section(key, heading, text[body_start : found.start()]))
-            key = project_key(found["project"]) if found["project"] else PINNED
-            heading = found[0]
-            body_start = found.end()
-        sections.append(Section(key, heading, text[body_start:]))
-        return cls(header, tuple(sections), newline)
+        for (start, key), (end, _) in pairwise([*starts, (len(lines), "")]):
+            typed = "\n".join(lines[max(start, 0) : end])
+            if 0 < end < len(lines):
+                typed += "\n"
+            title = lines[start] if start >= 0 else ""
+            sections.append(Section(key, title, typed.removeprefix(title)))
+        return cls(header, tuple(sections), newline, tuple(doubts))
 
     @property
     def date(self) -> str:
@@ -106,6 +112,11 @@ class Brief(NamedTuple):
         """Where the header's date is. That of the last update goes before one in a comment of the person's own."""
         return re.search(_UPDATED_DATE, self.header) or re.search(_DATE, self.header)
 
+    @property
+    def remarks(self) -> list[str]:
+        """A sentence for each doubt."""
+        return [f"{BRIEF}, line {line}: {why}." for line, why in self.doubts]
+
     def part(self, *keys: str) -> str:
         """The text of the sections that have one of `keys`, without their headings."""
         bodies = [section.body.strip() for section in self.sections if section.key in keys]
@@ -114,7 +125,8 @@ class Brief(NamedTuple):
     def visible(self, projects: Iterable[str]) -> str:
         """What a session is shown: the pinned section, those under its project's names, and then the general one."""
         parts = []
-        for key in dict.fromkeys([PINNED, *map(project_key, projects)]):
+        own = [project_key(name) for name in projects]
+        for key in dict.fromkeys([PINNED, *map(pinned_key, own), *own]):
             body = self.part(key)
             if body:
                 parts.append(f"## {key}\n{body}")
@@ -134,6 +146,8 @@ class Brief(NamedTuple):
         heading = "" if key == GENERAL else f"## {key}"
         if spelling and key == project_key(spelling):
             heading = f"## project: {spelling}"
+        if has_open_fence(body):  # it could pair up with one in a later section, and hide the headings between
+            body += "\n```"
         places = [index for index, section in enumerate(self.sections) if section.key in keys]
         sections = [section for section in self.sections if section.key not in keys]
         sections.insert(places[0] if places else len(sections), Section(key, heading, f"\n{body}\n\n"))
@@ -173,7 +187,7 @@ class StoredBrief(NamedTuple):
 def read_brief(disk: Disk, clock: Clock) -> StoredBrief:
     """The brief on the disk, with its date. A damaged file gives a `problem`, not an exception."""
     try:
-        brief = Brief.parse(disk.read(BRIEF))
+        brief = Brief.parse(disk.read(BRIEF), cache(partial(known_projects, disk.root)))
     except DamagedError as error:
         return StoredBrief(Brief.parse(None), date="", problem=f"{BRIEF}, line {error.line}: {error}.")
     date = brief.date

@@ -7,8 +7,8 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 from dshmem_core.base.errors import DamagedError
-from dshmem_core.store.fields import CANDIDATE_FIELDS, FACT_FIELDS, VERSION_FIELDS, Field
-from dshmem_core.store.formats import NAME, TEXT, TEXTS, Unreadable
+from dshmem_core.store.fields import BY_KEY, CANDIDATE_FIELDS, FACT_FIELDS, VERSION_FIELDS, Field
+from dshmem_core.store.formats import NAME, TEXTS, Unreadable
 from dshmem_core.store.layout import CANDIDATES
 from hookspecs.facts import Candidate, Fact, Version
 
@@ -64,26 +64,41 @@ def _read_fields(raw: Raw, fields: Mapping[str, Field], complain: Complain) -> d
             try:
                 values[key] = fields[key].format.read(key, typed)
             except Unreadable as error:
+                if fields[key].is_essential:
+                    raise DamagedError(str(error)) from error
                 complain(str(error))
     return values
 
 
 def _read_subject(raw: Any) -> str:
-    subject: str = TEXT.read("fact", raw.get("fact", "")) if isinstance(raw, dict) else ""
-    if not subject.strip():
+    subject = raw.get("fact") if isinstance(raw, dict) else None
+    if not isinstance(subject, str) or not subject.strip():
         raise DamagedError('a record needs "fact: ...", with an ASCII colon and a space')
     return subject
 
 
 def _read_id(raw: Raw, prefix: str, values: dict[str, Any]) -> str:
     """A record that was typed without an id gets one that is the same on every machine."""
-    id: str = TEXT.read("id", raw.get("id", ""))
+    id = raw.get("id", "")
+    if not isinstance(id, str):
+        raise DamagedError('"id" must be text')
     if id:
         return id
     project = values.get("project", "")
     if project:
         project = NAME.read("project", raw.get("project", project))  # as typed, which is what older releases go by
     return f"{prefix}-" + xxh3_64_hexdigest(f"{project}\n{raw['fact']}".encode())
+
+
+def objection(key: str, typed: Any) -> str:
+    """Why what was typed cannot be read as the value of one of our keys, or "" if it can."""
+    if key == "history":
+        return "" if isinstance(typed, list) or not typed else '"history" must be a list of versions'
+    try:
+        BY_KEY["value" if key == "fact" else key].format.read(key, typed)
+    except Unreadable as error:
+        return str(error)
+    return ""
 
 
 def texts(raw: Raw, key: str) -> tuple[str, ...]:
@@ -162,6 +177,8 @@ def _updated_fields(raw: Raw, old: object, new: object, fields: Iterable[Field])
         after = getattr(new, field.key)
         if after == before:
             continue
+        if field.key in raw and objection(field.key, raw[field.key]):  # it is the person's own, and must not be lost
+            raw[f"{field.key}_as_typed"] = raw.pop(field.key)
         if after in ("", ()) or after is False:
             raw.pop(field.key, None)
         elif field.format is TEXTS:

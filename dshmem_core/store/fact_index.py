@@ -36,6 +36,24 @@ _FIELD_TRAITS = [(field.key, field.is_searched, field.is_masked) for field in BY
 _SHAPE = xxh32_hexdigest(repr((Fact._fields, Version._fields, Candidate._fields, _FIELD_TRAITS)).encode())
 
 
+class Remark(msgspec.Struct, frozen=True, array_like=True):
+    """A doubt about something that a person typed. The record is used, and its file is written, all the same."""
+
+    position: int
+    """The record's place among the items of its file."""
+
+    first_line: int
+    """The line of the file on which that record starts."""
+
+    line: int
+    """Within the record, from 1."""
+
+    why: str
+
+    def sentence(self, file: str) -> str:
+        return f"{file}, line {self.first_line + self.line - 1}: {self.why}."
+
+
 class FileState(NamedTuple):
     """A file as it was when it was indexed."""
 
@@ -50,6 +68,9 @@ class FileState(NamedTuple):
 
     problem: str = ""
     """A sentence on its first damage, with the line."""
+
+    remarks: tuple[Remark, ...] = ()
+    """The first few, in the file's order."""
 
 
 class Row(msgspec.Struct, Generic[R], frozen=True):

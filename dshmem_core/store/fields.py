@@ -64,6 +64,9 @@ class Field(msgspec.Struct, frozen=True):
 
     merge: Merge = Merge.CONFLICT
 
+    is_essential: bool = False
+    """Whether a record is damaged if this cannot be read. Otherwise it is read without it, with a remark."""
+
     is_bookkeeping: bool = False
     """Whether dshmem keeps it for itself. Such a field of a fact is not in a hit, and sync need not archive it."""
 
@@ -73,8 +76,8 @@ class Field(msgspec.Struct, frozen=True):
 
 _SOURCE = Field("source", TEXTS, Sequence[ShortText], is_masked=True, merge=Merge.UNION)
 _TAGS = Field("tags", TEXTS, Tags, is_masked=True, is_searched=True, merge=Merge.UNION)
-_PROJECT = Field("project", PROJECT)
-_VALUE = Field("value", TEXT, LongText, is_masked=True, is_searched=True)
+_PROJECT = Field("project", PROJECT, is_essential=True)
+_VALUE = Field("value", TEXT, LongText, is_essential=True, is_masked=True, is_searched=True)
 _NOTE = Field("note", TEXT, LongText, is_masked=True, is_searched=True)
 _AT = Field("at", TIME, is_bookkeeping=True)
 _REF = Field("ref", TEXT, is_masked=True)
@@ -99,7 +102,7 @@ VERSION_FIELDS = (
     _AT,
     _REF,
     _QUOTE,
-    Field("retired", FLAG),
+    Field("retired", FLAG, is_essential=True),
     Field("until", DATE, merge=Merge.LATEST),
     Field("add", FLAG),
     Field("files", TEXTS, is_masked=True, merge=Merge.UNION, is_bookkeeping=True),
@@ -125,8 +128,8 @@ CANDIDATE_FIELDS = (
 
 # Keys that are no field of a record, but that sync meets in the files. The dates are for people and for dsh-memory.
 _OTHER_KEYS = (
-    Field("id", TEXT, merge=Merge.CUSTOM, is_bookkeeping=True),
-    Field("history", TEXT, merge=Merge.CUSTOM),
+    Field("id", TEXT, is_essential=True, merge=Merge.CUSTOM, is_bookkeeping=True),
+    Field("history", TEXT, is_essential=True, merge=Merge.CUSTOM),
     Field("since", DATE, merge=Merge.EARLIEST, is_bookkeeping=True),
     Field("updated_at", TIME, merge=Merge.LATEST, is_bookkeeping=True),
 )

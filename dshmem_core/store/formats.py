@@ -10,7 +10,6 @@ from typing import Any
 import msgspec
 
 from dshmem_core.base.dates import parse_date, stamp
-from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.projects import usual_name
 from dshmem_core.base.text import fold, parse_bool
 from dshmem_core.yamltext.parse import Bare
@@ -30,17 +29,14 @@ _MAX_COUNT_DIGITS = 9
 
 
 class Unreadable(ValueError):
-    """A value cannot be understood, but the record makes sense without it. The message says why."""
+    """A value cannot be understood. The message says why."""
 
 
 class Format(msgspec.Struct, frozen=True):
     """One form of value."""
 
     read: Callable[[str, Any], Any]
-    """From the key and what stands after it to the record's value.
-
-    It raises Unreadable if the record can do without that value, and DamagedError if it cannot.
-    """
+    """From the key and what stands after it to the record's value. It may raise Unreadable."""
 
     write: Callable[[Any], Any] = str
     """From the record's value to what stands in the file."""
@@ -48,7 +44,7 @@ class Format(msgspec.Struct, frozen=True):
 
 def _read_text(key: str, typed: Any) -> str:
     if not isinstance(typed, str):
-        raise DamagedError(f'"{key}" must be text; put it in quotes')
+        raise Unreadable(f'"{key}" must be text; put it in quotes')
     return typed
 
 
@@ -63,7 +59,7 @@ def _read_texts(key: str, typed: Any) -> tuple[str, ...]:
     if isinstance(typed, str):  # a single one may stand bare
         return (typed,)
     if not isinstance(typed, list) or not all(isinstance(item, str) for item in typed):
-        raise DamagedError(f'"{key}" must be text, or a list of text')
+        raise Unreadable(f'"{key}" must be text, or a list of text')
     return tuple(filter(None, typed))
 
 
@@ -91,17 +87,18 @@ def _read_time(key: str, typed: Any) -> str:
 
 
 def _read_flag(key: str, typed: Any) -> bool:
+    text = _read_text(key, typed)
     try:
-        return parse_bool(_read_text(key, typed))
+        return parse_bool(text)
     except ValueError as error:
-        raise DamagedError(f"{key}: {error}") from error
+        raise Unreadable(f"{key}: {error}") from error
 
 
 def _read_opt_in(key: str, typed: Any) -> bool:
     """Anything but a plain yes is a no, which is the safe side."""
     try:
         return _read_flag(key, typed)
-    except DamagedError:
+    except Unreadable:
         return False
 
 
@@ -128,7 +125,9 @@ def _read_kind(key: str, typed: Any) -> str:
 
 def _read_status(key: str, typed: Any) -> str:
     status = fold(_read_text(key, typed))
-    return status if status in STATUSES else "pending"
+    if status and status not in STATUSES:
+        raise Unreadable(f'{key} "{status[:40]}" is not pending, promoted, rejected or merged')
+    return status or "pending"
 
 
 def _read_project(key: str, typed: Any) -> str:

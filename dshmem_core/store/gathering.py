@@ -4,6 +4,7 @@ from dshmem_core.base.dates import Clock
 from dshmem_core.base.projects import Project, named_project
 from dshmem_core.base.projects.names import is_folder
 from dshmem_core.store.fact_index import Row
+from dshmem_core.store.items import restyled
 from dshmem_core.store.joining import joined
 from dshmem_core.store.layout import ARCHIVE_FOLDER
 from dshmem_core.store.records import R
@@ -46,7 +47,7 @@ def merge_subject(transaction: Transaction, clock: Clock, subject: str, project:
     archive = YamlListFile(transaction.read(archive_name) or b"")
     for row in others:
         origin = transaction.list_file(row.file)
-        archive.append(archive.restyle(origin.item_text(row.position), origin))
+        archive.append(restyled(origin.item_text(row.position), origin, archive))
         transaction.remove(row)
     transaction.put(archive_name, archive.content())
     transaction.update(kept, joined([row.record for row in (kept, *others)]))

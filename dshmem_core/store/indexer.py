@@ -4,7 +4,6 @@ Every call compares each file's signature with the one that was indexed. Of a fi
 whose text is new are parsed.
 """
 
-import re
 import time
 from collections import defaultdict
 from typing import TYPE_CHECKING
@@ -16,19 +15,19 @@ from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.files import Signature, is_settled
 from dshmem_core.base.masking import mask
 from dshmem_core.cache.folder import Progress
-from dshmem_core.store.codec import read_record
 from dshmem_core.store.disk import Disk, checksum
-from dshmem_core.store.fact_index import FactIndex, FileState
+from dshmem_core.store.fact_index import FactIndex, FileState, Remark
 from dshmem_core.store.layout import CANDIDATES, FACTS, JOURNAL, SHARD_FOLDER, holds_records, is_shard
-from dshmem_core.store.records import evidence_of
 from dshmem_core.yamltext.parse import Anchors
 
 if TYPE_CHECKING:
     from dshmem_core.yamltext.list_file import YamlListFile
 
 _PROGRESS_PAUSE = 0.1  # seconds between two reports
-# What YAML leaves of `value: #fff` and of `value: see ticket #12`.
-_VALUE_BEFORE_HASH = rb"(?m)^[ -]*value:(?:[ \t]+#\S| +(\S.*?) #\d)"
+_MAX_REMARKS = 20  # that are kept for one file
+
+DOUBTED = b"?"
+"""Follows the checksum of a record that has remarks. So it is never taken for known, and its lines are found anew."""
 
 
 def item_checksum(file: str, item_text: bytes) -> bytes:
@@ -183,27 +182,37 @@ class _Reading:
             settled = settled and bool(data)  # a read can fail for reasons that pass, so try it again
             state = FileState(signature, checksum(data), settled, 0, f"{name}, line {error.line}: {error}.")
         else:
-            count, problem = self._read_items(name, list_file)
-            state = FileState(signature, checksum(data), settled, count, problem)
+            state = FileState(signature, checksum(data), settled, *self._read_items(name, list_file))
         self._fact_index.files[name] = state
 
-    def _read_items(self, name: str, list_file: "YamlListFile") -> tuple[int, str]:
-        """Returns how many items there are, and a sentence on the first that is damaged."""
+    def _read_items(self, name: str, list_file: "YamlListFile") -> tuple[int, str, tuple[Remark, ...]]:
+        """Returns how many items there are, a sentence on the first that is damaged, and the remarks on the others."""
+        from dshmem_core.store.items import read_item  # here, since most reads find no file changed
+
         anchors = Anchors()
         count = 0
         problem = ""
+        remarks: list[Remark] = []
         for position, item_text in enumerate(list_file):
             count += 1
             text_checksum = item_checksum(name, item_text)
             if self._keep_if_known(name, position, text_checksum):
                 continue
-            damage = self._add(name, position, list_file, item_text, text_checksum, anchors)
-            if damage and not problem:
+            self._report.advance(len(item_text))
+            anchor_uses = anchors.uses
+            try:
+                item = read_item(name, list_file, item_text, anchors)
+            except DamagedError as damage:
                 lines = item_text.count(b"\n") or 1
                 line = list_file.line(position) + min(damage.line, lines) - 1
-                problem = f"{name}, line {line}: {mask(str(damage))}."
-            self._report.advance(len(item_text))
-        return count, problem
+                problem = problem or f"{name}, line {line}: {mask(str(damage))}."
+                continue
+            if item.doubts:
+                text_checksum += DOUBTED
+                remarks += [Remark(position, list_file.line(position), *doubt) for doubt in item.doubts]
+            is_standalone = anchors.uses == anchor_uses
+            self._fact_index.add(name, position, text_checksum if is_standalone else b"", item.record)  # type: ignore[type-var]
+        return count, problem, tuple(remarks[:_MAX_REMARKS])
 
     def _keep_if_known(self, name: str, position: int, text_checksum: bytes) -> bool:
         same = self._known.get(text_checksum)
@@ -213,22 +222,6 @@ class _Reading:
         if known.position != position or known.file != name:
             self._fact_index.index.documents.move(known.number, name, position)
         return True
-
-    def _add(
-        self, name: str, position: int, list_file: "YamlListFile", text: bytes, text_checksum: bytes, anchors: Anchors
-    ) -> DamagedError | None:
-        """Index as much of a record as can be read. Returns its first damage, if it has any."""
-        complaints: list[str] = []
-        anchor_uses = anchors.uses
-        try:
-            record = read_record(name, list_file.read(text, anchors), complaints.append)
-        except DamagedError as error:
-            return error
-        if b"#" in text and evidence_of(record)[-1].value.encode() in re.findall(_VALUE_BEFORE_HASH, text):
-            complaints.append("YAML reads a value's # as the start of a comment; put the value in quotes")
-        is_standalone = not complaints and anchors.uses == anchor_uses
-        self._fact_index.add(name, position, text_checksum if is_standalone else b"", record)  # type: ignore[type-var]
-        return DamagedError(complaints[0]) if complaints else None
 
     def drop_the_rest(self) -> None:
         self._fact_index.drop([known.number for same in self._known.values() for known in same])

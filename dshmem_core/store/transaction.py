@@ -8,14 +8,17 @@ from dshmem_core.base.errors import CacheDamaged, DamagedError, StoreError
 from dshmem_core.base.files import MAX_FILE, TOO_LARGE
 from dshmem_core.store.codec import Raw, new_raw, to_candidate, to_fact, updated_raw
 from dshmem_core.store.disk import EDITED, Disk, checksum
-from dshmem_core.store.fact_index import FactIndex, FileState, Row
-from dshmem_core.store.indexer import item_checksum
+from dshmem_core.store.fact_index import FactIndex, FileState, Remark, Row
+from dshmem_core.store.indexer import DOUBTED, item_checksum
+from dshmem_core.store.items import read_item
 from dshmem_core.store.layout import ARCHIVE_FOLDER, CANDIDATES, FACTS, UNSORTED, new_file
 from dshmem_core.store.records import R
 from dshmem_core.store.view import View
 from dshmem_core.yamltext.list_file import YamlListFile
 from dshmem_core.yamltext.parse import Anchors
 from hookspecs.facts import Candidate, Fact
+
+_CHECKSUM_BYTES = 8  # DOUBTED may follow them
 
 
 class Transaction:
@@ -39,7 +42,7 @@ class Transaction:
         self._replaced: dict[str, bytes | None] = {}
         self._list_files: dict[str, YamlListFile] = {}
         self._item_counts: dict[str, int] = {}
-        self._shortened: set[str] = set()
+        self._to_read_again: set[str] = set()  # files with records that moved up, or had remarks
 
     # Records
 
@@ -65,7 +68,7 @@ class Transaction:
         list_file.append(item_text)
         position = self._item_counts[name]
         self._item_counts[name] += 1
-        return self._index(name, position, item_text, _read_as(record, raw))
+        return self._fact_index.add(name, position, item_checksum(name, item_text), _read_as(record, raw))
 
     def update(self, row: Row[R], record: R) -> Row[R]:
         """Change a stored record into `record`, with the smallest edit to its text."""
@@ -74,36 +77,58 @@ class Transaction:
             return row
         old_text = self._text_of(row)
         try:
-            old_raw = list_file.read(old_text, Anchors())
-            raw = updated_raw(old_raw, row.record, record, self._clock.now())
-            item_text = list_file.edited(old_text, old_raw, raw)
+            old = read_item(row.file, list_file, old_text, Anchors())
+            raw = updated_raw(old.raw, row.record, record, self._clock.now())
+            item_text = list_file.edited(old.text, old.parsed, raw)
+            doubts = read_item(row.file, list_file, item_text, Anchors()).doubts if old.doubts else []
         except DamagedError as error:
             raise self._refusal(row, str(error)) from error
         list_file.replace(row.position, item_text)
         self._fact_index.drop([row.number])
-        return self._index(row.file, row.position, item_text, _read_as(record, raw))
+        self._move_remarks(row, item_text.count(b"\n") - old_text.count(b"\n"), doubts)
+        text_checksum = item_checksum(row.file, item_text)
+        if doubts:
+            text_checksum += DOUBTED
+        if old.doubts:
+            self._to_read_again.add(row.file)
+        return self._fact_index.add(row.file, row.position, text_checksum, _read_as(record, raw))
 
     def remove(self, row: Row[R]) -> None:
         """Take a record out of its file, with the comments inside it. Those that follow it stay."""
         list_file = self.list_file(row.file)
-        list_file.replace(row.position, list_file.comments_above_next(self._text_of(row)))
+        old_text = self._text_of(row)
+        comments = list_file.comments_above_next(old_text)
+        list_file.replace(row.position, comments)
+        self._move_remarks(row, comments.count(b"\n") - old_text.count(b"\n"), [])
         self._fact_index.drop([row.number])
-        self._shortened.add(row.file)
+        self._to_read_again.add(row.file)
+
+    def _move_remarks(self, row: Row[R], added_lines: int, doubts: list[tuple[int, str]]) -> None:
+        """Keep the remarks on a file true, now that one of its records has other lines and these doubts."""
+        state = self._fact_index.files.get(row.file)
+        if not state or not state.remarks:
+            return
+        remarks = []
+        for remark in state.remarks:
+            if remark.position < row.position:
+                remarks.append(remark)
+            elif remark.position > row.position:
+                remarks.append(Remark(remark.position, remark.first_line + added_lines, remark.line, remark.why))
+            else:
+                remarks += [Remark(row.position, remark.first_line, *doubt) for doubt in doubts]
+        self._fact_index.files[row.file] = state._replace(remarks=tuple(dict.fromkeys(remarks)))
 
     def _text_of(self, row: Row[R]) -> bytes:
         if not row.is_standalone:
             raise self._refusal(row, "this record uses YAML anchors, so a change could reach others; change it by hand")
         item_text = self.list_file(row.file).item_text(row.position)
-        if item_checksum(row.file, item_text) != row.checksum:
+        if item_checksum(row.file, item_text) != row.checksum[:_CHECKSUM_BYTES]:
             raise CacheDamaged("a cached record is not where the cache says")
         return item_text
 
     def _refusal(self, row: Row[R], why: str) -> StoreError:
         line = self.list_file(row.file).line(row.position)
         return StoreError(f"{row.file}, line {line}: {why}. Nothing was written.")
-
-    def _index(self, name: str, position: int, item_text: bytes, record: R) -> Row[R]:
-        return self._fact_index.add(name, position, item_checksum(name, item_text), record)
 
     # Whole files
 
@@ -159,8 +184,12 @@ class Transaction:
 
         for name, data in edited.items():
             signature = self.disk.signature(name)
-            if signature and name not in self._shortened:  # there, the records after a removed one have moved up
-                self._fact_index.files[name] = FileState(signature, checksum(data), False, self._item_counts[name])
+            if signature and name not in self._to_read_again:
+                state = self._fact_index.files.get(name)
+                remarks = state.remarks if state else ()
+                self._fact_index.files[name] = FileState(
+                    signature, checksum(data), False, self._item_counts[name], remarks=remarks
+                )
 
 
 def _is_as_indexed(data: bytes | None, state: FileState | None) -> bool:

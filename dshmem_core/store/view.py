@@ -17,6 +17,8 @@ from dshmem_core.store.scope import ALL_PROJECTS, USER, Resolution, Scope
 from dshmem_core.store.selection import Selection
 from hookspecs.facts import Candidate, Fact
 
+_REMARKS_IN_A_REPLY = 5
+
 P = TypeVar("P", bound=Fact | Candidate)
 
 
@@ -123,12 +125,22 @@ class View:
 
     @property
     def problems(self) -> list[str]:
-        """A sentence for each damaged file, with its line."""
-        return sorted(self.damaged_files.values())
+        """What every reply warns of: each damaged file, and then the first few remarks."""
+        remarks = self.remarks
+        if len(remarks) > _REMARKS_IN_A_REPLY:
+            remarks[_REMARKS_IN_A_REPLY:] = ["More lines are in doubt; `dshmem doctor` lists them."]
+        return sorted(self.damaged_files.values()) + remarks
+
+    @property
+    def remarks(self) -> list[str]:
+        """A sentence for each doubt about a record that is used all the same, with its line."""
+        files = self._fact_index.files
+        doubted = sorted(name for name, state in files.items() if state.remarks)
+        return [remark.sentence(name) for name in doubted for remark in files[name].remarks]
 
     @property
     def damaged_files(self) -> dict[str, str]:
-        """The same sentences, by the name of the file."""
+        """A sentence for each damaged file, with its line, by the name of the file."""
         return {name: state.problem for name, state in self._fact_index.files.items() if state.problem}
 
     @property

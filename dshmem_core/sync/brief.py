@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from dshmem_core.base.dates import Clock
-from dshmem_core.store.brief import GENERAL, Brief
+from dshmem_core.store.brief import Brief
+from dshmem_core.store.headings import GENERAL
 from dshmem_core.sync.sides import Sides
 
 

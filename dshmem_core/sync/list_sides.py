@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.text import fold
-from dshmem_core.store.codec import Raw, read_record
+from dshmem_core.store.codec import Raw
+from dshmem_core.store.items import mended_text, read_item, restyled
 from dshmem_core.store.layout import new_file
 from dshmem_core.sync.errors import DamageReport, damaged_here, damaged_on_remote
 from dshmem_core.sync.sides import Sides
@@ -51,7 +52,7 @@ class SideRecord(NamedTuple):
     """Its text, with its comments."""
 
     raw: Raw
-    """What that text reads as."""
+    """What its writer meant by that text."""
 
     id: str
     """Its id as typed, or else the one that follows from its subject."""
@@ -65,11 +66,11 @@ class SideRecord(NamedTuple):
     def text_for(self, target: YamlListFile) -> bytes:
         """Return the record's text in the style of the file that it is to go in."""
         if self.is_standalone:
-            return target.restyle(self.item_text, self.list_file)
+            return restyled(self.item_text, self.list_file, target)
         return target.render(self.raw)
 
     def comments(self) -> set[str]:
-        text = self.item_text.decode()
+        text = mended_text(self.list_file, self.item_text).decode()
         return set(comments(f"[{text}]" if self.list_file.flow else text))
 
     def has_comments_of(self, other: "SideRecord") -> bool:
@@ -137,16 +138,16 @@ class ListSides:
                 continue
             uses_before = anchors.uses
             try:
-                raw = list_file.read(item_text, anchors)
-                record = read_record(self._path, raw, _refuse)
+                item = read_item(self._path, list_file, item_text, anchors)
             except DamagedError as error:
                 if skip_damaged:
                     continue
                 raise DamagedError(str(error), list_file.line(position) + error.line - 1) from error
+            record = item.record
             candidate_value = fold(record.value) if isinstance(record, Candidate) else None
             topic = Topic(record.project, fold(record.fact), candidate_value)
             is_standalone = anchors.uses == uses_before and not list_file.flow
-            yield SideRecord(self._path, list_file, position, item_text, raw, record.id, topic, is_standalone)
+            yield SideRecord(self._path, list_file, position, item_text, item.raw, record.id, topic, is_standalone)
 
     def our_head_comments(self) -> set[bytes]:
         """Return the comments above the first record in our file. No value stands there, so every # starts one."""
@@ -196,8 +197,3 @@ def _same_on_all_sides(items: Sides[list[bytes]]) -> set[bytes]:
 
 def _unique_items(items: list[bytes]) -> set[bytes]:
     return {item_text for item_text, count in Counter(items).items() if count == 1}
-
-
-def _refuse(why: str) -> None:
-    """Treat a field that cannot be read as damage, since merging around it could lose it."""
-    raise DamagedError(why)

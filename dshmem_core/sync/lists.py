@@ -11,6 +11,7 @@ from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.text import fold
 from dshmem_core.store.codec import Raw
 from dshmem_core.store.fields import is_bookkeeping
+from dshmem_core.store.items import read_item
 from dshmem_core.store.layout import CANDIDATES, FACTS, holds_records, new_file
 from dshmem_core.sync.list_sides import ListSides, SideRecord
 from dshmem_core.sync.matching import Match, match_records
@@ -18,6 +19,7 @@ from dshmem_core.sync.placing import Placer
 from dshmem_core.sync.records import merge_candidate, merge_fact
 from dshmem_core.sync.sides import Files, Sides, file_sides
 from dshmem_core.yamltext.list_file import YamlListFile
+from dshmem_core.yamltext.parse import Anchors
 
 
 class MergedLists(NamedTuple):
@@ -176,7 +178,8 @@ def _edited(record: SideRecord, raw: Raw) -> SideRecord:
     if not record.is_standalone:
         return to_write_anew
     try:
-        return record._replace(raw=raw, item_text=record.list_file.edited(record.item_text, record.raw, raw))
+        item = read_item(record.path, record.list_file, record.item_text, Anchors())
+        return record._replace(raw=raw, item_text=record.list_file.edited(item.text, item.parsed, raw))
     except DamagedError:
         return to_write_anew
 

@@ -6,7 +6,7 @@ Each field merges as its row in store/fields.py says. Only what that table calls
 from typing import NamedTuple
 
 from dshmem_core.base.dates import Clock
-from dshmem_core.store.codec import Raw, raw_version, texts, to_candidate, to_fact, with_history
+from dshmem_core.store.codec import Raw, objection, raw_version, texts, to_candidate, to_fact, with_history
 from dshmem_core.store.fields import BY_KEY, Merge, merge_rule
 from dshmem_core.store.formats import FLAG
 from dshmem_core.store.history import moment, reassertion, same_value
@@ -124,7 +124,7 @@ def _merge_fields(raws: Sides[Raw]) -> MergedRecord:
         rule = merge_rule(key)
         if not values.both_changed:
             value = values.winner
-        elif rule is Merge.UNION:
+        elif rule is Merge.UNION and not any(objection(key, typed) for typed in values):
             value = _union(raws, key)
         elif values.ours is None:  # a change outlives a deletion
             value = values.theirs
@@ -138,7 +138,7 @@ def _merge_fields(raws: Sides[Raw]) -> MergedRecord:
             value = values.theirs
             # Records that are new on both sides were matched by subject, so theirs is only spelt differently.
             is_respelt_subject = key == "fact" and not raws.ancestor
-            if rule is Merge.CONFLICT and not is_respelt_subject:
+            if rule is not Merge.CUSTOM and not is_respelt_subject:
                 conflicting_keys.append(key)
 
         if value == "true" and key in BY_KEY and BY_KEY[key].format is FLAG:

@@ -121,8 +121,9 @@ class _Sync:
     def _local_files(self, transaction: Transaction) -> dict[str, bytes]:
         """Return the files to sync. Raises SyncError if one is damaged, since damage must not spread."""
         view = transaction.view
-        if view.problems:
+        if view.damaged_files:
             raise SyncError(mask(f"{' '.join(view.problems)} Nothing was synced; mend it first."))
+        self._warnings += view.problems
         for shard in view.shards:
             if not is_synced(shard):
                 raise SyncError(f"{shard} has a name that not every system can hold; rename it. Nothing was synced.")

@@ -13,6 +13,8 @@ from contextlib import suppress
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.masking import find_secrets, mask, mask_value
 from dshmem_core.base.text import parse_bool
+from dshmem_core.store.items import read_item
+from dshmem_core.store.layout import CANDIDATES, FACTS
 from dshmem_core.yamltext.list_file import YamlListFile
 from dshmem_core.yamltext.parse import Anchors, comments
 
@@ -94,7 +96,7 @@ def _in_record(file: YamlListFile, item: bytes, anchors: Anchors) -> list[int]:
     """Return the indexes of the lines with a secret in one record's text, which includes its comments."""
     text = item.decode(errors="replace")
     try:
-        record = file.read(item, anchors)
+        text, record = _as_meant(file, item, anchors)
     except DamagedError:
         return list(_in_text(text))
     starts = list(_secret_starts(record))
@@ -103,6 +105,15 @@ def _in_record(file: YamlListFile, item: bytes, anchors: Anchors) -> list[int]:
         starts += [remarks[index] for index in _in_text("\n".join(remarks))]
     # A secret that is written with escapes is not found as it reads, and gets the record's first line.
     return [text.count("\n", 0, max(text.find(start), 0)) for start in starts]
+
+
+def _as_meant(file: YamlListFile, item: bytes, anchors: Anchors) -> tuple[str, object]:
+    """Return an item as valid YAML, and what it reads as. A record's keys are put right, since they label its text."""
+    for kind_of_file in (FACTS, CANDIDATES):
+        with suppress(DamagedError):
+            meant = read_item(kind_of_file, file, item, anchors)
+            return meant.text.decode(), meant.raw
+    return item.decode(errors="replace"), file.read(item, anchors)
 
 
 def _in_text(text: str) -> Iterator[int]:

@@ -51,7 +51,7 @@ class Page:
         self._renderer = renderer
         self._budget = budget
 
-        self._warnings = [*warnings, problem] if problem else list(warnings)
+        self._warnings = [*warnings, problem] if problem else [*warnings, *brief.remarks]
         last_lines = [line for line in (footer, notice(context)) if line]
         last_lines += [f"Warning: {one_line(warning, _WARNING_BYTES)}" for warning in self._warnings[:_MAX_WARNINGS]]
         self._ending = "".join(f"\n{line}" for line in last_lines)

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice, pairwise
 from typing import Any
 
@@ -168,6 +169,14 @@ class YamlListFile:
             raise DamagedError(_NOT_A_LIST)
         return records[0]
 
+    def has_alias(self, name: str) -> bool:
+        """Whether `*name` stands anywhere in the file."""
+        return name.encode() in self._aliases
+
+    @cached_property
+    def _aliases(self) -> set[bytes]:
+        return set(re.findall(rb"\*([^\s,\[\]{}]+)", self.data))
+
     def _as_list(self, item_text: bytes) -> bytes:
         """YAML for a list of just this item."""
         return b"[" + item_text + b"]" if self.flow else item_text
@@ -184,14 +193,18 @@ class YamlListFile:
             return f"{inline(record)}{self.newline}".encode()
         return "".join(self.indent + line + self.newline for line in item_lines(record)).encode()
 
+    def has_style_of(self, other: "YamlListFile") -> bool:
+        """Whether the text of an item can go from one file to the other as it is."""
+        return not (self.flow or other.flow) and (self.indent, self.newline) == (other.indent, other.newline)
+
     def restyle(self, item_text: bytes, origin: "YamlListFile", anchors: Anchors | None = None) -> bytes:
         """An item of the file `origin`, with its comments, in this file's style.
 
         With `anchors`, which are those of the items before it, its aliases are spelt out.
         """
+        if self.has_style_of(origin) and not anchors:
+            return item_text
         if not (self.flow or origin.flow or anchors):
-            if origin.indent == self.indent and origin.newline == self.newline:
-                return item_text
             shifted = self._reindented(item_text, origin.indent)
             with suppress(DamagedError):
                 if self._reads_as(shifted, origin.read(item_text)):
@@ -212,6 +225,8 @@ class YamlListFile:
         """The comment lines at the end of an item's text, which speak of the next item."""
         if self.flow or b"#" not in item:
             return b""
+        import dshmem_core.yamltext.libyaml as libyaml
+
         lines = item.splitlines(keepends=True)
         cut = len(lines)
         for number in reversed(range(1, len(lines))):
@@ -225,7 +240,11 @@ class YamlListFile:
         if not trailing:
             return b""
         trailing_comments = comments(trailing.decode())
-        if comments(item.decode())[-len(trailing_comments) :] != trailing_comments:
+        try:
+            all_comments = comments(item.decode())
+        except libyaml.InvalidText:  # it is valid only once it is mended
+            return b"" if re.search(rb"(?m)[\"']\s*$", trailing) else trailing
+        if all_comments[-len(trailing_comments) :] != trailing_comments:
             return b""  # they only look like comments, and are the last lines of a quoted value
         return trailing
 

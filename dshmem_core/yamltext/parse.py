@@ -5,10 +5,12 @@ before deep nesting or an alias bomb costs anything.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from dshmem_core.base.errors import DamagedError
+from dshmem_core.base.errors import DamagedError, RepeatedKey
 
 if TYPE_CHECKING:
     from dshmem_core.yamltext.libyaml import Event
@@ -119,6 +121,10 @@ def _load_documents(data: bytes, anchors: Anchors, marks: list[int] | None) -> l
         from dshmem_core.yamltext.hints import explain
 
         raise explain(error, text) from None
+    except RepeatedKey as error:
+        with suppress(libyaml.InvalidText):  # the search may run on into another mistake
+            error.line = _line_of_repeat(hide_colons(text), hide_colons(error.key))
+        raise
     except libyaml.InvalidText as error:
         line = text.encode().count(b"\n", 0, getattr(error, "position", 0)) + 1
         raise DamagedError("holds a control character, which YAML allows only as an escape", line) from error
@@ -188,27 +194,36 @@ def _build(next_event: "Callable[[], Event]", anchors: Anchors, marks: list[int]
 
 
 def _to_mapping(keys_and_values: list[Any]) -> dict[str, Value]:
-    """The dict of alternating keys and values. Raises ValueError for a key that is not text, or is repeated."""
+    """The dict of alternating keys and values. Raises ValueError for a key that is not text, and RepeatedKey."""
     keys = keys_and_values[::2]
     try:
         mapping = dict(zip(keys, keys_and_values[1::2], strict=True))
     except TypeError:  # the key is a list or dict, as when "{{name}}" is typed without quotes
         raise ValueError("text that starts with { or [ must be in quotes") from None
     if len(mapping) < len(keys):
-        _refuse_repeated(keys)
+        raise RepeatedKey(next(key for key, count in Counter(keys).items() if count > 1))
     if _MERGE_KEY in mapping:
         return _merged(mapping)
     return mapping
 
 
-def _refuse_repeated(keys: list[str]) -> None:
-    seen = set()
-    for key in keys:
-        if key in seen:
-            is_a_name = key.islower() and key.replace("_", "").isalpha()  # anything else may be part of a password
-            named = f'the key "{key}"' if is_a_name else "a key"
-            raise ValueError(f"{named} stands twice in one entry")
-        seen.add(key)
+def _line_of_repeat(text: str, key: str) -> int:
+    """The line on which a mapping first has `key` for the second time."""
+    import dshmem_core.yamltext.libyaml as libyaml
+
+    open_levels: list[list[Event]] = [[]]  # the children so far of each list or mapping
+    for event in iter(libyaml.event_reader(text), None):
+        kind = type(event)
+        if kind is libyaml.MAPPING_END or kind is libyaml.LIST_END:
+            children = open_levels.pop()
+            places = [child for child in children[::2] if type(child) is libyaml.SCALAR and child.value == key]
+            if kind is libyaml.MAPPING_END and len(places) > 1:
+                return places[1].start_mark.line + 1
+            continue
+        open_levels[-1].append(event)
+        if kind is libyaml.MAPPING_START or kind is libyaml.LIST_START:
+            open_levels.append([])
+    return 1
 
 
 def _merged(mapping: dict[str, Value]) -> dict[str, Value]:

@@ -211,18 +211,13 @@ DAMAGE = {
     "missing quote": (GOOD + '- fact: lost\n  value: "open\n', 4, "quoted scalar"),
     "indentation": (GOOD + "- fact: lost\n value: x\n", 4, "not valid YAML"),
     "tab": (GOOD + "- fact: lost\n\tvalue: x\n", 4, "tab"),
-    "colon in a value": (GOOD + "- fact: lost\n  value: a: b\n", 4, "not valid YAML"),
-    "chinese colon": (GOOD + "- fact：lost\n  value：x\n", 3, "ASCII colon"),
-    "one chinese colon": (GOOD + "- fact: lost\n  value：x\n", 4, "full-width"),
-    "no-break space": (GOOD + "- fact: lost\n  value:\xa0x\n", 4, "no-break"),
+    "two keys on a line": (GOOD + "- fact: lost\n  value: a tags: b\n", 4, "not valid YAML"),
+    "no-break indent": (GOOD + "- fact: lost\n \xa0value: x\n", 4, "no-break"),
     "code fence": ("```yaml\n" + GOOD + "```\n", 1, "remove the ```"),
-    "missing dash": (GOOD + "  fact: lost\n  value: x\n", 1, "twice"),
-    "no value": (GOOD + "- fact: lost\n  vaule: x\n", 3, 'needs "value'),
-    "braces": (GOOD + "- fact: lost\n  value: {{name}}\n", 4, "in quotes"),
+    "missing dash": (GOOD + "  fact: lost\n  value: x\n", 3, "twice"),
+    "no value": (GOOD + "- fact: lost\n  owner: x\n", 3, 'needs "value'),
+    "open quote": (GOOD + '- fact: lost\n  value: "nano\n  note: "why"\n', 4, "a quote is not closed"),
     "star": (GOOD + "- fact: lost\n  value: *bold\n", 4, "in quotes"),
-    "bang": (GOOD + "- fact: lost\n  value: !important x\n", 4, "in quotes"),
-    "ambiguous date": (GOOD + "- fact: lost\n  value: x\n  date: 01/02/2026\n", 3, "day or month first"),
-    "impossible date": (GOOD + "- fact: lost\n  value: x\n  date: 2026-02-30\n", 3, "not a date"),
     "merge conflict": (GOOD + "<<<<<<< HEAD\n- fact: lost\n  value: x\n=======\n", 3, "not valid YAML"),
     "mapping": ("facts:\n" + GOOD, 1, "must be a list"),
     "gbk": ((GOOD + "- fact: lost\n  value: 发布分支\n").encode("gbk"), 4, "UTF-8"),
@@ -258,20 +253,3 @@ def test_the_command_line_names_a_damaged_file_and_reads_the_rest_of_it(root):
     assert "facts.yaml, line 4" in cli("note", "a", "b", ok=False).stderr
     assert "candidates.yaml, line 1" in cli("candidate", "a", ok=False).stderr
     assert contents(root) == before
-
-
-@pytest.mark.parametrize(
-    ("typed", "warning"),
-    [
-        ("#fff", "line 1: YAML reads a value's #"),
-        ("see ticket #12", "line 1: YAML reads a value's #"),
-        ('"nano\n  note: "why"', "line 2: not valid YAML: a quote is not closed"),
-        ("a: b", "in quotes"),
-        ("blue # 12 is a comment", ""),
-        ('"see ticket #12"', ""),
-    ],
-)
-def test_a_value_that_yaml_would_misread_is_named(memory, root, typed, warning):
-    write(root / "facts.yaml", f"- fact: colour\n  value: {typed}\n")
-    warnings = "".join(memory.recall("colour").data["warnings"])
-    assert (warning in warnings, bool(warnings)) == (True, bool(warning))

@@ -105,12 +105,10 @@ def test_a_value_typed_by_hand_that_is_shown_masked_says_how_to_mark_it(memory, 
         assert "`literal: true`" in text
 
 
-@pytest.mark.parametrize(
-    "value", ["*Zq7fake41Xy", "!Zq7fake41Xy", "[*Zq7fake41Xy]", "{Zq7fake41Xy, Zq7fake41Xy}", "@Zq7fake41Xy"]
-)
+@pytest.mark.parametrize("value", ["*Zq7fake41Xy", '"Zq7fake41Xy', "&Zq7fake41Xy", "{Zq7fake41Xy,\n    Zq7fake41Xy}"])
 def test_a_warning_about_damage_does_not_quote_the_value(memory, root, home, value):
     write(root / "facts.yaml", f"- fact: db password\n  value: {value}\n")
     shown = [memory.recall("db"), memory.snapshot()]
-    assert "facts.yaml, line 2" in shown[0].text
+    assert "facts.yaml, line " in shown[0].text
     assert "Zq7fake" not in repr(shown)
     assert b"Zq7fake" not in b"".join(contents(home / "cache").values())

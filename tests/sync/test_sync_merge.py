@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import suppress
 
 import pytest
 from support import git, history, values
@@ -313,3 +314,28 @@ def test_a_key_of_the_persons_own_merges_like_ordinary_text(a, b):
     assert 'Both machines edited the owner of "editor"' in exchange(a, b).text
     assert b.records()[1][1]["owner"] == "team A"
     assert "team B" in b.archived()
+
+
+@pytest.mark.parametrize("other", ["note", "edit"])
+def test_a_record_typed_with_slips_merges_as_it_was_meant(a, b, meet, other):
+    a.edit("  value: vim\n", "  Value：vim, in #dev\n  tag: 工具, mine\n  kind: preference\n")
+    assert "facts.yaml, line 13: kind" in a.sync().text
+    b.sync()
+    a.memory.note("editor", "helix", tags=["a"])
+    if other == "note":
+        b.memory.note("editor", "vim, in #dev", tags=["b"])
+    else:
+        b.edit("工具, mine", "工具, mine, b")
+    assert meet().data["conflicts"] == []
+    record = a.records()[1][1]
+    assert set(record["tags"]) == {"工具", "mine", "a", "b"} and record["kind"] == "preference"
+    assert "tag" not in record and "Value" not in record and "# since school" in a.text()
+    assert history(a.memory, "editor")[:2] == ["vim, in #dev", "helix"]
+
+
+def test_a_secret_under_misspelt_keys_is_not_pushed(a, b):
+    a.write("facts.yaml", FACTS + "- Fact：db password\n  vaule：butterfly\n")
+    with suppress(DshmemError):
+        a.sync()
+    b.sync()
+    assert "butterfly" not in b.text()

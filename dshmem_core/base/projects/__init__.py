@@ -19,7 +19,16 @@ from dshmem_core.base.projects.names import is_folder, usual_name
 from dshmem_core.base.projects.register import Claim, Register
 from dshmem_core.base.projects.repository import GIT, Place, locate, read_repository
 
-__all__ = ["Project", "claim_folder", "find_project", "named_project", "open_register", "save_register", "usual_name"]
+__all__ = [
+    "Project",
+    "claim_folder",
+    "find_project",
+    "known_projects",
+    "named_project",
+    "open_register",
+    "save_register",
+    "usual_name",
+]
 
 
 class _Answer(msgspec.Struct, frozen=True):
@@ -68,6 +77,16 @@ def named_project(name: str, memory_dir: Path) -> Project:
         owner = register.owner_of(name)
         project = project_of(register, owner) if owner else Project()
         return project if name in project.names else project_at(register, name)
+
+
+def known_projects(memory_dir: Path) -> list[tuple[str, ...]]:
+    """The names of each project that has had a checkout on this machine, the chief one first."""
+    with open_register(memory_dir) as register:
+        projects = [project_of(register, checkout) for checkout in register.checkouts.values()]
+    names: dict[str, list[str]] = {}
+    for project in projects:
+        names.setdefault(project.name, [project.name]).extend(project.own_names)
+    return [tuple(of_one) for of_one in names.values()]
 
 
 def claim_folder(project: Project, memory_dir: Path) -> None:
