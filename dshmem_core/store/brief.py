@@ -122,6 +122,10 @@ class Brief(NamedTuple):
         bodies = [section.body.strip() for section in self.sections if section.key in keys]
         return "\n".join(bodies).strip()
 
+    def heading(self, key: str) -> str:
+        """The first heading under `key`, as it was typed; empty if there is none."""
+        return next((section.heading for section in self.sections if section.key == key), "")
+
     def visible(self, projects: Iterable[str]) -> str:
         """What a session is shown: the pinned section, those under its project's names, and then the general one."""
         parts = []
@@ -137,15 +141,16 @@ class Brief(NamedTuple):
             parts.append(f"## general\n{general}")
         return "\n".join(parts)
 
-    def with_part(self, keys: list[str], body: str, *, spelling: str = "") -> "Brief":
+    def with_part(self, keys: list[str], body: str, *, spelling: str = "", heading: str = "") -> "Brief":
         """A copy in which one section, under the first of `keys`, takes the place of those under any of them.
 
-        A project's heading has `spelling` for its name, if that is given.
+        A project's heading has `spelling` for its name, if that is given. `heading` is a whole line to use instead.
         """
         key = keys[0]
-        heading = "" if key == GENERAL else f"## {key}"
         if spelling and key == project_key(spelling):
             heading = f"## project: {spelling}"
+        elif not heading and key != GENERAL:
+            heading = f"## {key}"
         if has_open_fence(body):  # it could pair up with one in a later section, and hide the headings between
             body += "\n```"
         places = [index for index, section in enumerate(self.sections) if section.key in keys]

@@ -89,7 +89,7 @@ def _read_time(key: str, typed: Any) -> str:
 def _read_flag(key: str, typed: Any) -> bool:
     text = _read_text(key, typed)
     try:
-        return parse_bool(text)
+        return parse_bool(text.strip()[:40])  # the error quotes it
     except ValueError as error:
         raise Unreadable(f"{key}: {error}") from error
 

@@ -171,7 +171,7 @@ class _Reader:
         return self._project(title, level, is_labelled=False)
 
     def _pinned(self, label: str, rest: str, level: int) -> Heading:
-        """The meaning of "Pinned", "Pinned notes" or "Pinned project: NAME". "Pinned versions" is another thing."""
+        """The meaning of "Pinned notes" or "Pinned project: NAME". "Pinned versions" never leaves a project."""
         rest = rest.strip("()（） ")
         of_project = self._meaning(rest, _OUR_LEVEL) if rest and not rest.lower().startswith("pin") else _TEXT
         if of_project.key and of_project.key != PINNED:
@@ -202,7 +202,8 @@ class _Reader:
             return Heading(project_key(matches[0][0]))
         if len(matches) == 1 and self._key in (GENERAL, PINNED):
             return Heading(project_key(matches[0][0]), _MAY_BE_A_PROJECT)
-        if self._is_inside_project(level):
+        could_be_a_name = is_labelled and re.fullmatch(r"[\w./-]+", name, re.ASCII)
+        if self._is_inside_project(level) and not could_be_a_name:
             return _TEXT
         if matches:
             return Heading(project_key(name), _MAY_BE_A_PROJECT)

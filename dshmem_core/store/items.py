@@ -90,7 +90,7 @@ def _shape_of(typed: str) -> Shape:
     if key in _WORD_LISTS:
         return Shape.WORDS
     if key == "fact" or BY_KEY[key].format is TEXT:
-        return Shape.TEXT
+        return Shape.PHRASES if typed.lower() == f"{key}s" else Shape.TEXT  # "notes" may well be a list
     return Shape.PHRASES if BY_KEY[key].format is TEXTS else Shape.WORD
 
 

@@ -18,11 +18,12 @@ _OTHER_NAMES = {
     "来源": "source",
     "项目": "project",
     "proj": "project",
+    "prj": "project",
     "project_name": "project",
 }
 # Words that are one letter away from a key, and mean something else.
-_OTHER_WORDS = ("protect", "valve", "stats", "statue", "lateral", "liberal", "quota", "county", "file", "filed", "cont")
-_MIN_LETTERS_FOR_A_GAP = 5  # in a shorter key, one letter less makes another word
+_OTHER_WORDS = re.compile("protect|valve|stats|statue|lateral|liberal|filed?|cont|act|fat|kid|kin|not|dad")
+_MIN_LETTERS_FOR_A_GAP = 4  # in a shorter key, one letter less makes another word
 _MIN_LETTERS_FOR_A_WRONG_ONE = 6  # and so does one wrong or added letter, as in "data" and "node"
 
 
@@ -38,10 +39,12 @@ def meant_key(typed: str) -> str:
 
 
 def is_misspelling(word: str, right: str) -> bool:
-    """Whether a folded word is one slip of the hand away from the right one."""
-    if word in _OTHER_WORDS or len(right) <= len("id") or abs(len(word) - len(right)) > 1:
+    """Whether a folded word is a slip of the hand for the right one."""
+    if _OTHER_WORDS.fullmatch(word) or len(right) <= len("id") or abs(len(word) - len(right)) > 1:
         return False
     if word == right + "s" or word + "s" == right:
+        return True
+    if len(right) >= _MIN_LETTERS_FOR_A_WRONG_ONE and sorted(word) == sorted(right) and word[0] == right[0]:
         return True
     for index, letter in enumerate(right):
         before, after = right[:index], right[index + 1 :]

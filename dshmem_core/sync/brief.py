@@ -43,7 +43,7 @@ def merge_brief(file: Sides[bytes | None], clock: Clock, *, ours_was_saved_last:
         else:
             body = text.winner
         if body != newer.part(key):
-            merged = merged.with_part([key], body)
+            merged = merged.with_part([key], body, heading=newer.heading(key))
 
     if merged == newer and newer_file:
         content = newer_file

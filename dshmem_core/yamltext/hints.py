@@ -39,6 +39,18 @@ HINTS = (
         in_message="escape|hexdecimal",  # the parser spells it so
     ),
     Hint(
+        name="a tab",
+        advice="indent with spaces, not tabs",
+        example='- fact: "editor"\n\tvalue: helix\n',
+        at_error="\t",
+    ),
+    Hint(
+        name="a no-break space after a colon",
+        advice="near it is a no-break space after a colon, which must be an ordinary one",
+        example="time_zone:\xa0UTC\nauto_recall: false\n",
+        near_error=r"(?m)^\w+:\xa0",
+    ),
+    Hint(
         name="a colon in a value",
         advice='check the indentation, and put text that holds ": " in quotes',
         example="- value: rule: test first\n",

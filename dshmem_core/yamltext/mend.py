@@ -42,6 +42,7 @@ _FREE_TEXT = (Shape.TEXT, Shape.WORDS, Shape.PHRASES)
 _SPACE = r"[ \t\xa0\u3000]"
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'""", re.DOTALL)
 _KEY = re.compile(rf"(?P<key>\w[\w-]*+|{_QUOTED.pattern})(?P<colon>{_SPACE}*+[:：]{_SPACE}*+)")
+_UNUSUAL_KEY = re.compile(r"(?P<key>[\w<$.][^\n#:]*+)(?P<colon>:(?:[ \t]++|(?=\s)))")  # such as "due date" or "<<"
 _INDENT_AND_DASHES = re.compile(r" *+(?:- ++)*+")
 _REST_OF_LINE = re.compile(r"[^\r\n]*+")
 _BETWEEN_FLOW_PARTS = re.compile(r"(?:[\s,，]|#[^\n]*+)*+")
@@ -62,6 +63,7 @@ _ANCHOR = re.compile(r"&([\w-]+)(?:\s+|$)")
 _HASH_DOUBT = "the # may start a comment, but is read as text; put the text in quotes, or a space after the #"
 _CUT_DOUBT = "YAML reads the # as the start of a comment; put the text in quotes, or a space after the #"
 _EMPTY_DOUBT = "only a comment follows the key, so its text is empty; put text that starts with # in quotes"
+_COMMA_DOUBT = "what follows the comma may be a key, but is read as text; put the text, or that key, in quotes"
 _ANCHOR_DOUBT = "the & may start a YAML anchor, but nothing uses it, so it is read as text; put the text in quotes"
 
 
@@ -121,7 +123,7 @@ class _Mender:
         line_start = 0
         while line_start < len(self._text):
             start = self._skip(_INDENT_AND_DASHES, line_start)
-            key = _KEY.match(self._text, start)
+            key = _KEY.match(self._text, start) or _UNUSUAL_KEY.match(self._text, start)
             if key:
                 line_start = self._block_entry(key, column=start - line_start)
             elif self._text.startswith(("{", "["), start):
@@ -261,6 +263,8 @@ class _Mender:
         typed = comment.split(typed, maxsplit=1)[0].rstrip(" \t")
         end = start + len(typed)
         self._skip(_AFTER_FLOW_VALUE, end)  # or else the text goes on in the next line
+        if re.search(r",[^,]*: ", typed):
+            self._doubt(start, _COMMA_DOUBT)
         needs_quotes = _NEEDS_QUOTES.search(typed) or re.search(r"[,?\[\]{}]", typed)
         self._plain(start, typed, shape, needs_quotes=bool(needs_quotes))
         return end

@@ -7,6 +7,7 @@ from ruamel.yaml import YAML
 from support import cli, history, values, write
 
 from dshmem_core.store.fields import FACT_FIELDS, VERSION_FIELDS
+from dshmem_core.testing import ScriptedModel
 
 SHOP = "example.org/team/shop"
 BLOG = "example.org/team/blog"
@@ -120,6 +121,9 @@ def test_an_optional_key_of_another_shape_is_a_remark_and_is_kept(root, memory, 
         (LONG + "  retire: someday\n", 5, 'may mean "retired"'),
         ("- fact: ci\n  value: Jenkins\n  Value: Travis\n", 3, "given twice"),
         ("- fact: ci\n  value: Jenkins #old\n", 2, "may start a comment"),
+        ("- {fact: ci, value: Jenkins, due date: Friday}\n", 1, "may be a key"),
+        ("- fact: ci\n  value: Jenkins\n  notes: [a, b]\n", 3, 'may mean "note"'),
+        ("- fact: ci\n  due date: Friday\n  value: Jenkins #old\n", 3, "may start a comment"),
         ("- fact: ci\n  value: &mut self\n", 2, "anchor"),
         ("- fact: ci\n  value: # Title\n", 2, "only a comment"),
         ("- fact: ci\n  value: post\n    in #deploys\n", 3, "start of a comment"),
@@ -131,7 +135,7 @@ def test_a_doubt_names_its_line_in_every_reply_and_blocks_nothing(root, memory, 
     assert "ci" in values(memory)
 
     noted = memory.note("first", "two")
-    lines_above = path.read_text("utf-8").partition("- fact: ci")[0].count("\n")
+    lines_above = path.read_text("utf-8").partition("fact: ci")[0].count("\n")
     for result in (noted, memory.note("new", "fact"), memory.recall("first"), memory.brief()):
         assert f"facts.yaml, line {line + lines_above}: " in result.text
 
@@ -173,3 +177,15 @@ def test_a_candidate_is_read_as_meant(root, memory):
     write(root / "candidates.yaml", "- Fact：频道\n  vaule: post in #deploys\n- fact: b\n  status: rejcted\n")
     listed = memory.candidates()
     assert "post in #deploys" in listed.text and "candidates.yaml, line 4: status" in listed.text
+
+
+@pytest.mark.parametrize("indent", ["", "  "])
+def test_records_with_slips_are_sharded_with_their_comments(root, open_memory, indent):
+    typed = "- fact：ci\n  value: [WIP] a: b  # why\n  tag: git\n# next\n- Fact: b\n  value: c\n  tags: x\n  tags: y\n"
+    write(root / "facts.yaml", re.sub("(?m)^(?=.)", indent, typed))
+    memory = open_memory(shard_threshold=1, model=ScriptedModel([]))
+    memory.organize()
+    assert not (root / "facts.yaml").exists()
+    assert values(memory) == {"ci": "[WIP] a: b", "b": "c"} and values(memory, tags=["y"]) == {"b": "c"}
+    shards = "".join(path.read_text("utf-8") for path in root.glob("facts/*.yaml"))
+    assert "# why" in shards and "# next" in shards
