@@ -123,7 +123,6 @@ class _Sync:
         view = transaction.view
         if view.damaged_files:
             raise SyncError(mask(f"{' '.join(view.problems)} Nothing was synced; mend it first."))
-        self._warnings += view.problems
         for shard in view.shards:
             if not is_synced(shard):
                 raise SyncError(f"{shard} has a name that not every system can hold; rename it. Nothing was synced.")
@@ -206,4 +205,5 @@ class _Sync:
             "conflicts": self._conflicts,
             "archived": self._archives,
         }
-        return replies.reply([summary, *self._remarks()], data, self._warnings)
+        problems = self._store.read(lambda view: view.problems)  # only now, since a merge moves lines
+        return replies.reply([summary, *self._remarks()], data, self._warnings + problems)
