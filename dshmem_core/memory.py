@@ -314,12 +314,16 @@ class Memory:
         with _masking_errors():
             return run_nightly(self._context())
 
-    def sync(self, remote: str | None = None) -> Result:
-        """Commit, fetch, merge and push with git. The first call needs `remote`."""
+    def sync(self, remote: str | None = None, *, allow_removals: bool = False, undo_removals: bool = False) -> Result:
+        """Commit, fetch, merge and push with git. The first call needs `remote`.
+
+        A mass removal is held back, until `allow_removals` confirms it or `undo_removals` brings the records back.
+        """
+        from dshmem_core.sync.guard import Decision
         from dshmem_core.sync.run import sync
 
         with _masking_errors():
-            return sync(self._runtime(), remote)
+            return sync(self._runtime(), remote, Decision.of(allow=allow_removals, undo=undo_removals))
 
     def projects(self) -> Result:
         """Each project that has records, with its counts, its other names and its checkouts on this machine."""

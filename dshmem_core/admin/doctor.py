@@ -16,6 +16,7 @@ from dshmem_core.runtime.registry import HOST
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import BRIEF, read_brief
 from dshmem_core.store.disk import Disk
+from dshmem_core.store.sync_marks import held_back
 from dshmem_core.store.view import View
 from dshmem_core.sync.outgoing import describe_places
 from dshmem_core.sync.run import is_set_up, secrets_in_the_way
@@ -135,6 +136,8 @@ def _sync(runtime: Runtime) -> Iterator[Finding]:
     if not is_set_up(runtime):
         yield Finding(True, "Sync: not set up.")
         return
+    for notice in held_back(runtime.store.disk):
+        yield Finding(False, notice)
     try:
         places = secrets_in_the_way(runtime)
     except DshmemError as error:

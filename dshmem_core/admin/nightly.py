@@ -50,7 +50,7 @@ def _with_sync(runtime: Runtime, organized: Result) -> Result:
     except DshmemError as error:
         synced = Result(f"The sync failed. {error}", {"error": str(error)}, ok=False)
         data["errors"] = [*data["errors"], synced.text]
-    if not synced.ok or synced.data["conflicts"]:
+    if not synced.ok or synced.data["conflicts"] or synced.data["held_back"]:
         _log_sync(runtime, synced)
     data["sync"] = synced.data
     return Result(f"{organized.text}\n{synced.text}", data, ok=organized.ok and synced.ok)

@@ -100,12 +100,14 @@ def import_(opener: Opener, kind: str, path: str, dry_run: bool) -> None:
 
 @click.command(epilog="Example: dshmem sync git@example.org:me/memory.git")
 @click.argument("remote", required=False)
+@click.option("--allow-removals", is_flag=True, help="Confirm a mass removal, made here or on another machine.")
+@click.option("--undo-removals", is_flag=True, help="Bring back what a mass removal took, on every machine.")
 @click.pass_obj
-def sync(opener: Opener, remote: str | None) -> None:
+def sync(opener: Opener, remote: str | None, allow_removals: bool, undo_removals: bool) -> None:
     """Merge this memory with a git remote's. Give REMOTE the first time."""
     if opener.project:
         raise click.UsageError("Sync is of the whole memory, every project included, so it takes no --project.")
-    opener.show(opener().sync(remote))
+    opener.show(opener().sync(remote, allow_removals=allow_removals, undo_removals=undo_removals))
 
 
 @click.group(invoke_without_command=True, epilog="Example: dshmem projects --json")

@@ -13,6 +13,7 @@ from dshmem_core.store.indexer import DOUBTED, item_checksum
 from dshmem_core.store.items import read_item
 from dshmem_core.store.layout import ARCHIVE_FOLDER, CANDIDATES, FACTS, UNSORTED, new_file
 from dshmem_core.store.records import R
+from dshmem_core.store.sync_marks import OLD_COPIES, old_copies
 from dshmem_core.store.view import View
 from dshmem_core.yamltext.list_file import YamlListFile
 from dshmem_core.yamltext.parse import Anchors
@@ -175,6 +176,7 @@ class Transaction:
     def commit(self) -> None:
         """Write the files. The index is told of those that it is still true to; it finds the others changed."""
         edited = {name: file.content() for name, file in self._list_files.items() if name not in self._replaced}
+        self._remember_old_copies([*edited, *self._replaced])
         contents = {}
         for name, data in (edited | self._replaced).items():
             if data and len(data) > MAX_FILE:
@@ -190,6 +192,14 @@ class Transaction:
                 self._fact_index.files[name] = FileState(
                     signature, checksum(data), False, self._item_counts[name], remarks=remarks
                 )
+
+    def _remember_old_copies(self, names: list[str]) -> None:
+        """Writing to a restored backup takes away its old time, by which the next sync would have known it."""
+        if not names or OLD_COPIES in self._replaced:  # a sync has just dealt with them
+            return
+        found = old_copies(self.disk, names)
+        if found:
+            self.put(OLD_COPIES, "\n".join(sorted(found)).encode())
 
 
 def _is_as_indexed(data: bytes | None, state: FileState | None) -> bool:

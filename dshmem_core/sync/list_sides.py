@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.text import fold
-from dshmem_core.store.codec import Raw
+from dshmem_core.store.codec import Raw, read_record
 from dshmem_core.store.items import mended_text, read_item, restyled
 from dshmem_core.store.layout import new_file
 from dshmem_core.sync.errors import DamageReport, damaged_here, damaged_on_remote
@@ -68,6 +68,26 @@ class SideRecord(NamedTuple):
         if self.is_standalone:
             return restyled(self.item_text, self.list_file, target)
         return target.render(self.raw)
+
+    def values(self) -> tuple[str, ...]:
+        """Return what it says, oldest first. A retirement says nothing."""
+        record = read_record(self.path, self.raw)
+        if isinstance(record, Candidate):
+            return (record.value.strip(),)
+        return tuple(version.value.strip() for version in record.history if not version.retired)
+
+    def edited(self, raw: Raw) -> "SideRecord":
+        """Return the record changed to read as `raw`. Its text is edited if it can be, or else written anew."""
+        if raw == self.raw:
+            return self
+        to_write_anew = self._replace(raw=raw, item_text=b"", is_standalone=False)
+        if not self.is_standalone:
+            return to_write_anew
+        try:
+            item = read_item(self.path, self.list_file, self.item_text, Anchors())
+            return self._replace(raw=raw, item_text=self.list_file.edited(item.text, item.parsed, raw))
+        except DamagedError:
+            return to_write_anew
 
     def comments(self) -> set[str]:
         text = mended_text(self.list_file, self.item_text).decode()

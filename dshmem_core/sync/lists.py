@@ -7,11 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dshmem_core.base.dates import Clock
-from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.text import fold
 from dshmem_core.store.codec import Raw
 from dshmem_core.store.fields import is_bookkeeping
-from dshmem_core.store.items import read_item
 from dshmem_core.store.layout import CANDIDATES, FACTS, holds_records, new_file
 from dshmem_core.sync.list_sides import ListSides, SideRecord
 from dshmem_core.sync.matching import Match, match_records
@@ -19,7 +17,6 @@ from dshmem_core.sync.placing import Placer
 from dshmem_core.sync.records import merge_candidate, merge_fact
 from dshmem_core.sync.sides import Files, Sides, file_sides
 from dshmem_core.yamltext.list_file import YamlListFile
-from dshmem_core.yamltext.parse import Anchors
 
 
 class MergedLists(NamedTuple):
@@ -97,14 +94,14 @@ class _ListMerge:
         raw = self._merge_content(Sides(ancestor.raw if ancestor else {}, ours.raw, theirs.raw), ours.path)
         # Only one side's text can be edited into the result, and that side's comments stay.
         if _changed_comments(ours, ancestor) and not _changed_comments(theirs, ancestor):
-            return _edited(ours, raw)
-        return _edited(theirs, raw)
+            return ours.edited(raw)
+        return theirs.edited(raw)
 
     def _merge_one_sided(self, ancestor: SideRecord | None, record: SideRecord | None) -> SideRecord | None:
         """Return what becomes of a record that only one machine has: either it is new, or the other deleted it."""
         if ancestor is None:
             return record
-        if record is None or record.raw == ancestor.raw:
+        if record is None or not _says_something_new(record, ancestor):
             return None
         subject = record.raw["fact"]
         self._conflicts.append(f'"{subject}" was deleted on one machine and changed on the other, so it stays.')
@@ -170,18 +167,13 @@ def _changed_comments(record: SideRecord, ancestor: SideRecord | None) -> bool:
     return not (record.has_comments_of(ancestor) and ancestor.has_comments_of(record))
 
 
-def _edited(record: SideRecord, raw: Raw) -> SideRecord:
-    """Return a record changed to read as `raw`. Its text is edited if it can be, or else written anew."""
-    if raw == record.raw:
-        return record
-    to_write_anew = record._replace(raw=raw, item_text=b"", is_standalone=False)
-    if not record.is_standalone:
-        return to_write_anew
-    try:
-        item = read_item(record.path, record.list_file, record.item_text, Anchors())
-        return record._replace(raw=raw, item_text=record.list_file.edited(item.text, item.parsed, raw))
-    except DamagedError:
-        return to_write_anew
+def _says_something_new(record: SideRecord, ancestor: SideRecord) -> bool:
+    """Return whether a record has a new subject or value. A repeat, which adds only dates, tags or sources, has not."""
+    if record.topic.subject != ancestor.topic.subject:
+        return True
+    values = record.values()
+    old_values = ancestor.values()
+    return values[-1:] != old_values[-1:] or not set(values) <= set(old_values)
 
 
 def _loses_text(ours: SideRecord, merged: SideRecord | None) -> bool:

@@ -39,6 +39,19 @@ class DirectoryMerge(NamedTuple):
     older_brief: bytes | None
     """The brief that lost a conflict. It is to be kept under log/."""
 
+    def applied_to(self, ours: Files) -> dict[str, bytes]:
+        """Return all our files as they are after the merge."""
+        return {path: data for path, data in {**ours, **self.changes}.items() if data is not None}
+
+
+def merged_files(sides: Sides[Files], clock: Clock) -> Files:
+    """Return just the files that a merge gives, where ours is the newer side."""
+    if sides.ancestor == sides.theirs:
+        return sides.ours
+    if sides.ancestor == sides.ours:
+        return sides.theirs
+    return merge_directory(sides, clock, our_brief_is_newer=True).applied_to(sides.ours)
+
 
 def merge_directory(sides: Sides[Files], clock: Clock, *, our_brief_is_newer: bool) -> DirectoryMerge:
     """Return the merge of three sides' files. Raises SyncError if ours or theirs is damaged."""

@@ -16,6 +16,9 @@ from dshmem_core.sync.sides import Files
 BRIEF_TIME = "Brief-Time"
 """A trailer in our commit messages. Git keeps no file times, and two changed briefs are told apart by them."""
 
+_BRANCH = "Sync-Branch"
+"""A trailer that names the remote's branch, so that every machine keeps to it when other branches appear."""
+
 MERGED_MARKER = ".git/dshmem-merged"
 """Names the remote's commit from when it is merged into the files until that merge is committed."""
 
@@ -56,12 +59,29 @@ class Repository:
         self._git = git
         self._disk = disk
         self._branch = git.text("symbolic-ref", "HEAD").removeprefix("refs/heads/")
+        self._remote_branch = self._branch
+
+    def last_synced(self, files: Files) -> Files:
+        """Return the memory files as the last sync left them. Those that `files` has unchanged are not read again."""
+        entries = _memory_files(self._git.tree(self._uncommitted_merge() or self._git.commit_at("HEAD")))
+        changed = {path: entry for path, entry in entries.items() if path not in files or not entry.holds(files[path])}
+        contents = self._git.read(changed.values()) if changed else {}
+        return {path: contents[entry] if path in changed else files[path] for path, entry in entries.items()}
+
+    def once_held(self, path: str, data: bytes) -> bool:
+        """Return whether a file has had exactly this content in some commit."""
+        object_id = self._git.run("hash-object", "--no-filters", "--stdin", input=data).decode().strip()
+        search = ("log", "-1", "-m", "--format=%H", f"--find-object={object_id}", "HEAD", "--", f":(literal){path}")
+        return bool(self._git.text(*search, check=False))
+
+    def _uncommitted_merge(self) -> str:
+        """Return the remote's commit if the last sync was killed between its merge and its commit."""
+        merged = self._disk.read(MERGED_MARKER)
+        return self._git.commit_at(merged.decode()) if merged else ""
 
     def commit_local(self, files: Files) -> str:
         """Commit the files as they are before any merge, and return HEAD."""
-        merged = self._disk.read(MERGED_MARKER)  # there if the last sync was killed between its merge and its commit
-        merged_commit = self._git.commit_at(merged.decode()) if merged else ""
-        return self.commit(files, merged_commit, self._git.commit_at("HEAD"))
+        return self.commit(files, self._uncommitted_merge(), self._git.commit_at("HEAD"))
 
     def commit(self, files: Files, *parent_ids: str) -> str:
         """Make HEAD a commit of `files` with these parents, and return it.
@@ -72,7 +92,7 @@ class Repository:
         head = parents[0] if parents else ""
         changes = _changes(self._git.tree(head), files)
         if changes or len(parents) > 1:
-            message = f"Sync memory\n\n{BRIEF_TIME}: {brief_time(self._disk)}\n"
+            message = f"Sync memory\n\n{BRIEF_TIME}: {brief_time(self._disk)}\n{_BRANCH}: {self._remote_branch}\n"
             head = self._git.commit(self._branch, parents, changes, message)
         elif head:
             self._git.run("update-ref", "HEAD", head)
@@ -83,16 +103,35 @@ class Repository:
     def fetch(self) -> RemoteBranch:
         """Fetch, and return the branch to sync with. Machines may have different names for their default branch."""
         self._git.run("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "origin")
-        return self.last_fetched()
+        branch = self.last_fetched(may_ask_remote=True)
+        self._remote_branch = branch.name
+        return branch
 
-    def last_fetched(self) -> RemoteBranch:
-        """Return the branch to sync with, as it was at the last fetch or push."""
-        listing = self._git.text("for-each-ref", "--format=%(objectname) %(refname:lstrip=3)", "refs/remotes/origin")
+    def last_fetched(self, *, may_ask_remote: bool = False) -> RemoteBranch:
+        """Return the branch to sync with, as it was at the last fetch or push. Every machine chooses the same."""
+        columns = "--format=%(objectname) %(refname:lstrip=3)"
+        listing = self._git.text("for-each-ref", "--sort=-committerdate", columns, "refs/remotes/origin")
         commits = {name: commit for commit, name in re.findall(r"(\w+) (.+)", listing) if name != "HEAD"}
-        for name in (self._branch, "main", "master", *commits):
-            if name in commits:
-                return RemoteBranch(name, commits[name])
-        return RemoteBranch(self._branch, commit="")
+        if not commits:
+            return RemoteBranch(self._branch, commit="")
+        preferred = []
+        if len(commits) > 1:
+            preferred.append(self._branch_of_last_sync())
+            if may_ask_remote and preferred[0] not in commits:
+                preferred.append(self._default_branch())
+        name = next(name for name in (*preferred, "main", "master", self._branch, *commits) if name in commits)
+        return RemoteBranch(name, commits[name])
+
+    def _branch_of_last_sync(self) -> str:
+        """Return the branch that the newest sync on the remote was made for; empty if no commit says."""
+        search = ("log", "-1", "--no-show-signature", "--format=%B", f"--grep=^{_BRANCH}: ", "--remotes=origin")
+        found = re.search(rf"^{_BRANCH}: (.+)$", self._git.text(*search), re.MULTILINE)
+        return found[1] if found else ""
+
+    def _default_branch(self) -> str:
+        """Return the branch that a clone of the remote would get; empty if there is none."""
+        found = re.match(r"ref: refs/heads/(\S+)", self._git.text("ls-remote", "--symref", "origin", "HEAD"))
+        return found[1] if found else ""
 
     def outgoing(self, branch: RemoteBranch) -> Outgoing:
         return Outgoing(self._git, branch.commit)

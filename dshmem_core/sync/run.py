@@ -15,9 +15,12 @@ from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import BRIEF, archive_brief
 from dshmem_core.store.disk import Disk
+from dshmem_core.store.sync_marks import held_back
 from dshmem_core.store.transaction import Transaction
+from dshmem_core.sync.backups import Backups
 from dshmem_core.sync.errors import SyncError, damaged_here
 from dshmem_core.sync.git import Git
+from dshmem_core.sync.guard import Decision, RemovalGuard, State
 from dshmem_core.sync.merging import DirectoryMerge, check_text_files, merge_directory
 from dshmem_core.sync.paths import REMOVED_PREFIX, SYNCED_FILES, SYNCED_FOLDERS, is_synced
 from dshmem_core.sync.repository import MERGED_MARKER, Incoming, Repository, brief_time
@@ -35,10 +38,10 @@ def is_set_up(runtime: Runtime) -> bool:
     return has_been_set_up(runtime.store.disk)
 
 
-def sync(runtime: Runtime, remote: str | None) -> Result:
+def sync(runtime: Runtime, remote: str | None, decision: Decision = Decision.HOLD) -> Result:
     """Sync the memory, and return what happened. `remote` is a git address, needed the first time. Raises SyncError."""
     with open_repository(runtime.store.disk, remote) as repository:
-        return _Sync(runtime, repository).run()
+        return _Sync(runtime, repository, decision).run()
 
 
 def secrets_in_the_way(runtime: Runtime) -> list[str]:
@@ -67,10 +70,7 @@ class _WrittenMerge(NamedTuple):
     """What the merge changed and found."""
 
     files: Files
-    """All the synced files as they now are."""
-
-    archives: list[str]
-    """The new files under .archive/, with what it removed here."""
+    """The files to commit."""
 
     brief_time: int
     """When a person or the organizer last saved the brief that is now here, in nanoseconds since 1970."""
@@ -79,11 +79,13 @@ class _WrittenMerge(NamedTuple):
 class _Sync:
     """One sync under way, and what it has to report so far."""
 
-    def __init__(self, runtime: Runtime, repository: Repository) -> None:
+    def __init__(self, runtime: Runtime, repository: Repository, decision: Decision) -> None:
         self._store = runtime.store
         self._clock = runtime.clock
         self._repository = repository
-        self._files: Files = {}  # those of HEAD
+        self._backups = Backups(runtime.store.disk, repository, runtime.clock)
+        self._guard = RemovalGuard(self._backups, runtime.clock, decision)
+        self._files: Files = {}  # those of HEAD, which differ from the memory's by the removals that are held back
         self._has_merged = False
         self._received = 0
         self._conflicts: list[str] = []
@@ -91,7 +93,8 @@ class _Sync:
         self._warnings: list[str] = []
 
     def run(self) -> Result:
-        self._files = self._store.write(self._local_files)
+        self._files = self._repository.last_synced(self._store.write(self._local_files))
+        self._files = self._store.write(self._settle_local_files)
         branch = self._repository.fetch()
         outgoing = self._repository.outgoing(branch)
         outgoing.refuse_secrets(self._files)  # before the commit, so that not even the history here gets one
@@ -133,6 +136,13 @@ class _Sync:
         check_text_files(files, damaged_here)
         return files
 
+    def _settle_local_files(self, transaction: Transaction) -> Files:
+        """Deal with what was removed here since the last sync, and return the files to commit."""
+        ours = self._local_files(transaction)
+        state = self._guard.outgoing(transaction, self._files, ours)
+        self._write(transaction, ours, state)
+        return state.shared
+
     def _merge_commit(self, head: str, theirs: str) -> str:
         """Merge the remote's commit into the memory, unless `head` includes it already. Return the new HEAD."""
         ancestor = self._repository.common_ancestor(head, theirs)
@@ -145,9 +155,7 @@ class _Sync:
 
         self._files = written.files
         self._has_merged = True
-        self._received += written.merge.received
         self._conflicts += [mask(conflict) for conflict in written.merge.conflicts]
-        self._archives += written.archives
         if ancestor == head:  # we have no commits of our own to join to theirs
             return self._repository.commit(written.files, theirs)
         return self._repository.commit(written.files, theirs, head)
@@ -156,26 +164,38 @@ class _Sync:
         """Merge into the files as they are now, which includes any note made since our commit."""
         ours = self._local_files(transaction)
         our_brief_time = brief_time(transaction.disk)
-        sides = Sides(incoming.ancestor, ours, incoming.theirs)
+        before = self._guard.outgoing(transaction, self._files, ours)
+        sides = Sides(incoming.ancestor, before.shared, incoming.theirs)
         merge = merge_directory(sides, self._clock, our_brief_is_newer=our_brief_time > incoming.brief_time)
+        merged = merge.applied_to(before.shared)
+        if merge.older_brief:
+            merged[archive_brief(transaction, self._clock, merge.older_brief)] = merge.older_brief
 
-        archives = []
-        for path, removed in merge.removed.items():
-            name = f"{REMOVED_PREFIX}-{os.path.basename(path)}"
-            archives.append(transaction.archive(name, removed, self._clock.today()))
-        for path, data in merge.changes.items():
-            transaction.put(path, data)
+        after = self._guard.incoming(before, merged)
+        is_plain_merge = ours == before.shared and after.here == merged
+        self._write(transaction, ours, after, merge if is_plain_merge else None)
         transaction.put(MERGED_MARKER, their_commit.encode())
 
-        files = {path: data for path, data in (ours | merge.changes).items() if data is not None}
-        if merge.older_brief:
-            log_path = archive_brief(transaction, self._clock, merge.older_brief)
-            files[log_path] = merge.older_brief
+        files = after.shared
         if files.get(BRIEF) == incoming.theirs.get(BRIEF):
             saved_at = incoming.brief_time
         else:
             saved_at = max(our_brief_time, incoming.brief_time)
-        return _WrittenMerge(merge, files, archives, saved_at)
+        return _WrittenMerge(merge, files, saved_at)
+
+    def _write(self, transaction: Transaction, ours: Files, state: State, effect: DirectoryMerge | None = None) -> None:
+        """Turn our files into `state.here`, and archive the text that goes. `effect` saves working that out again."""
+        self._guard.record(transaction, state)
+        if state.here == ours:
+            return
+        effect = effect or merge_directory(Sides(ours, ours, state.here), self._clock, our_brief_is_newer=False)
+        self._received += effect.received
+        for path, removed in effect.removed.items():
+            name = f"{REMOVED_PREFIX}-{os.path.basename(path)}"
+            self._archives.append(transaction.archive(name, removed, self._clock.today()))
+        for path in sorted({*ours, *state.here}):
+            if ours.get(path) != state.here.get(path):
+                transaction.put(path, state.here.get(path))
 
     def _backdate_brief(self, saved_at: int) -> None:
         """Give the brief the time at which it was really saved. Arriving here does not make it newer."""
@@ -188,22 +208,28 @@ class _Sync:
 
     def _remarks(self) -> list[str]:
         lines = [f"Conflict: {one_line(conflict)}" for conflict in self._conflicts]
+        lines += self._guard.remarks
         lines += [f"What the merge removed here is in {path}." for path in self._archives]
         return replies.within_budget(lines)
 
     def _result(self, head: str, *, pushed: bool) -> Result:
+        self._backups.mark_synced()
+        held = held_back(self._store.disk)
         done = []
-        if self._has_merged:
+        if self._has_merged or self._received:
             done.append(f"{replies.plural(self._received, 'record')} changed here")
         if pushed:
             done.append("pushed our changes")
         summary = f"Synced: {'; '.join(done)}." if done else "Already in sync."
+        if held and not done:
+            summary = "All else is in sync."
         data = {
             "received": self._received,
             "pushed": pushed,
             "commit": head,
             "conflicts": self._conflicts,
             "archived": self._archives,
+            "held_back": bool(held),
         }
         problems = self._store.read(lambda view: view.problems)  # only now, since a merge moves lines
-        return replies.reply([summary, *self._remarks()], data, self._warnings + problems)
+        return replies.reply([summary, *self._remarks()], data, held + self._warnings + problems)

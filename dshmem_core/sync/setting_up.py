@@ -1,6 +1,7 @@
 """Getting the memory directory's git repository ready for a sync, and refusing one that is not ours to commit to."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -8,12 +9,13 @@ from pathlib import Path
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.layout import SYNC_LOCK
 from dshmem_core.sync.errors import SyncError
-from dshmem_core.sync.git import Git
+from dshmem_core.sync.git import MAX_SECONDS, Git
 from dshmem_core.sync.paths import LOCAL_FILES, REMOVED_PREFIX, foreign_path
 from dshmem_core.sync.repository import BRIEF_TIME, Repository
 
 _SET_UP = ".git/dshmem-sync"  # exists once the user has synced this directory
 _UNDER_WAY = ".git/dshmem-syncing"  # exists during a sync, and so after one that was killed
+_GIT_LOCKS = (".git/*.lock", ".git/refs/**/*.lock", ".git/logs/**/*.lock", ".git/reftable/*.lock")
 _REMOTE_URL = "remote.origin.url"
 
 
@@ -85,9 +87,7 @@ def _under_way(root: Path) -> Iterator[None]:
     """Mark a sync as under way, after clearing up behind one that was killed. An OSError becomes a SyncError."""
     marker = root / _UNDER_WAY
     try:
-        if marker.exists():
-            for lock in [*root.glob(".git/*.lock"), *root.glob(".git/refs/**/*.lock")]:
-                lock.unlink(missing_ok=True)
+        _clear_dead_locks(root, after_a_kill=marker.exists())
         marker.parent.mkdir(0o700, exist_ok=True)
         marker.touch()
         yield
@@ -96,6 +96,15 @@ def _under_way(root: Path) -> Iterator[None]:
     finally:
         with suppress(OSError):  # it may never have been made
             marker.unlink()
+
+
+def _clear_dead_locks(root: Path, *, after_a_kill: bool) -> None:
+    """Remove git's locks that a killed sync left, and any that is older than a git command may run."""
+    for pattern in _GIT_LOCKS:
+        for lock in root.glob(pattern):
+            with suppress(FileNotFoundError):
+                if after_a_kill or time.time() - lock.stat().st_mtime > MAX_SECONDS:
+                    lock.unlink()
 
 
 def _initialize(git: Git, root: Path) -> None:

@@ -62,6 +62,22 @@ def tracked(remote):
     return git(remote, "ls-tree", "-r", "--name-only", "HEAD").split()
 
 
+def push_by_hand(remote, files):
+    """Commit to the remote from a plain clone. A file's content is text, or a function that makes it."""
+    clone = remote.with_name("clone")
+    if not clone.exists():
+        git(remote.parent, "clone", "-q", remote, clone)
+    for name, content in files.items():
+        (clone / name).unlink(missing_ok=True)
+        if callable(content):
+            content(clone / name)
+        else:
+            write(clone / name, content)
+    git(clone, "add", "-Af")
+    git(clone, "commit", "-qm", "By hand")
+    git(clone, "push", "-q", "origin", "HEAD")
+
+
 def hook(remote, script):
     write(remote / "hooks/pre-receive", f"#!/bin/sh\n{script}\n").chmod(0o755)
 

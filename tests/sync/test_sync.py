@@ -4,25 +4,9 @@ import subprocess
 
 import pytest
 from support import DSHMEM, cli, cli_json, contents, git, history, repository, values, write
-from support.sync_machines import exchange, hook, posix, refused, tracked
+from support.sync_machines import exchange, hook, posix, push_by_hand, refused, tracked
 
 from dshmem_core import DshmemError
-
-
-def push_by_hand(remote, files):
-    """Commit to the remote from a plain clone. A file's content is text, or a function that makes it."""
-    clone = remote.with_name("clone")
-    if not clone.exists():
-        git(remote.parent, "clone", "-q", remote, clone)
-    for name, content in files.items():
-        (clone / name).unlink(missing_ok=True)
-        if callable(content):
-            content(clone / name)
-        else:
-            write(clone / name, content)
-    git(clone, "add", "-Af")
-    git(clone, "commit", "-qm", "By hand")
-    git(clone, "push", "-q", "origin", "HEAD")
 
 
 def test_the_command_sets_up_once_and_a_second_machine_receives(remote, root, home):
@@ -67,6 +51,32 @@ def test_machines_with_different_default_branches_share_one(a, b, remote, home):
     exchange(b, a)
     assert len(values(a.memory)) == 2
     assert len(git(remote, "for-each-ref").splitlines()) == 1
+
+
+@pytest.mark.parametrize("other", ["backup", "main", "master"])
+def test_a_branch_that_someone_adds_does_not_divide_the_machines(a, b, machine, remote, home, other):
+    write(home / ".gitconfig", "[init]\ndefaultBranch=trunk\n")
+    a.memory.note("editor", "vim")
+    a.sync()
+    write(home / ".gitconfig", "[init]\ndefaultBranch=master\n")
+    b.sync()
+    git(remote, "branch", other, "trunk")
+    untouched = git(remote, "rev-parse", other)
+    c = machine("c")
+    for side in (c, b, a):
+        side.memory.note(side.root.name, "x")
+        side.sync()
+    assert len(values(a.memory)) == 4
+    assert git(remote, "rev-parse", other) == untouched
+
+
+def test_the_remotes_default_branch_is_chosen_among_several(a, remote):
+    push_by_hand(remote, {"README.md": "Memory\n"})
+    git(remote, "branch", "-m", "trunk")
+    git(remote, "branch", "backup")
+    a.memory.note("editor", "vim")
+    a.sync()
+    assert "facts.yaml" in tracked(remote)
 
 
 def test_a_plain_clone_syncs_and_other_files_on_the_remote_are_kept(a, machine, remote, home):

@@ -1,6 +1,7 @@
 """Syncs that nobody watches: one that is killed, two at once, and the nightly run's."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -60,7 +61,16 @@ def test_a_second_sync_is_turned_away_and_a_killed_one_leaves_no_lock(a, remote,
             process.send_signal(signal.SIGKILL)
     (home / "pushing").unlink()
     (remote / "hooks/pre-receive").unlink()
-    write(a.root / ".git/HEAD.lock", "")
+    locks = [write(a.root / ".git" / name, "") for name in ("HEAD.lock", "reftable/tables.list.lock")]
+    assert a.sync().data["pushed"]
+    assert not any(lock.exists() for lock in locks)
+
+
+def test_a_lock_of_a_git_that_died_long_ago_is_cleared(a):
+    a.memory.note("editor", "vim")
+    a.sync()
+    os.utime(write(a.root / ".git/HEAD.lock", ""), (0, 0))
+    a.memory.note("editor", "zed")
     assert a.sync().data["pushed"]
 
 
