@@ -8,6 +8,7 @@ import errno
 import os
 import stat
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -114,27 +115,30 @@ def unused_name(folder: Path, stem: str, suffix: str) -> str:
     return name
 
 
-def replace_file(path: Path, data: bytes) -> None:
+def replace_file(path: Path, data: bytes, *, last_check: Callable[[], None] | None = None) -> None:
     """Replace or create a file atomically, keeping its permissions and any symlink to it.
 
     Threads and processes may do so at the same time: the file then holds the whole of one writer's data.
+    `last_check` is called at the last moment, and may raise to leave the file as it is.
     """
     target = os.path.realpath(path)
     os.makedirs(os.path.dirname(target), PRIVATE_FOLDER, exist_ok=True)
     for _ in range(_MAX_STAGINGS - 1):
         # In the memory directory, another process may take our staged file for a dead writer's and remove it.
         with suppress(FileNotFoundError):
-            _stage_and_rename(target, data)
+            _stage_and_rename(target, data, last_check)
             return
-    _stage_and_rename(target, data)
+    _stage_and_rename(target, data, last_check)
 
 
-def _stage_and_rename(target: str, data: bytes) -> None:
+def _stage_and_rename(target: str, data: bytes, last_check: Callable[[], None] | None) -> None:
     folder, name = os.path.split(target)
     # The random part keeps writers apart. The name is cut so that a long one leaves room for it.
     staged = os.path.join(folder, f".{name[:40]}.{os.urandom(8).hex()}{STAGED}")
     try:
         stage(staged, data, like=target)
+        if last_check:
+            last_check()
         rename(staged, target)
     except BaseException:
         remove_file(staged)

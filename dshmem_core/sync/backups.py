@@ -8,12 +8,13 @@ from dshmem_core.base.dates import Clock
 from dshmem_core.base.files import replace_file
 from dshmem_core.store.codec import to_fact
 from dshmem_core.store.disk import Disk
-from dshmem_core.store.layout import CANDIDATES, FACTS, SHARD_FOLDER
+from dshmem_core.store.layout import CANDIDATES, FACTS, SHARD_FOLDER, is_shard
 from dshmem_core.store.sync_marks import FILE_TIMES, old_copies
-from dshmem_core.sync.list_sides import SideRecord
+from dshmem_core.sync.list_sides import ListSides, SideRecord
+from dshmem_core.sync.merging import merged_files
 from dshmem_core.sync.removal import Change, Comparison, Removal
 from dshmem_core.sync.repository import Repository
-from dshmem_core.sync.sides import Files
+from dshmem_core.sync.sides import Files, Sides
 
 _LAST_SYNC = ".git/dshmem-last-sync.json"
 _WITNESS = ".git/dshmem-witness"  # an empty file, whose change time no copy can keep
@@ -38,6 +39,7 @@ class Backups:
     def __init__(self, disk: Disk, repository: Repository, clock: Clock) -> None:
         self._disk = disk
         self._repository = repository
+        self._clock = clock
         self._started_at = clock.now()
         self._root = os.path.realpath(disk.root)
         try:
@@ -64,6 +66,18 @@ class Backups:
         replace_file(self._disk.root / FILE_TIMES, msgspec.json.encode(modified_ns))
         now = _LastSync(self._root, witness.stat().st_ctime_ns, self._started_at)
         replace_file(last_sync, msgspec.json.encode(now))
+
+    def without_doubles(self, last_synced: Files, files: Files) -> Files:
+        """Return the files with facts.yaml merged into the shards, if it is a copy from before they were made."""
+        shards = {path: data for path, data in files.items() if is_shard(path)}
+        has_come_back = FACTS not in last_synced or self.directory_is_restored
+        if not (FACTS in files and shards and has_come_back):
+            return files
+        old_copy = {FACTS: files[FACTS]}
+        if not _ids(old_copy) & _ids(shards):  # a person may keep other facts there
+            return files
+        others = {path: data for path, data in files.items() if path != FACTS}
+        return merged_files(Sides({}, others, old_copy), self._clock)
 
     def lost_to_old_copies(self, comparison: Comparison, files: Files) -> Removal:
         """Return what is lost only because an old copy of a file has taken the place of the synced one."""
@@ -96,6 +110,13 @@ class Backups:
         """Return whether a record that the last sync did not see was written before it, and so has come back."""
         updated_at = str(record.raw.get("updated_at", ""))
         return bool(updated_at) and updated_at < self._last.started_at
+
+
+def _ids(files: Files) -> set[str]:
+    ids: set[str] = set()
+    for path, data in files.items():
+        ids.update(record.id for record in ListSides(path, Sides(None, data, None)).records.ours)
+    return ids
 
 
 def _is_rolled_back(change: Change) -> bool:

@@ -72,6 +72,7 @@ class RemovalGuard:
     def outgoing(self, transaction: Transaction, last_synced: Files, here: Files) -> State:
         """Return the state to sync from, given the files as they were last committed and as they are now."""
         held = _read_held(transaction)
+        here = self._backups.without_doubles(last_synced, here)
         shared = here
         if self._decision is not Decision.UNDO and not self._backups.directory_is_restored:
             shared = held.incoming.made_in(here, self._clock)

@@ -73,7 +73,10 @@ class Patch(NamedTuple):
 
     def undone_in(self, files: Files, clock: Clock) -> Files:
         """Return `files` with all that was removed back in them."""
-        return merged_files(Sides(self.reduced, files, self.whole), clock)
+        # A list that was emptied counts as missing, so that the comments at its top come back too.
+        blank = {path for path in self.whole if holds_records(path) and not files.get(path, b"").strip()}
+        ours = {path: data for path, data in files.items() if path not in blank}
+        return merged_files(Sides(self.reduced, ours, self.whole), clock)
 
 
 class Removal(NamedTuple):

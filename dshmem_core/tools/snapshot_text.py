@@ -10,6 +10,7 @@ from dshmem_core.base.text import drop_surrogates, escape_tags, fit_lines, one_l
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.brief import read_brief
 from dshmem_core.store.kinds import with_kind
+from dshmem_core.store.sync_marks import held_back
 from dshmem_core.tools.keeping_out import notice
 from dshmem_core.tools.serving import serve
 from dshmem_core.tools.session_state import Baseline, Contents
@@ -52,6 +53,7 @@ class Page:
         self._budget = budget
 
         self._warnings = [*warnings, problem] if problem else [*warnings, *brief.remarks]
+        self._warnings += held_back(runtime.store.disk)
         last_lines = [line for line in (footer, notice(context)) if line]
         last_lines += [f"Warning: {one_line(warning, _WARNING_BYTES)}" for warning in self._warnings[:_MAX_WARNINGS]]
         self._ending = "".join(f"\n{line}" for line in last_lines)

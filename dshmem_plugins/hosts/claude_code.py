@@ -237,7 +237,7 @@ class ClaudeCode(Agent):
         servers = agent_folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
         return Wiring(
             "claude-code",
-            Server(servers, defaults={"type": "stdio"}),
+            Server(servers, defaults={"type": "stdio"}, lock=servers.with_name(".claude.json.lock")),
             Hooks(_home() / "settings.json"),
             advice="Restart Claude Code.",
         )

@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import shutil
 from collections import defaultdict
 
 import pytest
@@ -12,6 +13,14 @@ SUBJECTS = ["editor", "发布分支", "shell", "test runner", "数据库", "os",
 ACTIONS = ["note"] * 6 + ["sync"] * 5 + ["retire", "candidate", "promote", "promote", "shard", "confirm", "backdate"]
 ACTIONS += ["agree"] * 2
 BY_HAND = ["edit", "edit", "delete", "type", "move"]
+ACCIDENTS = ["empty", "back up", "back up", "restore all", "restore files", "undo"]
+REPEATS = ["erase", "repeat", "repeat", "repeat"]
+STANDING = [f"常驻 {number}" for number in range(8)]  # so that emptying the files is always a mass removal
+MAY_BE_ERASED = STANDING[:5]  # no more, or the erasures could add up to one
+
+
+def record_texts(side, name):
+    return re.findall(r"(?m)^- .*\n(?: .*\n)*", side.text(name))
 
 
 class World:
@@ -22,7 +31,10 @@ class World:
         self.said = defaultdict(list)  # each subject's live notes, in time order
         self.written = set()  # every value that any machine has stored
         self.erased = set()  # those that were then taken out by hand
+        self.retirements = set()  # their notes, which do not outlive the deletion of the fact
         self.conflicts = []
+        self.backups = {}  # the latest of each machine
+        self.gone = set()  # the standing subjects that were erased
 
     def act(self, side, action, step):
         memory = side.memory
@@ -50,10 +62,15 @@ class World:
                 self.written.add(value)
         elif action in BY_HAND:
             self.by_hand(side, action, value)
+        elif action in ACCIDENTS:
+            self.accident(side, action, step)
+        elif action in REPEATS:
+            self.erase_or_repeat(side, action, hits, tags)
         elif subject in hits and not hits[subject]["retired"]:
             if action == "retire":
                 memory.note(subject, retire=True, note=value)
                 self.written.add(value)
+                self.retirements.add(value)
             else:
                 memory.note(subject, hits[subject]["value"])
             self.said[subject].append(None if action == "retire" else hits[subject]["value"])
@@ -62,11 +79,37 @@ class World:
         self.said[subject].append(value)
         self.written.add(value)
 
+    def accident(self, side, action, step):
+        if action == "back up":
+            self.backups[side] = shutil.copytree(side.root, side.root.with_name(f"backup {step}"))
+            return
+        side.memory.sync(undo_removals=action == "undo")  # what no other machine has cannot be saved
+        if action == "empty":
+            if len(side.records()) >= len(STANDING):
+                for name in {name for name, _ in side.records()}:
+                    side.write(name, "")
+        elif action == "restore all" and side in self.backups:
+            shutil.rmtree(side.root)
+            shutil.copytree(self.backups[side], side.root)
+        elif action == "restore files" and side in self.backups:
+            shutil.copytree(self.backups[side], side.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
+
+    def erase_or_repeat(self, side, action, hits, tags):
+        subject = self.random.choice(MAY_BE_ERASED)
+        if subject not in hits:
+            return
+        if action == "repeat":
+            side.memory.note(subject, hits[subject]["value"], tags=tags)
+            return
+        name = next(name for name, record in side.records() if record["fact"] == subject)
+        side.edit(next(text for text in record_texts(side, name) if subject in text), "", name)
+        self.gone.add(subject)
+
     def by_hand(self, side, action, value):
         if not (names := sorted({name for name, _ in side.records()})):
             return
         name = self.random.choice(names)
-        record = self.random.choice(re.findall(r"(?m)^- .*\n(?: .*\n)*", side.text(name)))
+        record = self.random.choice(record_texts(side, name))
         if action == "type":
             side.write(name, side.text(name) + f"- fact: typed {value}  # by hand\n  value: {value}\n")
         elif action == "edit":
@@ -84,17 +127,27 @@ class World:
         self.written.add(value)
 
 
-@pytest.mark.parametrize("hand_edits", [False, True])
+FURTHER_ACTIONS = {"notes": [], "hand edits": BY_HAND, "accidents": ACCIDENTS, "repeats": REPEATS}
+
+
+@pytest.mark.parametrize("kind", FURTHER_ACTIONS)
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SYNC_SEEDS", "2"))))
 @pytest.mark.slow
-def test_three_clones_end_the_same_and_lose_nothing(machine, remote, seed, hand_edits):
-    actions = ACTIONS + BY_HAND if hand_edits else ACTIONS
+def test_three_clones_end_the_same_and_lose_nothing(machine, remote, seed, kind):
+    actions = ACTIONS + FURTHER_ACTIONS[kind]
     world = World(seed)
     sides = [machine(name, shard_threshold=4) for name in "abc"]
+    if kind in ("accidents", "repeats"):
+        for subject in STANDING:
+            sides[0].memory.note(subject, "standing")
+        for side in sides:
+            side.sync()
     for step in range(70):
         world.act(world.random.choice(sides), world.random.choice(actions), step)
     for side in sides + sides[:2]:
         side.sync()
+        if kind != "notes":
+            side.memory.sync(undo_removals=kind == "accidents", allow_removals=kind == "hand edits")
 
     records = sides[0].records()
     for side in sides:
@@ -103,8 +156,12 @@ def test_three_clones_end_the_same_and_lose_nothing(machine, remote, seed, hand_
         assert not side.memory.overview()["warnings"]
     subjects = [record["fact"] for _, record in records]
     assert len(subjects) == len(set(subjects))
+    if kind == "hand edits":
+        world.erased |= world.retirements
     assert world.written - world.erased <= set(re.findall(r"v\d+v", repr(records)))
-    if not hand_edits:
+    if kind in ("accidents", "repeats"):
+        assert set(subjects) & set(STANDING) == set(STANDING) - world.gone
+    if kind == "notes":
         assert not world.conflicts
         assert not any(side.archived() for side in sides)
         for _, record in records:

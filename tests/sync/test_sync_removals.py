@@ -36,9 +36,9 @@ def delete(side, *gone, name="facts.yaml"):
 
 
 def is_holding(side):
-    """The reply, the doctor and the snapshot agree on it."""
+    """The reply and the snapshot agree on it."""
     result = side.sync()
-    texts = (result.text, side.memory.doctor().text, side.memory.snapshot())
+    texts = (result.text, side.memory.snapshot())
     said = {"--allow-removals" in text and "--undo-removals" in text for text in texts}
     assert said == {result.data["held_back"]}
     return result.data["held_back"]
@@ -92,7 +92,10 @@ def test_the_nightly_run_holds_it_back_and_logs_that(a, b):
     assert json.loads(log.read_text().splitlines()[-1])["sync"]["held_back"]
     b.sync()
     assert b.text() == before
+    doctor = cli("doctor", "--memory-dir", a.root, ok=False)
+    assert "PROBLEM Sync is holding back the removal of 8 records" in doctor.stdout + doctor.stderr
     cli("sync", "--undo-removals", "--memory-dir", a.root)
+    assert "holding back" not in cli("doctor", "--memory-dir", a.root).stdout
     assert a.text() == before
 
 
@@ -129,7 +132,7 @@ def test_five_records_go_unasked_and_a_hold_does_not_lapse_as_it_shrinks(a, b):
 def test_a_removal_from_the_remote_is_kept_here_and_can_be_undone_everywhere(a, b, remote):
     push_by_hand(remote, {"facts.yaml": "- fact: pushed\n  value: x\n", "brief.md": ""})
     assert is_holding(a)
-    assert a.archived() == ""
+    assert "主题" not in a.archived()
     a.memory.note(SUBJECTS[0], "new")
     a.memory.note(SUBJECTS[1], "old")
     assert "7 records and brief.md" in a.sync().text

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,12 +36,12 @@ class Agent(ABC):
     def install(self, settings: Settings, profile: str | None) -> list[str]:
         """Add the MCP server and the hooks, and return lines that say what was changed."""
         _refuse_profile(profile)
-        return self._installation().install(settings.memory_dir)
+        return self._edit(lambda installation: installation.install(settings.memory_dir))
 
     def uninstall(self, settings: Settings, profile: str | None) -> list[str]:
         """Restore the agent's settings, and return lines that say what was changed."""
         _refuse_profile(profile)
-        return self._installation().uninstall()
+        return self._edit(lambda installation: installation.uninstall())
 
     def check(self, settings: Settings) -> list[Finding]:
         """Return whether the server and the hooks are there, agree, start, and use this memory."""
@@ -62,6 +62,13 @@ class Agent(ABC):
         sentences = [f"{name}: installed; it can start dshmem and uses this memory."]
         sentences += [finding.text for finding in switches]
         return [Finding(True, " ".join(sentences))]
+
+    def _edit(self, change: Callable[["Installation"], list[str]]) -> list[str]:
+        """Make a change to the settings, losing none that the agent makes at the same time."""
+        from dshmem_plugins.hosts.kit.other_writers import holding, until_undisturbed  # no hook process needs it
+
+        with holding(self.wiring().server.lock):
+            return until_undisturbed(lambda: change(self._installation()))
 
     def _installation(self) -> "Installation":
         from dshmem_plugins.hosts.kit.installation import Installation  # here, so that no hook process pays for it

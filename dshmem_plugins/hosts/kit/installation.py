@@ -6,14 +6,16 @@ receipt beside the settings lists them, so that they come back byte for byte.
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from dshmem_core.plugin import InputError, Settings, launcher, replace_file
+from dshmem_core.plugin import InputError, Settings, launcher
 from dshmem_plugins.hosts.kit.hook_entries import HookEntries
 from dshmem_plugins.hosts.kit.json_file import JsonFile
+from dshmem_plugins.hosts.kit.other_writers import ChangedMeanwhile, read_if_there, replace_unchanged
 from dshmem_plugins.hosts.kit.probe import server_problem
 from dshmem_plugins.hosts.kit.settings_file import Keys, SettingsFile
 from dshmem_plugins.hosts.kit.wiring import MissingExtra, Wiring
@@ -50,25 +52,26 @@ def _open_settings(path: Path) -> SettingsFile:
     return TomlFile(path)
 
 
-def _put(path: Path, data: bytes | None) -> None:
-    if data is None:
-        path.unlink(missing_ok=True)
-    else:
-        replace_file(path, data)
+class _Write(NamedTuple):
+    """A change to one file. None stands for no file."""
+
+    path: Path
+    before: bytes | None
+    after: bytes | None
 
 
-def _write_all(contents: Mapping[Path, bytes | None]) -> None:
-    """Write these files, where None takes one away. If one cannot be written, the others are put back."""
-    originals: dict[Path, bytes | None] = {}
-    for path, data in contents.items():
+def _write_all(writes: Sequence[_Write]) -> None:
+    """Make these changes. If one cannot be made, the others are undone."""
+    for done, (path, before, after) in enumerate(writes):
         try:
-            original = path.read_bytes() if path.exists() else None
-            _put(path, data)
-        except OSError as error:
-            for written_path, its_original in originals.items():
-                _put(written_path, its_original)
+            replace_unchanged(path, before, after)
+        except (OSError, ChangedMeanwhile) as error:
+            for write in writes[:done]:
+                with suppress(ChangedMeanwhile):  # the agent has built on what we wrote
+                    replace_unchanged(write.path, write.after, write.before)
+            if isinstance(error, ChangedMeanwhile):
+                raise
             raise InputError(f"{path} cannot be written: {error.strerror}. Nothing was changed.") from error
-        originals[path] = original
 
 
 def _restored(file: SettingsFile, was_empty: Mapping[str, str]) -> bytes | None:
@@ -109,12 +112,11 @@ class Installation:
             self.hooks.install(command)
 
         changed = self._changed_files()
-        contents: dict[Path, bytes | None] = {}
+        writes = []
         if was_empty:
-            contents[self._receipt_path] = json.dumps(self._receipt() | was_empty).encode()
-        for file in changed:
-            contents[file.path] = file.after
-        _write_all(contents)
+            writes.append(self._receipt_write(json.dumps(self._receipt() | was_empty).encode()))
+        writes += [_Write(file.path, file.before, file.after) for file in changed]
+        _write_all(writes)
 
         lines = [f"Changed {file.path}: set {self._entries_in(file)}." for file in changed]
         state = "installed" if changed else "already installed"
@@ -135,9 +137,8 @@ class Installation:
         for section in self._sections():
             if section.file in changed and section.name not in was_empty and section.is_empty:
                 section.file.remove(section.keys)
-        contents = {file.path: _restored(file, was_empty) for file in changed}
-        contents[self._receipt_path] = None
-        _write_all(contents)
+        writes = [_Write(file.path, file.before, _restored(file, was_empty)) for file in changed]
+        _write_all([*writes, self._receipt_write(None)])
 
         lines = [f"Changed {file.path}: removed {self._entries_in(file)}." for file in changed]
         outcome = "uninstalled. The memory stays." if changed else "dshmem was not installed."
@@ -213,6 +214,9 @@ class Installation:
             if file.before is not None and _BLANK_FILE.fullmatch(file.before):
                 places[file.path.name] = file.before.decode()
         return places
+
+    def _receipt_write(self, data: bytes | None) -> _Write:
+        return _Write(self._receipt_path, read_if_there(self._receipt_path), data)
 
     def _receipt(self) -> dict[str, str]:
         places: dict[str, str] = JsonFile(self._receipt_path).get([], {})

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from dshmem_core.plugin import DamagedError, InputError, decode, replace_file
+from dshmem_core.plugin import DamagedError, InputError, decode
+from dshmem_plugins.hosts.kit.other_writers import read_if_there, replace_unchanged
 
 Keys = Sequence[str | int]
 """The way to a value: a name for each object on it, and a position for each list."""
@@ -27,7 +28,7 @@ class SettingsFile(ABC):
 
     def __init__(self, path: Path, blank: str) -> None:
         self.path = path
-        self.before = path.read_bytes() if path.exists() else None
+        self.before = read_if_there(path)
         """The file's bytes as they were read; None if there was no file."""
         try:
             text = decode(self.before or b"")
@@ -93,7 +94,7 @@ class SettingsFile(ABC):
         return self._text.encode()
 
     def save(self) -> bool:
-        """Write the file if anything changed, and return whether it did."""
+        """Write the file if anything changed, and return whether it did. Another writer's change is never lost."""
         if self.is_changed:
-            replace_file(self.path, self.after or b"")
+            replace_unchanged(self.path, self.before, self.after)
         return self.is_changed

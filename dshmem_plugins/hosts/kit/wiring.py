@@ -27,6 +27,8 @@ class Server(NamedTuple):
     """The keys that lead to the table of servers."""
     defaults: Mapping[str, object] = {}
     """What a new entry has beside `command` and `args`. The user's own values for these are kept."""
+    lock: Path | None = None
+    """The folder that the agent makes as a lock while it writes the file, if it does."""
 
 
 class Hooks(NamedTuple):
