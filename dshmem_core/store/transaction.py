@@ -13,7 +13,6 @@ from dshmem_core.store.indexer import DOUBTED, item_checksum
 from dshmem_core.store.items import read_item
 from dshmem_core.store.layout import ARCHIVE_FOLDER, CANDIDATES, FACTS, UNSORTED, new_file
 from dshmem_core.store.records import R
-from dshmem_core.store.sync_marks import OLD_COPIES, old_copies
 from dshmem_core.store.view import View
 from dshmem_core.yamltext.list_file import YamlListFile
 from dshmem_core.yamltext.parse import Anchors
@@ -195,6 +194,8 @@ class Transaction:
 
     def _remember_old_copies(self, names: list[str]) -> None:
         """Writing to a restored backup takes away its old time, by which the next sync would have known it."""
+        from dshmem_core.store.sync_marks import OLD_COPIES, old_copies  # here, since reads import this module too
+
         if not names or OLD_COPIES in self._replaced:  # a sync has just dealt with them
             return
         found = old_copies(self.disk, names)

@@ -106,7 +106,7 @@ class _Sync:
                 head = self._repository.squash(self._files, branch)
                 self._warnings.append(_SQUASHED_WARNING)
             if head == branch.commit:
-                return self._result(head, pushed=False)
+                return self._finish(head, pushed=False)
             try:
                 self._repository.push(head, branch)
             except SyncError as error:
@@ -116,7 +116,7 @@ class _Sync:
                     raise SyncError("\n".join([str(error), *self._remarks()])) from error
                 outgoing = self._repository.outgoing(branch)
             else:
-                return self._result(head, pushed=True)
+                return self._finish(head, pushed=True)
         raise SyncError(
             f"Other machines pushed first {MAX_ATTEMPTS} times in a row. The local memory is whole; try again."
         )
@@ -212,7 +212,8 @@ class _Sync:
         lines += [f"What the merge removed here is in {path}." for path in self._archives]
         return replies.within_budget(lines)
 
-    def _result(self, head: str, *, pushed: bool) -> Result:
+    def _finish(self, head: str, *, pushed: bool) -> Result:
+        """Mark the sync as complete, and return its report."""
         self._backups.mark_synced()
         held = held_back(self._store.disk)
         done = []
