@@ -10,7 +10,6 @@ from dshmem_core.base.text import drop_surrogates, escape_tags, fit_lines, one_l
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.brief import read_brief
 from dshmem_core.store.kinds import with_kind
-from dshmem_core.store.sync_marks import held_back
 from dshmem_core.tools.keeping_out import notice
 from dshmem_core.tools.serving import serve
 from dshmem_core.tools.session_state import Baseline, Contents
@@ -45,6 +44,8 @@ class Page:
     def __init__(
         self, context: CallContext, renderer: BriefRenderer, budget: int, warnings: Sequence[str], footer: str = ""
     ) -> None:
+        from dshmem_core.store.sync_marks import held_back  # here, since a recall imports this module too
+
         runtime = context.runtime
         brief, self._brief_date, problem = read_brief(runtime.store.disk, runtime.clock)
         self._brief = escape_tags(mask(brief.visible(context.project.names)[: budget * 4]))
