@@ -89,18 +89,24 @@ def recall_at_5(method, folder, name):
 
 
 def auto_recall(folder, strategy):
-    """The share of unrelated questions that get nothing, and of messages that get the fact which they name."""
+    """The share of unrelated questions that are handed no value, and of messages that get the fact which they name."""
     unrelated = [
         q["q"] for name in ("fact_en_prefeval", "fact_zh_memdaily") for s in stores(folder, name) for q in s["queries"]
     ]
     with scratch_memory(recall=strategy) as memory:
-        session = memory.view(session="begun before the facts, so that its snapshot shows none")
-        session.snapshot()
+        # Sessions that begin before the facts, so that their snapshots show none
+        sessions = [memory.view(session=str(number)) for number in range(len(unrelated) + len(MESSAGES))]
+        for session in sessions:
+            session.snapshot()
         for subject, value in FACTS.items():
             memory.note(subject, value)
-        quiet = mean(not session.auto_recall(question) for question in unrelated)
-        found = mean(f"- {subject}:" in session.auto_recall(message) for subject, message in MESSAGES)
-    return f"silent on {quiet:.1%} of {len(unrelated)} questions; right on {found:.1%} of {len(MESSAGES)} messages"
+
+        def recalled(message):
+            return sessions.pop().auto_recall(message)
+
+        quiet = mean("\n- " not in recalled(question) for question in unrelated)
+        found = mean(f"- {subject}:" in recalled(message) for subject, message in MESSAGES)
+    return f"quiet on {quiet:.1%} of {len(unrelated)} questions; right on {found:.1%} of {len(MESSAGES)} messages"
 
 
 def main():

@@ -263,7 +263,7 @@ class Memory:
     def recall_lessons(self, output: str) -> str:
         """The lessons that match the output of a failed call and are new to the session; else "". It never raises."""
         try:
-            return recall_lessons(self._context(), self._shared.session_states, output)
+            return recall_lessons(self._context(), output)
         except Exception as error:
             log_failure("Recalling lessons", error)
             return ""

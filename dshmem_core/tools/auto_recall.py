@@ -64,7 +64,9 @@ def auto_recall(context: CallContext, states: SessionStates, message: str) -> st
         if message and context.runtime.settings.auto_recall:
             facts = unexpired_facts(view, context)
             matches = search(strategy, Query(message, _HITS, automatic=True), facts.corpus()).matches
-            tiers = _tiers(context, states, view, handed, _with_twins(matches, facts, message))
+            if matches:
+                handed.values |= _in_snapshot(context, states, view, handed)
+            tiers = _tiers(context, view, handed, _with_twins(matches, facts, message))
             text += _lines(context, tiers, _HEADING, message)
             handouts += lines_for("handed", tiers.handed) + lines_for("named", tiers.named)
         return _Answer(text, handouts)
@@ -72,8 +74,11 @@ def auto_recall(context: CallContext, states: SessionStates, message: str) -> st
     return _deliver(context, answer)
 
 
-def recall_lessons(context: CallContext, states: SessionStates, output: str) -> str:
-    """A block with the lessons that strongly match the output of a failed call and are new to the session; or ""."""
+def recall_lessons(context: CallContext, output: str) -> str:
+    """A block with the lessons that strongly match the output of a failed call; or "".
+
+    Each comes once in a session, even if the snapshot has it: that may be far behind by the time its error turns up.
+    """
     output = _ends(output)
     if not output or not context.runtime.settings.auto_recall:
         return ""
@@ -85,7 +90,7 @@ def recall_lessons(context: CallContext, states: SessionStates, output: str) -> 
             return _Answer([], [])
         matches = search(strategy, Query(output, _HITS, automatic=True), facts.corpus()).matches
         lessons = [match for match in matches if match.strong and match.record.kind == LESSON]
-        tiers = _tiers(context, states, view, handed, lessons)
+        tiers = _tiers(context, view, handed, lessons)
         handouts = lines_for("handed", tiers.handed) + lines_for("named", tiers.named)
         return _Answer(_lines(context, tiers, _LESSONS_HEADING, output), handouts)
 
@@ -130,17 +135,17 @@ def _with_twins(matches: list[Match[Fact]], facts: Selection[Fact], message: str
     return [matches[0], *(Match(twin) for twin in twins[:1]), *matches[1:]]
 
 
-def _tiers(
-    context: CallContext, states: SessionStates, view: View, handed: Handed, matches: list[Match[Fact]]
-) -> _Tiers:
+def _in_snapshot(context: CallContext, states: SessionStates, view: View, handed: Handed) -> set[str]:
+    """The folded subjects of the facts that the session's snapshot shows, or would show if it had one."""
+    if handed.has_snapshot:
+        return handed.shown
+    return {fold(fact.subject) for fact in would_show(context, states, view)}
+
+
+def _tiers(context: CallContext, view: View, handed: Handed, matches: list[Match[Fact]]) -> _Tiers:
     """The matches that are new to the session, by tier. One that is strong but does not fit is named."""
     tiers = _Tiers([], [])
-    if not matches:
-        return tiers
     known = set(handed.values)
-    if not handed.has_snapshot:
-        known.update(fold(fact.subject) for fact in would_show(context, states, view))
-
     today = context.runtime.clock.today()
     room = _MAX_BYTES
     for record, strong in matches:

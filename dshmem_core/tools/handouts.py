@@ -21,12 +21,13 @@ _FOLDER = "handouts"
 _KEEP_SECONDS = 30 * 86400  # after its last change, a session's file is cleared away
 _MAX_WATCHED = 400  # the latest facts that a session has seen; each costs a look-up when the memory changes
 
-Event = Literal["started", "snapshot", "handed", "named", "seen", "gone", "checked"]
+Event = Literal["started", "snapshot", "shown", "handed", "named", "seen", "gone", "checked"]
 """What a line says:
 
 - `started`: the session began at this time. It is the first line.
 - `snapshot`: it got a new snapshot, so it may have lost what it was handed before.
-- `handed`: the snapshot or auto-recall gave it this value.
+- `shown`: the snapshot has this value.
+- `handed`: auto-recall gave it this value.
 - `named`: auto-recall gave it this subject.
 - `seen`: it met this value in a tool's reply.
 - `gone`: it was told that this no longer holds.
@@ -68,6 +69,7 @@ class Handed:
         self.started = ""
         self.checked = ""
         self.has_snapshot = False
+        self.shown: set[str] = set()
         self.values: set[str] = set()
         self.names: set[str] = set()
         self._known: dict[str, Line] = {}
@@ -80,6 +82,7 @@ class Handed:
                 self.started = self.started or line.key
             case "snapshot":
                 self.has_snapshot = True
+                self.shown.clear()
                 self.values.clear()
                 self.names.clear()
             case "checked":
@@ -88,18 +91,22 @@ class Handed:
                 self.names.add(line.key)
             case "gone":
                 self._known.pop(line.key, None)
+                self.shown.discard(line.key)
                 self.values.discard(line.key)
-            case "handed" | "seen":
+            case "shown" | "handed" | "seen":
                 self._known.pop(line.key, None)  # so that it moves to the end
                 self._known[line.key] = line
-                if line.event == "handed":
+                if line.event == "shown":
+                    self.shown.add(line.key)
+                elif line.event == "handed":
                     self.values.add(line.key)
 
     @property
     def watched(self) -> list[Line]:
         """The values that the session believes: all that it was handed, and the latest that it has seen."""
         known = list(self._known.values())
-        return [line for line in known[:-_MAX_WATCHED] if line.key in self.values] + known[-_MAX_WATCHED:]
+        earlier = [line for line in known[:-_MAX_WATCHED] if line.key in self.shown or line.key in self.values]
+        return earlier + known[-_MAX_WATCHED:]
 
 
 class Handouts:

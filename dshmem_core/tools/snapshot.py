@@ -63,7 +63,7 @@ def snapshot(context: CallContext, states: SessionStates, *, nonblocking: bool, 
         return before.text
     states.remember(context, now)
     if now.text != before.text:
-        Handouts(context).add(lines_for("handed", [fact for fact in now.shown if fact not in before.shown]))
+        Handouts(context).add(lines_for("shown", [fact for fact in now.shown if fact not in before.shown]))
     return now.text
 
 
@@ -100,7 +100,7 @@ def _start(context: CallContext, states: SessionStates, budget: int, nonblocking
         handouts.add([Line("snapshot")])
         return _compose(context, start, budget, [_NOT_INDEXED]).text
     states.remember(context, first)
-    handouts.add([Line("snapshot"), *lines_for("handed", first.shown)])
+    handouts.add([Line("snapshot"), *lines_for("shown", first.shown)])
     return first.text
 
 

@@ -68,6 +68,38 @@ def test_a_long_procedure_is_never_cut_and_can_reach_the_model(shop, start):
     assert "fence the old primary first." in session().auto_recall("walk me through the failover procedure")
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "ok, go ahead",
+        "try again",
+        "no, the other one",
+        "继续",
+        "好的，再试试",
+        f"<task-notification>\n{QUESTION}\n</task-notification>",
+        f'<environment_context a="b">{QUESTION}</environment_context>\n<system-reminder>x</system-reminder>',
+    ],
+)
+def test_a_follow_up_and_the_hosts_own_text_get_nothing(shop, start, message):
+    shop.note("release branch", "stable, in git", date="2026-01-01")
+    shop.note("retry", "go ahead and try the other one again; 继续，再试试", kind="fact", date="2026-01-01")
+    fill(shop)
+    assert start()().auto_recall(message) == ""
+
+
+def test_a_lesson_returns_with_its_error_and_nothing_else_does(shop, start):
+    shop.note("Lua script lost", REDIS, kind="lesson", date="2026-01-01")
+    shop.note("redis script", "NOSCRIPT No matching script is in the runbook", date="2026-01-01")
+    fill(shop)
+    session = start()
+    assert session().recall_lessons("bash: pnpm: command not found") == ""
+    output = "ok\n" * 5000 + "redis.exceptions.NoScriptError: NOSCRIPT No matching script. Please use EVAL."
+    text = session().recall_lessons(output)
+    assert f"{REDIS} (lesson, 2026-01-01)" in text
+    assert "runbook" not in text
+    assert session().recall_lessons(output) == ""
+
+
 @pytest.mark.parametrize("auto_recall", [True, False])
 def test_a_session_is_told_once_of_each_change_to_its_snapshot(shop, start, root, auto_recall):
     for subject in ("发布分支", "timeout", "editor", "shell"):

@@ -6,6 +6,7 @@ import numpy as np
 
 from dshmem_core.plugin import Corpus, Hit, Query, default_recall, fold
 from dshmem_plugins.recall.semantic.vectors import CorpusVectors, Embeddings, Floats
+from dshmem_plugins.recall.substring.language import is_follow_up
 
 # The share of meaning in a score. The rest comes from shared words.
 _MEANING_SHARE_FOR_FACTS = 0.72
@@ -13,6 +14,7 @@ _MEANING_SHARE_FOR_MESSAGES = 0.3
 
 _PREVIOUS_MESSAGE_FACTOR = 0.3  # on the nearness of the message before, which this one may answer
 _STRONG_COSINE = 0.75  # a document this close to the query is a strong hit even if it shares no word
+_WEAK_COSINE = 0.3  # in auto-recall, one that shares no word must be this close
 _MIN_NEAREST = 40  # documents that are scored for their nearness alone, however low the limit
 _MAX_UNCENTRED = 40  # documents; the mean of so few says little about what they have in common
 _NEARNESS_DECIMALS = 3  # so that the rounding errors of a matrix product do not break ties
@@ -33,6 +35,8 @@ class Semantic:
         word_hits = {hit.id: hit for hit in self._substring.recall(query, corpus)}
         if not query.limit:  # only a count is wanted, and every document is near something
             return
+        if query.automatic and is_follow_up(fold(query.text)):
+            return
 
         # These arrays have one entry for each document, in ascending order of id.
         ids = np.fromiter(corpus.ids, np.int64)
@@ -52,6 +56,8 @@ class Semantic:
             entry = np.searchsorted(ids, document.id)
             word_hit = word_hits.get(document.id, Hit(document.id, score=0, strong=False))
             strong = word_hit.strong or cosines[entry] >= _STRONG_COSINE
+            if query.automatic and document.id not in word_hits and cosines[entry] < _WEAK_COSINE:
+                continue  # it is not worth naming
             if document.id in verbatim:  # it keeps its score, which is above every blend
                 yield Hit(document.id, word_hit.score, strong)
                 continue

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from math import log
 
-from dshmem_core.plugin import Corpus, Document
+from dshmem_core.plugin import Document
 
 _SATURATION = 1.2  # BM25's k1: the lower it is, the sooner repeats of a term stop adding to a score
 _LENGTH_PENALTY = 0.25  # BM25's b: 0 ignores a document's length, and 1 divides by it
 
 
-def rarity(document_count: int, corpus: Corpus) -> float:
+def rarity(document_count: int, corpus_size: int) -> float:
     """The inverse document frequency of a term that so many documents hold. It is always above 0."""
-    return log(1 + (len(corpus) - document_count + 0.5) / (document_count + 0.5))
+    return log(1 + (corpus_size - document_count + 0.5) / (document_count + 0.5))
 
 
 def saturate(frequency: float) -> float:

@@ -1,27 +1,34 @@
 """Scoring a shortlist of facts.
 
 A fact scores for each term that it holds, by the term's weight, the field that has it, and the fact's length.
-Indirect evidence may then adjust the scores: facts of the same day, links to the best hit, and variety at the top.
+It gains a little for the terms of facts on the same topic. For a question that someone asked, indirect evidence then
+adjusts the scores: facts of the same day, links to the best hit, and variety at the top.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from math import hypot
 
 from msgspec import Struct
 
-from dshmem_core.plugin import Corpus, Document, Ids, split_terms
+from dshmem_core.plugin import Corpus, Document, Ids, fold, is_word, split_terms
 from dshmem_plugins.recall.substring.bm25 import length_factors, rarity
 from dshmem_plugins.recall.substring.documents import ScoredDocuments, folded_subject, folded_value
 from dshmem_plugins.recall.substring.language import is_stop_term
 from dshmem_plugins.recall.substring.terms import Term
 
 # Factors on a term's weight, by the field that has it. In the current value it counts once.
-_SUBJECT_FACTOR = 1.3
+_SUBJECT_FACTOR = 1.5
+_CUE_FACTOR = 1.2
+_PERSONAL_CUE_FACTOR = 1.8  # a request shares little with a fact about the person but its cues, which seldom mislead
 _EXTRA_FACTOR = 0.5  # only in a tag, a note, a quote or an older value
 
-_SAME_DAY_FACTOR = 0.12  # on the weight of the terms that any fact of the same day holds
+_OVERLAP_FACTOR = 0.4  # on a pair of characters that goes on from another one which the fact holds
+
+# Factors on the weight of the terms that any fact with the same tag, or of the same day, holds.
+_SAME_TAG_FACTOR = 0.12
+_SAME_DAY_FACTOR = 0.12
 
 _LINK_FACTOR = 0.2  # on the rarity of the tokens that a fact shares with the best hit
 _BRIDGE_FACTOR = 1.0  # in its place, if the fact also holds a term that the best hit lacks
@@ -46,15 +53,19 @@ def score_facts(text: str, terms: list[Term], shortlist: Ids, corpus: Corpus, *,
     """The shortlisted facts with their scores. With `indirect`, facts that are linked to the best one join them."""
     documents = corpus.documents(shortlist)
     term_scores = _score_terms(terms, shortlist, documents)
+    _discount_overlaps(text, term_scores)
     scores = {document.id: 0.0 for document in documents}
     for term_score in term_scores:
         for id, amount in term_score.by_id.items():
             scores[id] += amount
+    _add_group_gains(scores, documents, term_scores, _tags_of, _SAME_TAG_FACTOR)
     if not indirect or len(terms) < 2:
         return ScoredDocuments(documents, scores)
 
-    _add_same_day_gains(scores, documents, term_scores)
+    _add_group_gains(scores, documents, term_scores, _day_of, _SAME_DAY_FACTOR)
     best = max(documents, key=lambda document: scores[document.id])
+    if best.cues:  # cues say outright what the two steps below only guess
+        return ScoredDocuments(documents, scores)
     link_gains = _link_gains(best, terms, corpus)
     documents = [*documents, *corpus.documents(link_gains.keys() - scores.keys())]
     ceiling = scores[best.id] * _MAX_SHARE_OF_BEST
@@ -69,19 +80,23 @@ def score_facts(text: str, terms: list[Term], shortlist: Ids, corpus: Corpus, *,
 def _score_terms(terms: list[Term], shortlist: Ids, documents: Sequence[Document]) -> list[_TermScores]:
     """What each term adds to each fact that holds it."""
     length_factor = length_factors(documents)
-    # A fact without extras can hold a term only in its subject or its value, so its value need not be searched.
-    values = {document.id: folded_value(document) for document in documents if document.extra}
+    by_id = {document.id: document for document in documents}
+    cues = {document.id: fold(" ".join(document.cues)) for document in documents if document.cues}
     term_scores = []
     for term in terms:
-        by_id = {}
+        amounts = {}
         for id in term.ids & shortlist:
-            amount = term.weight * length_factor[id]
+            document = by_id[id]
             if id in term.in_subject:
-                amount *= _SUBJECT_FACTOR
-            elif id in values and _is_missing_from(values[id], term):
-                amount *= _EXTRA_FACTOR
-            by_id[id] = amount
-        term_scores.append(_TermScores(term, by_id))
+                factor = _SUBJECT_FACTOR * length_factor[id]
+            elif id in cues and not _is_missing_from(cues[id], term):
+                factor = _CUE_FACTOR if document.project else _PERSONAL_CUE_FACTOR
+            elif document.extra and _is_missing_from(folded_value(document), term):
+                factor = _EXTRA_FACTOR * length_factor[id]
+            else:
+                factor = length_factor[id]
+            amounts[id] = term.weight * factor
+        term_scores.append(_TermScores(term, amounts))
     return term_scores
 
 
@@ -93,19 +108,42 @@ def _is_missing_from(value: str, term: Term) -> bool:
     return bool(term.forms)
 
 
-def _add_same_day_gains(
-    scores: dict[int, float], documents: Sequence[Document], term_scores: list[_TermScores]
+def _discount_overlaps(text: str, term_scores: list[_TermScores]) -> None:
+    """Keep one long Chinese word from counting as several: 生命周期 gives the pairs 生命, 命周 and 周期."""
+    pairs = {}
+    for term_score in term_scores:
+        for form in term_score.term.forms[:1]:
+            if len(form) == 2 and not form.isascii() and not is_word(form):
+                pairs[text.find(form)] = term_score.by_id
+    for position, amounts in pairs.items():
+        for id in amounts.keys() & pairs.get(position - 1, ()):
+            amounts[id] *= _OVERLAP_FACTOR
+
+
+def _tags_of(document: Document) -> Iterable[object]:
+    """A fact with no tags is a group of its own."""
+    return document.tags or [document.id]
+
+
+def _day_of(document: Document) -> Iterable[object]:
+    return [document.time[: len("YYYY-MM-DD")]]
+
+
+def _add_group_gains(
+    scores: dict[int, float],
+    documents: Sequence[Document],
+    term_scores: list[_TermScores],
+    groups_of: Callable[[Document], Iterable[object]],
+    factor: float,
 ) -> None:
-    """Raise each fact for the terms that its day's facts hold, since what is noted together is often on one topic."""
-    ids_by_day: defaultdict[str, list[int]] = defaultdict(list)
-    for document in documents:
-        day = document.time[: len("YYYY-MM-DD")]
-        ids_by_day[day].append(document.id)
-    for ids in ids_by_day.values():
-        weights = [scored.term.weight for scored in term_scores if not scored.by_id.keys().isdisjoint(ids)]
-        gain = _SAME_DAY_FACTOR * sum(weights)
-        for id in ids:
-            scores[id] += gain
+    """Raise each fact for the terms that the facts of its best group hold between them, as they share a topic."""
+    groups = {document.id: groups_of(document) for document in documents}
+    weights: defaultdict[object, float] = defaultdict(float)
+    for term_score in term_scores:
+        for group in {group for id in term_score.by_id for group in groups[id]}:
+            weights[group] += term_score.term.weight
+    for id, own in groups.items():
+        scores[id] += factor * max([weights[group] for group in own])
 
 
 def _link_gains(best: Document, terms: list[Term], corpus: Corpus) -> dict[int, float]:
@@ -138,7 +176,7 @@ def _link_strengths(best: Document, terms: list[Term], corpus: Corpus) -> dict[i
             continue
         ids = corpus.holding([token])
         if 1 < len(ids) <= _MAX_LINKED_FACTS:
-            token_rarity = rarity(len(ids), corpus)
+            token_rarity = rarity(len(ids), len(corpus))
             for id in ids:
                 # Shared tokens tend to come from one phrase, so each further one adds less than a sum would.
                 strengths[id] = hypot(strengths[id], token_rarity)

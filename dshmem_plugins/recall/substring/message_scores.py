@@ -1,17 +1,15 @@
 """Scoring a shortlist of past messages.
 
 An answer often repeats none of a question's words, but stands next to a message that does. So a message scores for
-its own terms, for those of its neighbours, and for those of its whole session. A few boosts then multiply the score.
+its own terms, for those of its neighbours, and for those of its whole session. Its speaker and its length then count.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 
-from dshmem_core.plugin import Corpus, Document, Ids, is_word, split_terms
+from dshmem_core.plugin import Corpus, Document, Ids
 from dshmem_plugins.recall.substring.bm25 import length_factors, saturate
 from dshmem_plugins.recall.substring.documents import ScoredDocuments
-from dshmem_plugins.recall.substring.language import TIME_WORDS, asks_when, is_stop_term
 from dshmem_plugins.recall.substring.terms import Term
 
 # The share of a message's terms that each neighbour gets, by the neighbour's distance from it.
@@ -25,10 +23,6 @@ _SESSION_FACTOR = 0.4  # on the score of the message's session as a whole
 _MAX_COUNTED_FORMS = 8  # of one term, whose occurrences in a message are counted
 
 _SPEAKER_BOOST = 1.5  # the query names the message's speaker
-_WHEN_BOOST = 1.15  # the query asks when, and the message has a word about time
-_PHRASE_BOOST = 1.15  # the message has two of the query's words side by side, as the query has them
-_MAX_PHRASE_TOKENS = 50  # of the query, from which phrases are made
-_PHRASE_PREFIX = 5  # characters of a phrase's second word that must agree, so that its ending may differ
 
 _FULL_LENGTH = 300  # characters; a shorter message tends to say less, and is marked down
 _SHORTNESS_EXPONENT = 0.07  # a message of a tenth of that length keeps 85% of its score
@@ -36,7 +30,7 @@ _SHORTNESS_EXPONENT = 0.07  # a message of a tenth of that length keeps 85% of i
 _SCALE = 0.5  # brings the scores of messages into the range of those of facts
 
 
-def score_messages(text: str, terms: list[Term], shortlist: Ids, corpus: Corpus) -> ScoredDocuments:
+def score_messages(terms: list[Term], shortlist: Ids, corpus: Corpus) -> ScoredDocuments:
     """The shortlisted messages, and those of their neighbours that score, with their scores."""
     topic_terms = [term for term in terms if not term.in_subject]  # the other terms name speakers
     nearby = _with_neighbours(shortlist, corpus) if topic_terms else shortlist
@@ -46,18 +40,12 @@ def score_messages(text: str, terms: list[Term], shortlist: Ids, corpus: Corpus)
 
     session_scores = _session_scores(topic_terms, kept, corpus)
     by_named_speaker = _by_named_speaker(terms, corpus)
-    with_time_word = corpus.holding(TIME_WORDS) if asks_when(text) else corpus.among([])
-    phrases = _phrases(text)
     scores = {}
     for document in kept:
         score = term_scores.get(document.id, 0.0) + _SESSION_FACTOR * session_scores[document.session]
-        boost = 1.0
         if document.id in by_named_speaker:
-            boost *= _SPEAKER_BOOST
-        if document.id in with_time_word:
-            boost *= _WHEN_BOOST
-        boost *= _phrase_boost(document, phrases) * _shortness_factor(document)
-        scores[document.id] = score * boost * _SCALE
+            score *= _SPEAKER_BOOST
+        scores[document.id] = score * _shortness_factor(document) * _SCALE
     return ScoredDocuments(kept, scores)
 
 
@@ -114,24 +102,6 @@ def _by_named_speaker(terms: list[Term], corpus: Corpus) -> Ids:
         if term.in_subject:
             ids |= term.in_subject
     return ids
-
-
-def _phrases(text: str) -> list[str]:
-    """Each pair of adjacent words in the query of which neither is a stop word."""
-    tokens = split_terms(text)[:_MAX_PHRASE_TOKENS]
-    phrases = []
-    for first, second in pairwise(tokens):
-        if is_word(first) and is_word(second) and not is_stop_term(first) and not is_stop_term(second):
-            phrases.append(f"{first} {second[:_PHRASE_PREFIX]}")
-    return phrases
-
-
-def _phrase_boost(document: Document, phrases: list[str]) -> float:
-    """The factor that favours a message which has one of the query's phrases over one with scattered words."""
-    for phrase in phrases:
-        if phrase in document.folded:
-            return _PHRASE_BOOST
-    return 1.0
 
 
 def _shortness_factor(document: Document) -> float:

@@ -4,17 +4,18 @@
 2. Find the matches: the documents that contain the whole query, which are called verbatim, or a distinctive term.
 3. Pick a shortlist of them by set operations alone (`shortlist.py`). Only the shortlist is read.
 4. Score it (`fact_scores.py` or `message_scores.py`).
-5. Decide which hits are strong (`strength.py`).
+5. Decide which hits are strong (`strength.py`; in auto-recall, `unasked.py`).
 """
 
-from dshmem_core.plugin import Corpus, Document, Hit, Ids, Query, fold, split_terms
+from dshmem_core.plugin import Corpus, Document, Hit, Ids, Query, fold
 from dshmem_plugins.recall.substring.documents import folded_subject, folded_value
 from dshmem_plugins.recall.substring.fact_scores import score_facts
-from dshmem_plugins.recall.substring.language import is_stop_term
+from dshmem_plugins.recall.substring.language import is_follow_up
 from dshmem_plugins.recall.substring.message_scores import score_messages
 from dshmem_plugins.recall.substring.shortlist import Matches, pick_shortlist
 from dshmem_plugins.recall.substring.strength import strong_ids
 from dshmem_plugins.recall.substring.terms import Term, query_terms
+from dshmem_plugins.recall.substring.unasked import judge, on_common_scale
 
 _MAX_TERMS = 64  # only the heaviest terms of a long query are used
 _MIN_SHORTLIST = 30  # documents to read when scores decide which of them are shown
@@ -35,16 +36,23 @@ def rank(query: Query, corpus: Corpus, *, exact: bool = False) -> list[Hit]:
     With `exact`, only documents that contain the whole query match.
     """
     text = fold(query.text)
-    if query.automatic and all(map(is_stop_term, split_terms(text))):
-        return []  # a message such as "ok, thanks" is about nothing
+    if query.automatic and is_follow_up(text):
+        return []
 
     verbatim = corpus.containing(text)
     verbatim_only = exact or (verbatim and _is_identifier(text))
     all_terms = [] if verbatim_only else query_terms(query.text, text, corpus)
+    if query.automatic:
+        all_terms = on_common_scale(all_terms, corpus)
     terms = _heaviest_found(all_terms)
     matches = Matches(text, terms, verbatim, ids=verbatim | _holding_distinctive(terms, corpus))
 
-    hits = _best_hits(query, matches, all_terms, corpus) if matches.ids and query.limit else []
+    if not matches.ids or not query.limit:
+        hits = []
+    elif query.automatic and all_terms and not corpus.conversational:
+        hits = _unasked_hits(matches, all_terms, corpus)
+    else:
+        hits = _best_hits(query, matches, all_terms, corpus)
     yielded = corpus.among([hit.id for hit in hits])
     corpus.leave_out(len(matches.ids - yielded))
     return hits
@@ -73,6 +81,13 @@ def _holding_distinctive(terms: list[Term], corpus: Corpus) -> Ids:
     return ids
 
 
+def _unasked_hits(matches: Matches, all_terms: list[Term], corpus: Corpus) -> list[Hit]:
+    """The facts that are worth handing over or naming. Indirect evidence would only add noise here."""
+    shortlist = pick_shortlist(matches, _MIN_SHORTLIST, corpus)
+    scored = score_facts(matches.text, matches.terms, shortlist, corpus, indirect=False)
+    return judge(matches.text, all_terms, scored, shortlist)
+
+
 def _best_hits(query: Query, matches: Matches, all_terms: list[Term], corpus: Corpus) -> list[Hit]:
     """A hit for each document on the shortlist, and for those that scoring adds to it."""
     shows_partial_matches = len(matches.verbatim) < min(len(matches.ids), query.limit)
@@ -80,17 +95,12 @@ def _best_hits(query: Query, matches: Matches, all_terms: list[Term], corpus: Co
     shortlist = pick_shortlist(matches, size, corpus)
 
     if corpus.conversational:
-        scored = score_messages(matches.text, matches.terms, shortlist, corpus)
+        scored = score_messages(matches.terms, shortlist, corpus)
     else:
-        # Indirect evidence helps a question that someone asked. In auto-recall it would only add noise.
-        indirect = not matches.verbatim and not query.automatic
-        scored = score_facts(matches.text, matches.terms, shortlist, corpus, indirect=indirect)
+        scored = score_facts(matches.text, matches.terms, shortlist, corpus, indirect=not matches.verbatim)
 
-    strong: set[int] = set()
-    if shows_partial_matches or query.automatic:
-        strong = strong_ids(scored.documents, all_terms, shortlist, automatic=query.automatic)
-    # In auto-recall, containing the message is enough only where there are no terms to judge by.
-    verbatim_is_strong = not query.automatic or (not all_terms and len(matches.text) >= _MIN_STRONG_VERBATIM)
+    strong = strong_ids(scored.documents, all_terms, shortlist) if shows_partial_matches else set()
+    verbatim_is_strong = not query.automatic or len(matches.text) >= _MIN_STRONG_VERBATIM
 
     total_weight = sum([term.weight for term in matches.terms]) or 1
     hits = []

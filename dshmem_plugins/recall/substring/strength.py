@@ -1,7 +1,7 @@
 """Deciding which hits are strong.
 
 A score only orders the hits, and the best of them may still be poor. A hit is strong if it holds most of what the
-query asks for, or if the query names its subject. Auto-recall hands over strong hits only.
+query asks for, or if the query names its subject.
 """
 
 from collections import defaultdict
@@ -13,7 +13,6 @@ from dshmem_plugins.recall.substring.language import is_stop_term
 from dshmem_plugins.recall.substring.terms import Term
 
 _MIN_COVERAGE = 0.45  # the share of the query's weight that a strong hit holds
-_MIN_AUTOMATIC_COVERAGE = 0.7  # the same in auto-recall, where nobody asked and a wrong hit costs more
 _MIN_TERMS = 2  # that a strong hit holds, since one shared term may be chance
 _UNKNOWN_CHARACTERS_FACTOR = 0.5  # a pair that no document has is mostly not a word, only the seam between two
 
@@ -23,21 +22,19 @@ _MIN_CHARACTER_SHARE = 0.7  # for scripts such as Chinese
 _MAX_SUBJECT_RATIO = 3  # a subject this many times as long as the query's terms in it is the longest that is examined
 
 
-def strong_ids(documents: Sequence[Document], terms: list[Term], shortlist: Ids, *, automatic: bool) -> set[int]:
+def strong_ids(documents: Sequence[Document], terms: list[Term], shortlist: Ids) -> set[int]:
     """The ids of the strong hits. `terms` includes those that no document holds, which count against every hit."""
-    key_terms = [term for term in terms if term.distinctive and term.forms and not term.related]
-    covering = _covering_query(key_terms, shortlist, automatic=automatic)
-    return covering | _named_by_query(documents, key_terms, shortlist)
+    return _covering_query(_key_terms(terms), shortlist) | named_by_query(documents, terms, shortlist)
 
 
-def _covering_query(terms: list[Term], shortlist: Ids, *, automatic: bool) -> set[int]:
+def _key_terms(terms: list[Term]) -> list[Term]:
+    return [term for term in terms if term.distinctive and term.forms and not term.related]
+
+
+def _covering_query(terms: list[Term], shortlist: Ids) -> set[int]:
     """The documents that hold enough of the terms, both by weight and by number."""
-    if automatic:
-        min_weight = _query_weight(terms) * _MIN_AUTOMATIC_COVERAGE
-        min_terms = _MIN_TERMS
-    else:
-        min_weight = _query_weight(terms) * _MIN_COVERAGE
-        min_terms = min(len(terms), _MIN_TERMS)
+    min_weight = _query_weight(terms) * _MIN_COVERAGE
+    min_terms = min(len(terms), _MIN_TERMS)
 
     weights_held: defaultdict[int, list[float]] = defaultdict(list)
     for term in terms:
@@ -60,8 +57,9 @@ def _query_weight(terms: list[Term]) -> float:
     return sum(weights)
 
 
-def _named_by_query(documents: Sequence[Document], terms: list[Term], shortlist: Ids) -> set[int]:
+def named_by_query(documents: Sequence[Document], terms: list[Term], shortlist: Ids) -> set[int]:
     """The facts whose subject the query names, however much else it says."""
+    terms = _key_terms(terms)
     matched_length: defaultdict[int, int] = defaultdict(int)
     for term in terms:
         for id in term.in_subject & shortlist:

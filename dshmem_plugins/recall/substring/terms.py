@@ -10,14 +10,27 @@ from msgspec import Struct
 from dshmem_core.plugin import Corpus, Ids, fold, is_word, split_terms
 from dshmem_plugins.recall.substring.bm25 import rarity
 from dshmem_plugins.recall.substring.dates import date_patterns
-from dshmem_plugins.recall.substring.language import STOP_CHARACTERS, STOP_WORDS, irregular_forms, is_stop_term, stems
+from dshmem_plugins.recall.substring.language import (
+    STOP_CHARACTERS,
+    STOP_WORDS,
+    irregular_forms,
+    is_everyday,
+    is_stop_term,
+    stems,
+)
 
 # Factors on the weight of the weaker kinds of term.
 _RELATED_WORD_FACTOR = 0.6  # a word that only contains the query's word, or starts like it
 _STOP_CHARACTER_FACTOR = 0.5  # Chinese that has a stop character in it
+_PAIR_FACTOR = 0.7  # a Chinese word gives a pair or more and its characters too, which together count as one word
+_CHARACTER_FACTOR = 0.4  # one of those characters
+_EVERYDAY_FACTOR = 0.5  # a word such as "thing" or 现在, in a search of facts
+_SHORT_NUMBER_FACTOR = 0.4  # a count, an hour or a line number
+_IN_PATH_FACTOR = 0.3  # a word of a long path, most of which every path of the project has
 _OUTSIDE_QUESTION_FACTOR = 0.5  # a term from the remarks around a question
 
 # Lengths in characters.
+_MAX_SHORT_NUMBER = 2  # digits
 _MIN_PREFIX = 3  # a shorter start of a word is shared by too many others to look them all up
 _FULL_PREFIX = 5  # words that share a start of this length count as related
 _MIN_RELATED_WORD = 4  # a shorter word is looked for inside others only if no document has the word itself
@@ -26,6 +39,7 @@ _EMOJI_START = "\U0001f000"  # symbols before this one are punctuation and the l
 
 _SENTENCE = re.compile(r"[^.。!?]+\??")
 _ACRONYM = re.compile(r"\b[A-Z]{2,3}\b")
+_PATH = re.compile(r"(?<![^ ])[^ /]*+(?:/[^ /]++){2,}")  # with two slashes or more
 _IDENTIFIER = re.compile(
     r"\.?[a-z0-9]++"  # the first part, followed by
     r"(?:(?:[-_./#@:+]+[a-z0-9]+)+[+#]*"  # more parts, as in v1.10 or .env.local,
@@ -42,8 +56,10 @@ class Term(Struct, frozen=True):
     """The documents that hold any of the forms."""
     in_subject: Ids
     """Those of `ids` that hold it in the subject. A message's subject is its speaker."""
+    factor: float
+    """How much a term of its kind counts, at most 1."""
     weight: float
-    """What holding the term adds to a document's score. Rarer terms weigh more."""
+    """What holding the term adds to a document's score: its factor times its rarity."""
     distinctive: bool
     """Whether holding this term makes a document a match. Other terms only add to the score of a match."""
     related: bool = False
@@ -55,8 +71,11 @@ def query_terms(typed: str, text: str, corpus: Corpus) -> list[Term]:
     questions = _questions(text)
     acronyms = [fold(acronym) for acronym in _ACRONYM.findall(typed)]  # "IT" and "US" are not "it" and "us"
     terms: list[Term] = []
+    in_paths = {word for path in _PATH.findall(text) for word in split_terms(path)}
     for token in dict.fromkeys(split_terms(text)):
         factor = 1.0 if token in questions else _OUTSIDE_QUESTION_FACTOR
+        if token in in_paths:
+            factor *= _IN_PATH_FACTOR
         if is_word(token):
             if token not in STOP_WORDS or token in acronyms:
                 terms += _word_terms(token, factor, corpus)
@@ -75,8 +94,7 @@ def _look_up(forms: list[str], factor: float, corpus: Corpus, *, distinctive: bo
     """The term that has these forms."""
     ids = corpus.holding(forms)
     in_subject = corpus.holding(forms, subject=True) if ids else ids
-    weight = factor * rarity(len(ids), corpus)
-    return Term(tuple(forms), ids, in_subject, weight, distinctive)
+    return Term(tuple(forms), ids, in_subject, factor, factor * rarity(len(ids), len(corpus)), distinctive)
 
 
 def _word_terms(word: str, factor: float, corpus: Corpus) -> list[Term]:
@@ -92,6 +110,10 @@ def _word_terms(word: str, factor: float, corpus: Corpus) -> list[Term]:
         (base_stem,) = stems(irregular[:1])
         same_start += [known for known in corpus.words(base_stem) if known.startswith(base_stem)]
 
+    if is_everyday(base_stem or stem) and not corpus.conversational:
+        factor *= _EVERYDAY_FACTOR
+    if len(word) <= _MAX_SHORT_NUMBER and word.isdigit():
+        factor *= _SHORT_NUMBER_FACTOR
     inflected = _with_stem(same_start, stem, base_stem)
     unpadded = word.lstrip("0") or word  # "07" should find "7"
     forms = list(dict.fromkeys([word, unpadded, *irregular, *inflected]))
@@ -130,14 +152,19 @@ def _related_term(term: Term, related_words: set[str], factor: float, corpus: Co
     if not ids:
         return None
     in_subject = ids & corpus.holding(forms, subject=True)
-    weight = factor * _RELATED_WORD_FACTOR * rarity(len(ids) + len(term.ids), corpus)
-    return Term(tuple(forms), ids, in_subject, weight, distinctive=True, related=True)
+    # It is only as rare as the word and its like together.
+    weight = factor * _RELATED_WORD_FACTOR * rarity(len(ids) + len(term.ids), len(corpus))
+    factor = weight / rarity(len(ids), len(corpus))
+    return Term(tuple(forms), ids, in_subject, factor, weight, distinctive=True, related=True)
 
 
 def _character_term(characters: str, text: str, factor: float, corpus: Corpus) -> Term:
     """The term for one character, or a pair, of a script that is written without spaces."""
     if not STOP_CHARACTERS.isdisjoint(characters):
         factor *= _STOP_CHARACTER_FACTOR
+    if is_everyday(characters) and not corpus.conversational:
+        factor *= _EVERYDAY_FACTOR
+    factor *= _PAIR_FACTOR if len(characters) == 2 else _CHARACTER_FACTOR
     return _look_up([characters], factor, corpus, distinctive=_are_distinctive(characters, text, corpus))
 
 
@@ -170,7 +197,8 @@ def _identifier_terms(text: str, corpus: Corpus) -> list[Term]:
         # The index knows only which words are in a subject, so the first word stands for the identifier.
         first_word = split_terms(identifier.lstrip("."))[0]
         in_subject = ids & corpus.holding([first_word], subject=True) if ids else ids
-        terms.append(Term((identifier,), ids, in_subject, rarity(len(ids), corpus), distinctive=True))
+        weight = rarity(len(ids), len(corpus))
+        terms.append(Term((identifier,), ids, in_subject, factor=1, weight=weight, distinctive=True))
     return terms
 
 
@@ -181,6 +209,6 @@ def _date_terms(text: str, corpus: Corpus) -> list[Term]:
         ids = corpus.dated(pattern)
         if ids:
             is_one_day = not pattern.endswith("*")
-            weight = rarity(len(ids), corpus)
-            terms.append(Term(forms=(), ids=ids, in_subject=corpus.among([]), weight=weight, distinctive=is_one_day))
+            weight = rarity(len(ids), len(corpus))
+            terms.append(Term((), ids, in_subject=corpus.among([]), factor=1, weight=weight, distinctive=is_one_day))
     return terms
