@@ -108,3 +108,6 @@ class Settings(NamedTuple):
 
     snapshot_bytes: Annotated[int, Between(1_000, 200_000)] = SNAPSHOT_BYTES
     """The most that a snapshot takes, in UTF-8."""
+
+    request_bytes: Annotated[int, Between(1_000, 150_000)] = 48_000
+    """The most that the excerpts of one organizer request take, in UTF-8."""

@@ -12,7 +12,6 @@ from dshmem_core.organize.requests import apply_reply, build_request, recording_
 from dshmem_core.organize.state import Run
 from hookspecs.organizing import Prompt
 
-MAX_EXCERPT_BYTES = 48_000  # in one request
 MAX_FAILED_CALLS = 2  # with no good reply between them; then the model is taken to be down
 
 
@@ -30,7 +29,7 @@ def work_through(run: Run, queues: list[SessionQueue]) -> list[SessionQueue]:
         if not queues:
             break
         progress("Organizing", total - _count_chunks(queues), total)
-        batch = take_batch(queues, MAX_EXCERPT_BYTES)
+        batch = take_batch(queues, run.runtime.settings.request_bytes)
         queues = [queue for queue in queues if queue.chunks]
         try:
             _organize_batch(run, batch)

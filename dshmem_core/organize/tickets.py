@@ -45,7 +45,7 @@ def hand_out(run: Run, queues: list[SessionQueue], *, after: Ticket | None = Non
     if not queues or round > run.runtime.settings.max_requests:
         return None
 
-    batch = take_batch(queues, MAX_EXCERPT_BYTES)
+    batch = take_batch(queues, min(run.runtime.settings.request_bytes, MAX_EXCERPT_BYTES))
     request = build_request(run, batch)
     name = _ticket_name(batch, now)
     chunk_counts = dict(Counter(chunk.session_key for chunk in batch.chunks))
