@@ -22,7 +22,7 @@ DEFAULT_HOME = "~/.dsh"
 MEMORY_FOLDER = "memory"
 
 NEVER_FAILING_COMMANDS = ("hook",)
-"""These exit with 0 even if their plugin is missing, since a host would block the user's prompt otherwise."""
+"""These exit in time and with 0 even if a plugin is missing or hangs, since they hold up the user's prompt."""
 
 MAX_SCAN = 40  # sessions in one organize run
 SNAPSHOT_BYTES = 7_500  # by default

@@ -93,8 +93,11 @@ def read_file(path: str, *, if_too_large: str = TOO_LARGE) -> bytes | None:
     Raises DamagedError if it cannot be read, with the message `if_too_large` if that is because of its size.
     """
     try:
-        with open(path, "rb", buffering=0) as file:
-            if os.fstat(file.fileno()).st_size > MAX_FILE:
+        with open(path, "rb", buffering=0, opener=_open_at_once) as file:
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                raise DamagedError("not a file, but a pipe or a device")
+            if status.st_size > MAX_FILE:
                 raise DamagedError(if_too_large)
             return file.readall()
     except FileNotFoundError:
@@ -103,6 +106,11 @@ def read_file(path: str, *, if_too_large: str = TOO_LARGE) -> bytes | None:
         return None
     except OSError as error:
         raise DamagedError(f"cannot be read: {error.strerror}") from error
+
+
+def _open_at_once(path: str, flags: int) -> int:
+    """Open a file. A named pipe would otherwise wait for a writer."""
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 
 def unused_name(folder: Path, stem: str, suffix: str) -> str:

@@ -5,18 +5,38 @@ import sys
 
 _INTERRUPTED = 130  # the exit status by which a shell knows Ctrl-C
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_OPTIONS_WITH_A_VALUE = ("--memory-dir", "--project")
+
+
+def _typed_command() -> str:
+    """The command's name, also on a command line that click cannot parse."""
+    words = iter(sys.argv[1:])
+    for word in words:
+        if word in _OPTIONS_WITH_A_VALUE:
+            next(words, None)
+        elif not word.startswith("-"):
+            return word
+    return ""
 
 
 def main() -> None:
     """Run the command. The process is ours, so we may tune its garbage collector, which saves a fifth of a start."""
     try:
         gc.disable()  # what is imported lives to the end, so neither collections nor the exit need look at it
+        from hookspecs.settings import NEVER_FAILING_COMMANDS
+
+        never_fails = _typed_command() in NEVER_FAILING_COMMANDS
+        if never_fails:
+            from dshmem_core.cli.deadline import keep_deadline
+
+            keep_deadline()
         from dshmem_core.cli.app import run
 
         gc.freeze()
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()
-        run()
+        status = run()
+        sys.exit(0 if never_fails else status)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     finally:

@@ -14,12 +14,10 @@ from dshmem_core.cli.context import Opener, complain
 from dshmem_core.cli.plugin_commands import PluginCommands
 from dshmem_core.cli.tool_commands import command_name, tool_command
 from dshmem_core.tools.table import BUILT_IN
-from hookspecs.settings import NEVER_FAILING_COMMANDS
 
 _TOOLS = {command_name(name): tool for name, tool in BUILT_IN.items()}
 OWN_COMMANDS = (*_TOOLS, *COMMANDS)
 
-_OPTIONS_WITH_A_VALUE = ("--memory-dir", "--project")
 _LIKE_ENOUGH = 0.6  # for "Did you mean", from 0 to 1
 _SHORT_HELP_CHARACTERS = 200
 _INTERRUPTED = 130
@@ -126,17 +124,6 @@ def dshmem() -> None:
     """Long-term memory for LLM agents, in files that you can read, edit and move."""
 
 
-def _typed_command() -> str:
-    """The command's name, also on a command line that click cannot parse."""
-    words = iter(sys.argv[1:])
-    for word in words:
-        if word in _OPTIONS_WITH_A_VALUE:
-            next(words, None)
-        elif not word.startswith("-"):
-            return word
-    return ""
-
-
 def _run_reporting_errors() -> str | int | None:
     """Returns the exit status."""
     try:
@@ -153,7 +140,8 @@ def _run_reporting_errors() -> str | int | None:
     return 0
 
 
-def run() -> None:
+def run() -> str | int | None:
+    """Run the command, and return the exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # programs read UTF-8 from us; a terminal keeps its own encoding
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
@@ -161,5 +149,4 @@ def run() -> None:
         import logging
 
         logging.basicConfig(format="%(name)s: %(message)s")
-    status = _run_reporting_errors()
-    sys.exit(0 if _typed_command() in NEVER_FAILING_COMMANDS else status)
+    return _run_reporting_errors()

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from dshmem_core.base.replies import MAX_SUBJECT_BYTES
-from dshmem_core.base.text import drop_surrogates, fold, one_line, wrap_block
+from dshmem_core.base.text import drop_surrogates, fold, one_line, size, wrap_block
 from dshmem_core.runtime.registry import RECALL
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.history import without_expired
@@ -29,6 +29,7 @@ from hookspecs.recall import Query, RecallStrategy
 _MAX_HANDED = 3
 _MAX_NAMED = 5
 _MAX_BYTES = 3_500  # of the values that are handed over
+_MAX_BYTES_WITH_CHANGES = 5_000  # of those and the news of changes together, which a hook must be able to pass on
 _HITS = 16  # that are asked for, since the session may have had some of them
 _END_CHARACTERS = 1_000  # of a long text only the two ends count: what is asked stands before or after a paste
 
@@ -66,7 +67,8 @@ def auto_recall(context: CallContext, states: SessionStates, message: str) -> st
             matches = search(strategy, Query(message, _HITS, automatic=True), facts.corpus()).matches
             if matches:
                 handed.values |= _in_snapshot(context, states, view, handed)
-            tiers = _tiers(context, view, handed, _with_twins(matches, facts, message))
+            room = min(_MAX_BYTES, _MAX_BYTES_WITH_CHANGES - size("\n".join(text)))
+            tiers = _tiers(context, view, handed, _with_twins(matches, facts, message), room)
             text += _lines(context, tiers, _HEADING, message)
             handouts += lines_for("handed", tiers.handed) + lines_for("named", tiers.named)
         return _Answer(text, handouts)
@@ -90,7 +92,7 @@ def recall_lessons(context: CallContext, output: str) -> str:
             return _Answer([], [])
         matches = search(strategy, Query(output, _HITS, automatic=True), facts.corpus()).matches
         lessons = [match for match in matches if match.strong and match.record.kind == LESSON]
-        tiers = _tiers(context, view, handed, lessons)
+        tiers = _tiers(context, view, handed, lessons, _MAX_BYTES)
         handouts = lines_for("handed", tiers.handed) + lines_for("named", tiers.named)
         return _Answer(_lines(context, tiers, _LESSONS_HEADING, output), handouts)
 
@@ -142,12 +144,11 @@ def _in_snapshot(context: CallContext, states: SessionStates, view: View, handed
     return {fold(fact.subject) for fact in would_show(context, states, view)}
 
 
-def _tiers(context: CallContext, view: View, handed: Handed, matches: list[Match[Fact]]) -> _Tiers:
-    """The matches that are new to the session, by tier. One that is strong but does not fit is named."""
+def _tiers(context: CallContext, view: View, handed: Handed, matches: list[Match[Fact]], room: int) -> _Tiers:
+    """The matches that are new to the session, by tier. One that is strong but does not fit in `room` is named."""
     tiers = _Tiers([], [])
     known = set(handed.values)
     today = context.runtime.clock.today()
-    room = _MAX_BYTES
     for record, strong in matches:
         key = fold(record.subject)
         is_handed = strong and len(tiers.handed) < _MAX_HANDED and line_size(record) <= min(room, MAX_HANDED_BYTES)

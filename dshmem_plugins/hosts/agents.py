@@ -23,3 +23,4 @@ def dshmem_hosts() -> Iterator[Offer[Host]]:
 def dshmem_commands() -> Iterator[Offer[Any]]:
     yield Offer("mcp", build=lazy("dshmem_plugins.commands.mcp.command:build"), api=1)
     yield Offer("hook", build=lazy("dshmem_plugins.commands.hook:build"), api=1)
+    yield Offer("hook-indexer", build=lazy("dshmem_plugins.commands.hook.indexer:build"), api=1)

@@ -1,7 +1,6 @@
 """The host `claude-code`: reading Claude Code's logs, and where its settings are."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -21,6 +20,8 @@ from dshmem_plugins.hosts.kit import (
     text_of,
     work_folder,
 )
+from dshmem_plugins.hosts.kit.wiring import FAILURE_EVENT
+from dshmem_plugins.hosts.prompts import claude_code_words
 
 if TYPE_CHECKING:
     from dshmem_plugins.hosts.kit.installation import Installation
@@ -35,25 +36,6 @@ _NOT_DIALOGUE = (
     "isApiErrorMessage",
     "toolUseResult",
     "forkedFrom",
-)
-# A "user" message that starts like this was written by Claude Code.
-_MACHINE_MADE = re.compile(
-    r"""<local-command-\w+[ >]              # the output of a slash command
-      | <bash-(?:input|stdout|stderr)[ >]   # a shell command typed after "!"
-      | <(?:session-start-hook|tick|goal|teammate-message)[ >]
-      | \[Request\ interrupted\ by\ user""",
-    re.VERBOSE,
-)
-# The elements that Claude Code or another tool adds to what the person typed.
-_INJECTED_TAGS = (
-    "system-reminder",
-    "ide_opened_file",
-    "ide_selection",
-    "command-message",
-    "task-notification",
-    "user-prompt-submit-hook",
-    "persisted-output",
-    "claude-mem-context",
 )
 # The kinds of record in a session that was opened and closed again.
 _BOOKKEEPING = {
@@ -87,18 +69,6 @@ class _Said(NamedTuple):
 
 def _home() -> Path:
     return agent_folder("CLAUDE_CONFIG_DIR", "~/.claude")
-
-
-def own_words(text: str) -> str:
-    """Return what the person typed of a "user" text."""
-    for tag in _INJECTED_TAGS:
-        # Only up to the last closing tag, so that many unclosed tags do not each cost a search to the end.
-        head, closing, tail = text.rpartition(f"</{tag}>")
-        if closing:
-            text = re.sub(rf"(?s)<{tag}[ >].*?</{tag}>", "", head + closing) + tail
-    if _MACHINE_MADE.match(text.lstrip()) or "<command-name>" in text:
-        return ""
-    return text
 
 
 def _is_dialogue(record: Record) -> bool:
@@ -135,8 +105,8 @@ def _said(record: Record) -> _Said | None:
     if role == "assistant":
         return _Said(role, text_of(content))
     if not blocks:
-        return _Said(role, own_words(text_of(content)))
-    texts = [own_words(text_of([block])) for block in blocks]
+        return _Said(role, claude_code_words(text_of(content)))
+    texts = [claude_code_words(text_of([block])) for block in blocks]
     return _Said(role, "\n".join(text for text in texts if text))
 
 
@@ -238,7 +208,7 @@ class ClaudeCode(Agent):
         return Wiring(
             "claude-code",
             Server(servers, defaults={"type": "stdio"}, lock=servers.with_name(".claude.json.lock")),
-            Hooks(_home() / "settings.json"),
+            Hooks(_home() / "settings.json", failure_event=FAILURE_EVENT),
             advice="Restart Claude Code.",
         )
 

@@ -4,6 +4,8 @@ A log may have the dialogue twice: as events that were shown to the person, and 
 model. The events are cleaner, so the messages serve only where there are none.
 """
 
+import json
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,18 +25,17 @@ from dshmem_plugins.hosts.kit import (
     session_of,
     text_of,
 )
+from dshmem_plugins.hosts.prompts import codex_words
 
 if TYPE_CHECKING:
     from dshmem_plugins.hosts.kit.installation import Installation
 
 # rollout-2026-05-04T10-00-00-<id>.jsonl
 _LOG_NAME = re.compile(r"rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?(?P<id>.+)\.jsonl(?:\.zst)?")
-# A block that Codex adds to the person's message: AGENTS.md, or one element such as <environment_context>.
-_ADDED_BLOCK = re.compile(r"(?s)# AGENTS\.md instructions.*|<([a-z_]+)[ >].*</\1>")
+# A block of one element, which Codex adds to the person's message.
+_ADDED_BLOCK = re.compile(r"(?s)<([a-z_]+)[ >].*</\1>")
 # A UUID of version 7, which starts with the time of its making.
 _TIMED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}")
-# What stands before this is context from the editor.
-_REQUEST_HEADING = "## My request for Codex:"
 # By the type of an event, in its older and its newer form.
 _ROLES = {"user_message": "user", "UserMessage": "user", "agent_message": "assistant", "AgentMessage": "assistant"}
 # The kinds of record in a session in which nothing was said.
@@ -51,9 +52,14 @@ _BOOKKEEPING = {
 }
 # Codex hands an MCP server only the variables that its entry names.
 _VARIABLES = ["CODEX_HOME", "CLAUDE_CONFIG_DIR", "DSH_HOME", "XDG_CACHE_HOME", "DSHMEM_API_KEY"]
+_TAIL_BYTES = 4 * 2**20  # of a log; its latest command's record has up to a megabyte of output
 TOOL_TIMEOUT_SECONDS = 600  # an organize run can outlast the usual minute
 # What config.toml calls each event where it records the user's trust.
-_STATE_LABELS = {"SessionStart": "session_start", "UserPromptSubmit": "user_prompt_submit"}
+_STATE_LABELS = {
+    "SessionStart": "session_start",
+    "UserPromptSubmit": "user_prompt_submit",
+    "PostToolUse": "post_tool_use",
+}
 _TRUST_ADVICE = "Codex runs the hooks once you have trusted them in its /hooks."
 
 
@@ -89,12 +95,8 @@ def _sent(payload: Record) -> _Said | None:
         return None
     texts = [text_of([block]) for block in blocks]
     if role == "user":
-        texts = [text for text in texts if not _ADDED_BLOCK.fullmatch(text.strip())]
+        texts = [text for text in texts if codex_words(text) and not _ADDED_BLOCK.fullmatch(text.strip())]
     return _Said(role, "\n".join(texts))
-
-
-def _request_in(prompt: str) -> str:
-    return prompt.split(_REQUEST_HEADING, 1)[-1]
 
 
 def _is_inherited(header: Record, turn_id: str) -> bool:
@@ -102,6 +104,26 @@ def _is_inherited(header: Record, turn_id: str) -> bool:
     session_id = str(header.get("id"))
     if header.get("forked_from_id") and _TIMED_ID.fullmatch(turn_id) and _TIMED_ID.fullmatch(session_id):
         return turn_id < session_id
+    return False
+
+
+def command_failed(log: str, call_id: str) -> bool:
+    """Whether the shell command that has just ended failed. Codex tells that to its log, and not to its hooks."""
+    try:
+        with open(log, "rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
+            lines = file.read().split(b"\n")
+    except OSError:  # a session may have no log
+        return False
+    for line in reversed(lines):
+        if call_id.encode() in line and b'"exit_code"' in line:
+            try:
+                payload = inner(json.loads(line), "payload")
+            except ValueError:  # cut off, at either end of what was read
+                continue
+            command = inner(payload, "item") or payload  # the event's newer form, or its older
+            if call_id in (command.get("id"), command.get("call_id")):
+                return bool(command.get("exit_code"))
     return False
 
 
@@ -134,15 +156,15 @@ class _Dialogue:
             said = _sent(payload)
         if self._is_in_copied_turn:
             if said and said.role == "user":
-                self._copied_prompts.append(_request_in(said.text))
+                self._copied_prompts.append(codex_words(said.text))
             return
         if said is None:
             self._other_kinds.add(str(payload.get("type", kind)))
             return
-        if not said.text.strip():
+        text = codex_words(said.text) if said.role == "user" else said.text
+        if not text.strip():
             return
 
-        text = _request_in(said.text) if said.role == "user" else said.text
         message = Message(line, said.role, text, str(record.get("timestamp") or ""), cwd=self._cwd)
         if kind == "response_item":
             self._sent.append(message)
@@ -209,7 +231,7 @@ class Codex(Agent):
         return Wiring(
             "codex",
             Server(_home() / "config.toml", ["mcp_servers"], defaults),
-            Hooks(_home() / "hooks.json"),
+            Hooks(_home() / "hooks.json", failure_event="PostToolUse", failure_matcher="Bash"),
             advice=f"Restart Codex. {_TRUST_ADVICE}",
         )
 

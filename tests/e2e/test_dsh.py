@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
 from support import DSHMEM, cli, cli_json, values, wait_for, write
+from support.agent_logs import many_facts
 from support.model_server import Call, Status, texts
 
 from dshmem_core.tools.table import BUILT_IN
@@ -16,6 +19,44 @@ from dshmem_core.tools.table import BUILT_IN
 pytestmark = pytest.mark.slow
 
 BRACES = "{{}} {{.Id}} {{名字}} {{cwd}} {{{x}}} ${{ env.A }}"
+
+STUCK_RECALL = """
+call = Memory.call
+Memory.call = lambda self, name, arguments: time.sleep(600) if name == "memory_recall" else call(self, name, arguments)
+"""
+SLOW_ANSWERS = """
+def slow(method):
+    return lambda *values, **keywords: time.sleep(2.5) or method(*values, **keywords)
+Memory.snapshot = slow(Memory.snapshot)
+Memory.auto_recall = slow(Memory.auto_recall)
+"""
+ERROR = "ERR_WHALE_LOCK stale whale lockfile"
+# It stands in for dsh's shell, which runs nothing on a machine where it can make no sandbox.
+ECHO_TOOL = """
+export const inject = ['tools']
+export function apply(ctx) {
+  const output = { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] }
+  async function execute({ text, throws }) {
+    if (throws) throw new Error(text)
+    return text
+  }
+  ctx.tools.register({ name: 'echo', description: 'Echoes.', parameters: { type: 'object' }, output, execute })
+}
+"""
+# A plugin that runs /compact when a file appears, since the SDK has no way to send a command.
+COMPACT_ON_REQUEST = """
+import { existsSync, writeFileSync } from 'node:fs'
+export function apply(ctx) {
+  ctx.on('agent/created', ({ agent }) => {
+    const looking = setInterval(async () => {
+      if (!existsSync(new URL('compact now', import.meta.url))) return
+      clearInterval(looking)
+      await ctx.get('commands').execute(agent, '/compact', [], new AbortController().signal)
+      writeFileSync(new URL('compacted', import.meta.url), '')
+    }, 50).unref()
+  })
+}
+"""
 
 
 @pytest.fixture
@@ -35,6 +76,21 @@ def last_result(request):
 
 def bridges():
     return [child for child in psutil.Process().children(recursive=True) if "dsh-bridge" in child.cmdline()]
+
+
+def start_with(dsh, setup):
+    """Have the child run this code first."""
+    code = f"import time\nfrom dshmem_core import Memory\n{setup}\nfrom dshmem_core.cli import main; main()"
+    write(dsh.profile / "node_modules/dshmem/dshmem.json", json.dumps({"command": [sys.executable, "-c", code]}))
+
+
+def shorten(dsh, **constants):
+    """Give constants of the installed adapter other values."""
+    for file in (dsh.profile / "node_modules/dshmem").glob("*.js"):
+        code = file.read_text(encoding="utf-8")
+        for name, value in constants.items():
+            code = re.sub(rf"const {name} = \w+", f"const {name} = {value}", code)
+        write(file, code)
 
 
 def test_a_fact_noted_in_one_session_is_in_the_first_request_of_the_next(dsh):
@@ -108,6 +164,47 @@ def test_killing_the_child_fails_at_most_one_call_and_it_holds_no_key(dsh):
     wait_for(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE, 5)
 
 
+def test_a_frozen_child_fails_one_call_and_is_replaced(dsh):
+    frozen = []
+
+    def freeze(request):
+        frozen.extend(bridges())
+        frozen[0].suspend()
+        return Call("memory_note", {"fact": "a", "value": "1"})
+
+    with dsh.running() as turn:
+        _, failed, last = turn("one", "go", freeze, Call("memory_note", {"fact": "b", "value": "2"}))
+        assert frozen != bridges()
+    assert "it froze and was ended" in last_result(failed)
+    assert "Created b: 2" in last_result(last)
+
+
+def test_a_call_that_hangs_has_a_deadline_and_a_long_organize_run_has_none(dsh):
+    shorten(dsh, TOOL_TIMEOUT_MS=3000, PING_INTERVAL_MS=500)
+    start_with(dsh, STUCK_RECALL)
+
+    def slowly(request):
+        time.sleep(6)
+        return {"facts": [{"fact": "package manager", "value": "pnpm", "quote": "always use pnpm"}]}
+
+    with dsh.running() as turn:
+        _, late = turn("one", "I always use pnpm", Call("memory_recall", {}))
+        *_, organized = turn("two", "整理一下", Call("memory_organize", {}), slowly)
+    assert "did not answer within 3 s" in last_result(late)
+    assert "pnpm" in last_result(organized)
+
+
+def test_a_first_request_has_the_facts_however_slow_python_is_and_a_late_recall_comes_next(dsh, memory, root):
+    many_facts(root, 10_000)
+    start_with(dsh, SLOW_ANSWERS)
+    with dsh.running() as turn:
+        (first,) = turn("one", "hello")
+        memory.note("灰度发布", "周四晚上")
+        turn("one", "灰度发布是什么时候？")
+        wait_for(lambda: "周四晚上" in texts(turn("one", "ok")[0]["messages"]), 60)
+    assert "部署" in texts(first["messages"])
+
+
 def test_braces_damage_and_wrong_arguments_never_fail_a_turn(dsh, memory, root):
     memory.note("template", BRACES)
     write(root / "brief.md", f"brief {BRACES}\n")
@@ -131,6 +228,50 @@ def test_auto_recall_adds_a_fact_that_the_snapshot_lacks_and_only_on_a_match(dsh
     assert all("周四晚上" not in one["text"] for one in memory.source("灰度发布").data["messages"])
 
 
+def test_a_session_is_told_at_its_next_prompt_that_a_recalled_fact_has_changed(dsh, memory):
+    with dsh.running() as turn:
+        turn("one", "hello")
+        memory.note("灰度发布", "周四晚上")
+        turn("one", "灰度发布是什么时候？")
+        memory.note("灰度发布", "周二早上")
+        (told,) = turn("one", "ok")
+        (again,) = turn("one", "ok")
+    assert "灰度发布: 周二早上" in texts(told["messages"][-1])
+    assert texts(again["messages"]).count("周二早上") == 1
+
+
+@pytest.mark.parametrize(
+    "failure", [{"text": f"[stderr]\n{ERROR}\n[exit code: 3]"}, {"text": ERROR, "throws": True}], ids=["exit", "error"]
+)
+def test_a_failed_call_brings_its_lesson_back_before_the_next_step(dsh, memory, home, failure):
+    dsh.configure({"insert": [{"id": "echo", "name": str(write(home / "echo.mjs", ECHO_TOOL))}]})
+    with dsh.running() as turn:
+        turn("one", "hello")
+        memory.note("鲸鱼 build", f"{ERROR}: 删除 .whale 再试", kind="lesson")
+        calls = Call("echo", {"text": ERROR}), Call("memory_source", {"ref": ERROR}), Call("echo", failure)
+        *_, before, failed = turn("one", "go", *calls)
+    assert "删除 .whale" not in texts(before["messages"])
+    assert "删除 .whale 再试" in texts(failed["messages"][-1])
+
+
+@pytest.mark.parametrize("is_asked_for", [True, False])
+def test_the_first_request_after_a_compaction_has_what_the_session_noted(dsh, home, is_asked_for):
+    if is_asked_for:
+        dsh.configure({"insert": [{"id": "compact", "name": str(write(home / "compact.mjs", COMPACT_ON_REQUEST))}]})
+    else:
+        dsh.configure({"id": "compaction-basic", "config": {"thresholdRatio": 0.02, "retainTokens": 1}})
+    with dsh.running() as turn:
+        turn("one", "记一下", Call("memory_note", {"fact": "发布分支", "value": "stable"}))
+        turn("one", "go on " * 20_000, "ok", "SUMMARY")
+        if is_asked_for:
+            write(home / "compact now", "")
+            wait_for((home / "compacted").exists, 60)
+        *_, after = turn("one", "thanks", *["SUMMARY"] * (not is_asked_for))
+    assert "SUMMARY" in texts(after["messages"])
+    assert "- 发布分支: stable" in texts(after["messages"])
+    assert "No facts yet" not in texts(after["messages"])
+
+
 def test_profile_settings_are_honoured_and_a_wrong_one_is_reported_by_the_tools(dsh, home, open_memory):
     dsh.configure(memory_dir=str(home / "elsewhere"), shard_threshold=0, enable_shard=False)
     with dsh.running() as turn:
@@ -148,9 +289,7 @@ def test_profile_settings_are_honoured_and_a_wrong_one_is_reported_by_the_tools(
 def test_the_nightly_run_starts_from_our_own_timer(dsh, memory):
     with dsh.running() as turn:
         turn("one", "I always use pnpm")
-    sooner = "from dshmem_plugins.hosts.dsh import bridge; bridge.TIMER_SECONDS = 4"
-    sooner += "; from dshmem_core.cli import main; main()"
-    write(dsh.profile / "node_modules/dshmem/dshmem.json", json.dumps({"command": [sys.executable, "-c", sooner]}))
+    start_with(dsh, "from dshmem_plugins.hosts.dsh import bridge; bridge.TIMER_SECONDS = 4")
     dsh.server.replies[:] = [{"facts": [{"fact": "package manager", "value": "pnpm", "quote": "always use pnpm"}]}]
     with dsh.running():
         wait_for(memory.runs, 90)

@@ -10,6 +10,7 @@ import shutil
 import socket
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from support import cli, repository, write
@@ -29,6 +30,12 @@ feedback.enabled = false
 features = {{ apps = false, plugins = false, daemon_auto_start = false, daemon_updates = false }}
 model_providers.scripted = {{ name = "scripted", base_url = "{url}/v1", env_key = "MADE_UP_KEY" }}
 """
+
+
+class Shell(NamedTuple):
+    """A reply that runs a command with the host's own tool."""
+
+    command: str
 
 
 class Real:
@@ -75,9 +82,12 @@ class ClaudeCode(Real):
             *["--continue", "--fork-session"] * fork,
             "--allowedTools",
             "mcp__dshmem",
+            "Bash",
         ]
 
     def encode(self, reply):
+        if isinstance(reply, Shell):
+            return Call("Bash", {"command": reply.command})
         return reply._replace(name=f"mcp__dshmem__{reply.name}") if isinstance(reply, Call) else reply
 
 
@@ -113,7 +123,10 @@ class Codex(Real):
     def encode(self, reply):
         """As a stream of OpenAI's Responses protocol."""
         id = f"item_{len(self.server.requests)}"
-        if isinstance(reply, Call):
+        if isinstance(reply, Shell):
+            call = {"name": "exec_command", "arguments": json.dumps({"cmd": reply.command})}
+            item = {"type": "function_call", "call_id": id} | call
+        elif isinstance(reply, Call):
             call = {"namespace": "mcp__dshmem", "name": reply.name, "arguments": json.dumps(reply.arguments)}
             item = {"type": "function_call", "call_id": id} | call
         else:
@@ -160,11 +173,23 @@ def test_install_note_new_session_organize_uninstall(kind, home, model_server, m
         assert sorted(said) == [("assistant", "好的，已记下"), ("user", "以后用 pnpm 安装依赖")]
         for words in ("以后用 pnpm 安装依赖", "再说一句"):  # the fork has its own words, and not its parent's
             assert [message["text"] for message in memory.source(words).data["messages"]].count(words) == 1
-        memory.note("吉祥物", "鲸鱼", date="2020-01-01")
-        for number in range(25):  # these push it out of the snapshot
-            memory.note(f"filler {number}", "x" * 300)
+
+    def note_elsewhere_and_print_the_error(request):
+        with Memory(cwd=shop) as memory:
+            memory.note("鲸鱼 build", "ERR_WHALE_LOCK stale whale lockfile: 删除 .whale 再试", kind="lesson")
+        return Shell("echo ERR_WHALE_LOCK stale whale lockfile")
+
+    fail = Shell("echo ERR_WHALE_LOCK stale whale lockfile >&2; exit 3")
+    _, fine, failed = host.session(clone, "构建一下", note_elsewhere_and_print_the_error, fail, "好")
+    assert "删除 .whale 再试" not in fine
+    assert "删除 .whale 再试" in failed
+
+    with Memory(cwd=shop) as memory:
+        memory.note("吉祥物", "鲸鱼，" + "很大" * 150)
+    with (root / "config.yaml").open("a") as config:
+        config.write("snapshot_bytes: 1000\n")  # which has no room for that
     (recalled,) = host.session(clone, "吉祥物", "鲸鱼")
-    assert re.search(r"may bear on this message.*\n- 吉祥物: 鲸鱼", recalled)
+    assert re.search(r"From memory.*\n- 吉祥物: 鲸鱼", recalled)
 
     cli("uninstall", host.name)
     (bare,) = host.session(clone, "还在吗", "在")

@@ -404,3 +404,20 @@ def test_doctor_names_what_is_wrong(home, memory, host, old, new, why):
     ((ok, said),) = host.check(memory.settings)
     assert not ok
     assert why in said
+
+
+@pytest.mark.parametrize(("host", "event"), [("claude-code", "PostToolUseFailure"), ("codex", "PostToolUse")])
+def test_an_installation_without_the_failure_hook_works_and_doctor_says_how_to_gain_it(home, host, event):
+    cli("install", host)
+    (path,) = (home / name for name, data in host_files(home).items() if b"SessionStart" in data)
+    settings = json.loads(path.read_text())
+    (group,) = settings["hooks"].pop(event)
+    assert group.get("matcher") == ("Bash" if host == "codex" else None)
+    write(path, json.dumps(settings))
+    assert f"a tool call fails, run dshmem install {host} again" in cli("doctor").stdout
+
+    cli("install", host)
+    assert json.loads(path.read_text())["hooks"] == settings["hooks"] | {event: [group]}
+    assert "a tool call fails" not in cli("doctor").stdout
+    cli("uninstall", host)
+    assert not host_files(home)

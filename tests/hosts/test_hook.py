@@ -1,45 +1,15 @@
 """`dshmem hook`, as a process that gets a host's event."""
 
 import json
-import os
 import re
-import subprocess
 
 import pytest
-from support import DSHMEM, cli, repository, wait_for, write
+from support import cli, repository, wait_for, write
 from support.agent_logs import claude_line, claude_log, codex_event, codex_log, many_facts
+from support.hook_events import SHAPES, context, event, run
 from support.offering import install
 
 pytestmark = pytest.mark.slow
-
-SHAPES = {
-    "claude-code": {"transcript_path": "/logs/now.jsonl", "permission_mode": "default"},
-    "codex": {"transcript_path": None, "model": "scripted", "turn_id": "t1"},
-}
-
-
-def run(*arguments, input=b"", env=None):
-    done = subprocess.run([DSHMEM, "hook", *arguments], input=input, capture_output=True, env=os.environ | (env or {}))
-    assert done.returncode == 0
-    assert b"Traceback" not in done.stderr
-    return done
-
-
-def event(prompt=None, cwd=".", host="claude-code"):
-    kind = {"hook_event_name": "UserPromptSubmit", "prompt": prompt} if prompt else {"hook_event_name": "SessionStart"}
-    fields = {"session_id": "now", "cwd": os.path.abspath(cwd)} | SHAPES[host] | kind
-    return json.dumps(fields, ensure_ascii=False).encode()
-
-
-def context(prompt=None, *, env=None, **fields):
-    """What the model is handed. Codex rejects an answer that has any other key."""
-    if not (output := run(input=event(prompt, **fields), env=env).stdout):
-        return ""
-    answer = json.loads(output.decode())
-    text = answer["hookSpecificOutput"]["additionalContext"]
-    name = "UserPromptSubmit" if prompt else "SessionStart"
-    assert answer == {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
-    return text
 
 
 @pytest.mark.parametrize(("host", "encoding"), [("claude-code", "cp1252"), ("codex", "gbk")])
@@ -92,6 +62,90 @@ def test_a_huge_brief_and_huge_facts_stay_within_the_limits(memory, root, home, 
     assert 0 < len(context("鲸鱼观测", host=host).encode()) < 8000
 
 
+@pytest.mark.parametrize("has_start", [True, False])
+def test_no_setting_takes_an_answer_over_the_limit(memory, root, home, has_start):
+    write(root / "config.yaml", "hosts: [claude-code]\nsnapshot_bytes: 100000\n")
+    claude_log(home, [claude_line("user", "hello")])
+    many_facts(root, 400, "长" * 20)
+    for number in range(3):
+        memory.note(f"鲸鱼观测{number}", "鲸" * 350, date="2020-01-01")
+    text = context() if has_start else context("鲸鱼观测")
+    assert 6000 < len(text.encode()) < 8000
+    assert text.startswith("<dshmem>\n# Memory")
+    assert ("organize run is due" if has_start else "鲸" * 350) in text
+
+
+def test_a_session_is_told_of_a_change_at_its_next_prompt_and_only_once(memory):
+    memory.note("发布分支", "stable")
+    memory.note("editor", "helix")
+    context()
+    memory.note("发布分支", "main")
+    memory.note("editor", "helix", retire=True)
+    told = context("ok")
+    assert "发布分支: main" in told
+    assert "retired: editor" in told
+    assert context("ok") == ""
+
+
+def test_after_a_compaction_the_snapshot_has_what_the_session_noted(memory, root):
+    many_facts(root, 300)
+    context()
+    memory.note("发布分支", "stable")
+    assert "发布分支: stable" in context(source="compact")
+
+
+ERROR = "ERR_WHALE_LOCK stale whale lockfile"
+FAILURE = {"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "error": f"Exit code 3\n{ERROR}"}
+
+
+@pytest.fixture
+def lesson(memory):
+    context()
+    context(host="codex")
+    memory.note("鲸鱼 build", f"{ERROR}: 删除 .whale 再试", kind="lesson")
+    return "删除 .whale 再试"
+
+
+def test_a_lesson_returns_with_its_error_once(lesson):
+    assert context(**FAILURE, is_interrupt=True) == ""
+    assert context(**FAILURE | {"tool_name": "mcp__dshmem__memory_note"}) == ""
+    assert context(**FAILURE | {"error": "No such file or directory"}) == ""
+    assert lesson in context(**FAILURE)
+    assert context(**FAILURE) == ""
+
+
+def test_what_a_sub_agent_is_told_the_session_is_still_told(lesson):
+    context(**FAILURE, agent_id="a1")
+    assert lesson in context(**FAILURE)
+
+
+@pytest.mark.parametrize("fields", [{"error": ERROR}, {"error": {"message": ERROR}}, {"tool_response": ERROR}])
+def test_any_agent_can_report_a_failure(lesson, fields):
+    failure = event(hook_event_name="OnToolError", **fields)
+    assert lesson in run("--on", "failure", "--plain", input=failure).stdout.decode()
+
+
+@pytest.mark.parametrize("is_newer_form", [True, False])
+def test_codexs_log_tells_which_command_failed(lesson, home, is_newer_form):
+    def ended(call, exit_code):
+        if is_newer_form:
+            payload = {
+                "type": "item_completed",
+                "item": {"type": "CommandExecution", "id": call, "exit_code": exit_code},
+            }
+        else:
+            payload = {"type": "exec_command_end", "call_id": call, "exit_code": exit_code}
+        return json.dumps({"type": "event_msg", "payload": payload}) + "\n"
+
+    def after(call, log):
+        fields = {"hook_event_name": "PostToolUse", "tool_use_id": call, "tool_response": ERROR, "transcript_path": log}
+        return run("--host", "codex", "--on", "failure", input=event(host="codex", **fields)).stdout.decode()
+
+    log = str(write(home / "rollout-1.jsonl", ended("call_1", 0) + ended("call_12", 3) + '{"exit_code": "call_12'))
+    assert after("call_1", log) + after("call_2", log) + after("call_12", None) == ""
+    assert lesson in after("call_12", log)
+
+
 def test_only_the_host_with_unread_sessions_hears_that_a_run_is_due(open_memory, root, home):
     write(root / "config.yaml", "hosts: [claude-code, codex]\n")
     claude_log(home, [claude_line("user", "we release from stable")])
@@ -110,6 +164,29 @@ def test_the_index_is_built_behind_the_hook(root, open_memory):
     assert "部署" not in text
     wait_for(open_memory().ready)
     assert "部署" in context()
+
+
+@pytest.mark.parametrize(
+    ("host", "prompt", "others"),
+    [
+        ("claude-code", "<task-notification>\n<result>灰度发布 rollout</result>\n</task-notification>", {}),
+        ("claude-code", "<command-name>/ship</command-name>\nDo the 灰度发布 rollout", {}),
+        ("claude-code", "This session is being continued from a previous conversation. 灰度发布 rollout", {}),
+        ("claude-code", "Stop hook feedback:\n灰度发布 rollout", {}),
+        ("claude-code", "[SCHEDULED TASK - AUTOMATED] 灰度发布 rollout", {}),
+        ("claude-code", "灰度发布 rollout", {"source": "loop_wakeup"}),
+        ("claude-code", "灰度发布 rollout", {"agent_id": "a1"}),
+        ("codex", "灰度发布 rollout", {"agent_id": "a1"}),
+        ("codex", "<heartbeat>灰度发布 rollout</heartbeat>", {}),
+        ("codex", "Another language model started to solve this problem. 灰度发布 rollout", {}),
+        ("codex", "# Open tabs: 灰度发布 rollout\n## My request for Codex:\nwrite a poem", {}),
+    ],
+)
+def test_what_the_host_sends_as_a_prompt_gets_no_facts(memory, host, prompt, others):
+    context(host=host)
+    memory.note("灰度发布 rollout", "周四晚上")
+    assert context(prompt, host=host, **others) == ""
+    assert "周四晚上" in context("灰度发布 rollout", host=host)
 
 
 @pytest.mark.parametrize(

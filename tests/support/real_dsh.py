@@ -41,8 +41,8 @@ class RealDsh:
         assert done.returncode == 0, done.stderr
         return done.stdout.decode()
 
-    def configure(self, **settings):
-        (self.profile / "cordis.patch.yml").write_text(json.dumps([{"id": "dshmem", "config": settings}]))
+    def configure(self, *rows, **settings):
+        (self.profile / "cordis.patch.yml").write_text(json.dumps([*rows, {"id": "dshmem", "config": settings}]))
 
     @contextmanager
     def running(self):

@@ -2,6 +2,7 @@
 
 In: `{settings}` first; then `{id, method, params, off}` for a call, and `{answer, result}` for the model's answer.
 Out: `{id, result}` or `{id, error}` for a call, and `{ask, ...}` to have dsh's model called.
+A `{ping}` gets a `{pong}` at once, by which the adapter tells a busy process from a frozen one.
 
 The main thread only reads. It hands each call to a worker, and each answer to the worker that waits for it.
 """
@@ -13,7 +14,7 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -41,7 +42,8 @@ class Bridge:
         self._model = DshModel(channel)
         self._memories: dict[bool, Memory] = {}
         self._opening = threading.Lock()
-        self._indexing = threading.Lock()
+        self._starting_to_index = threading.Lock()
+        self._indexing: Future[None] | None = None
         self._services_off: Sequence[str] = ()  # as of the latest call, since dsh may load one after us
         # An idle thread is used again. With a limit, calls that wait for the model could hold up all the others.
         self._workers = ThreadPoolExecutor(max_workers=sys.maxsize)
@@ -61,6 +63,8 @@ class Bridge:
     def _dispatch(self, message: Json) -> None:
         if "answer" in message:
             self._model.receive(message["answer"], message.get("result") or {})
+        elif "ping" in message:
+            self._channel.send({"pong": True})
         else:
             self._services_off = message.get("off", ())
             self._workers.submit(self._reply, message["id"], message["method"], message["params"])
@@ -81,9 +85,11 @@ class Bridge:
             return {"tools": memory.tools, "guide": memory.guide}
         if method == "auto_recall":
             return memory.auto_recall(params["message"])
+        if method == "recall_lessons":
+            return memory.recall_lessons(params["output"])
         if method == "snapshot":
-            self._start_indexing()
-            return memory.snapshot(wait=False)
+            self._await_index(params.get("waitSeconds", 0))
+            return memory.snapshot(wait=False, compacted=params.get("compacted", False))
         text = memory.call(params["name"], params.get("arguments")).text
         if params["name"] == "memory_brief" and self._services_off:
             features = "; ".join(_FEATURES[service] for service in self._services_off)
@@ -101,20 +107,25 @@ class Bridge:
                 self._memories[has_model] = self._cli(**keywords)
             return self._memories[has_model]
 
-    def _start_indexing(self) -> None:
-        """Have a worker build the index if it is missing, so that a later snapshot has the facts."""
+    def _await_index(self, seconds: float) -> None:
+        """Have one worker build the index if it is missing, and wait up to `seconds` for it."""
         try:
-            if not self._indexing.locked() and not self._memory().ready():
-                self._workers.submit(self._index)
+            if self._memory().ready():
+                return
         except Exception as error:  # the snapshot tells the model what is wrong
             log_failure("Looking at the index", error)
+            return
+        with self._starting_to_index:
+            if self._indexing is None or self._indexing.done():
+                self._indexing = self._workers.submit(self._index)
+            indexing = self._indexing
+        wait([indexing], seconds)
 
     def _index(self) -> None:
-        with self._indexing:
-            try:
-                self._memory().ready(wait=True)
-            except Exception as error:
-                log_failure("Indexing", error)
+        try:
+            self._memory().ready(wait=True)
+        except Exception as error:
+            log_failure("Indexing", error)
 
     def _run_timer(self) -> None:
         """Start the nightly run when it is due. Its outcome goes to the run log."""

@@ -30,7 +30,8 @@ Row = dict[str, Any]
 """One entry of a patch file, with keys such as `id`, `name`, `config` and `disabled`. Its scalars are text."""
 
 _ADAPTER = Path(__file__).with_name("adapter")
-_ADAPTER_FILES = ("index.js", "package.json", "cordis.patch.yml")
+_ADAPTER_CODE = ("python.js", "index.js")  # in the order of copying, since the second imports the first
+_ADAPTER_FILES = (*_ADAPTER_CODE, "package.json", "cordis.patch.yml")
 _LAUNCH_FILE = "dshmem.json"  # tells the adapter how to start us
 _PATCH_FILE = "cordis.patch.yml"
 _BUNDLES_KEYS = ("dsh", "profile", "bundles")
@@ -202,13 +203,17 @@ class Profile:
         original = self._original()
         if original and original.is_active:
             yield self._removal_advice(original)
-        adapter = self._loaded_copy / "index.js"
-        if not adapter.is_file() or adapter.read_bytes() != (_ADAPTER / "index.js").read_bytes():
+        if not all(map(self._has_current, _ADAPTER_CODE)):
             yield "its adapter is missing or from another version; run dshmem install dsh."
         launch = self._launch()
         their_settings = launch.get("settings", {}) | _config(row)
         if problem := start_problem(launch.get("command") or launcher(), their_settings, settings):
             yield problem
+
+    def _has_current(self, name: str) -> bool:
+        """Whether the profile has this file of the adapter as this version of dshmem ships it."""
+        copy = self._loaded_copy / name
+        return copy.is_file() and copy.read_bytes() == (_ADAPTER / name).read_bytes()
 
     def _copy_adapter(self, launch: dict[str, object]) -> None:
         launch_text = json.dumps(launch, ensure_ascii=False, indent=2) + "\n"

@@ -61,6 +61,8 @@ class Agent(ABC):
             return [Finding(False, f"{name}: {problem}") for problem in problems]
         sentences = [f"{name}: installed; it can start dshmem and uses this memory."]
         sentences += [finding.text for finding in switches]
+        if installation.hooks and installation.hooks.lacks_failure_hook():
+            sentences.append(f"To have a lesson come back when a tool call fails, run dshmem install {name} again.")
         return [Finding(True, " ".join(sentences))]
 
     def _edit(self, change: Callable[["Installation"], list[str]]) -> list[str]:

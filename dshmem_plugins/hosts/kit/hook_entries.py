@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 
 from dshmem_plugins.hosts.kit.settings_file import Keys, SettingsFile
-from dshmem_plugins.hosts.kit.wiring import PROMPT_EVENT, START_EVENT, Hooks
+from dshmem_plugins.hosts.kit.wiring import OCCASIONS, Hooks
 
 # "python -m dshmem_core hook", as either shell has it.
 _OUR_COMMAND = re.compile(r"-m'? '?dshmem_core'? '?hook\b")
@@ -43,6 +43,10 @@ class HookEntries:
         commands = [self.file.get([*keys, "command"], "") for keys in self.ours(event)]
         return commands == [self._command(server_command, event)]
 
+    def lacks_failure_hook(self) -> bool:
+        """Whether the agent could have lessons brought back, but has no handler for that. The rest works without it."""
+        return bool(self.layout.failure_event) and not self.ours(self.layout.failure_event)
+
     def install(self, server_command: Sequence[str]) -> None:
         """Give each event one handler, with the server's program and options."""
         for event in self.layout.events:
@@ -69,8 +73,8 @@ class HookEntries:
     def _command(self, server_command: Sequence[str], event: str) -> str:
         words = [*server_command, *self.layout.arguments]
         words[words.index("mcp", 1)] = "hook"
-        if event not in (START_EVENT, PROMPT_EVENT):
-            words += ["--on", "start" if event == self.layout.start_event else "prompt"]
+        if event not in OCCASIONS:
+            words += ["--on", self.layout.events[event]]
         return _shell_line(words)
 
     def _add(self, event: str, command: str) -> None:
@@ -78,7 +82,9 @@ class HookEntries:
         if os.name == "nt":
             handler["shell"] = "powershell"
         handler.update(self.layout.defaults)
-        entry = {"hooks": [handler]} if self.layout.is_grouped else handler
+        entry: dict[str, object] = {"hooks": [handler]} if self.layout.is_grouped else handler
+        if event == self.layout.failure_event and self.layout.failure_matcher:
+            entry = {"matcher": self.layout.failure_matcher, **entry}
         event_keys = [*self.layout.keys, event]
         self.file.set(event_keys, [*self.file.get(event_keys, []), entry])
 

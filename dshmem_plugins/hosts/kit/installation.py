@@ -127,13 +127,13 @@ class Installation:
 
     def uninstall(self) -> list[str]:
         """Take our entries out, and return lines that say what was changed."""
+        was_empty = self._receipt() | self._empty_places()
         if self.server_file.get(self._entry_keys, {}).get("command"):  # one with a URL is not ours
             self.server_file.remove(self._entry_keys)
         if self.hooks:
             self.hooks.uninstall()
 
         changed = self._changed_files()
-        was_empty = self._receipt()
         for section in self._sections():
             if section.file in changed and section.name not in was_empty and section.is_empty:
                 section.file.remove(section.keys)
@@ -161,6 +161,8 @@ class Installation:
         command = [program, *arguments]
         if self.hooks:
             for event in self.hooks.layout.events:
+                if event == self.hooks.layout.failure_event and self.hooks.lacks_failure_hook():
+                    continue
                 if not self.hooks.agrees_with(command, event):
                     path = self.hooks.file.path
                     return f"the {event} hook in {path} is missing or differs from the MCP server; {advice}"
@@ -190,9 +192,8 @@ class Installation:
         if file is self.server_file:
             entries.append("the MCP server dshmem")
         if self.hooks and file is self.hooks.file:
-            events = self.hooks.layout.events
-            noun = "hook" if len(events) == 1 else "hooks"
-            entries.append(f"the {' and '.join(events)} {noun}")
+            *others, last = self.hooks.layout.events
+            entries.append(f"the {', '.join(others)} and {last} hooks" if others else f"the {last} hook")
         return ", and ".join(entries)
 
     def _sections(self) -> list[_Section]:

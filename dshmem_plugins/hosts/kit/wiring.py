@@ -9,6 +9,8 @@ from dshmem_core.plugin import InputError
 # The events that `dshmem hook` knows by name. It is told what any other means with its option --on.
 START_EVENT = "SessionStart"
 PROMPT_EVENT = "UserPromptSubmit"
+FAILURE_EVENT = "PostToolUseFailure"
+OCCASIONS = {START_EVENT: "start", PROMPT_EVENT: "prompt", FAILURE_EVENT: "failure"}
 
 
 class MissingExtra(InputError):
@@ -48,11 +50,16 @@ class Hooks(NamedTuple):
     """What a new handler has beside `type` and `command`."""
     arguments: Sequence[str] = ()
     """Further options of `dshmem hook`, such as `--plain`."""
+    failure_event: str = ""
+    """The event at which a failed tool call gets the lessons that match it; empty if the agent has none."""
+    failure_matcher: str = ""
+    """The `matcher` of that event's group, if it is wanted for some tools only."""
 
     @property
-    def events(self) -> list[str]:
-        """The names of the events that get a hook."""
-        return [event for event in (self.start_event, self.prompt_event) if event]
+    def events(self) -> dict[str, str]:
+        """The names of the events that get a hook, each with what the option --on calls it."""
+        occasions = {self.start_event: "start", self.prompt_event: "prompt", self.failure_event: "failure"}
+        return {event: occasion for event, occasion in occasions.items() if event}
 
 
 class Wiring(NamedTuple):

@@ -1,185 +1,23 @@
-// Connects dsh to a dshmem Python process, one JSON object a line. All memory logic is on the other side, in
-// bridge.py, which describes the messages. Nothing here may throw into dsh, except a tool's own failure.
-import { spawn } from 'node:child_process'
+// Connects dsh to a dshmem Python process. All memory logic is on the other side, in bridge.py.
+// Nothing here may throw into dsh, except a tool's own failure.
 import { randomUUID } from 'node:crypto'
-import { existsSync, readFileSync, realpathSync } from 'node:fs'
-import { dirname, join } from 'node:path'
-import { fileURLToPath } from 'node:url'
+import { connect, warn } from './python.js'
 
 export const name = 'dshmem'
 export const inject = ['tools']
 
 const PROMPT_ORDER = 3200 // where our text stands among that of other plugins
-const START_TIMEOUT_MS = 15_000
-const SNAPSHOT_TIMEOUT_MS = 2_000 // every turn waits for this
-const AUTO_RECALL_TIMEOUT_MS = 800 // and for this
-const MODEL_TIMEOUT_MS = 300_000
-const NO_TIMEOUT_MS = 2 ** 31 - 1 // the longest timer; it still keeps Node running while a call waits
-const MAX_LAST_WORDS = 300 // characters of standard error that explain a crash
-const OPTIONAL_SERVICES = ['llm', 'systemPrompt']
-// The names of environment variables that the Python process has no need to see.
-const CREDENTIAL = /(KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL)S?$|API_?KEY|ACCESS_KEY/i
-
-function warn(ctx, text) {
-  ctx.logger?.warn(`dshmem: ${text}`)
-}
-
-// Returns the `command` that starts dshmem, and any `settings`. `dshmem install` leaves them in dshmem.json. If dsh
-// itself added the adapter, we look for the Python installation that this file lies in.
-function findLaunch() {
-  const here = dirname(realpathSync(fileURLToPath(import.meta.url)))
-  const launchFile = join(here, 'dshmem.json')
-  if (existsSync(launchFile)) return JSON.parse(readFileSync(launchFile, 'utf8'))
-  for (let folder = here; folder !== dirname(folder); folder = dirname(folder)) {
-    for (const place of ['bin/dshmem', 'Scripts/dshmem.exe', '.venv/bin/dshmem']) {
-      const program = join(folder, place)
-      if (existsSync(program)) return { command: [program], isScript: true }
-    }
-  }
-  return { command: ['dshmem'], isScript: true }
-}
-
-function childEnvironment(ctx, isScript) {
-  const harmless = Object.entries(process.env).filter(([key]) => !CREDENTIAL.test(key))
-  const environment = Object.fromEntries(harmless)
-  if (isScript) {
-    // A script cannot be given Python's -E, and these would put another project's packages in place of ours.
-    delete environment.PYTHONPATH
-    delete environment.PYTHONHOME
-  }
-  const home = ctx.get('dshHomePath')?.()
-  if (home) environment.DSH_HOME = home
-  return environment
-}
-
-// Returns the `text`, `usage` and finishing `reason` of one request to dsh's model.
-async function streamAnswer(ctx, request) {
-  const answer = { text: '' }
-  const signal = AbortSignal.timeout(MODEL_TIMEOUT_MS)
-  for await (const chunk of ctx.get('llm').stream({ ...request, signal })) {
-    if (chunk.type === 'text-delta') answer.text += chunk.text
-    if (chunk.type === 'usage') answer.usage = chunk.usage
-    if (chunk.type === 'finish') answer.reason = chunk.reason
-  }
-  return answer
-}
-
-// Returns the model's answer to what Python asks, without thinking if the model allows that. A failure is an answer.
-async function askModel(ctx, { system, text, maxTokens, provider, model }) {
-  try {
-    const selected = ctx.get('agentDefaultModel')?.currentSelection()
-    const request = {
-      provider: provider || selected?.provider,
-      model: model || selected?.model,
-      system,
-      maxTokens,
-      messages: [{ role: 'user', content: [{ type: 'text', text }] }],
-    }
-    const answer = await streamAnswer(ctx, { ...request, reasoningEffort: 'off' })
-    if (answer.reason?.failure?.code !== 'UNSUPPORTED_REASONING_EFFORT') return answer
-    return await streamAnswer(ctx, request)
-  } catch (error) {
-    return { reason: { failure: { message: String(error) } } }
-  }
-}
-
-// One Python process, and the calls that wait for its replies. It exits when its standard input closes.
-class BridgeProcess {
-  isRunning = true
-  #ctx
-  #child
-  #waiting = new Map() // from a call's id to the function that takes its reply
-  #lastId = 0
-  #unfinishedLine = ''
-  #lastWords = ''
-
-  constructor(ctx, config) {
-    const { command, settings, isScript } = findLaunch()
-    const [program, ...args] = command
-    const child = spawn(program, [...args, 'dsh-bridge'], { env: childEnvironment(ctx, isScript), windowsHide: true })
-    this.#ctx = ctx
-    this.#child = child
-    child.on('error', (error) => this.#onGone(error.message))
-    child.on('exit', (code, signal) => this.#onGone(signal ?? `exit code ${code}`))
-    child.stdin.on('error', () => {}) // the process has gone, which the two above report
-    child.stdout.setEncoding('utf8').on('data', (text) => this.#onOutput(text))
-    child.stderr.setEncoding('utf8').on('data', (text) => this.#onComplaint(text))
-    // An idle process must not keep dsh from exiting.
-    for (const handle of [child, child.stdin, child.stdout, child.stderr]) handle.unref?.()
-    this.#send({ settings: { ...settings, ...config } })
-  }
-
-  call(method, params, timeoutMs, signal) {
-    return new Promise((resolve, reject) => {
-      const id = ++this.#lastId
-      const timer = setTimeout(() => settle({ error: 'dshmem did not answer in time.' }), timeoutMs)
-      const onAbort = () => settle({ error: 'The call was cancelled.' })
-      const settle = (reply) => {
-        clearTimeout(timer)
-        signal?.removeEventListener('abort', onAbort)
-        this.#waiting.delete(id)
-        if ('error' in reply) reject(new Error(reply.error))
-        else resolve(reply.result)
-      }
-      signal?.addEventListener('abort', onAbort)
-      this.#waiting.set(id, settle)
-      const off = OPTIONAL_SERVICES.filter((service) => !this.#ctx.get(service))
-      this.#send({ id, method, params, off })
-    })
-  }
-
-  stop() {
-    this.#child.stdin.end()
-  }
-
-  #send(message) {
-    this.#child.stdin.write(JSON.stringify(message) + '\n')
-  }
-
-  #onOutput(text) {
-    const lines = (this.#unfinishedLine + text).split('\n')
-    this.#unfinishedLine = lines.pop()
-    for (const line of lines) {
-      this.#onLine(line).catch((error) => warn(this.#ctx, `a line of output was ignored: ${error.message}`))
-    }
-  }
-
-  async #onLine(line) {
-    const message = JSON.parse(line)
-    if (message.ask) {
-      const result = await askModel(this.#ctx, message)
-      this.#send({ answer: message.ask, result })
-    } else {
-      this.#waiting.get(message.id)?.(message) // nobody waits for a call that timed out
-    }
-  }
-
-  #onComplaint(text) {
-    this.#lastWords = (this.#lastWords + text).slice(-MAX_LAST_WORDS)
-    warn(this.#ctx, text.trimEnd())
-  }
-
-  #onGone(why) {
-    this.isRunning = false
-    const error = `dshmem stopped (${why}). Try again, or run \`dshmem doctor\`. ${this.#lastWords}`
-    for (const settle of this.#waiting.values()) settle({ error })
-  }
-}
-
-// Returns the way to call Python. The process is started on demand, so also after a crash.
-function connect(ctx, config) {
-  let bridge = null
-  return {
-    async call(method, params, timeoutMs, signal) {
-      signal?.throwIfAborted()
-      if (!bridge?.isRunning) bridge = new BridgeProcess(ctx, config)
-      return bridge.call(method, params, timeoutMs, signal)
-    },
-    stop() {
-      bridge?.stop()
-    },
-  }
-}
+const START_TIMEOUT_MS = 25_000 // dsh's SDK waits 30 s for the whole start
+const TOOL_TIMEOUT_MS = 30_000
+const ORGANIZE_TIMEOUT_MS = 3_600_000 // a run may ask the model many times
+const NEW_SNAPSHOT_TIMEOUT_MS = 20_000 // a session's first step waits for this, and the first after a compaction
+const INDEX_WAIT_SECONDS = 15 // of that time, for a large memory's facts to be indexed
+const STEP_WAIT_MS = 2_000 // any other step waits so long for its snapshot, and so long for what is recalled
+const RECALL_TIMEOUT_MS = 120_000 // what is recalled too late for its step goes to a later one
+// dsh's shell tools end their output with such a line when the command failed, but do not call that an error.
+const FAILED_COMMAND = /(^|\n)\[(exit code: -?[1-9]\d*|killed by signal: \w+)\]\s*$/
+const LAST_LINE_LENGTH = 100 // characters, in which that line is looked for
+const SHELL_LABELS = /^\[(stderr|exit code: -?\d+)\]$/gm // lines of those tools that say nothing of the cause
 
 // Returns the `session` and `cwd` of the agent for which a call is made.
 function describeCaller(ctx, agent) {
@@ -205,22 +43,75 @@ function addTool(ctx, definition, execute) {
 function addMemoryTool(ctx, python, tool) {
   addTool(ctx, tool, (args, execution) => {
     const params = { ...describeCaller(ctx, execution?.agent), name: tool.name, arguments: args }
-    return python.call('call', params, NO_TIMEOUT_MS, execution?.signal)
+    const timeoutMs = tool.name === 'memory_organize' ? ORGANIZE_TIMEOUT_MS : TOOL_TIMEOUT_MS
+    return python.call('call', params, timeoutMs, execution?.signal)
   })
+}
+
+// The snapshot of each session.
+class Snapshots {
+  #ctx
+  #python
+  #last = new WeakMap() // by session, for a step at which Python does not answer
+  #compacted = new WeakSet() // the sessions that have been compacted since their last snapshot
+
+  constructor(ctx, python) {
+    this.#ctx = ctx
+    this.#python = python
+  }
+
+  onCompaction(session) {
+    this.#compacted.add(session)
+    this.#last.delete(session)
+  }
+
+  needsNew(session) {
+    return !this.#last.has(session)
+  }
+
+  async textFor(agent) {
+    const session = agent?.session ?? this // a prompt may be assembled for no agent
+    const isNew = this.needsNew(session)
+    const params = {
+      ...describeCaller(this.#ctx, agent),
+      compacted: this.#compacted.has(session),
+      waitSeconds: isNew ? INDEX_WAIT_SECONDS : 0,
+    }
+    try {
+      this.#last.set(session, await (isNew ? this.#askPatiently(params) : this.#ask(params, STEP_WAIT_MS)))
+      this.#compacted.delete(session)
+    } catch (error) {
+      warn(this.#ctx, `the snapshot was not renewed: ${error.message}`)
+      if (isNew) this.#last.set(session, '') // so that only one step waits long
+    }
+    return this.#last.get(session)
+  }
+
+  #ask(params, timeoutMs) {
+    return this.#python.call('snapshot', params, timeoutMs)
+  }
+
+  async #askPatiently(params) {
+    try {
+      return await this.#ask(params, NEW_SNAPSHOT_TIMEOUT_MS)
+    } catch (error) {
+      if (this.#python.isRunning) throw error
+      return this.#ask(params, NEW_SNAPSHOT_TIMEOUT_MS) // of a new process, after a crash or a freeze
+    }
+  }
 }
 
 // The snapshot goes in as a variable's value, which dsh never interpolates, so {{braces}} in it stay text.
 function addPrompt(ctx, prompt, python, guide) {
-  const lastSnapshots = new WeakMap() // by agent, for a turn at which Python does not answer
+  const snapshots = new Snapshots(ctx, python)
+  const assemblies = new WeakMap() // by agent, the prompt of its latest step
 
-  async function snapshotFor(agent) {
+  async function fill(assembly, agent) {
     try {
-      const text = await python.call('snapshot', describeCaller(ctx, agent), SNAPSHOT_TIMEOUT_MS)
-      if (agent) lastSnapshots.set(agent, text)
-      return text
+      assembly.variables.dshmem_snapshot = await snapshots.textFor(agent)
+      if (agent) assemblies.set(agent, assembly)
     } catch (error) {
-      warn(ctx, `the snapshot was not renewed: ${error.message}`)
-      return lastSnapshots.get(agent) ?? ''
+      warn(ctx, `the snapshot was not added: ${error.message}`)
     }
   }
 
@@ -228,36 +119,84 @@ function addPrompt(ctx, prompt, python, guide) {
   prompt.variable('dshmem_snapshot', () => '')
   prompt.context({ name: 'dshmem:snapshot', order: PROMPT_ORDER, text: '{{dshmem_snapshot}}', required: true })
   ctx.on('system-prompt/assemble', async (assembly, { agent } = {}, next) => {
-    try {
-      assembly.variables.dshmem_snapshot = await snapshotFor(agent)
-    } catch (error) {
-      warn(ctx, `the snapshot was not added: ${error.message}`)
-    }
+    await fill(assembly, agent)
+    return next()
+  })
+  ctx.on('session/event', (session, event) => {
+    if (event.type === 'compaction/summary') snapshots.onCompaction(session)
+  })
+  // dsh compacts by itself after it has assembled a step's prompt, but before it reads the variables.
+  ctx.on('agent/pre-step', async ({ agent }, next) => {
+    if (assemblies.has(agent) && snapshots.needsNew(agent.session)) await fill(assemblies.get(agent), agent)
     return next()
   })
 }
 
-// Returns a message with the facts that bear on what the person just typed, or null if there are none.
-async function recallFor(ctx, python, agent, messages) {
-  const { origin, version } = agent.session.header
-  const typed = messages.filter((message) => message.source?.kind === 'user')
-  const blocks = typed.flatMap((message) => message.content)
-  const message = blocks.map((block) => block.text ?? '').join('\n')
-  if (origin === 'subagent' || !message) return null
-  const text = await python.call('auto_recall', { ...describeCaller(ctx, agent), message }, AUTO_RECALL_TIMEOUT_MS)
-  if (!text) return null
+function textOf(blocks) {
+  return blocks.map((block) => block.text ?? '').join('\n')
+}
+
+// Returns what the person has just typed. A sub-agent's task, a reminder or a summary is none of that.
+function typedText(agent, messages) {
+  if (agent.session.header.origin === 'subagent') return ''
+  return textOf(messages.filter((message) => message.source?.kind === 'user').flatMap((message) => message.content))
+}
+
+// Returns the output of a tool call if it failed, and else ''. A call that the person stopped has not failed.
+function failureText(execution, result) {
+  if (execution.signal?.aborted) return ''
+  const output = textOf(result.content ?? [])
+  const hasFailed = result.isError || FAILED_COMMAND.test(output.slice(-LAST_LINE_LENGTH))
+  return hasFailed ? output.replace(SHELL_LABELS, '') : ''
+}
+
+// What Python recalls for one agent. It tells a session each thing once, so a late answer is kept for the next step.
+class Recalls {
+  #pending = []
+  #texts = []
+
+  add(answer) {
+    this.#pending.push(answer.then((text) => text && this.#texts.push(text)))
+  }
+
+  async take() {
+    let timer
+    const timeUp = new Promise((resolve) => (timer = setTimeout(resolve, STEP_WAIT_MS)))
+    await Promise.race([Promise.all(this.#pending.splice(0)), timeUp])
+    clearTimeout(timer)
+    return this.#texts.splice(0).join('\n')
+  }
+}
+
+function pluginMessage(agent, text) {
   // The two formats of session log name a plugin differently.
-  const source = version >= 4 ? { kind: 'plugin:dshmem' } : { kind: 'plugin', plugin: 'dshmem' }
+  const source = agent.session.header.version >= 4 ? { kind: 'plugin:dshmem' } : { kind: 'plugin', plugin: 'dshmem' }
   return { id: randomUUID(), role: 'user', source, content: [{ type: 'text', text }] }
 }
 
-function addAutoRecall(ctx, python) {
+// Has each step told what bears on the person's message, and the lessons that match a call that has just failed.
+function addRecall(ctx, python, ownTools) {
+  const recalls = new WeakMap() // by agent
+
+  function ask(agent, method, params) {
+    if (!recalls.has(agent)) recalls.set(agent, new Recalls())
+    const answer = python.call(method, { ...describeCaller(ctx, agent), ...params }, RECALL_TIMEOUT_MS)
+    recalls.get(agent).add(answer.catch((error) => warn(ctx, `${method} was skipped: ${error.message}`)))
+  }
+
+  ctx.on('tools/result', (execution, result) => {
+    if (!execution.agent || ownTools.includes(execution.name)) return
+    const output = failureText(execution, result)
+    if (output) ask(execution.agent, 'recall_lessons', { output })
+  })
   ctx.on('agent/pre-step', async ({ agent, messages }, next) => {
     const decision = await next()
     try {
       if (decision.kind !== 'enter') return decision
-      const recalled = await recallFor(ctx, python, agent, messages)
-      if (recalled) return { ...decision, messages: [...decision.messages, recalled] }
+      const message = typedText(agent, messages)
+      if (message) ask(agent, 'auto_recall', { message })
+      const text = await recalls.get(agent)?.take()
+      if (text) return { ...decision, messages: [...decision.messages, pluginMessage(agent, text)] }
     } catch (error) {
       warn(ctx, `auto-recall was skipped: ${error.message}`)
     }
@@ -271,7 +210,8 @@ export async function apply(ctx, config) {
     ctx.effect(() => async () => python.stop())
     const { tools, guide } = await python.call('describe', {}, START_TIMEOUT_MS)
     for (const tool of tools) addMemoryTool(ctx, python, tool)
-    addAutoRecall(ctx, python)
+    const toolNames = tools.map((tool) => tool.name)
+    addRecall(ctx, python, toolNames)
     const prompt = ctx.get('systemPrompt')
     if (prompt) addPrompt(ctx, prompt, python, guide)
     else ctx.inject?.(['systemPrompt'], (scope) => addPrompt(scope, scope.systemPrompt, python, guide))

@@ -1,0 +1,154 @@
+"""What the hook has the agent's model told, on each occasion."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import click
+
+from dshmem_core.plugin import (
+    CliContext,
+    DshmemError,
+    Memory,
+    SettingsError,
+    describe,
+    log_failure,
+    mask,
+    quick_recall,
+    wrap_block,
+)
+from dshmem_plugins.commands.hook.event import Event
+from dshmem_plugins.commands.hook.marks import SnapshotMark
+from dshmem_plugins.hosts.kit import work_folder
+
+# Claude Code takes 10,000 characters and Codex about 2,500 tokens. Either cuts the middle or the end out of more.
+_MAX_BYTES = 7_990
+_LATE_SNAPSHOT_BYTES = 6_500  # which leaves room for what a prompt usually recalls
+_INDEX_WAIT_SECONDS = 1.0  # of a prompt whose session has no snapshot yet
+_INDEX_POLL_SECONDS = 0.1
+_GOING_ON = ("resume", "compact")  # the sources of a start event with which an earlier session goes on
+# A statement, since Claude Code may take a command from a hook for an injection.
+_ORGANIZE_NOTICE = wrap_block(
+    "An organize run is due: earlier sessions hold things that the memory has not taken in yet."
+    " The tool memory_organize does that, and can wait until the user's request is done."
+)
+
+
+class Answer(NamedTuple):
+    """The hook's answer to one event."""
+
+    text: str
+    """For the model; empty if there is nothing to say."""
+    mark: SnapshotMark | None = None
+    """To be set once the text is out, if that has the session's snapshot."""
+
+
+def complain(error: Exception) -> None:
+    """Say on standard error what went wrong."""
+    log_failure("The hook", error)
+    why = str(error) if isinstance(error, click.UsageError) else describe(error)
+    click.echo(f"dshmem hook: {mask(why)}", err=True)
+
+
+def at_start(cli: CliContext, event: Event) -> Answer:
+    """Return the snapshot, with a notice if an organize run is due."""
+    memory = _open(cli, event, lenient=True)
+    try:
+        mark = SnapshotMark(memory.settings, event.host, event.session_id)
+    except SettingsError:
+        return Answer(memory.snapshot())  # which says what is wrong
+    mark.clear()
+    is_ready = _is_ready(memory)
+    text = memory.snapshot(
+        wait=False,
+        new_session=event.source not in _GOING_ON,
+        compacted=event.source == "compact",
+        max_bytes=_room_beside(_ORGANIZE_NOTICE),
+    )
+    return Answer(_joined(text, _organize_notice(memory)), mark if is_ready else None)
+
+
+def at_prompt(cli: CliContext, event: Event) -> Answer:
+    """Return the facts that bear on the prompt, after the snapshot if the session's start got none."""
+    memory = _open_for_search(cli, event)
+    mark = SnapshotMark(memory.settings, event.host, event.session_id)
+    typed = event.typed()
+    needs_snapshot = bool(typed) and mark.is_missing()
+    is_ready = _is_ready(memory, _INDEX_WAIT_SECONDS if needs_snapshot else 0)
+    if not (needs_snapshot and is_ready):
+        return Answer(memory.auto_recall(typed))  # which heeds #nomem even without the index
+    snapshot = memory.snapshot(wait=False, max_bytes=_LATE_SNAPSHOT_BYTES)  # first, so that nothing comes twice
+    recalled = memory.auto_recall(typed)
+    if len(snapshot.encode()) > _room_beside(recalled):
+        snapshot = memory.snapshot(wait=False, compacted=True, max_bytes=_room_beside(recalled))
+    return Answer(_joined(snapshot, recalled), mark)
+
+
+def at_failure(cli: CliContext, event: Event) -> Answer:
+    """Return the lessons that match the output of a failed tool call."""
+    output = event.failure()
+    if not output:
+        return Answer("")
+    if event.agent_id:  # what a sub-agent is told, the session itself has yet to hear
+        event = event._replace(session_id=f"{event.session_id}/{event.agent_id}")
+    return Answer(_open_for_search(cli, event).recall_lessons(output))
+
+
+ANSWERS: dict[str, Callable[[CliContext, Event], Answer]] = {
+    "start": at_start,
+    "prompt": at_prompt,
+    "failure": at_failure,
+}
+"""By the values of the option --on."""
+
+
+def _joined(*texts: str) -> str:
+    return "\n".join(text for text in texts if text)
+
+
+def _room_beside(text: str) -> int:
+    """Return how many bytes are left for the snapshot in an answer that has `text` too."""
+    return _MAX_BYTES - len(f"\n{text}".encode())
+
+
+def _open(cli: CliContext, event: Event, **keywords: object) -> Memory:
+    """Return the memory as the event's session sees it."""
+    folder = work_folder(os.environ.get("CLAUDE_PROJECT_DIR", ""), event.cwd or os.getcwd())
+    return cli(cwd=cli.project or folder, session=event.session_id, host=event.host, **keywords)
+
+
+def _open_for_search(cli: CliContext, event: Event) -> Memory:
+    """Return the memory with a recall strategy that starts quickly."""
+    memory = _open(cli, event)
+    strategy = quick_recall(memory.settings)
+    if strategy == memory.settings.recall:
+        return memory
+    return _open(cli, event, recall=strategy.use)
+
+
+def _is_ready(memory: Memory, wait_seconds: float = 0) -> bool:
+    """Whether the facts can be read, at the latest after `wait_seconds`. If not at once, the indexer is started."""
+    try:
+        if memory.ready():
+            return True
+        from dshmem_plugins.commands.hook.indexer import start_indexer  # here, since it is slow to import
+
+        start_indexer(memory)
+        deadline = time.monotonic() + wait_seconds
+        while time.monotonic() < deadline:
+            time.sleep(_INDEX_POLL_SECONDS)
+            if memory.ready():
+                return True
+    except (DshmemError, OSError) as error:  # the answer is still worth making
+        complain(error)
+    return False
+
+
+def _organize_notice(memory: Memory) -> str:
+    try:
+        if memory.settings.enable_schedule and memory.organize_due():
+            return _ORGANIZE_NOTICE
+    except (DshmemError, OSError) as error:  # the snapshot is still worth handing over
+        complain(error)
+    return ""
