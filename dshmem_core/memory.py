@@ -166,10 +166,16 @@ class Memory:
     def _places(self, runtime: Runtime) -> SessionPlaces:
         return SessionPlaces(runtime.seen_sessions, runtime.host_options.host, self._session)
 
-    def _record_session(self, *, new_session: bool = False) -> None:
-        if self._session and self._cwd:
-            runtime = self._runtime()
-            record_live(self._places(runtime), self._cwd, runtime.settings.memory_dir, new_session=new_session)
+    def _recorded_context(self, *, new_session: bool = False) -> CallContext:
+        """The same as `_context`, once the session's place is on record."""
+        if not self._session or not self._cwd or self._project_name:
+            return self._context()
+        runtime = self._runtime()
+        places = self._places(runtime)
+        project = record_live(places, self._cwd, runtime.settings.memory_dir, new_session=new_session)
+        context = CallContext(runtime, project, self._session, self._cwd)
+        keeping_out.record_entering(context, places)
+        return context
 
     @property
     def settings(self) -> Settings:
@@ -235,8 +241,7 @@ class Memory:
         After the host has `compacted` the session, it is made anew. `max_bytes` lowers the setting `snapshot_bytes`.
         """
         try:
-            self._record_session(new_session=new_session)
-            context = self._context()
+            context = self._recorded_context(new_session=new_session)
             if compacted:
                 self._shared.session_states.forget(context)
             return snapshot(context, self._shared.session_states, nonblocking=not wait, max_bytes=max_bytes)
@@ -250,8 +255,7 @@ class Memory:
         A message with #nomem makes the session private, and gets a line that says so.
         """
         try:
-            self._record_session()
-            context = self._context()
+            context = self._recorded_context()
             notice = keeping_out.hear_prompt(context, message)
             if notice:
                 return wrap_block(notice)

@@ -71,22 +71,29 @@ def _listed(runtime: Runtime) -> list[_Listed]:
     projects = [named_project(name, memory_dir) for name in runtime.store.read(View.project_names)]
     with open_register(memory_dir) as register:
         outdated = {link.old for link in register.links}
-    projects += [named_project(name, memory_dir) for project in projects for name in project.own_names[1:]]
+        successors = [link.new for link in register.links]
+    projects += [named_project(name, memory_dir) for name in successors]
+    in_use = {name for project in checkouts.values() for name in project.own_names}
     projects.sort(key=lambda project: (project.name in outdated, is_folder(project.name), project.name))
+
+    def left_behind(project: Project) -> list[str]:
+        """Its earlier addresses that no checkout here has any more."""
+        return [name for name in project.borrowed if name in outdated and name not in in_use]
 
     def count(view: View) -> list[_Listed]:
         listed = []
         taken: set[str] = set()
         for project in projects:
-            names = [name for name in project.own_names if name not in taken]
+            names = [name for name in (*project.own_names, *left_behind(project)) if name not in taken]
             if project.name not in names:
                 continue
             taken.update(names)
             scope = Scope(tuple(names))
             folders = sorted(folder for folder, its_project in checkouts.items() if its_project.name in names)
-            listed.append(
-                _Listed(project.name, names[1:], len(view.facts(scope)), len(view.candidates(scope)), folders)
-            )
+            if len(view.facts(scope)) or len(view.candidates(scope)):
+                listed.append(
+                    _Listed(project.name, names[1:], len(view.facts(scope)), len(view.candidates(scope)), folders)
+                )
         return sorted(listed)
 
     return runtime.store.read(count)
@@ -166,6 +173,7 @@ def stranded_facts(runtime: Runtime) -> Iterator[Finding]:
         listed = [one for one in listed if not one.folders and not register.is_claimed_elsewhere(one.name)]
     for problem in problems:
         yield Finding(False, problem)
+    yield from _possible_renames(checkouts)
 
     for one in listed:
         heirs = [project.name for project in checkouts.values() if _may_be_heir(project, one.name)]
@@ -177,6 +185,16 @@ def stranded_facts(runtime: Runtime) -> Iterator[Finding]:
         command = one_line(f"dshmem projects link {shlex.quote(one.name)} {heir}")
         facts = f"{plural(one.facts, 'fact')} under {one_line(one.name)}"
         yield Finding(True, f"Possibly stranded: {facts}, which no checkout here has. If it has moved: {command}")
+
+
+def _possible_renames(checkouts: dict[str, Project]) -> Iterator[Finding]:
+    """Checkouts that still have an address which another has left."""
+    projects = {project.name: project for project in checkouts.values()}
+    for new, project in projects.items():
+        for old in project.borrowed:
+            if old in projects and not is_folder(old) and new not in projects[old].names:
+                command = f"dshmem projects link {shlex.quote(old)} {shlex.quote(new)}"
+                yield Finding(True, one_line(f"Clones of {old} see nothing of {new}. If that was a rename: {command}"))
 
 
 def _may_be_heir(project: Project, name: str) -> bool:

@@ -23,6 +23,7 @@ PRIVATE_FOLDER = 0o700  # and of a folder
 
 _WRITE_PERMISSIONS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 _MAX_STAGINGS = 20  # how often `replace_file` starts again because its staged file was cleared away
+_MAX_PATHS_KEPT = 1_000
 _WINDOWS_PAUSES = (0.01, 0.05, 0.2, 0.5, 1)  # seconds between tries of a rename
 
 _SECOND_NS = 10**9
@@ -47,6 +48,7 @@ class Signature(NamedTuple):
 
 
 _UNREACHABLE = Signature(size=0, modified_ns=0, changed_ns=0, inode=0)
+_without_links: dict[str, Signature] = {}  # by path
 
 
 def is_reserved_name(stem: str) -> bool:
@@ -75,6 +77,19 @@ def signature(path: str | Path) -> Signature | None:
             return _UNREACHABLE
     # Every call makes one for each file, and this takes half the time of `Signature(...)`.
     return tuple.__new__(Signature, (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
+
+
+def real_path(path: str) -> str:
+    """As `os.path.realpath`. A path that had no link in it costs one system call, until what it names changes."""
+    found = signature(path)
+    if found and _without_links.get(path) == found:
+        return path
+    real = os.path.realpath(path)
+    if real == path and found and is_settled(found):
+        if len(_without_links) >= _MAX_PATHS_KEPT:
+            _without_links.clear()
+        _without_links[path] = found
+    return real
 
 
 def is_settled(found: Signature) -> bool:

@@ -2,13 +2,14 @@
 
 from collections import deque
 from collections.abc import Sequence
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from dshmem_core.base.projects import Project
 from dshmem_core.base.text import size
-from dshmem_core.organize.ledger import Ledger, ReadCursor, text_checksum
+from dshmem_core.organize.ledger import PAST_OPENING, Ledger, Position, ReadCursor, text_checksum
 from dshmem_core.runtime.runtime import Runtime
-from dshmem_core.runtime.session_projects import Audience, project_of
+from dshmem_core.runtime.session_projects import NO_PROJECT, Audience, project_of
 from dshmem_core.runtime.sessions import SessionLog
 from dshmem_core.store.messages import PastSession
 from hookspecs.hosts import Message
@@ -34,10 +35,16 @@ class MessageChunk(NamedTuple):
     """The name under which the session's project was recorded, which decides who is shown the message."""
     fingerprint: tuple[int, int] | None = None
     """The log's, if this is its last chunk."""
+    cursor_suffix: str = ""
+    """`PAST_OPENING` if an unread opening was passed over to get here."""
 
     @property
     def ref(self) -> str:
         return f"{self.session_key}#{self.message.seq}"
+
+    @property
+    def cursor_key(self) -> str:
+        return self.session_key + self.cursor_suffix
 
     @property
     def text(self) -> str:
@@ -100,8 +107,34 @@ class Batch(NamedTuple):
 
 
 def unread_chunks(runtime: Runtime, ledger: Ledger, log: SessionLog, session: PastSession) -> deque[MessageChunk]:
-    """What stands in a log's messages after its cursor."""
+    """What stands in a log's messages after its cursor, less what its project's agent has read ahead."""
     position = ledger.first_unread(log, session.messages)
+    chunks = _chunks_from(runtime, log, session, position)
+    if log.key + PAST_OPENING in ledger.sessions:
+        ahead = max(position, ledger.first_unread(log, session.messages, PAST_OPENING))
+        rest = _chunks_from(runtime, log, session, ahead)
+        passed = list(chunks)[: len(chunks) - len(rest)]
+        chunks = deque([*filter(_is_outside_projects, passed), *rest])
+    return chunks
+
+
+def for_audience(chunks: deque[MessageChunk], audience: Audience) -> deque[MessageChunk]:
+    """The chunks up to the first of another project, past which no cursor can go. Only an opening is passed over."""
+    if chunks and _is_outside_projects(chunks[0]) and not audience.sees(NO_PROJECT):
+        chunks = past_opening(chunks)
+    return deque(takewhile(lambda chunk: audience.sees(chunk.recorded_project), chunks))
+
+
+def past_opening(chunks: deque[MessageChunk]) -> deque[MessageChunk]:
+    """The chunks from the first that is in a project, to be read with the session's second cursor."""
+    return deque(chunk._replace(cursor_suffix=PAST_OPENING) for chunk in dropwhile(_is_outside_projects, chunks))
+
+
+def _is_outside_projects(chunk: MessageChunk) -> bool:
+    return chunk.recorded_project == NO_PROJECT
+
+
+def _chunks_from(runtime: Runtime, log: SessionLog, session: PastSession, position: Position) -> deque[MessageChunk]:
     unread = session.messages[position.message :]
     memory_dir = runtime.settings.memory_dir
     projects = {folder: project_of(folder, name, memory_dir) for folder, name in session.projects.items()}

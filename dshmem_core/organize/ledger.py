@@ -20,6 +20,11 @@ if TYPE_CHECKING:
     from dshmem_core.store.transaction import Transaction
 
 TICKET_LIFETIME = timedelta(days=1)
+PAST_OPENING = " past its opening"
+"""Ends the key of a session's second cursor. An opening is what was said before the session entered a project.
+
+That project's agent is not shown it, so it reads on with this cursor, and the first waits for whoever may read all.
+"""
 
 
 def text_checksum(text: str) -> str:
@@ -68,6 +73,8 @@ class Ticket(msgspec.Struct):
     """1 for a run's first request, and one more for each that a reply brought."""
     until: str
     """When the first round was issued. A session with nothing unread from before then gets no further round."""
+    past_opening: list[str] = []
+    """The sessions whose chunks are counted from after an unread opening."""
 
     def is_expired(self, clock: Clock) -> bool:
         return self.issued < stamp(clock.moment() - TICKET_LIFETIME)
@@ -92,15 +99,17 @@ class Ledger(msgspec.Struct, omit_defaults=True):
     def cursor(self, key: str) -> ReadCursor:
         return self.sessions.get(key, ReadCursor())
 
-    def is_fully_read(self, log: SessionLog) -> bool:
-        """Whether a log is known to hold nothing new, without opening it."""
+    def is_fully_read(self, log: SessionLog, *, in_project: bool = False) -> bool:
+        """Whether a log is known to hold nothing new, without opening it. `in_project` leaves out its opening."""
+        if in_project and self.cursor(log.key + PAST_OPENING).fingerprint == log.fingerprint:
+            return True
         if log.key in self.sessions:
             return self.sessions[log.key].fingerprint == log.fingerprint
         return log.log.id in self.ids and log.modified <= self.ids_read_at
 
-    def first_unread(self, log: SessionLog, messages: Sequence[Message]) -> Position:
+    def first_unread(self, log: SessionLog, messages: Sequence[Message], suffix: str = "") -> Position:
         """Where reading goes on: after the last message read or, if that is gone, after its time."""
-        cursor = self.cursor(log.key)
+        cursor = self.cursor(log.key + suffix)
         last_read = _find_message(cursor, messages)
         if last_read is not None:
             if cursor.offset:

@@ -10,6 +10,7 @@ import msgspec
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.log import log_failure
+from dshmem_core.base.masking import mask_value
 from dshmem_core.base.replies import plural, statement, within_budget
 from dshmem_core.base.text import one_line
 from dshmem_core.store.disk import Disk
@@ -48,6 +49,10 @@ class StoredFact(msgspec.Struct, omit_defaults=True):
     """The value that it replaced."""
     why: str = ""
     """Why it did not become the current value, if it did not."""
+
+    def as_logged(self) -> "StoredFact":
+        """The old value may have been stored as `literal`. In the log it lacks that mark, and would stop every sync."""
+        return msgspec.structs.replace(self, previous=mask_value(self.fact, self.previous))
 
 
 class HeldCandidate(msgspec.Struct, omit_defaults=True):
@@ -146,7 +151,8 @@ class Report(msgspec.Struct):
 
     def as_logged(self) -> dict[str, Any]:
         """The line in the run log."""
-        return self.as_data() | {"refused": [refusal.as_logged() for refusal in self.refused]}
+        logged = msgspec.structs.replace(self, changed=[fact.as_logged() for fact in self.changed])
+        return logged.as_data() | {"refused": [refusal.as_logged() for refusal in self.refused]}
 
     def headline(self) -> str:
         if self.dry_run:

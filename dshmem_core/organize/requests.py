@@ -68,7 +68,7 @@ def apply_reply(run: Run, batch: Batch, text: str, shown: BriefChecksums, *, tic
     def apply(transaction: Transaction) -> Report:
         with editing_ledger(transaction, runtime.clock) as ledger:
             for chunk in batch.chunks:
-                ledger.sessions[chunk.session_key] = chunk.cursor_after()
+                ledger.sessions[chunk.cursor_key] = chunk.cursor_after()
             ledger.tickets.pop(ticket, None)
             ledger.organized[schedule.organizer(runtime, run.audience)] = runtime.clock.now()
         return Applier(runtime, transaction, batch).apply(reply, shown)

@@ -10,7 +10,7 @@ from dshmem_core.base.dates import stamp
 from dshmem_core.organize.ledger import read_ledger
 from dshmem_core.organize.model import model_name
 from dshmem_core.runtime.runtime import CallContext, Runtime
-from dshmem_core.runtime.session_projects import EVERYONE, Audience
+from dshmem_core.runtime.session_projects import EVERYONE, NO_PROJECT, Audience
 from dshmem_core.runtime.sessions import SessionLog
 from hookspecs.settings import SESSIONS_DIR_HOST
 
@@ -90,11 +90,12 @@ def has_work(context: CallContext) -> bool:
     callers = audience(context)
     if not is_due(runtime, ledger.organized, organizer(runtime, callers)):
         return False
+    in_project = not callers.sees(NO_PROJECT)
     waiting = []
     for log in runtime.sessions.logs([]):
-        if log.log.id == context.session:
+        if log.log.id == context.session or ledger.is_fully_read(log, in_project=in_project):
             continue
-        if may_send(runtime, log) and not is_idle(runtime, log) and not ledger.is_fully_read(log):
+        if may_send(runtime, log) and not is_idle(runtime, log):
             waiting.append(log)
     let_in = [log for log in waiting if not runtime.privacy.why_kept_out(log)]
     return runtime.sessions.any_seen_by(let_in, callers)

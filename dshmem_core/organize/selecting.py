@@ -1,12 +1,11 @@
 """Which sessions a run reads, and which it skips."""
 
-from collections import Counter, deque
-from itertools import takewhile
+from collections import Counter
 
 import msgspec
 
 from dshmem_core.organize import schedule
-from dshmem_core.organize.batches import MessageChunk, SessionQueue, unread_chunks
+from dshmem_core.organize.batches import SessionQueue, for_audience, unread_chunks
 from dshmem_core.organize.ledger import Ledger, ReadCursor, editing_ledger, read_ledger
 from dshmem_core.organize.model import model_name
 from dshmem_core.organize.report import FailedSession, SkippedSession, recent_runs
@@ -65,7 +64,7 @@ def select_sessions(run: Run) -> list[SessionQueue]:
                 run.warnings.append(session.warning)
         chunks = unread_chunks(runtime, ledger, log, session)
         if caller_answers and chunks:
-            chunks = _for_audience(run, chunks)
+            chunks = for_audience(chunks, run.audience)
             if not chunks:
                 run.sessions_withheld += 1
                 continue
@@ -81,11 +80,6 @@ def select_sessions(run: Run) -> list[SessionQueue]:
     if finished or problem:  # saving is also what archives a damaged ledger
         _save_cursors(run, finished)
     return sorted(queues, key=lambda queue: (queue.failures, queue.unread_since))
-
-
-def _for_audience(run: Run, chunks: deque[MessageChunk]) -> deque[MessageChunk]:
-    """The chunks up to the first of another project, past which the session's cursor cannot go."""
-    return deque(takewhile(lambda chunk: run.audience.sees(chunk.recorded_project), chunks))
 
 
 def _standing_failures(disk: Disk, ledger: Ledger) -> list[FailedSession]:

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from dshmem_core.base.errors import InputError
-from dshmem_core.organize.batches import Batch, MessageChunk, SessionQueue, take_batch, unread_chunks
+from dshmem_core.organize.batches import Batch, MessageChunk, SessionQueue, past_opening, take_batch, unread_chunks
 from dshmem_core.organize.ledger import Ledger, Ticket, editing_ledger, read_ledger, text_checksum
 from dshmem_core.organize.requests import apply_reply, build_request, recording_failure
 from dshmem_core.organize.state import Run
@@ -49,7 +49,9 @@ def hand_out(run: Run, queues: list[SessionQueue], *, after: Ticket | None = Non
     request = build_request(run, batch)
     name = _ticket_name(batch, now)
     chunk_counts = dict(Counter(chunk.session_key for chunk in batch.chunks))
-    _save(run, name, Ticket(issued=now, chunks=chunk_counts, brief=request.brief, round=round, until=until))
+    passed_over = sorted({chunk.session_key for chunk in batch.chunks if chunk.cursor_suffix})
+    ticket = Ticket(now, chunk_counts, request.brief, round=round, until=until, past_opening=passed_over)
+    _save(run, name, ticket)
     prompt = f"{request.prompt.system}\n\n{request.prompt.user}"
     return Handout(prompt, None if run.dry_run else name)
 
@@ -95,7 +97,10 @@ def _read_again(run: Run, ledger: Ledger, ticket: Ticket) -> Batch:
     for key, count in ticket.chunks.items():
         if key in logs:
             session = runtime.sessions.read(logs[key], record=not run.dry_run)
-            chunks += islice(unread_chunks(runtime, ledger, logs[key], session), count)
+            unread = unread_chunks(runtime, ledger, logs[key], session)
+            if key in ticket.past_opening:
+                unread = past_opening(unread)
+            chunks += islice(unread, count)
     return Batch(chunks)
 
 

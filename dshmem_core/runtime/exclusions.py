@@ -24,9 +24,9 @@ class Exclusions:
         self._patterns = {pattern for entry in entries for pattern in _patterns(entry, settings.memory_dir)}
 
     def has_project(self, project: Project) -> bool:
-        """Whether an entry covers any of a project's own names."""
-        folders = [name.rpartition("#")[0] for name in project.own_names]  # of names such as /work/shop#earlier
-        return self._covers([*project.own_names, *folders])
+        """Whether an entry covers any of a project's names, those that it had before included."""
+        folders = [name.rpartition("#")[0] for name in project.names]  # of names such as /work/shop#earlier
+        return self._covers([*project.names, *folders])
 
     def has_name(self, name: str) -> bool:
         """Whether an entry covers the project of this name, in any spelling."""

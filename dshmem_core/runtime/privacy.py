@@ -12,6 +12,7 @@ from dshmem_core.base.projects import Project
 from dshmem_core.cache.folder import CacheContext
 from dshmem_core.runtime.private_tag import has_tag
 from dshmem_core.runtime.seen_sessions import SeenSessions
+from dshmem_core.runtime.session_projects import SessionPlaces
 from hookspecs.hosts import Session
 from hookspecs.settings import Settings
 
@@ -58,6 +59,18 @@ class Privacy:
         exclusions = self._exclusions()
         return exclusions is not None and (exclusions.has_project(project) or exclusions.has_folder(folder))
 
+    def is_excluded_name(self, project_name: str) -> bool:
+        exclusions = self._exclusions()
+        return exclusions is not None and exclusions.has_name(project_name)
+
+    def has_been_excluded(self, host: str, session_id: str) -> bool:
+        """Whether a session is recorded as having worked in an excluded place."""
+        exclusions = self._exclusions()
+        if exclusions is None:
+            return False
+        places = SessionPlaces(self._seen, host, session_id).places
+        return any(exclusions.has_name(place.project) or exclusions.has_folder(place.folder) for place in places)
+
     def without_private(self, logs: Iterable["SessionLog"]) -> list["SessionLog"]:
         """The logs that are not recorded as private. For many, it is quicker than asking about each."""
         is_private = self._seen.private_test()
@@ -70,11 +83,9 @@ class Privacy:
         exclusions = self._exclusions()
         if exclusions is None:
             return ""
-        for place in self._seen.places(log.log.id):
-            is_its_own = place.host in (log.host, "")
-            if is_its_own and (exclusions.has_name(place.project) or exclusions.has_folder(place.folder)):
-                return EXCLUDED
-        return EXCLUDED if exclusions.has_folder(_first_folder(log)) else ""
+        if self.has_been_excluded(log.host, log.log.id) or exclusions.has_folder(_first_folder(log)):
+            return EXCLUDED
+        return ""
 
     def read(self, log: "SessionLog", *, record: bool = True) -> Session:
         """The host's own reading of a log, or a skipped session if it is kept out. Raises what the host raises.

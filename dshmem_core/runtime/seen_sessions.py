@@ -9,6 +9,8 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from copy import copy
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -43,19 +45,32 @@ def _key(session_id: str) -> str:
     return xxh3_128_hexdigest(session_id.encode(errors="surrogatepass"))
 
 
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except OSError:
+        return b""
+
+
 class SeenSessions:
     """The record in one memory directory. A session is named by its host's id for it, without `host:`."""
 
     def __init__(self, memory_dir: Path) -> None:
         self._folder = memory_dir / SEEN_FOLDER
+        self._prefix = f"{self._folder}{os.sep}"  # for look-ups, which take less time than making a Path does
+        self._read: Callable[[str], bytes] = _read
+
+    def for_many(self) -> "SeenSessions":
+        """Return the record for one job that looks up many sessions. It reads each file once."""
+        record = copy(self)
+        record._read = cache(_read)
+        return record
 
     def places(self, session_id: str) -> list[Place]:
         """Return where the sessions with this id worked, oldest first. A damaged line is passed over."""
         key = _key(session_id)
-        try:
-            data = self._file(key).read_bytes()
-        except OSError:
-            return []
+        data = self._read(self._file(key))
         places = []
         for after_key in data.split(f"\n{key} ".encode())[1:]:
             line, _, _ = after_key.partition(b"\n")
@@ -69,16 +84,16 @@ class SeenSessions:
         """Record a place. If that cannot be done, as in a read-only memory, the failure is only logged."""
         key = _key(session_id)
         try:
-            self._add_line(self._file(key), f"{key} ".encode() + msgspec.json.encode(place), MAX_FILE_BYTES)
+            self._add_line(Path(self._file(key)), f"{key} ".encode() + msgspec.json.encode(place), MAX_FILE_BYTES)
         except (OSError, UnicodeEncodeError) as error:
             log_failure("Recording a session's project", error)
 
     def is_private(self, session_id: str) -> bool:
-        return os.path.exists(self._private_marker(session_id))
+        return os.access(self._private_marker(session_id), os.F_OK)
 
     def mark_private(self, session_id: str) -> None:
         """Record for good that a session is private. Raises OSError."""
-        self._append(self._private_marker(session_id), b"")
+        self._append(Path(self._private_marker(session_id)), b"")
 
     def private_test(self) -> Callable[[str], bool]:
         """Return `is_private` as of now, which looks at no further file."""
@@ -130,12 +145,12 @@ class SeenSessions:
     def _prompted_file(self, host: str, project: str) -> Path:
         return self._folder / (_key(f"{host} {project}") + _PROMPTED_SUFFIX)
 
-    def _file(self, key: str) -> Path:
-        return self._folder / key[:2]
+    def _file(self, key: str) -> str:
+        return self._prefix + key[:2]
 
-    def _private_marker(self, session_id: str) -> Path:
+    def _private_marker(self, session_id: str) -> str:
         """An empty file of its own, so that it is never dropped to make room."""
-        return self._folder / (_key(session_id) + _PRIVATE_SUFFIX)
+        return self._prefix + _key(session_id) + _PRIVATE_SUFFIX
 
     def _append(self, path: Path, data: bytes) -> int:
         """Add to a file in one write, which keeps writers' lines apart, and return the file's size."""

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import msgspec
 
+from dshmem_core.base.files import real_path
 from dshmem_core.base.projects import Project, find_project, named_project
 from dshmem_core.base.projects.names import address_of
 from dshmem_core.runtime.seen_sessions import Place, SeenSessions
@@ -22,7 +23,10 @@ NO_PROJECT = ""
 ANY_PROJECT = "*"
 """Stands for the project of a session that a program hands us without ever naming a folder."""
 
-_PROGRAM_HOSTS = ("", SESSIONS_DIR_HOST)
+
+def is_an_agent(host: str) -> bool:
+    """Whether a host's sessions are an agent's, each of which has one project. A program's may serve several."""
+    return host not in ("", SESSIONS_DIR_HOST)
 
 
 class Audience(msgspec.Struct, frozen=True):
@@ -46,6 +50,12 @@ class Audience(msgspec.Struct, frozen=True):
     def sees_any(self, project_names: Iterable[str]) -> bool:
         return any(map(self.sees, project_names))
 
+    def sees_session(self, places: "SessionPlaces") -> bool | None:
+        """Whether any of a session is for this audience; None if only its log can tell."""
+        if self.project is None or self.sees_any(places.project_names):
+            return True
+        return False if places.is_settled else None
+
 
 EVERYONE = Audience(None)
 
@@ -57,21 +67,25 @@ class SessionPlaces:
         self._seen = seen
         self._host = host
         self._session_id = session_id
-        self._places = [place for place in seen.places(session_id) if _is_same_host(place.host, host)]
+        self.places = [place for place in seen.places(session_id) if _is_same_host(place.host, host)]
 
     @property
     def project_names(self) -> set[str]:
-        return {place.project for place in self._places}
+        return {place.project for place in self.places}
 
     @property
     def is_settled(self) -> bool:
         """Whether the session has a project that it will never leave."""
-        return self._host not in _PROGRAM_HOSTS and self.latest_in_a_project() is not None
+        return is_an_agent(self._host) and self.latest_in_a_project() is not None
+
+    def has(self, folder: str) -> bool:
+        """Whether this very folder is recorded."""
+        return _real(folder) in {place.folder for place in self.places}
 
     def find(self, folder: str) -> Place | None:
         """Return the place that decides the project while the session is in `folder`; None if that is new ground."""
         real_folder = _real(folder)
-        for place in reversed(self._places):
+        for place in reversed(self.places):
             if real_folder == place.folder or (place.project and real_folder.startswith(place.folder + os.sep)):
                 return place
         if self.is_settled:
@@ -79,12 +93,12 @@ class SessionPlaces:
         return None
 
     def latest_in_a_project(self) -> Place | None:
-        return next((place for place in reversed(self._places) if place.project), None)
+        return next((place for place in reversed(self.places) if place.project), None)
 
     def add(self, folder: str, project_name: str, *, lasting: bool = True) -> Place:
         """Take note of a place, and unless told otherwise record it."""
         place = Place(self._host, _real(folder), project_name)
-        self._places.append(place)
+        self.places.append(place)
         if lasting:
             self._seen.add_place(self._session_id, place)
         return place
@@ -96,7 +110,7 @@ def _is_same_host(recorded: str, asking: str) -> bool:
 
 
 def _real(folder: str) -> str:
-    return os.path.realpath(folder) if folder else ""
+    return real_path(folder) if folder else ""
 
 
 def project_of(folder: str, recorded_name: str, memory_dir: Path) -> Project:
@@ -117,14 +131,18 @@ def live_project(places: SessionPlaces, folder: str, memory_dir: Path) -> Projec
     return find_project(folder, memory_dir)
 
 
-def record_live(places: SessionPlaces, folder: str, memory_dir: Path, *, new_session: bool) -> None:
-    """Record that a session is in `folder`, if that is new ground. A `new_session` owes nothing to its id's past."""
+def record_live(places: SessionPlaces, folder: str, memory_dir: Path, *, new_session: bool) -> Project:
+    """Return the same as `live_project`, and record it if it is news. A `new_session` owes nothing to its id's past."""
     place = places.find(folder)
-    if place and not new_session:
-        return
-    project = find_project(folder, memory_dir)
-    if place is None or not Audience(project).sees(place.project):
+    if place is None or new_session:
+        project = find_project(folder, memory_dir)
+    else:
+        project = project_of(place.folder, place.project, memory_dir)
+        folder = place.folder
+    # After a change of origin, the session moves along, or clones of the old address would be shown what is said next.
+    if place is None or place.project not in (project.own_names or (NO_PROJECT,)):
         places.add(folder, project.name)
+    return project
 
 
 def past_project_name(folder: str, remote: str, last_written_ns: int, memory_dir: Path) -> str:

@@ -121,12 +121,7 @@ class Sessions:
 
     def is_seen_by(self, log: SessionLog, audience: Audience) -> bool | None:
         """Whether any of a session is for this audience; None if only its log can tell."""
-        if audience.project is None:
-            return True
-        places = self.places(log)
-        if audience.sees_any(places.project_names):
-            return True
-        return False if places.is_settled else None
+        return audience.sees_session(self.places(log))
 
     def _dialogue(self, log: SessionLog, record: bool) -> Session:
         if log.log.id == self._settings.organizer_session:
@@ -166,18 +161,21 @@ class Sessions:
         looks_left = MAX_LOGS_OPENED
         logs = self.logs([])
         self._look_for_tag(logs, current)
+        seen = self._seen.for_many()
         for log in logs:
-            if log.modified <= latest:
+            if latest and log.modified <= latest:
                 break
-            is_seen = self.is_seen_by(log, audience)
-            if log.log.id == current or is_seen is False or self._privacy.why_kept_out(log):
+            is_seen = audience.sees_session(SessionPlaces(seen, log.host, log.log.id))
+            may_open = looks_left and log.file_size <= MAX_BYTES_OPENED
+            can_tell = is_seen or (is_seen is None and may_open)
+            if not can_tell or log.log.id == current or self._privacy.why_kept_out(log):
                 continue
-            if looks_left and log.file_size <= MAX_BYTES_OPENED:
+            if may_open:
                 looks_left -= 1
                 ending = self._ending(log)
                 if audience.sees_any(ending.projects):
                     latest = max(latest, ending.time)
-            elif is_seen and (looks_left or not latest):
+            elif looks_left or not latest:
                 latest = log.modified
         return self._clock.day(latest) if latest else ""
 

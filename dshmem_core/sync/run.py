@@ -6,11 +6,13 @@ that is killed at any point has merged all or nothing, and the next one knows wh
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from dshmem_core.base import replies
 from dshmem_core.base.log import log_failure
 from dshmem_core.base.masking import mask
+from dshmem_core.base.projects import open_register
 from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import BRIEF, archive_brief
@@ -41,6 +43,8 @@ def is_set_up(runtime: Runtime) -> bool:
 def sync(runtime: Runtime, remote: str | None, decision: Decision = Decision.HOLD) -> Result:
     """Sync the memory, and return what happened. `remote` is a git address, needed the first time. Raises SyncError."""
     with open_repository(runtime.store.disk, remote) as repository:
+        with suppress(OSError), open_register(runtime.settings.memory_dir) as register:  # or the next sync will
+            register.share_changed_origins(runtime.privacy.is_excluded_name)
         return _Sync(runtime, repository, decision).run()
 
 

@@ -2,29 +2,55 @@
 
 from dshmem_core.base.errors import InputError, StoreError
 from dshmem_core.base.log import log_failure
+from dshmem_core.runtime.privacy import EXCLUDED
 from dshmem_core.runtime.private_tag import has_tag
 from dshmem_core.runtime.runtime import CallContext
+from dshmem_core.runtime.session_projects import SessionPlaces, is_an_agent
 from hookspecs.tools import Result
 
 PRIVATE_NOTICE = "This session is private (#nomem): do not note anything from it."
 EXCLUDED_NOTICE = "This place is excluded from the memory by the setting `exclude`: do not note anything from it."
+ENTERED_NOTICE = "This session has worked in a place that the setting `exclude` lists: do not note anything from it."
 
 
 def notice(context: CallContext) -> str:
     """The line that says why nothing may be stored for this caller; empty if anything may."""
     privacy = context.runtime.privacy
-    if privacy.is_private(_session(context)):
+    host = context.runtime.host_options.host
+    session = _session(context)
+    if privacy.is_private(session):
         return PRIVATE_NOTICE
     if privacy.is_excluded(context.folder, context.project):
         return EXCLUDED_NOTICE
+    if session and is_an_agent(host) and privacy.has_been_excluded(host, session):
+        return ENTERED_NOTICE
     return ""
 
 
 def refuse_writing(context: CallContext) -> None:
     """Raise InputError, saying why, if nothing may be stored for this caller."""
-    why = notice(context)
+    why = notice(context) or _notice_from_log(context)
     if why:
         raise InputError(f"Nothing was stored. {why}")
+
+
+def _notice_from_log(context: CallContext) -> str:
+    """An agent may change folder in the middle of a turn. Only its log tells an MCP server of that."""
+    runtime = context.runtime
+    if context.session or not runtime.settings.exclude:
+        return ""
+    key = f"{runtime.host_options.host}:{_session(context)}"
+    for log in runtime.sessions.logs([]):
+        if log.key == key and runtime.sessions.read(log, record=False).skip == EXCLUDED:
+            return ENTERED_NOTICE
+    return ""
+
+
+def record_entering(context: CallContext, places: SessionPlaces) -> None:
+    """If the caller is in an excluded folder, record that, so that calls which name no folder are refused too."""
+    privacy = context.runtime.privacy
+    if privacy.is_excluded(context.folder, context.project) and not places.has(context.folder):
+        places.add(context.folder, context.project.name)
 
 
 def hear_prompt(context: CallContext, prompt: str) -> str:

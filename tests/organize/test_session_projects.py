@@ -302,3 +302,33 @@ def test_only_a_memory_that_dsh_uses_reads_its_logs(open_memory, home, root):
     write(home / ".dsh/profiles/web/package.json", json.dumps({"dsh": {"profile": {"bundles": ["dshmem"]}}}))
     write(home / ".dsh/profiles/web/cordis.patch.yml", "- id: dshmem\n  config:\n    memory_dir: ~/other\n")
     assert cli_json("source", "stable", "--memory-dir", other)["total"] == 1
+
+
+def test_an_agent_organizes_its_part_of_a_session_that_began_at_home(memory, home, root, shop):
+    records = [claude_line("user", "在家闲聊", cwd=str(home)), claude_line("user", RULE, cwd=str(shop))]
+    claude_log(home, records)
+    agent = memory.view(cwd=shop)
+    request = agent.organize().data
+    assert (RULE in request["prompt"], "在家闲聊" in request["prompt"]) == (True, False)
+    assert agent.organize(ticket=request["ticket"], reply=json.dumps(REPLY)).data["added"][0]["project"] == SHOP
+    assert agent.organize().data["status"] == "nothing_new"
+    ledger = json.loads((root / ".sessions.json").read_text("utf-8"))
+    write(root / ".sessions.json", json.dumps(ledger | {"organized": {}}))  # as on the next day
+    assert not agent.organize_due()
+
+    claude_log(home, [*records, claude_line("user", "we use pnpm", cwd=str(shop))])
+    prompts = []
+    result = memory.organize(all_projects=True).data
+    while "ticket" in result:
+        prompts.append(result["prompt"])
+        result = memory.organize(ticket=result["ticket"], reply='{"facts": []}', all_projects=True).data
+    assert [("在家闲聊" in one, "we use pnpm" in one) for one in prompts] == [(True, False), (False, True)]
+
+
+def test_a_session_that_changes_the_origin_is_not_shown_to_the_old_address(memory, home, shop):
+    live = memory.view(cwd=shop, session="s1")
+    live.snapshot()
+    git(shop, "remote", "set-url", "origin", f"https://{BANK}")
+    live.auto_recall(RULE)
+    claude_log(home, [claude_line("user", RULE)], cwd=str(shop))
+    assert (found(memory, shop), found(memory, repository(home / "template", f"https://{SHOP}"))) == (1, 0)

@@ -243,3 +243,20 @@ def test_the_tag_is_heard_with_auto_recall_off(open_memory):
     memory.snapshot()
     assert "private" in memory.auto_recall("#nomem")
     assert "private" in memory.snapshot()
+
+
+@pytest.mark.parametrize("told_by", ["hook", "log"])
+def test_an_agent_that_enters_an_excluded_subfolder_can_note_no_more(open_memory, home, root, shop, told_by):
+    write(root / "config.yaml", "hosts: [claude-code]\nexclude: [~/clients/shop/私密]\n")
+    inside = write(shop / "私密/README", "").parent
+    server = open_memory(cwd=shop, host="claude-code")
+    prompt("hello", shop)
+    server.note("port", "80")
+    if told_by == "hook":
+        prompt("go on", inside)
+    else:
+        claude_log(home, [claude_line("user", "hi", cwd=str(shop)), claude_line("assistant", "ok", cwd=str(inside))])
+    with pytest.raises(DshmemError, match="`exclude`"):
+        server.note("codename", "zebrafish")
+    prompt("hello", shop, id="s2")
+    server.note("port", "81")

@@ -1,10 +1,13 @@
 """A checkout keeps its facts through a new origin or a move, and no other repository gets them."""
 
 import shutil
+import time
 
 import pytest
 from support import cli, contents, git, history, repository, values, write
 from support.checkouts import cloned, repointed, started
+
+from dshmem_core.base.projects.birth import birth_marks
 
 OLD = "git@example.org:acme/shop.git"
 NEW = "git@example.org:acme/store.git"
@@ -19,13 +22,16 @@ def at(memory):
 
 @pytest.mark.parametrize("make", [repository, started])
 @pytest.mark.parametrize("first", ["shop", "new"])
-def test_after_a_rename_the_checkout_and_clones_of_both_addresses_share_facts(at, home, make, first):
+def test_after_a_rename_clones_of_both_addresses_keep_the_facts_and_a_link_joins_them(at, memory, home, make, first):
     shop = make(home / "shop", OLD)
     cli("note", "端口", "80", cwd=shop)
     before = contents(repointed(shop, NEW) / ".git")
     folders = {"shop": shop, "old": cloned(shop, home / "old", OLD), "new": cloned(shop, home / "new", NEW)}
     assert values(at(folders[first])) == PORT
     at(folders["new"]).note("db", "pg")
+    assert (values(at(shop)), values(at(folders["old"]))) == (PORT | {"db": "pg"}, PORT)
+    assert "projects link example.org/acme/shop example.org/acme/store" in cli("doctor").stdout
+    memory.link_projects(OLD, NEW)
     for folder in folders.values():
         assert values(at(folder)) == PORT | {"db": "pg"}
     assert contents(shop / ".git") == before
@@ -189,3 +195,44 @@ def test_what_was_noted_before_any_remote_does_not_go_to_another_client(at, memo
         assert values(at(shop))["端口"] == "80"
     memory.organize()
     assert values(bank) == {"vault": "north"}
+
+
+@pytest.mark.parametrize("is_met_before", [True, False])
+@pytest.mark.parametrize("origins", [[OTHER], [None], [None, OTHER]])
+def test_nothing_noted_after_a_change_of_origin_reaches_the_template(at, memory, home, origins, is_met_before):
+    template = started(home / "template", OLD)
+    at(template).note("端口", "80")
+    git(home, "-c", f"url.{template}.insteadOf={OLD}", "clone", "-q", OLD, "bank")
+    bank = at(home / "bank")
+    if is_met_before:
+        bank.recall()
+    for origin in origins:
+        if origin:
+            git(home / "bank", "config", "remote.origin.url", origin)
+        else:
+            git(home / "bank", "remote", "remove", "origin")
+        assert "端口" in values(bank)
+        bank.note("端口", "90")
+        bank.note("vault", "north")
+    memory.organize()
+    assert values(bank) == {"端口": "90", "vault": "north"}
+    assert values(at(template)) == PORT
+    assert history(at(template), "端口") == ["80"]
+
+
+def test_a_change_of_origin_that_is_undone_loses_nothing(at, home):
+    shop = started(home / "shop", OLD)
+    at(shop).note("端口", "80")
+    at(repointed(shop, NEW)).note("db", "pg")
+    assert values(at(repointed(shop, OLD))) == PORT | {"db": "pg"}
+    assert values(at(cloned(shop, home / "clone", OLD))) == PORT
+
+
+def test_a_new_repository_where_a_plain_folder_was_deleted_sees_nothing(at, home):
+    folder = write(home / "work/README", "").parent
+    if not birth_marks(str(folder)):
+        pytest.skip("this disk does not keep the time at which a folder was made")
+    at(folder).note("端口", "80")
+    shutil.rmtree(folder)
+    time.sleep(0.03)  # file times move in ticks
+    assert values(at(started(folder))) == {}

@@ -57,3 +57,15 @@ def test_a_link_from_a_folder_stays_on_its_machine(a, home):
     a.memory.link_projects(home / "notes", OLD)
     assert "link" not in a.text("projects.jsonl")
     assert [record["project"] for _, record in a.records()] == ["example.org/acme/shop"]
+
+
+@pytest.mark.parametrize("entry", ["acme/shop", "acme/store", "~/shop"])
+def test_the_rename_of_an_excluded_checkout_stays_on_its_machine(a, b, home, entry):
+    write(a.root / "config.yaml", f"exclude: [{entry}]\n")
+    a.memory.note("editor", "helix")
+    shop = a.memory.view(cwd=started(home / "shop", OLD))
+    shop.recall()
+    repointed(home / "shop", NEW)
+    assert shop.is_kept_out
+    exchange(a, b)
+    assert "projects.jsonl" not in tracked(a.remote)

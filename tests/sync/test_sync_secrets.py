@@ -4,6 +4,8 @@ import pytest
 from support import cli, git
 from support.sync_machines import refused
 
+from dshmem_core.testing import ScriptedModel, write_session
+
 SECRET = "Zq7fake41Xy"
 KEY = "ghp_" + "a1B2c3D4e5" * 4
 FACT = "- fact: editor\n  value: helix\n"
@@ -95,3 +97,13 @@ def test_the_nightly_run_and_doctor_name_the_line(machine):
     assert "nothing can be pushed. There is a secret in .archive/notes.txt, line 1. Erase it" in report
     (a.root / ".archive/notes.txt").unlink()
     assert a.sync().data["pushed"]  # with the log of that night
+
+
+def test_a_literal_value_that_the_organizer_replaces_does_not_stop_sync(a, open_memory):
+    a.write("facts.yaml", "- {fact: wifi password, history: [{date: 2020-01-01, value: guestnet, literal: true}]}\n")
+    said = "the wifi password is in 1Password from now on"
+    reply = {"facts": [{"fact": "wifi password", "value": "in 1Password", "quote": said}]}
+    memory = open_memory(a.root, model=ScriptedModel(reply))
+    write_session(memory, "s", said)
+    assert memory.organize().data["changed"][0]["previous"] == "guestnet"
+    assert a.sync().ok

@@ -12,8 +12,15 @@ from pathlib import Path
 
 import msgspec
 
-from dshmem_core.base.files import Signature, is_settled, signature
-from dshmem_core.base.projects.checkouts import chosen_remote, folder_of, plain_folder, recognize, reserve
+from dshmem_core.base.files import Signature, is_settled, real_path, signature
+from dshmem_core.base.projects.checkouts import (
+    chosen_remote,
+    folder_of,
+    mark_plain_folder,
+    plain_folder,
+    recognize,
+    reserve,
+)
 from dshmem_core.base.projects.joining import Project, project_at, project_of
 from dshmem_core.base.projects.names import is_folder, usual_name
 from dshmem_core.base.projects.register import Claim, Register
@@ -47,9 +54,9 @@ def find_project(cwd: str | None, memory_dir: Path) -> Project:
     """The repository around `cwd`, or else that folder itself. The home and memory directories are no project."""
     if not cwd:
         return Project()
-    start = os.path.realpath(cwd)
-    home = os.path.realpath(os.path.expanduser("~"))
-    if start == home or _is_within(start, os.path.realpath(memory_dir)):
+    start = real_path(cwd)
+    home = real_path(os.path.expanduser("~"))
+    if start == home or _is_within(start, real_path(str(memory_dir))):
         return Project()
     folder = start
     while folder != home:  # a home directory that is kept in git does not swallow the folders below it
@@ -94,12 +101,11 @@ def claim_folder(project: Project, memory_dir: Path) -> None:
     if not is_folder(project.stored_name):
         return
     with open_register(memory_dir) as register:
-        if register.is_claimed_here(project.name):
-            return
         if os.path.isdir(folder_of(project.name)):  # facts may be imported for a folder that is yet to be made
             reserve(register, project.name)
+            mark_plain_folder(register, project.name)
         owner = register.owner_of(project.name)
-        if owner:
+        if owner and not register.is_claimed_here(project.name):
             register.add(Claim(project.name, owner.id))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
 
+from dshmem_core.base.projects.birth import birth_marks
 from dshmem_core.base.projects.git_config import Remote, read_text
 from dshmem_core.base.projects.names import address_of, usual_name
 from dshmem_core.base.projects.register import Checkout, Link, Mismatch, Register
@@ -52,6 +53,15 @@ def reserve(register: Register, name: str) -> None:
     if name not in checkout.folder_names or not os.path.isdir(folder):
         checkout = Checkout(_new_id(name), name, (name,), git_dir=name + GIT)  # one that is gone
     register.add(checkout)
+
+
+def mark_plain_folder(register: Register, name: str) -> None:
+    """Record when the plain folder of this name was made, so that it can be told from a later one at its path."""
+    owner = register.owner_of(name)
+    if owner and not owner.git_dir:
+        born = birth_marks(owner.folder)
+        if born and born != owner.marks:
+            register.add(owner._replace(marks=born))
 
 
 def chosen_remote(repository: Repository, last_address: str) -> Remote | None:
@@ -115,8 +125,10 @@ def _known(register: Register, repository: Repository) -> Checkout | None:
     last = register.last_in(folder)
     if last is None:
         return None
-    if not last.git_dir:  # `git init` in a plain folder, unless the folder has given way to a clone
-        return None if repository.cloned_from else last
+    if not last.git_dir:  # `git init` in a plain folder, unless that has given way to another folder or a clone
+        born = birth_marks(folder)
+        is_another_folder = bool(born and last.marks) and born != last.marks
+        return None if is_another_folder or repository.cloned_from else last
     remote = chosen_remote(repository, last.address)
     address = usual_name(remote.address) if remote else ""
     is_cloned_again = bool(address) and address == last.address
@@ -135,7 +147,7 @@ def _new(register: Register, repository: Repository) -> Checkout:
     first_address = usual_name(address_of(repository.cloned_from))  # its origin may have changed before we met it
     remote = chosen_remote(repository, first_address)
     has_left = bool(first_address) and (remote is None or usual_name(remote.address) != first_address)
-    return Checkout(id, folder="", folder_names=(), former_addresses=(first_address,) if has_left else ())
+    return Checkout(id, folder="", folder_names=(), inherited=(first_address,) if has_left else ())
 
 
 def _folder_name(register: Register, folder: str, id: str) -> str:
@@ -167,6 +179,9 @@ def _record(register: Register, before: Checkout, repository: Repository) -> Che
         elif before.git_dir and not before.address and _is_anothers(register, repository, address):
             checkout = checkout._replace(former_addresses=checkout.folder_names[-1:])
         checkout = checkout._replace(address=address, alias=usual_name(remote.alias))
+    elif before.address:  # as people do with a template's clone, so nothing more may be stored under that address
+        inherited = (before.address, *before.former_addresses, *checkout.folder_names, *before.inherited)
+        checkout = _start_anew(register, checkout, "")._replace(inherited=inherited)
     if checkout != before:
         register.add(checkout)
     return checkout
@@ -180,18 +195,26 @@ def _address(register: Register, remote: Remote) -> str:
     return usual_name(remote.address)
 
 
+def _start_anew(register: Register, checkout: Checkout, address: str) -> Checkout:
+    """Another checkout in the place of this one, which from now on counts as gone."""
+    register.add(checkout._replace(marks=()))
+    id = _new_id(checkout.id, address)
+    return Checkout(id, checkout.folder, (f"{checkout.folder}#{id}",), checkout.git_dir, checkout.marks)
+
+
 def _leave_address(register: Register, checkout: Checkout, repository: Repository, address: str) -> Checkout:
-    """The checkout after its origin has become `address`. If that looks like a rename, the two are linked."""
+    """The checkout after its origin has become `address`. If that may be a rename, a link says so."""
     git_dir = repository.place.git_dir
     roots = root_commits(git_dir, "HEAD")
     if repository.first_commit and are_unrelated(roots, root_commits(git_dir, repository.first_commit)):
         # It has taken on another history too, so only the folder is the same.
-        id = _new_id(checkout.id, address)
-        return Checkout(id, checkout.folder, (f"{checkout.folder}#{id}",), git_dir, checkout.marks)
+        return _start_anew(register, checkout, address)
 
     former = checkout.former_addresses
     if address in former:  # the change is undone
-        return checkout._replace(former_addresses=former[: former.index(address)])
+        if any(link.new == checkout.address and holds(register, link) for link in register.links):
+            return checkout._replace(former_addresses=tuple(dict.fromkeys((*former, checkout.address))))
+        return checkout._replace(former_addresses=former[: former.index(address)])  # it was another project's
     link = Link(checkout.address, address, roots=roots)
     if link not in register.links and _is_rename(register, address, roots):
         register.add(link)

@@ -37,7 +37,7 @@ class Project(NamedTuple):
 def project_of(register: Register, checkout: Checkout) -> Project:
     """The project that is seen from a checkout."""
     own = [checkout.address] if checkout.address else []
-    borrowed = [checkout.alias, *checkout.former_addresses]
+    borrowed = [checkout.alias, *checkout.former_addresses, *checkout.inherited]
     for name in reversed(checkout.folder_names):
         if not checkout.address:
             own.append(name)
@@ -65,17 +65,13 @@ def _joined(register: Register, own: list[str], borrowed: list[str]) -> Project:
     name = _reach(own[:1], by_hand)[-1]
     own = _linked(own, by_hand)
 
-    renames = [link for link in register.links if not link.by_hand]
-    nearby = _linked(own, renames)
-    renames = [link for link in renames if link.old in nearby and holds(register, link)]
-    # An address that went two ways was a template's, and what was made from it is not one project.
-    single = [link for link in renames if all(other.new == link.new for other in renames if other.old == link.old)]
-    borrowed = borrowed + _reach(own, _backwards(renames))
-    own = _reach(own, single) + _reach(own, _backwards(single))
+    earlier = _earlier_names(register, own)
+    borrowed = borrowed + earlier
 
     for clone in register.checkouts.values():
         if clone.first_address in own:
             own += [one for one in clone.folder_names if _is_only_ours(register, one)]
+        if clone.first_address in earlier:
             borrowed += filter(register.is_claimed_here, clone.folder_names)
         if clone.address in own:
             borrowed.append(clone.alias)
@@ -85,6 +81,18 @@ def _joined(register: Register, own: list[str], borrowed: list[str]) -> Project:
     own = _linked([name, *own], by_hand)
     borrowed = [one for one in dict.fromkeys(borrowed) if one and one not in own]
     return Project(name, (*own, *borrowed), borrowed=tuple(borrowed))
+
+
+def _earlier_names(register: Register, names: list[str]) -> list[str]:
+    """The names, and those from which a changed origin led to them.
+
+    A rename cannot be told from a template's clone that was given to a client. So facts only ever flow from the old
+    address to the new one, until a person links the two.
+    """
+    by_hand = [link for link in register.links if link.by_hand]
+    nearby = _linked(names, register.links)
+    changes = [link for link in register.links if not link.by_hand and link.new in nearby and holds(register, link)]
+    return _reach(names, by_hand + _backwards(by_hand + changes))
 
 
 def _linked(names: list[str], links: list[Link]) -> list[str]:

@@ -5,6 +5,7 @@ Both files have a JSON object on each line and are only added to. So no lock is 
 
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -28,13 +29,15 @@ class Checkout(NamedTuple):
     git_dir: str = ""
     """Empty for a plain folder."""
     marks: tuple[str, ...] = ()
-    """As in `Repository`."""
+    """As in `Repository`. For a plain folder, when it was made."""
     address: str = ""
     """Of its remote, or of the last one that it had."""
     alias: str = ""
     former_addresses: tuple[str, ...] = ()
     roots: tuple[str, ...] | None = None
     """Its root commits; None until they are needed."""
+    inherited: tuple[str, ...] = ()
+    """The names of the project that it was cloned from and has left. It is shown their facts, and adds none."""
 
     @property
     def first_address(self) -> str:
@@ -43,7 +46,7 @@ class Checkout(NamedTuple):
 
 
 class Link(NamedTuple):
-    """Two names of one project."""
+    """Two names of one project; or an origin that changed, so that `new` is shown the facts of `old`."""
 
     old: str
     new: str
@@ -85,6 +88,7 @@ class Register:
         self.problems: list[str] = []
         """A sentence for each line that cannot be read."""
         self._unsaved: list[Entry] = []
+        self._shared: set[Entry] = set()  # what the synced file holds
         self._signatures: object = None
 
     def refresh(self) -> None:
@@ -98,15 +102,20 @@ class Register:
         self.mismatches = set()
         self.claims = []
         self.problems = []
-        for path in self.paths:
-            for number, line in enumerate(read_text(path).split("\n"), 1):
-                try:
-                    if line.strip():
-                        self._take(_decode(line))
-                except (ValueError, TypeError, KeyError, msgspec.MsgspecError):
-                    self.problems.append(f"{os.path.basename(path)}, line {number} cannot be read, and is ignored.")
-        for entry in self._unsaved:
+        local, shared = map(self._entries_in, self.paths)
+        self._shared = set(shared)
+        for entry in (*local, *shared, *self._unsaved):
             self._take(entry)
+
+    def _entries_in(self, path: str) -> list[Entry]:
+        entries = []
+        for number, line in enumerate(read_text(path).split("\n"), 1):
+            try:
+                if line.strip():
+                    entries.append(_decode(line))
+            except (ValueError, TypeError, KeyError, msgspec.MsgspecError):
+                self.problems.append(f"{os.path.basename(path)}, line {number} cannot be read, and is ignored.")
+        return entries
 
     def _take(self, entry: Entry) -> None:
         if isinstance(entry, Checkout):
@@ -134,14 +143,16 @@ class Register:
     def append(self, entry: Entry) -> None:
         """Write an entry to its file, from which `refresh` will take it. Raises OSError."""
         local, synced = self.paths
-        line = json.dumps({"kind": type(entry).__name__.lower(), **entry._asdict()}).encode() + b"\n"
-        with open(synced if _is_synced(entry) else local, "a+b", buffering=0, opener=open_private) as file:
-            if file.seek(0, os.SEEK_END):
-                file.seek(-1, os.SEEK_END)
-                if file.read(1) != b"\n":  # an editor or a crash has left the last line open
-                    line = b"\n" + line
-            file.write(line)
-            os.fsync(file.fileno())
+        _append(synced if _is_synced(entry) else local, entry)
+
+    def share_changed_origins(self, is_excluded: Callable[[str], bool]) -> None:
+        """Copy what is known of changed origins into the synced file, unless they are excluded. Raises OSError."""
+        _, synced = self.paths
+        changes: list[Link | Mismatch] = [*self.links, *self.mismatches]
+        for change in [one for one in changes if one not in self._shared and _joins_addresses(one)]:
+            moved = [one for one in self.checkouts.values() if change.new in (one.address, *one.former_addresses)]
+            if not any(map(is_excluded, (change.old, change.new, *(one.folder for one in moved)))):
+                _append(synced, change)
 
     def owner_of(self, name: str) -> Checkout | None:
         """The checkout that has this folder name."""
@@ -165,9 +176,25 @@ class Register:
 
 
 def _is_synced(entry: Entry) -> bool:
-    if isinstance(entry, Link | Mismatch):
-        return not is_folder(entry.old) and not is_folder(entry.new)
+    """Whether an entry goes straight to the synced file. A changed origin waits for `share_changed_origins`."""
+    if isinstance(entry, Link):
+        return entry.by_hand and _joins_addresses(entry)
     return isinstance(entry, Claim)
+
+
+def _joins_addresses(entry: Link | Mismatch) -> bool:
+    return not is_folder(entry.old) and not is_folder(entry.new)
+
+
+def _append(path: str, entry: Entry) -> None:
+    line = json.dumps({"kind": type(entry).__name__.lower(), **entry._asdict()}).encode() + b"\n"
+    with open(path, "a+b", buffering=0, opener=open_private) as file:
+        if file.seek(0, os.SEEK_END):
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":  # an editor or a crash has left the last line open
+                line = b"\n" + line
+        file.write(line)
+        os.fsync(file.fileno())
 
 
 def _decode(line: str) -> Entry:
