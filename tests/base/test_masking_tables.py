@@ -15,6 +15,7 @@ from dshmem_core.base.masking.commands import COMMANDS
 from dshmem_core.base.masking.harmless import HARMLESS
 from dshmem_core.base.masking.hints import hints_in
 from dshmem_core.base.masking.labels import LABELS, find_labels
+from dshmem_core.base.masking.leading import LEADS
 from dshmem_core.base.masking.links import LINKS
 from dshmem_core.base.masking.nearby import LOOKS
 from dshmem_core.base.masking.records import compiled
@@ -58,7 +59,7 @@ def test_a_known_shape_is_masked_even_in_literal_text(row):
     assert mask(typed(row.example), literal=True) == masked(row.example)
 
 
-@pytest.mark.parametrize("row", COMMANDS + LINKS + LAYOUTS + LOOKS, ids=name_of)
+@pytest.mark.parametrize("row", COMMANDS + LINKS + LAYOUTS + LOOKS + LEADS, ids=name_of)
 def test_a_labelled_secret_is_masked_unless_the_text_is_literal(row):
     text = typed(row.example)
     assert mask(text) == masked(row.example)

@@ -1,7 +1,7 @@
 """Finding secrets in text and masking them: by their shape, or by the label that stands next to them.
 
-The patterns are tables, in `shapes`, `commands`, `links`, `columns`, `nearby` and `harmless`; `labels` and `words` hold
-the vocabulary. Nothing is imported or compiled until a text needs it, and the time is linear in any text's length.
+The patterns are tables, in `shapes`, `commands`, `links`, `columns`, `nearby`, `leading` and `harmless`; `labels` and
+`words` hold the vocabulary. Nothing is imported or compiled until a text needs it, and time is linear in its length.
 """
 
 from typing import Literal

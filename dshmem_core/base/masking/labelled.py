@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dshmem_core.base.masking import words
 from dshmem_core.base.masking.columns import Column, read_column
 from dshmem_core.base.masking.labels import Label, find_labels, names_a_topic, split_words
+from dshmem_core.base.masking.leading import find_in_use, find_leading
 from dshmem_core.base.masking.links import LINKS
 from dshmem_core.base.masking.nearby import find_in_value, find_near
 from dshmem_core.base.masking.records import Proof, Secret, compiled, lower_in_place
@@ -27,7 +28,7 @@ _LEAD_IN = r"""
 
 
 def find_after_labels(text: str, lowered: str) -> Iterator[Secret]:
-    """The secrets that follow labels in `text`. `lowered` is the same text in lower case."""
+    """The secrets that stand beside labels in `text`. `lowered` is the same text in lower case."""
     done = 0
     column = Column([], 0, 0)
     for label in find_labels(text, lowered):
@@ -37,6 +38,9 @@ def find_after_labels(text: str, lowered: str) -> Iterator[Secret]:
             column = read_column(text, label) or column
             if label.start < column.heading_end:
                 yield from column.secrets
+        leading = find_leading(text, label)
+        if leading:
+            yield leading
         if _is_hopeless(text, label):
             continue
         slot = _slot_after(text, label)
@@ -60,6 +64,8 @@ def find_under_subject(subject: str, value: str) -> list[Secret]:
     if first and value.isascii() and len(value.split()) == 1:
         return [Secret(0, len(value), by_label=True)]
     secrets = list(find_in_value(value, label, is_promised=proof <= Proof.MIXED))
+    if not names_a_topic(subject.replace(subject[label.start : label.end], " ")):
+        secrets += find_in_use(value, label)
     if first and not (secrets and compiled(_NAMES_THE_NEXT).match(value)):
         secrets.append(first)
     return secrets
