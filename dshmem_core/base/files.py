@@ -7,6 +7,7 @@ A rename then puts that in its place, so a reader finds either the old content o
 import errno
 import os
 import stat
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,6 +30,13 @@ _WINDOWS_PAUSES = (0.01, 0.05, 0.2, 0.5, 1)  # seconds between tries of a rename
 _SECOND_NS = 10**9
 _COARSE_TICK_NS = 2_100_000_000  # a disk that keeps whole seconds may be FAT, which keeps only even ones
 _FINE_TICK_NS = 30_000_000  # the others take the time from a clock that ticks every 1 to 16 ms
+
+# From statx(2), whose structure is the same on every architecture. Python has no call for it.
+_AT_FDCWD = -100
+_STATX_BTIME = 0x800
+_STATX_BYTES = 256
+_MASK = slice(0, 4)
+_BTIME = slice(80, 92)  # seconds, then nanoseconds
 
 _DEVICES = ("con", "prn", "aux", "nul")
 _NUMBERED_DEVICES = ("com", "lpt")
@@ -90,6 +98,31 @@ def real_path(path: str) -> str:
             _without_links.clear()
         _without_links[path] = found
     return real
+
+
+def birth_marks(folder: str) -> tuple[str, ...]:
+    """One mark that no later folder at this path will have; none if the folder is gone or the disk keeps no birth.
+
+    An inode would not do, since those are used again.
+    """
+    try:
+        birth = _birth(folder)
+    except (OSError, ImportError, AttributeError):  # the last, where the system has no such call or field
+        return ()
+    return (f"born {birth}",) if birth else ()
+
+
+def _birth(folder: str) -> str:
+    if sys.platform == "linux":
+        import ctypes  # here, since only a write in a plain folder needs it
+
+        status = ctypes.create_string_buffer(_STATX_BYTES)
+        ctypes.CDLL(None).statx(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, status)
+        is_known = int.from_bytes(status.raw[_MASK], sys.byteorder) & _STATX_BTIME
+        return status.raw[_BTIME].hex() if is_known else ""
+    if sys.platform == "win32":
+        return str(os.stat(folder).st_ctime_ns)
+    return str(os.stat(folder).st_birthtime)
 
 
 def is_settled(found: Signature) -> bool:

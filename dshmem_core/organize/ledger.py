@@ -61,7 +61,7 @@ class BriefChecksums(NamedTuple):
     project: str
 
 
-class Ticket(msgspec.Struct):
+class Ticket(msgspec.Struct, omit_defaults=True):
     """A request that was handed to the caller and waits for its reply. It holds none of the request's text."""
 
     issued: str

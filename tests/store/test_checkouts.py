@@ -7,7 +7,7 @@ import pytest
 from support import cli, contents, git, history, repository, values, write
 from support.checkouts import cloned, repointed, started
 
-from dshmem_core.base.projects.birth import birth_marks
+from dshmem_core.base.files import birth_marks
 
 OLD = "git@example.org:acme/shop.git"
 NEW = "git@example.org:acme/store.git"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
 
-from dshmem_core.base.projects.birth import birth_marks
+from dshmem_core.base.files import birth_marks
 from dshmem_core.base.projects.git_config import Remote, read_text
 from dshmem_core.base.projects.names import address_of, usual_name
 from dshmem_core.base.projects.register import Checkout, Link, Mismatch, Register
