@@ -17,7 +17,7 @@ _MIN_SHARED = 3
 _MAX_UNSHARED = 2  # on each side
 _MAX_SUBJECT = 80  # characters; a longer subject is a sentence, and no name
 
-_MAX_READ = 12  # facts that are read for each kind of likeness
+_MAX_READ = 6  # facts that are read for each kind of likeness
 
 # What does not change the thing that a subject names.
 _FILLERS = """
@@ -78,10 +78,10 @@ def are_twins(one: Fact, other: Fact) -> bool:
 
 
 def _are_twins(one: Fact, ours: frozenset[str], other: Fact, theirs: frozenset[str]) -> bool:
-    if ours.isdisjoint(theirs) or fold(one.subject) == fold(other.subject):
+    if ours.isdisjoint(theirs):
         return False
     if ours == theirs:
-        return True
+        return fold(one.subject) != fold(other.subject)
     if any(part in _NUMERALS or not part.isalpha() for part in ours ^ theirs):
         return False
     shared = _size(ours & theirs)
@@ -93,7 +93,7 @@ def _are_twins(one: Fact, ours: frozenset[str], other: Fact, theirs: frozenset[s
 
 
 def _is_cue_of(fact: Fact, other: Fact) -> bool:
-    return bool(other.cues) and fold(fact.subject) in map(fold, other.cues)
+    return bool(other.cues) and fact.subject.lower() in map(str.lower, other.cues)
 
 
 def tells_apart(request: str, wanted: Fact, twin: Fact) -> bool:
@@ -171,7 +171,9 @@ def _holding_most(holding: list[Ids], corpus: Corpus) -> list[Ids]:
 
 def _linked_by_a_cue(fact: Fact, corpus: Corpus) -> Ids:
     """The documents whose subject is one of the fact's cues, or that may have its subject as a cue."""
-    ids = corpus.containing(fold(fact.subject))
+    ids = corpus.ids
+    for term in split_terms(fold(fact.subject)):
+        ids &= corpus.holding([term])
     for cue in fact.cues:
         ids |= corpus.titled(fold(cue))
     return ids

@@ -91,9 +91,11 @@ class View:
 
     def shadowed(self, facts: Iterable[Fact], project: Project) -> list[Fact]:
         """Those of `facts` that are the user's, and for which the project has a value of its own."""
-        if not self.current_facts(Scope(project.names)):
+        users = [(fold(fact.subject), fact) for fact in facts if fact.project == USER]
+        if not users or not project.names:
             return []
-        return [fact for fact in facts if fact.project == USER and self.resolve(fact.subject, project).shadows_user]
+        repeated = self._index.documents.repeated_keys([key for key, _ in users])
+        return [fact for key, fact in users if key in repeated and self.resolve(fact.subject, project).shadows_user]
 
     def wholes(self, facts: Sequence[Fact], project: Project) -> list[Fact]:
         """Each fact as a project sees it: joined with any others that the project has for the subject."""

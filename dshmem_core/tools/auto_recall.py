@@ -146,22 +146,17 @@ def _in_snapshot(context: CallContext, states: SessionStates, view: View, handed
 
 def _tiers(context: CallContext, view: View, handed: Handed, matches: list[Match[Fact]], room: int) -> _Tiers:
     """The matches that are new to the session, by tier. One that is strong but does not fit in `room` is named."""
+    is_strong = {fold(fact.subject): strong for fact, strong in reversed(matches)}  # the first of a subject counts
+    new = [match.record for match in matches if fold(match.record.subject) not in handed.values]
+
     tiers = _Tiers([], [])
-    known = set(handed.values)
-    today = context.runtime.clock.today()
-    for record, strong in matches:
-        key = fold(record.subject)
-        is_handed = strong and len(tiers.handed) < _MAX_HANDED and line_size(record) <= min(room, MAX_HANDED_BYTES)
-        is_named = len(tiers.named) < _MAX_NAMED and key not in handed.names
-        if key in known or not (is_handed or is_named):
-            continue
-        for fact in view.in_force([record], context.project):
-            known.add(key)
-            if is_handed:
-                room -= line_size(fact)
-                tiers.handed.append(without_expired(fact, today))
-            else:
-                tiers.named.append(fact)
+    for fact in view.in_force(new, context.project):
+        key = fold(fact.subject)
+        if is_strong[key] and len(tiers.handed) < _MAX_HANDED and line_size(fact) <= min(room, MAX_HANDED_BYTES):
+            room -= line_size(fact)
+            tiers.handed.append(without_expired(fact, context.runtime.clock.today()))
+        elif len(tiers.named) < _MAX_NAMED and key not in handed.names:
+            tiers.named.append(fact)
     return tiers
 
 

@@ -122,7 +122,8 @@ def choose_contents(
     packing.show(pinned, _PINNED_SHARE)
     if noted_since:
         packing.show(takewhile(lambda fact: last_word(fact) >= noted_since, facts), _NOTED_SHARE)
-    stated_first = sorted(rules.newest(_MAX_READ), key=lambda rule: rule.kind != RULE)  # before those that we guessed
+    newest_rules = _first_bytes_of(rules, 3 * room)
+    stated_first = sorted(newest_rules, key=lambda rule: rule.kind != RULE)  # before those that we guessed
     packing.show(stated_first, _RULES_SHARE)
     packing.name(chain(pinned, stated_first), _NAMES_SHARE)
 
@@ -146,6 +147,17 @@ def choose_contents(
 
     left_out = len(facts) - len(packing.settled)
     return Contents(with_twins_together(packing.facts), list(packing.named.values()), topics, left_out, brief_bytes)
+
+
+def _first_bytes_of(facts: Iterable[Fact], room: int) -> list[Fact]:
+    """As many of the first facts as it takes to fill this room."""
+    first = []
+    for fact in facts:
+        first.append(fact)
+        room -= _expected_size(fact)
+        if room <= 0:
+            break
+    return first
 
 
 def _all_fit(facts: Selection[Fact], room: int) -> bool:

@@ -23,3 +23,9 @@ def folded_subject(document: Document) -> str:
 def folded_value(document: Document) -> str:
     """A fact's current value, or a message's text, after `fold`."""
     return document.folded.split("\n", 2)[1]
+
+
+def folded_cues(document: Document) -> str:
+    """A fact's cues after `fold`, one on each line. They are among its extras, which are folded already."""
+    extras = zip(document.extra, document.folded.split("\n")[2:], strict=True)
+    return "\n".join([folded for extra, folded in extras if extra in document.cues])

@@ -12,9 +12,9 @@ from math import hypot
 
 from msgspec import Struct
 
-from dshmem_core.plugin import Corpus, Document, Ids, fold, is_word, split_terms
+from dshmem_core.plugin import Corpus, Document, Ids, is_word, split_terms
 from dshmem_plugins.recall.substring.bm25 import length_factors, rarity
-from dshmem_plugins.recall.substring.documents import ScoredDocuments, folded_subject, folded_value
+from dshmem_plugins.recall.substring.documents import ScoredDocuments, folded_cues, folded_subject, folded_value
 from dshmem_plugins.recall.substring.language import is_stop_term
 from dshmem_plugins.recall.substring.terms import Term
 
@@ -81,7 +81,7 @@ def _score_terms(terms: list[Term], shortlist: Ids, documents: Sequence[Document
     """What each term adds to each fact that holds it."""
     length_factor = length_factors(documents)
     by_id = {document.id: document for document in documents}
-    cues = {document.id: fold(" ".join(document.cues)) for document in documents if document.cues}
+    cues = {document.id: folded_cues(document) for document in documents if document.cues}
     term_scores = []
     for term in terms:
         amounts = {}

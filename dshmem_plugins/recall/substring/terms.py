@@ -110,7 +110,8 @@ def _word_terms(word: str, factor: float, corpus: Corpus) -> list[Term]:
         (base_stem,) = stems(irregular[:1])
         same_start += [known for known in corpus.words(base_stem) if known.startswith(base_stem)]
 
-    if is_everyday(base_stem or stem) and not corpus.conversational:
+    says_little = is_everyday(base_stem or stem) and not corpus.conversational
+    if says_little:
         factor *= _EVERYDAY_FACTOR
     if len(word) <= _MAX_SHORT_NUMBER and word.isdigit():
         factor *= _SHORT_NUMBER_FACTOR
@@ -118,7 +119,7 @@ def _word_terms(word: str, factor: float, corpus: Corpus) -> list[Term]:
     unpadded = word.lstrip("0") or word  # "07" should find "7"
     forms = list(dict.fromkeys([word, unpadded, *irregular, *inflected]))
     term = _look_up(forms, factor, corpus, distinctive=len(word) > 1 or word.isdigit())
-    if term.ids and len(word) < _MIN_RELATED_WORD:
+    if says_little or (term.ids and len(word) < _MIN_RELATED_WORD):
         return [term]
 
     related_words = {known for known in containing_prefix if word in known}
