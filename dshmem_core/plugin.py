@@ -34,7 +34,7 @@ from hookspecs.constraints import Between, MaxLength, Parse
 from hookspecs.context import PluginContext
 from hookspecs.facts import Candidate, Change, Fact, Version
 from hookspecs.hooks import hookimpl
-from hookspecs.hosts import Finding, Host, Installer, Log, Message, Session
+from hookspecs.hosts import Finding, Host, Installer, Log, Message, Session, ShellCommand
 from hookspecs.importers import Imported, Importer, Skipped
 from hookspecs.observers import Observer
 from hookspecs.offers import Choice, Offer
@@ -106,6 +106,7 @@ __all__ = [
     "SettingsError",
     "ShardPolicy",
     "ShardRequest",
+    "ShellCommand",
     "Skipped",
     "StoreError",
     "Version",

@@ -39,6 +39,32 @@ class Message(NamedTuple):
     """The speaker's name, where several people talk."""
     cwd: str = ""
     """The folder that the agent worked in. The first that is in a project decides the session's."""
+    is_narration: bool = False
+    """Whether the assistant said it in the middle of a turn, and then worked on. The organizer is not sent it."""
+    is_plan: bool = False
+    """Whether it is a plan that the assistant put to the person, whose verdict is the next message.
+
+    Its role is "assistant", even where the host shows an approved plan as the user's own message.
+    """
+    pasted: Sequence[tuple[int, int]] = ()
+    """The start and end, as for a slice of `text`, of each part that the log says was pasted or attached."""
+
+
+class ShellCommand(NamedTuple):
+    """A shell command that the agent ran. Neither it nor its output is ever the person's words."""
+
+    seq: int
+    """Its place in the numbering of the messages, which ends its ref."""
+    text: str
+    """The command line. dshmem keeps 1,000 characters, from its start and its end."""
+    failed: bool = False
+    """Whether it ended with an error."""
+    error: str = ""
+    """What it printed, if it failed. Give it whole: dshmem masks it, and then keeps 600 characters."""
+    time: str = ""
+    """In ISO 8601. If empty, the time of the command before, or else of the first message."""
+    cwd: str = ""
+    """The folder that the agent worked in, as for a message."""
 
 
 class Session(NamedTuple):
@@ -56,6 +82,8 @@ class Session(NamedTuple):
     """What the person typed that `messages` leaves out, as a fork leaves out its parent's. #nomem counts there too."""
     also_visited: Sequence[str] = ()
     """Folders that the agent entered and that no message has as its `cwd`. The setting `exclude` counts there too."""
+    commands: Sequence[ShellCommand] = ()
+    """The shell commands that ran to their end, oldest first."""
 
 
 class Finding(NamedTuple):

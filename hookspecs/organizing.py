@@ -17,7 +17,7 @@ class Excerpt(NamedTuple):
     ref: str
     """The message's address, `host:session#number`. The parts of a long message share it."""
     role: str
-    """Who said it: `user` or `assistant`."""
+    """Who said it: `user` or `assistant`; or `tool` for a command that failed, with the one that then worked."""
     date: str
     """The ISO date on which it was said, in the memory's time zone."""
     text: str

@@ -124,6 +124,7 @@ class Privacy:
         if exclusions is None:
             return ""
         folders = {message.cwd for message in session.messages}.union(session.also_visited)
+        folders.update(command.cwd for command in session.commands)
         if exclusions.has_name(session.remote) or any(map(exclusions.has_folder, folders)):
             return EXCLUDED
         return ""

@@ -9,7 +9,7 @@ from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DamagedError, DshmemError, describe
 from dshmem_core.base.files import MAX_FILE, TOO_LARGE, Signature
 from dshmem_core.base.masking import mask
-from dshmem_core.base.text import drop_surrogates, strip_blocks
+from dshmem_core.base.text import drop_surrogates
 from dshmem_core.cache.corpus import IndexCorpus
 from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.pool import Pool
@@ -19,7 +19,7 @@ from dshmem_core.runtime.seen_sessions import SeenSessions
 from dshmem_core.runtime.session_logs import SessionLog, list_logs
 from dshmem_core.runtime.session_projects import ANY_PROJECT, NO_PROJECT, Audience, SessionPlaces, past_project_name
 from dshmem_core.store.messages import MessageIndex, PastMessage, PastSession
-from hookspecs.hosts import Message, Session
+from hookspecs.hosts import Session
 from hookspecs.offers import Choice
 from hookspecs.settings import Settings
 
@@ -40,11 +40,6 @@ class _Ending(msgspec.Struct, frozen=True):
     """The time of its last message; empty if it has none."""
     projects: frozenset[str]
     """The names of the projects that it worked in."""
-
-
-def _safe(text: str) -> str:
-    """Return a host's text as it may be stored and shown."""
-    return mask(drop_surrogates(text))
 
 
 class Sessions:
@@ -92,7 +87,8 @@ class Sessions:
         project that it is given now.
         """
         session = self._dialogue(log, record)
-        return PastSession(session.messages, session.skip, session.warning, self._projects(log, session, record))
+        projects = self._projects(log, session, record)
+        return PastSession(session.messages, session.skip, session.warning, projects, session.commands)
 
     def places(self, log: SessionLog) -> SessionPlaces:
         """Return what is recorded of where a session worked, without opening its log."""
@@ -105,7 +101,8 @@ class Sessions:
         lasting = record and memory_dir.is_dir()  # reading a log is no reason to make a memory
         remote = session.remote
         projects = {}
-        for folder in dict.fromkeys(message.cwd for message in session.messages) or [""]:
+        folders = [message.cwd for message in session.messages] + [command.cwd for command in session.commands]
+        for folder in dict.fromkeys(folders) or [""]:
             place = places.find(folder) if folder else places.latest_in_a_project()
             if place is None and (folder or remote):
                 name = past_project_name(folder, remote, log.last_written_ns, memory_dir)
@@ -124,36 +121,25 @@ class Sessions:
         return audience.sees_session(self.places(log))
 
     def _dialogue(self, log: SessionLog, record: bool) -> Session:
+        # Imported here, since a recall loads this module and reads no log.
+        from dshmem_core.runtime.session_text import clean_commands, clean_messages, safe
+
         if log.log.id == self._settings.organizer_session:
             return Session(skip="the organizer's own session")
         try:
             if log.file_size > MAX_FILE:
                 raise DamagedError(TOO_LARGE)
             session = self._privacy.read(log, record=record)
-            messages = [] if session.skip else self._cleaned(session, log)
+            messages = [] if session.skip else clean_messages(session, self._clock, log.modified)
+            commands = clean_commands(session, self._clock, messages[0].time) if messages else []
             remote = drop_surrogates(session.remote)
         except (Exception, SystemExit) as error:
             place = log.place
             if isinstance(error, DamagedError):
                 place += f", line {error.line}"
-            return Session(warning=_safe(f"{place}: {describe(error)}. The session was skipped."))
-        warning = _safe(f"{log.place}: {session.warning}.") if session.warning else ""
-        return Session(messages, session.skip, warning, remote)
-
-    def _cleaned(self, session: Session, log: SessionLog) -> list[Message]:
-        messages = []
-        time = log.modified  # until a message has a time of its own
-        for message in session.messages:
-            if message.time:
-                try:
-                    time = self._clock.parse(message.time)
-                except ValueError as error:
-                    raise DamagedError(f'the time "{message.time[:40]}" is not ISO 8601', message.seq) from error
-            text = strip_blocks(drop_surrogates(message.text)).strip()
-            if text and message.role in ("user", "assistant"):
-                cwd = drop_surrogates(message.cwd)
-                messages.append(Message(int(message.seq), message.role, mask(text), time, _safe(message.name), cwd))
-        return messages
+            return Session(warning=safe(f"{place}: {describe(error)}. The session was skipped."))
+        warning = safe(f"{log.place}: {session.warning}.") if session.warning else ""
+        return Session(messages, session.skip, warning, remote, commands=commands)
 
     def last_ended(self, current: str, audience: Audience) -> str:
         """Return the date on which the audience's latest session other than `current` ended; empty if none is known."""

@@ -14,7 +14,7 @@ from dshmem_core.cache.database import Database
 from dshmem_core.cache.documents import Content, Documents, Entry
 from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.index import Index
-from hookspecs.hosts import Message
+from hookspecs.hosts import Message, ShellCommand
 from hookspecs.recall import Document
 
 T = TypeVar("T")
@@ -31,7 +31,9 @@ class PastSession(NamedTuple):
     warning: str
 
     projects: Mapping[str, str]
-    """The project's name for each message's `cwd`. It is never empty."""
+    """The project's name for the `cwd` of each message and command. It is never empty."""
+
+    commands: Sequence[ShellCommand] = ()
 
 
 class PastMessage(NamedTuple):
