@@ -194,7 +194,8 @@ def test_no_example_makes_pip_fetch_dshmem():
             BriefRenderer Briefing Candidate Corpus DamagedError Document DshmemError
             Excerpt Fact Finding Hit Host Ids Imported Importer InputError Installer Log Material Memory Message Model
             ModelError ModelReply Offer Organizer Prompt Proposal Query RecallStrategy Result Session Settings
-            ShellCommand SettingsError ShardPolicy ShardRequest Skipped Version wrap_block decode default_brief default_organizer
+            ShellCommand
+            SettingsError ShardPolicy ShardRequest Skipped Version wrap_block decode default_brief default_organizer
             default_recall default_sharding describe default_home fold from_epoch hookimpl is_word launcher lazy
             load_yaml log_failure mask one_line parse_date printable quick_recall
             replace_file split_terms statement MAX_FILE is_reserved_name""",
