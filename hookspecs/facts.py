@@ -42,9 +42,29 @@ class Version(NamedTuple):
     files: tuple[str, ...] = ()
     """The files of the repository that it names and that existed when it was noted, as paths from the top folder."""
 
+    disputed: bool = False
+    """Whether it is undecided if this or the value before it holds. Both are shown until a later word settles it."""
+
+    noted_at: str = ""
+    """When a value for an earlier day was noted, as an ISO time in UTC."""
+
+    saved_at: str = ""
+    """When a person typed or changed it in the file, as an ISO time in UTC."""
+
+    saved_before: str = ""
+    """The same, if it is only known to have been no later than this."""
+
+    check: str = ""
+    """A short checksum of the value that dshmem wrote, so that a change by hand shows."""
+
     def is_expired(self, day: str) -> bool:
         """Whether its `until` is before this ISO date."""
         return bool(self.until) and self.until < day
+
+
+def _dated(version: Version) -> str:
+    day = (version.saved_at or version.saved_before).partition("T")[0] or version.date
+    return f"{'retired' if version.retired else version.value} ({day or 'undated'})"
 
 
 class Fact(NamedTuple):
@@ -81,19 +101,40 @@ class Fact(NamedTuple):
 
     @property
     def current(self) -> tuple[Version, ...]:
-        """The versions that hold now: the last one, and those to which it was added."""
+        """The versions that hold now: the last one, and those to which it was added or with which it is in dispute."""
         history = self.history
         first = len(history) - 1
-        while first and history[first].add and not (history[first].retired or history[first - 1].retired):
+        while first and (history[first].add or history[first].disputed):
+            if history[first].retired or history[first - 1].retired:
+                break
             first -= 1
         return history[first:]
 
     @property
     def value(self) -> str:
-        """The current value. Several that hold side by side are joined by semicolons."""
-        if not self.history[-1].add:
-            return self.history[-1].value
-        return "; ".join(dict.fromkeys(version.value for version in self.current))
+        """The current value. Several that hold side by side are joined by semicolons.
+
+        Values in dispute each have their date, and are joined by "or".
+        """
+        last = self.history[-1]
+        if not (last.add or last.disputed):
+            return last.value
+        current = self.current
+        if not self.disputed:
+            return "; ".join(dict.fromkeys(version.value for version in current))
+        text = _dated(current[0])
+        if current[0].disputed and len(current) < len(self.history):  # its rival is a retirement
+            text = f"{_dated(self.history[-len(current) - 1])} or {text}"
+        for version in current[1:]:
+            text += f" or {_dated(version)}" if version.disputed else f"; {_dated(version)}"
+        return text
+
+    @property
+    def disputed(self) -> bool:
+        """Whether it is undecided which of its values holds."""
+        if self.retired:
+            return False
+        return any(version.disputed and version is not self.history[0] for version in self.current)
 
     @property
     def until(self) -> str:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from dshmem_core.admin.private_findings import learnt_from_private_sessions
 from dshmem_core.admin.projects import stranded_facts
+from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DshmemError
 from dshmem_core.base.masking import mask
 from dshmem_core.base.replies import plural
@@ -16,11 +17,14 @@ from dshmem_core.runtime.registry import HOST
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import BRIEF, read_brief
 from dshmem_core.store.disk import Disk
+from dshmem_core.store.fact_index import Row
+from dshmem_core.store.order import horizon, is_ahead
 from dshmem_core.store.sync_marks import held_back
 from dshmem_core.store.view import View
 from dshmem_core.sync.outgoing import describe_places
 from dshmem_core.sync.run import is_set_up, secrets_in_the_way
 from dshmem_core.yamltext.list_file import YamlListFile
+from hookspecs.facts import Fact
 from hookspecs.hosts import Finding
 from hookspecs.tools import Result
 
@@ -34,6 +38,7 @@ def doctor(runtime: Runtime) -> Result:
     checks = (
         _folders,
         _records,
+        _order,
         _other_files,
         learnt_from_private_sessions,
         stranded_facts,
@@ -78,6 +83,25 @@ class _Places:
 
 def _records(runtime: Runtime) -> list[Finding]:
     return runtime.store.read(lambda view: list(_record_findings(view, _Places(runtime.store.disk))))
+
+
+def _order(runtime: Runtime) -> list[Finding]:
+    return runtime.store.read(lambda view: list(_order_findings(view, _Places(runtime.store.disk), runtime.clock)))
+
+
+def _order_findings(view: View, places: _Places, clock: Clock) -> Iterator[Finding]:
+    def named(row: Row[Fact]) -> str:
+        return f'{places.describe(row.file, row.position)}: "{one_line(row.record.subject, 80)}"'
+
+    ahead = [row for row in view.facts().rows() if _has_time_to_come(row.record, clock)]
+    for row in ahead[:MAX_FINDINGS]:
+        yield Finding(False, f"{named(row)} has a time in the future. Check the clock, and correct it in the file.")
+    for row in view.facts().disputed().rows()[:MAX_FINDINGS]:
+        yield Finding(False, f"{named(row)} has values in dispute. Note the one that holds.")
+
+
+def _has_time_to_come(fact: Fact, clock: Clock) -> bool:
+    return fact.confirmed_at > horizon(clock) or any(is_ahead(version, clock) for version in fact.history)
 
 
 def _record_findings(view: View, places: _Places) -> Iterator[Finding]:

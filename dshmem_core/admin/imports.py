@@ -17,6 +17,7 @@ from dshmem_core.base.text import drop_surrogates, one_line
 from dshmem_core.runtime.registry import IMPORTER
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store import notes
+from dshmem_core.store.order import said_at
 from dshmem_core.store.records import check_limits, masked, masked_by
 from dshmem_core.store.scope import USER, Scope
 from dshmem_core.store.transaction import Transaction
@@ -132,7 +133,8 @@ class _Import:
             if version.at in known_times:
                 status = "yielded"
             else:
-                draft = fact._replace(history=(version,))
+                is_in_doubt = bool(stored) and version.at == now  # it had no date, so it may be the older
+                draft = fact._replace(history=(version._replace(disputed=is_in_doubt),))
                 status = notes.note(self._transaction, self._clock, draft, project, live=False).status
             if status not in ("unchanged", "yielded"):
                 outcome = _Outcome.IMPORTED
@@ -184,7 +186,7 @@ def _checked_fact(item: Imported, clock: Clock, now: str) -> Fact:
     if not item.fact.strip() or not has_text:
         raise InputError("it has no subject or no text.")
     versions = [_dated(version, clock, now) for version in item.history]
-    versions.sort(key=lambda version: (version.date, version.at))
+    versions.sort(key=lambda version: said_at(version, clock))
     fact = Fact("", item.fact, tuple(versions), item.tags, source=(item.source,))
     check_limits(fact)
     return fact
@@ -197,7 +199,10 @@ def _dated(version: Version, clock: Clock, now: str) -> Version:
         if not typed:
             return version._replace(date=clock.day(now), at=now)
         if ":" not in typed:  # a date alone
-            return version._replace(date=min(parse_date(typed), clock.day(now)), at="")
+            day = parse_date(typed)
+            if day >= clock.day(now):  # the end of that day would outrank all that is said until then
+                return version._replace(date=clock.day(now), at=now)
+            return version._replace(date=day, at="")
         at = min(clock.parse(typed), now)
         return version._replace(date=clock.day(at), at=at)
     except (ValueError, OverflowError) as error:

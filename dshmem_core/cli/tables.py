@@ -43,7 +43,7 @@ def _value_cell(hit: Data, fact: Fact, shown: Fact) -> list[str]:
         value = f"(retired) {value}"
     latest = shown.history[-1]
     lines = [value, one_line(latest.note or _quoted(latest.quote), _REASON_BYTES), one_line(latest.ref)]
-    lines += caveats(hit["until"] or "", hit["expired"], hit["missing_files"])
+    lines += caveats(hit["until"] or "", hit["expired"], hit["missing_files"], disputed=hit["disputed"])
 
     others = [version for version in reversed(fact.history) if version not in shown.current]
     for version in others[:_OTHER_VERSIONS]:

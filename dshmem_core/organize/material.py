@@ -81,7 +81,8 @@ def _facts_that_fit(facts: list[Fact]) -> list[Fact]:
     fitting = []
     room = MAX_FACTS_BYTES
     for fact in facts:
-        version = fact.history[-1]._replace(value=fact.value[:MAX_FACT_VALUE_CHARACTERS], note="", quote="")
+        value = fact.value[:MAX_FACT_VALUE_CHARACTERS]
+        version = fact.history[-1]._replace(value=value, note="", quote="")
         room -= size(fact.subject) + size(version.value) + OVERHEAD_BYTES
         if room < 0:
             break

@@ -182,8 +182,7 @@ class Applier:
         noted = notes.note(self._transaction, self._clock, draft, self._batch.project, scope=claim.scope, live=False)
 
         if noted.status == "yielded":
-            self._hold(claim, chunk, why="it differs from a value typed by hand", yielded_to=noted.fact)
-            return
+            raise Refused("that value has since been corrected by hand")
         if noted.status == "unchanged":
             self._report.confirmed += 1
             return
@@ -193,11 +192,13 @@ class Applier:
             return
         if noted.previous:
             stored.previous = noted.previous
+        elif noted.status == "disputed":
+            stored.why = "it is not known which value is later, so both are shown"
         else:
             stored.why = "an earlier value; a later one stays current"
         self._report.changed.append(stored)
 
-    def _hold(self, claim: Claim, chunk: MessageChunk, *, why: str = "", yielded_to: Fact | None = None) -> None:
+    def _hold(self, claim: Claim, chunk: MessageChunk, *, why: str = "") -> None:
         """Write a candidate. Raises Refused if the matter is settled already."""
         if self._is_already_a_fact(claim):
             raise Refused("it is already a fact")
@@ -218,8 +219,6 @@ class Applier:
         if candidate.status != "pending":
             raise Refused(f"it is already {candidate.status}")
         held = HeldCandidate(claim.subject, claim.value, claim.quote, chunk.ref, candidate.id, why=why)
-        if yielded_to:
-            held.project = yielded_to.project
         self._report.candidates.append(held)
 
     def _is_already_a_fact(self, claim: Claim) -> bool:

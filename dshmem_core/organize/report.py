@@ -64,8 +64,6 @@ class HeldCandidate(msgspec.Struct, omit_defaults=True):
     ref: str
     id: str
     """The candidate's."""
-    project: str | None = None
-    """If it gave way to a value typed by hand, the project of that fact."""
     why: str = ""
     """Why it is not a fact; empty if the model proposed no more than a candidate."""
 

@@ -10,6 +10,8 @@ from dshmem_core.base.errors import DamagedError
 from dshmem_core.store.fields import BY_KEY, CANDIDATE_FIELDS, FACT_FIELDS, VERSION_FIELDS, Field
 from dshmem_core.store.formats import NAME, TEXTS, Unreadable
 from dshmem_core.store.layout import CANDIDATES
+from dshmem_core.store.order import value_check
+from dshmem_core.store.typed_dates import in_date_order, with_order_kept
 from hookspecs.facts import Candidate, Fact, Version
 
 Raw = dict[str, Any]
@@ -121,7 +123,7 @@ def raw_history(raw: Raw) -> list[Raw]:
         return [*history, {key: raw[key] for key in _VERSION_KEYS if key in raw}]
     if not history:
         raise DamagedError('a fact needs "value: ..." or a history')
-    return history
+    return in_date_order(history)
 
 
 # Writing
@@ -130,7 +132,9 @@ def raw_history(raw: Raw) -> list[Raw]:
 def with_history(raw: Raw, history: list[Raw]) -> Raw:
     """A fact in the long form, with these versions."""
     now_in_versions = _VERSION_KEYS if "value" in raw else ("literal",)
-    return {key: typed for key, typed in raw.items() if key not in now_in_versions} | {"history": history}
+    return {key: typed for key, typed in raw.items() if key not in now_in_versions} | {
+        "history": with_order_kept(history)
+    }
 
 
 def _written_fields(record: Fact | Version | Candidate, fields: Iterable[Field]) -> Raw:
@@ -139,7 +143,16 @@ def _written_fields(record: Fact | Version | Candidate, fields: Iterable[Field])
 
 
 def raw_version(version: Version) -> Raw:
-    return _written_fields(version, VERSION_FIELDS)
+    return _written_fields(version._replace(check=value_check(version)), VERSION_FIELDS)
+
+
+def updated_version(entry: Raw, old: Version, new: Version) -> Raw:
+    """`entry`, which reads as `old`, changed to read as `new`. A hand edit that gains its time gains a `check` too."""
+    if new == old:
+        return entry
+    if (new.saved_at, new.saved_before) != (old.saved_at, old.saved_before):
+        new = new._replace(check=value_check(new))
+    return _updated_fields(entry, old, new, VERSION_FIELDS)
 
 
 def new_raw(record: Fact | Candidate, now: str) -> Raw:
@@ -205,7 +218,7 @@ def _updated_history(raw: Raw, old: Fact, new: Fact, now: str) -> Raw:
         same = unmatched[_identity(version)]
         if same:
             before, entry = same.pop(0)
-            history.append(entry if version == before else _updated_fields(entry, before, version, VERSION_FIELDS))
+            history.append(updated_version(entry, before, version))
         else:
             history.append(raw_version(version))
 

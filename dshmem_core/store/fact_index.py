@@ -15,7 +15,7 @@ from dshmem_core.cache.database import Database
 from dshmem_core.cache.documents import Content, Entry, Stored
 from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.index import Index
-from dshmem_core.store import labels
+from dshmem_core.store import labels, order
 from dshmem_core.store.fields import BY_KEY
 from dshmem_core.store.kinds import kind_of
 from dshmem_core.store.layout import is_shard
@@ -24,7 +24,6 @@ from hookspecs.facts import Candidate, Change, Fact, Version
 from hookspecs.recall import Document
 
 _PAGE = 200  # records that a loop over a file reads at a time
-_AFTER_ANY_TIME = "9"  # a value with no date was typed by hand, so it counts as the newest
 
 # A record is stored as one byte for its kind, and then its fields in msgpack.
 _FACT_MARK = b"f"
@@ -71,6 +70,9 @@ class FileState(NamedTuple):
 
     remarks: tuple[Remark, ...] = ()
     """The first few, in the file's order."""
+
+    edits_logged: bool = False
+    """Whether the times of all its hand edits are known to be in edits.jsonl."""
 
 
 class Row(msgspec.Struct, Generic[R], frozen=True):
@@ -125,6 +127,10 @@ def _labels(record: Fact | Candidate) -> list[str]:
         found.append(labels.RETIRED if record.retired else labels.CURRENT)
         found += {labels.day(version.date) for version in record.history}
         found.append(labels.KIND + kind_of(record))
+        if record.disputed:
+            found.append(labels.DISPUTED)
+        if order.typed_positions(record):
+            found.append(labels.TYPED)
         if record.until:
             found += [labels.EXPIRING, labels.UNTIL + record.until]
     return found
@@ -185,7 +191,8 @@ class FactIndex:
 
         data = _encode(safe)
         tie_breaker = f"{safe.id} {xxh3_64_hexdigest(data)}"  # never a number, which a rebuilt cache would change
-        stamp = f"{_last_changed(safe) or _AFTER_ANY_TIME} {tie_breaker}"
+        changed = order.given_at(safe) if isinstance(safe, Fact) else safe.last_seen or order.AFTER_ANY_TIME
+        stamp = f"{changed} {tie_breaker}"
         subject = folded.partition("\n")[0]
         number = self.index.add(Entry(folded, record_labels, stamp, data, file, position, subject, safe.id, checksum))
         if self._tracked:

@@ -105,6 +105,11 @@ VERSION_FIELDS = (
     Field("retired", FLAG, is_essential=True),
     Field("until", DATE, merge=Merge.LATEST),
     Field("add", FLAG),
+    Field("disputed", FLAG),
+    Field("noted_at", TIME, merge=Merge.LATEST, is_bookkeeping=True),
+    Field("saved_at", TIME, merge=Merge.LATEST, is_bookkeeping=True),
+    Field("saved_before", TIME, merge=Merge.EARLIEST, is_bookkeeping=True),
+    Field("check", TEXT, merge=Merge.CUSTOM, is_bookkeeping=True),
     Field("files", TEXTS, is_masked=True, merge=Merge.UNION, is_bookkeeping=True),
     _LITERAL,
 )

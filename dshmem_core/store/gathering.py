@@ -50,7 +50,7 @@ def merge_subject(transaction: Transaction, clock: Clock, subject: str, project:
         archive.append(restyled(origin.item_text(row.position), origin, archive))
         transaction.remove(row)
     transaction.put(archive_name, archive.content())
-    transaction.update(kept, joined([row.record for row in (kept, *others)]))
+    transaction.update(kept, joined([transaction.view.timed(row) for row in (kept, *others)]))
     return len(others)
 
 

@@ -5,41 +5,24 @@ from typing import Literal
 import msgspec
 
 from dshmem_core.base.dates import Clock
+from dshmem_core.store import order
+from dshmem_core.store.order import same_value
 from hookspecs.facts import Fact, Version
 
 
 class Placement(msgspec.Struct, frozen=True):
     """What to do with a new version."""
 
-    action: Literal["insert", "confirm", "yield"]
-    """Put `versions` in at `position`; confirm the equal version there; or give way to a value typed by hand."""
+    action: Literal["insert", "confirm", "dispute", "yield"]
+    """Put `versions` in at `position`; confirm the equal version there; set it beside the current value, undecided;
+    or drop it, since a person has typed over that very value since."""
 
     position: int
     versions: tuple[Version, ...] = ()
 
     def becomes_current(self, fact: Fact) -> bool:
         """Whether the new version will be the last of this fact."""
-        return self.action == "insert" and self.position == len(fact.history) and len(self.versions) == 1
-
-
-def moment(version: Version, clock: Clock) -> str:
-    """When a version was said: its `at`, else the end of its date. Empty if it has neither."""
-    if version.at:
-        return version.at
-    return clock.at(version.date) if version.date else ""
-
-
-def same_value(one: Version, other: Version) -> bool:
-    """Whether two versions say the same. All retirements do."""
-    if one.retired or other.retired:
-        return one.retired and other.retired
-    return one.value.strip() == other.value.strip()
-
-
-def reassertion(fact: Fact, clock: Clock) -> Version:
-    """The current value as a version of the time when it was last confirmed, to follow one that came in between."""
-    day = clock.day(fact.confirmed_at)
-    return fact.history[-1]._replace(date=day, note="confirmed again", at=fact.confirmed_at, ref="", quote="")
+        return self.position == len(fact.history) and len(self.versions) == 1
 
 
 def _position_if_current(fact: Fact, new: Version) -> int | None:
@@ -48,36 +31,80 @@ def _position_if_current(fact: Fact, new: Version) -> int | None:
     for position in range(end - len(fact.current), end):
         if same_value(fact.history[position], new):
             return position
-    repeats_all = not new.retired and not fact.retired and new.value.strip() == fact.value
-    return end - 1 if repeats_all else None
+    return end - 1 if _repeats_all(fact, new) else None
+
+
+def _repeats_all(fact: Fact, new: Version) -> bool:
+    return not new.retired and not fact.retired and new.value.strip() == fact.value
 
 
 def place(fact: Fact, new: Version, clock: Clock, *, live: bool) -> Placement:
-    """A `live` version, said just now, goes last. One from the past goes by its time, never over a later one."""
+    """A `live` version, said just now, goes last. One from the past goes by its time, never over a later one.
+
+    For one from the past, the fact's hand edits must have their times.
+    """
+    if new.noted_at and (fact.history[-1].saved_at or fact.history[-1].saved_before):
+        return _place_after_hand_edit(fact, new, clock)
     history = fact.history
     end = len(history)
+    when = order.said_at(new, clock)
+    position = end if live else _position_by_time(history, when, clock)
+
     repeated = _position_if_current(fact, new)
-    is_undated = not history[-1].date  # typed by hand, at a time that we cannot know
-    if repeated is not None and (live or is_undated or len(fact.current) > 1):
-        return Placement("confirm", repeated)
-    if live or (new.add and is_undated):
-        return Placement("insert", end, (new,))
-    if is_undated:
-        return Placement("yield", end - 1)
+    if repeated is not None:
+        is_a_choice = not (new.add or new.disputed or _repeats_all(fact, new))
+        if fact.disputed and is_a_choice and position == end:
+            return Placement("insert", end, (new,))
+        if live or len(fact.current) > 1 or order.is_ahead(history[-1], clock):
+            return Placement("confirm", repeated)
 
-    when = moment(new, clock)
-    position = end
-    while position and moment(history[position - 1], clock) > when:
-        position -= 1
-    if position and new.at and new.date < history[position - 1].date:  # said later, so it cannot have held earlier
-        new = new._replace(date=clock.day(new.at))
+    if not live:
+        if position < end and order.was_overwritten(fact, new):
+            return Placement("yield", end - 1)
+        if order.are_unordered(fact, Fact("", "", (new,)), clock):
+            return Placement("insert" if new.add else "dispute", end, (new,))
+        if position and new.at and new.date < history[position - 1].date:  # said later, so it cannot have held earlier
+            new = new._replace(date=clock.day(new.at))
+        for neighbour in (position - 1, position):
+            if 0 <= neighbour < end and same_value(history[neighbour], new):
+                return Placement("confirm", neighbour)
 
-    for neighbour in (position - 1, position):
-        if 0 <= neighbour < end and same_value(history[neighbour], new):
-            return Placement("confirm", neighbour)
-    if position == end and fact.confirmed_at > when and not new.add:
-        return Placement("insert", position, (new, reassertion(fact, clock)))
+    plain = new._replace(disputed=False)
+    if position < end:
+        first_current = end - len(fact.current)
+        if fact.disputed and position > first_current:  # it is older than a rival, and must not stand for the other
+            position = first_current
+        return Placement("insert", position, (plain,))
+    confirmed_at = order.confirmed_at(fact, clock)
+    if not live and confirmed_at > when and not new.add:
+        return Placement("insert", end, (plain, *order.reassertion(fact, confirmed_at, clock.day(confirmed_at))))
+    return Placement("dispute" if new.disputed else "insert", end, (new,))
+
+
+def _place_after_hand_edit(fact: Fact, new: Version, clock: Clock) -> Placement:
+    """A note for an earlier day is a later word than any hand edit, so only a later `date` there holds it back."""
+    if new.date >= fact.history[-1].date:
+        return place(fact, new._replace(at=new.noted_at, noted_at=""), clock, live=True)
+    by_date = [version._replace(saved_at="", saved_before="") for version in fact.history]
+    position = min(
+        _position_by_time(tuple(by_date), order.said_at(new, clock), clock), len(by_date) - len(fact.current)
+    )
+    if same_value(fact.history[position], new):
+        return Placement("confirm", position)
     return Placement("insert", position, (new,))
+
+
+def _position_by_time(history: tuple[Version, ...], when: str, clock: Clock) -> int:
+    """The place after all that was said by `when`. A version with no time, or one to come, holds nothing back."""
+    position = len(history)
+    for earlier in reversed(range(len(history))):
+        said_at = order.said_at(history[earlier], clock)
+        if not said_at or order.is_ahead(history[earlier], clock):
+            continue
+        if said_at <= when:
+            break
+        position = earlier
+    return position
 
 
 def as_of(fact: Fact, day: str) -> Fact:
@@ -100,4 +127,4 @@ def without_expired(fact: Fact, day: str) -> Fact:
         return fact
     expired = [version for version in current if version.is_expired(day)]
     earlier = fact.history[: -len(current)]
-    return fact._replace(history=(*earlier, *expired, holding[0]._replace(add=False), *holding[1:]))
+    return fact._replace(history=(*earlier, *expired, *order.restated(holding)))

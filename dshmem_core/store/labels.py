@@ -10,6 +10,8 @@ CURRENT = "current"
 RETIRED = "retired"
 SECRET = "secret"  # the file holds a secret that the index has masked
 BY_LABEL = "by label"  # and only a label gave it away, so `literal` would show it
+DISPUTED = "disputed"
+TYPED = "typed"  # a current value was typed by hand, and does not say when
 
 EXPIRING = "expiring"  # it has one of the labels UNTIL
 

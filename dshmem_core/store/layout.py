@@ -1,6 +1,7 @@
 """The names of a memory's files, relative to the memory directory."""
 
 FACTS = "facts.yaml"  # all facts, until they are sharded
+EDITS = "edits.jsonl"
 CANDIDATES = "candidates.yaml"
 SHARD_FOLDER = "facts"
 UNSORTED = "facts/unsorted.yaml"  # the shard that new facts go to

@@ -10,6 +10,7 @@ from dshmem_core.store.codec import Raw, objection, texts
 from dshmem_core.store.fields import BY_KEY, CANDIDATE_FIELDS, FACT_FIELDS, VERSION_FIELDS
 from dshmem_core.store.formats import TEXTS
 from dshmem_core.store.spelling import meant_key
+from dshmem_core.store.typed_dates import doubtful_dates
 
 Path = tuple[str | int, ...]
 """The keys and list indexes that lead from a record to one of its keys, as they were typed."""
@@ -125,6 +126,8 @@ def meant_fact(typed: Raw, doubts: list[Doubt]) -> Raw:
     else:
         fact.check(_SHORT_FORM_KEYS - _VERSION_KEYS)
         _move_to_newest(fact, versions[-1])
+        for index in doubtful_dates([version.raw for version in versions]):
+            versions[index].doubt("date", "this version has a later date than the last one, which is the current value")
     for version in reversed(versions):
         _move_to_record(version, fact)
     return fact.raw | {"history": [version.raw for version in versions]}
@@ -151,4 +154,6 @@ def is_as_we_write(raw: Mapping[str, Any], *, is_candidate: bool) -> bool:
     if "history" not in raw:
         return _SHORT_FORM_KEYS.issuperset(raw)
     entries = raw["history"]
+    if entries and doubtful_dates(entries):
+        return False
     return _LONG_FORM_KEYS.issuperset(raw) and all(map(_VERSION_KEYS.issuperset, entries))

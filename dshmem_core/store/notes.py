@@ -9,10 +9,12 @@ from dshmem_core.base.masking import MaskedBy
 from dshmem_core.base.projects import Project, claim_folder
 from dshmem_core.base.projects.names import is_folder
 from dshmem_core.base.text import fold
+from dshmem_core.store.edit_times import as_stored
 from dshmem_core.store.fact_index import Row
 from dshmem_core.store.gathering import merge_subject
 from dshmem_core.store.history import place
 from dshmem_core.store.layout import CANDIDATES
+from dshmem_core.store.order import with_rival
 from dshmem_core.store.records import R, check_limits, masked, masked_by, with_details_of
 from dshmem_core.store.revising import Status, revise
 from dshmem_core.store.scope import Scope
@@ -62,10 +64,12 @@ def note(
         merge_subject(transaction, clock, safe.subject, project)
         row, shadows = _find_by_subject(transaction.view, clock, safe, project, scope, live)
     if row is None:
-        created = _create(transaction, _first_history(safe, shadows), Project() if scope == "user" else project)
+        created = _create(
+            transaction, _first_history(safe, shadows, clock, live), Project() if scope == "user" else project
+        )
         noted = Noted("created", created, shadows=shadows)
     elif row.record.project in project.borrowed:
-        noted = _supersede(transaction, clock, row.record, safe, project, live)
+        noted = _supersede(transaction, clock, transaction.view.timed(row), safe, project, live)
     else:
         noted = _revise(transaction, clock, row, safe, project, live)
     return noted._replace(masked_by=masked_by(draft, safe))
@@ -113,19 +117,21 @@ def _find_by_subject(
 
     # Unless asked for, a project gets no fact of its own from a repeat, an addition, a retirement or an old statement.
     version = draft.history[0]
-    is_newest = place(users.record, version, clock, live=live).becomes_current(users.record)
+    is_newest = place(view.timed(users), version, clock, live=live).becomes_current(users.record)
     differs = is_newest and not version.retired and not version.add
     if scope != "project" and not differs:
         return users, None
-    return None, None if users.record.retired else users.record
+    return None, None if users.record.retired else view.timed(users)
 
 
-def _first_history(draft: Fact, shadows: Fact | None) -> Fact:
-    """A new fact that adds to the user's starts with the user's values, so that it hides none of them."""
+def _first_history(draft: Fact, shadows: Fact | None, clock: Clock, live: bool) -> Fact:
+    """A new fact that adds to the user's, or may be older, starts with the user's values, so that it hides none."""
     said = draft.history[0]
     if said.add and shadows:
         return draft._replace(history=(*shadows.current, said))
-    return draft._replace(history=(said._replace(add=False),))
+    if shadows and place(shadows, said, clock, live=live).action == "dispute":
+        return draft._replace(history=with_rival(shadows.current, [said]))
+    return draft._replace(history=(said._replace(disputed=False),))  # `add` stays, for a merge with another machine's
 
 
 def _create(transaction: Transaction, draft: Fact, project: Project) -> Fact:
@@ -160,10 +166,13 @@ def _refuse_if_unreadable(transaction: Transaction, subject: str) -> None:
 
 def _revise(transaction: Transaction, clock: Clock, row: Row[Fact], draft: Fact, project: Project, live: bool) -> Noted:
     old = row.record
-    status, fact = revise(old, draft, clock, live=live)
+    timed = old if live else transaction.view.timed(row)
+    status, fact = revise(timed, draft, clock, live=live)
     if status == "yielded":
         return Noted(status, old)
     has_new_version = len(fact.history) > len(old.history)
+    if not live:
+        fact = as_stored(fact, timed, old)
     if has_new_version and is_folder(old.project) and old.project in project.own_names:
         fact = fact._replace(project=project.stored_name)  # it was known by its folder until it got a remote, or moved
         claim_folder(project, transaction.disk.root)

@@ -166,11 +166,11 @@ def _plain(value: object) -> object:
 
 
 def version_data(version: Version) -> dict[str, Any]:
-    """A version as JSON values, with the keys that it has in a file."""
+    """A version as JSON values, with the keys that it has in a file, but for `check`."""
     data = {}
     for field in VERSION_FIELDS:
         value = getattr(version, field.key)
-        if value or field.key == "value":
+        if field.key == "value" or (value and field.key != "check"):
             data[field.key] = _plain(value)
     return data
 
@@ -185,7 +185,8 @@ def fact_data(fact: Fact, shown: Fact | None = None) -> dict[str, Any]:
     data["project"] = fact.project or None
     data["kind"] = kind_of(shown)
     data["until"] = shown.until or None
-    data["add"] = len(shown.current) > 1
+    data["add"] = any(version.add for version in shown.current[1:])
+    data["disputed"] = shown.disputed
     data["history"] = [version_data(entry) for entry in fact.history]
     return data
 

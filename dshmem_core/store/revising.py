@@ -4,12 +4,14 @@ from typing import Literal, NamedTuple
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.masking import MASK, mask
-from dshmem_core.store.history import moment, place, same_value
+from dshmem_core.store import order
+from dshmem_core.store.history import place
+from dshmem_core.store.order import same_value
 from dshmem_core.store.records import with_details_of
 from hookspecs.facts import Fact, Version
 
-Status = Literal["created", "changed", "added", "retired", "unchanged", "backdated", "yielded"]
-"""A `backdated` version went into the past. A `yielded` one gave way to a value typed by hand."""
+Status = Literal["created", "changed", "added", "retired", "unchanged", "backdated", "disputed", "yielded"]
+"""A `backdated` version went into the past. A `yielded` one was dropped, since a person has typed over it."""
 
 
 class Revision(NamedTuple):
@@ -30,12 +32,17 @@ def revise(old: Fact, draft: Fact, clock: Clock, *, live: bool) -> Revision:
         return Revision("yielded", old)
     fact = with_details_of(old, draft)
     if placement.action == "confirm":
-        return Revision("unchanged", _confirmed(fact, placement.position, said, clock, live=live))
+        confirmed = _confirmed(fact, placement.position, said, clock, live=live)
+        if live and fact != old and fact.source == old.source:  # it was only repeated to add a tag or the like
+            confirmed = confirmed._replace(confirmed_at=old.confirmed_at)
+        return Revision("unchanged", confirmed)
+    if placement.action == "dispute":
+        return Revision("disputed", fact._replace(history=order.with_rival(old.history, placement.versions)))
 
     history = list(old.history)
     history[placement.position : placement.position] = placement.versions
     fact = fact._replace(history=tuple(history))
-    if said.add and said in fact.current:
+    if said.add and said in fact.current[1:]:
         return Revision("added", fact)
     if not placement.becomes_current(old):
         return Revision("backdated", fact)
@@ -43,10 +50,10 @@ def revise(old: Fact, draft: Fact, clock: Clock, *, live: bool) -> Revision:
 
 
 def _as_meant(old: Fact, said: Version) -> Version:
-    """A retirement with no value is of the current one. Nothing holds beside a value that has been retired."""
+    """A retirement with no value is of the current one."""
     if said.value in ("", old.value):
         said = said._replace(value=old.value, literal=said.literal or old.history[-1].literal)
-    if old.retired or said.retired:
+    if said.retired:
         said = said._replace(add=False)
     return said
 
@@ -61,12 +68,12 @@ def _without_value(fact: Fact, retirement: Version) -> Fact:
     """The fact after one of its several values has ended: the others are stated again."""
     named = retirement._replace(retired=False)
     reason = retirement.note or "another value has ended"
-    first, *others = [
-        version._replace(date=retirement.date, at=retirement.at, note=version.note or reason, add=True)
+    others = [
+        order.said_anew(version, retirement.at, retirement.date)._replace(note=version.note or reason)
         for version in fact.current
         if not same_value(version, named)
     ]
-    return fact._replace(history=(*fact.history, first._replace(add=False), *others))
+    return fact._replace(history=(*fact.history, *order.restated(others)))
 
 
 def _confirmed(fact: Fact, position: int, said: Version, clock: Clock, *, live: bool) -> Fact:
@@ -77,9 +84,9 @@ def _confirmed(fact: Fact, position: int, said: Version, clock: Clock, *, live: 
     if said.literal:
         same = _made_literal(same, said)
 
-    when = min(moment(said, clock), clock.now())
+    when = min(order.time_of(order.said_at(said, clock)), clock.now())
     is_current = position >= len(fact.history) - len(fact.current)
-    if is_current and (live or when > max(fact.confirmed_at, moment(same, clock))):
+    if is_current and (live or when > max(order.confirmed_at(fact, clock), order.said_at(same, clock))):
         fact = fact._replace(confirmed_at=when)
         same = _renewed(same, said)
     return fact._replace(history=(*fact.history[:position], same, *fact.history[position + 1 :]))

@@ -8,7 +8,6 @@ import msgspec
 
 from dshmem_core.base.projects import Project, usual_name
 from dshmem_core.store.fact_index import Row
-from dshmem_core.store.joining import joined
 from hookspecs.facts import Candidate, Fact
 
 USER = ""
@@ -57,14 +56,17 @@ class Resolution(msgspec.Struct, frozen=True):
     user: list[Row[Fact]]
     """The user's."""
 
+    whole: Fact | None
+    """The project's, joined into one."""
+
     @property
     def shadows_user(self) -> bool:
         """Whether the project has a value of its own."""
-        return bool(self.own) and not self.own[0].record.retired
+        return self.whole is not None and not self.whole.retired
 
     @property
     def in_force(self) -> list[Fact]:
         """The facts that give the subject its value here."""
-        if self.shadows_user:
-            return [joined([row.record for row in self.own])]
+        if self.whole and self.shadows_user:
+            return [self.whole]
         return [row.record for row in self.user if not row.record.retired]

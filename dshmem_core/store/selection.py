@@ -44,6 +44,14 @@ class Selection(Generic[R]):
         """The facts that are a `rule`, a `lesson` or a `fact`."""
         return self._only(self._index.labelled(labels.KIND + kind))
 
+    def disputed(self) -> Self:
+        """The facts of which it is undecided which value holds."""
+        return self._only(self._index.labelled(labels.DISPUTED))
+
+    def typed_by_hand(self) -> Self:
+        """The facts with a current value that a person typed or changed, and that does not say when."""
+        return self._only(self._index.labelled(labels.TYPED))
+
     def unexpired_on(self, day: str) -> Self:
         """The facts whose `until`, if they have one, is not before this ISO date."""
         if not self._index.labelled(labels.EXPIRING):

@@ -74,7 +74,7 @@ class Store:
         with fact_index.index.reading():
             backlog = self._indexer.backlog(fact_index).size
             if not backlog:
-                return job(View(fact_index))
+                return job(self._view(fact_index))
         if nonblocking and backlog > _NONBLOCKING_BYTES:
             raise BusyError("The index is being built; try again in a moment.")
 
@@ -83,12 +83,15 @@ class Store:
         while time.monotonic() < deadline:
             if self._refresh_shared(fact_index, _USUAL_WRITE + backlog / _INDEXING_SPEED):
                 with fact_index.index.reading():
-                    return job(View(fact_index))
+                    return job(self._view(fact_index))
             with closing(fact_index.private_copy()) as copy:
                 if self._refresh_private(copy):
                     with copy.index.reading():
-                        return job(View(copy))
+                        return job(self._view(copy))
         raise BusyError("The memory's files keep changing; try again in a moment.")
+
+    def _view(self, fact_index: FactIndex) -> View:
+        return View(fact_index, self.disk, self._clock)
 
     def _refresh_shared(self, fact_index: FactIndex, timeout: float) -> bool:
         """Bring the index up to date under the lock. Returns False if that could not be had in time."""
@@ -109,8 +112,11 @@ class Store:
 
     # Writing
 
-    def write(self, job: Callable[["Transaction"], T], *, dry_run: bool = False) -> T:
-        """Run `job` under the lock and put its changes on disk; with `dry_run`, drop them. Returns what it returns."""
+    def write(self, job: Callable[["Transaction"], T], *, dry_run: bool = False, saved_here: bool = True) -> T:
+        """Run `job` under the lock and put its changes on disk; with `dry_run`, drop them. Returns what it returns.
+
+        Without `saved_here`, any new hand edits came from another machine, so a file's time is not theirs.
+        """
         if not dry_run:
             self.disk.create()
             save_register(self.disk.root)
@@ -121,6 +127,7 @@ class Store:
                 return committed[0]
             with self._locked(PATIENCE, may_be_read_only=dry_run), suppress(_DryRun), fact_index.index.writing():
                 transaction = self._begin(fact_index)
+                transaction.time_hand_edits(saved_here=saved_here)
                 result = job(transaction)
                 if dry_run:
                     raise _DryRun

@@ -11,7 +11,7 @@ from dshmem_core.store.disk import EDITED, Disk, checksum
 from dshmem_core.store.fact_index import FactIndex, FileState, Remark, Row
 from dshmem_core.store.indexer import DOUBTED, item_checksum
 from dshmem_core.store.items import read_item
-from dshmem_core.store.layout import ARCHIVE_FOLDER, CANDIDATES, FACTS, UNSORTED, new_file
+from dshmem_core.store.layout import ARCHIVE_FOLDER, CANDIDATES, EDITS, FACTS, UNSORTED, holds_records, new_file
 from dshmem_core.store.records import R
 from dshmem_core.store.view import View
 from dshmem_core.yamltext.list_file import YamlListFile
@@ -32,13 +32,14 @@ class Transaction:
     ) -> None:
         """`serials` makes ids differ. `verified` has the files that were just read, and found to be as indexed."""
         self.disk = disk
-        self.view = View(fact_index)
+        self.view = View(fact_index, disk, clock)
         self._fact_index = fact_index
         self._clock = clock
         self._serials = serials
 
         self._on_disk = dict(verified)
         self._verified = set(verified)
+        self._edit_log = b""  # what edits.jsonl is to hold, if there are new hand edits
         self._replaced: dict[str, bytes | None] = {}
         self._list_files: dict[str, YamlListFile] = {}
         self._item_counts: dict[str, int] = {}
@@ -170,10 +171,30 @@ class Transaction:
         """Forget what was done to files of records through `list_file`, and keep only what was `put`."""
         self._list_files.clear()
 
+    def keep_edit_times(self) -> None:
+        """Write the times of new hand edits with this change. That happens anyway if it changes a file of records."""
+        if self._edit_log:
+            self.put(EDITS, self._edit_log)
+            self._edit_log = b""
+        files = self._fact_index.files
+        for name, state in files.items():
+            if not state.edits_logged:
+                files[name] = state._replace(edits_logged=True)
+
     # For the store
+
+    def time_hand_edits(self, *, saved_here: bool) -> None:
+        """Take the times of new hand edits from their files, before this change gives those other times."""
+        changed = {name for name, state in self._fact_index.files.items() if not state.edits_logged}
+        typed = self.view.facts().typed_by_hand().rows() if changed else []
+        rows = [row for row in typed if row.file in changed]
+        if rows:
+            self._edit_log = self.view.edit_times.log_new(rows, saved_here=saved_here)
 
     def commit(self) -> None:
         """Write the files. The index is told of those that it is still true to; it finds the others changed."""
+        if self._list_files or any(map(holds_records, self._replaced)):
+            self.keep_edit_times()
         edited = {name: file.content() for name, file in self._list_files.items() if name not in self._replaced}
         self._remember_old_copies([*edited, *self._replaced])
         contents = {}
@@ -189,7 +210,7 @@ class Transaction:
                 state = self._fact_index.files.get(name)
                 remarks = state.remarks if state else ()
                 self._fact_index.files[name] = FileState(
-                    signature, checksum(data), False, self._item_counts[name], remarks=remarks
+                    signature, checksum(data), False, self._item_counts[name], remarks=remarks, edits_logged=True
                 )
 
     def _remember_old_copies(self, names: list[str]) -> None:

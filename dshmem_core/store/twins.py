@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from dshmem_core.base.text import fold, is_word, split_terms
+from dshmem_core.store.order import given_at
 from dshmem_core.store.selection import Selection
 from hookspecs.facts import Fact
 from hookspecs.recall import Corpus, Ids
@@ -107,14 +108,8 @@ def tells_apart(request: str, wanted: Fact, twin: Fact) -> bool:
     return not (ours - theirs).isdisjoint(_parts(request))
 
 
-def _recency(fact: Fact) -> str:
-    """Sorts by when the value was given. One that was typed with no date counts as the newest."""
-    version = fact.history[-1]
-    return f"{version.date} {version.at}" if version.date else "9"
-
-
 def is_newer(fact: Fact, than: Fact) -> bool:
-    return _recency(fact) > _recency(than)
+    return given_at(fact) > given_at(than)
 
 
 def with_twins_together(facts: Sequence[Fact], request: str = "") -> list[Fact]:
@@ -126,7 +121,7 @@ def with_twins_together(facts: Sequence[Fact], request: str = "") -> list[Fact]:
         twins = [fact for fact, theirs in waiting if _are_twins(first, parts, fact, theirs)]
         others = [twin for twin in twins if tells_apart(request, first, twin)]
         same = [first, *(twin for twin in twins if twin not in others)]
-        ordered += [*sorted(same, key=_recency, reverse=True), *others]
+        ordered += [*sorted(same, key=given_at, reverse=True), *others]
         if twins:
             waiting = [entry for entry in waiting if entry[0] not in twins]
     return ordered

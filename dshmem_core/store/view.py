@@ -2,22 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import msgspec
 
+from dshmem_core.base.dates import Clock
 from dshmem_core.base.projects import Project
 from dshmem_core.base.text import fold
 from dshmem_core.store import labels
+from dshmem_core.store.disk import Disk
 from dshmem_core.store.fact_index import FactIndex, Row
 from dshmem_core.store.formats import STATUSES
-from dshmem_core.store.joining import joined, last_word
+from dshmem_core.store.order import last_word
 from dshmem_core.store.records import R
 from dshmem_core.store.scope import ALL_PROJECTS, USER, Resolution, Scope
 from dshmem_core.store.selection import Selection
 from hookspecs.facts import Candidate, Fact
 
 _REMARKS_IN_A_REPLY = 5
+
+if TYPE_CHECKING:
+    from dshmem_core.store.edit_times import EditTimes
 
 P = TypeVar("P", bound=Fact | Candidate)
 
@@ -33,7 +39,9 @@ class Duplicates(msgspec.Struct, frozen=True):
 class View:
     """The records at one moment, with their secrets masked. It is valid only in the function that it is passed to."""
 
-    def __init__(self, fact_index: FactIndex) -> None:
+    def __init__(self, fact_index: FactIndex, disk: Disk, clock: Clock) -> None:
+        self._disk = disk
+        self._clock = clock
         self._fact_index = fact_index
         self._index = fact_index.index
 
@@ -41,6 +49,12 @@ class View:
     def version(self) -> object:
         """A value that stays equal for as long as no record changes and no file is damaged or mended."""
         return self._index.version, self.problems
+
+    @cached_property
+    def edit_times(self) -> "EditTimes":
+        from dshmem_core.store.edit_times import EditTimes  # here, since few reads put values in order
+
+        return EditTimes(self._disk, self._clock)
 
     # Selections
 
@@ -73,6 +87,10 @@ class View:
         """The facts or the candidates with this id, newest first. There are several if a person has copied one."""
         return self._fact_index.with_id(kind, id)
 
+    def timed(self, row: Row[Fact]) -> Fact:
+        """A stored fact with a time on each hand edit, as it must be to be put in order with other values."""
+        return self.edit_times.timed(row)
+
     def has_id(self, id: str) -> bool:
         return bool(self._index.documents.with_id(id))
 
@@ -84,10 +102,13 @@ class View:
         """What a subject stands for in a project."""
         rows = self.by_subject(Fact, subject, Scope.of(project))
         own = [row for row in rows if row.record.project != USER]
-        return Resolution(
-            own=sorted(own, key=lambda row: last_word(row.record), reverse=True),
-            user=[row for row in rows if row.record.project == USER],
-        )
+        user = [row for row in rows if row.record.project == USER]
+        if len(own) < 2:
+            return Resolution(own, user, whole=own[0].record if own else None)
+        from dshmem_core.store.joining import joined  # here, since a subject seldom has two facts
+
+        own.sort(key=lambda row: last_word(self.timed(row)), reverse=True)
+        return Resolution(own, user, whole=joined([self.timed(row) for row in own]))
 
     def shadowed(self, facts: Iterable[Fact], project: Project) -> list[Fact]:
         """Those of `facts` that are the user's, and for which the project has a value of its own."""
@@ -104,7 +125,7 @@ class View:
         wholes = list(facts)
         for place, key in keys.items():
             if key in repeated:
-                wholes[place] = joined([row.record for row in self.resolve(facts[place].subject, project).own])
+                wholes[place] = self.resolve(facts[place].subject, project).whole or facts[place]
         return wholes
 
     def in_force(self, facts: Sequence[Fact], project: Project) -> list[Fact]:

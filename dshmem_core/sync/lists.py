@@ -9,8 +9,9 @@ from typing import NamedTuple
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.text import fold
 from dshmem_core.store.codec import Raw
+from dshmem_core.store.edit_times import EditLog
 from dshmem_core.store.fields import is_bookkeeping
-from dshmem_core.store.layout import CANDIDATES, FACTS, holds_records, new_file
+from dshmem_core.store.layout import CANDIDATES, EDITS, FACTS, holds_records, new_file
 from dshmem_core.sync.list_sides import ListSides, SideRecord
 from dshmem_core.sync.matching import Match, match_records
 from dshmem_core.sync.placing import Placer
@@ -46,6 +47,7 @@ class _ListMerge:
     def __init__(self, sides: Sides[Files], clock: Clock) -> None:
         self._sides = sides
         self._clock = clock
+        self._edit_logs = file_sides(sides, EDITS).map(EditLog)
         self._placer = Placer(sides)
         self._lists: dict[str, ListSides] = {}
         self._removed: list[bytes] = []
@@ -110,9 +112,12 @@ class _ListMerge:
     def _merge_content(self, raws: Sides[Raw], path: str) -> Raw:
         if not raws.both_changed:  # a side has changed only comments or layout
             return raws.winner
-        merged = merge_candidate(raws) if path == CANDIDATES else merge_fact(raws, self._clock)
+        merged = merge_candidate(raws) if path == CANDIDATES else merge_fact(raws, self._clock, self._edit_logs)
         subject = merged.raw["fact"]
         for key in dict.fromkeys(merged.conflicting_keys):
+            if key == "disputed":
+                self._conflicts.append(f'It is not known which value of "{subject}" is later; note the one that holds.')
+                continue
             outcome = "the new values of both are in it" if key == "history" else "ours is in .archive/"
             self._conflicts.append(f'Both machines edited the {key} of "{subject}"; {outcome}.')
         return merged.raw

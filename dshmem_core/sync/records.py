@@ -6,12 +6,15 @@ Each field merges as its row in store/fields.py says. Only what that table calls
 from typing import NamedTuple
 
 from dshmem_core.base.dates import Clock
+from dshmem_core.store import order
 from dshmem_core.store.codec import Raw, objection, raw_version, texts, to_candidate, to_fact, with_history
+from dshmem_core.store.edit_times import EditLog
 from dshmem_core.store.fields import BY_KEY, Merge, merge_rule
 from dshmem_core.store.formats import FLAG
-from dshmem_core.store.history import moment, reassertion, same_value
+from dshmem_core.store.order import same_value
+from dshmem_core.store.typed_dates import with_order_kept
 from dshmem_core.sync.sides import Sides
-from dshmem_core.sync.versions import History, VersionKey, histories_conflict, merged_order, read_history
+from dshmem_core.sync.versions import History, VersionKey, histories_conflict, merged_order, read_history, with_times
 from dshmem_core.yamltext.parse import Bare
 from hookspecs.facts import Fact, Version
 
@@ -49,15 +52,24 @@ def merge_candidate(raws: Sides[Raw]) -> MergedRecord:
     return MergedRecord(raw, conflicting_keys)
 
 
-def merge_fact(raws: Sides[Raw], clock: Clock) -> MergedRecord:
-    """Return the merged fact, with both sides' versions. The ancestor is empty if the fact is new on both."""
-    raw, conflicting_keys = _merge_fields(raws.map(_without_versions))
-    ours = to_fact(raws.ours)
-    theirs = to_fact(raws.theirs)
+def merge_fact(raws: Sides[Raw], clock: Clock, logs: Sides[EditLog] | None = None) -> MergedRecord:
+    """Return the merged fact, with both sides' versions. The ancestor is empty if the fact is new on both.
 
+    `logs` has the times of each machine's hand edits. Two states of one machine's fact need none.
+    """
+    raw, conflicting_keys = _merge_fields(raws.map(_without_versions))
     histories = raws.map(read_history)
     if histories_conflict(histories):
         conflicting_keys.append("history")
+    needs_order = histories.map(set).both_changed or "confirmed_at" in raw
+    if logs and needs_order:
+        histories = histories._replace(
+            ours=with_times(histories.ours, raws.ours, histories.ancestor, logs.ours, clock),
+            theirs=with_times(histories.theirs, raws.theirs, histories.ancestor, logs.theirs, clock),
+        )
+    ours = _with_versions(to_fact(raws.ours), histories.ours)
+    theirs = _with_versions(to_fact(raws.theirs), histories.theirs)
+
     keys = merged_order(histories, clock)
     either_side = histories.ours | histories.theirs
     versions = [either_side[key].version for key in keys]
@@ -75,18 +87,45 @@ def merge_fact(raws: Sides[Raw], clock: Clock) -> MergedRecord:
         raw_history.append(merged_version.raw)
         conflicting_keys += merged_version.conflicting_keys
 
-    confirmation = max(confirmations, key=lambda fact: fact.confirmed_at)
-    if _is_the_last_word(confirmation, versions, clock):
-        raw["confirmed_at"] = confirmation.confirmed_at
-        if not same_value(versions[-1], confirmation.history[-1]):
-            raw_history.append(raw_version(reassertion(confirmation, clock)))
+    merged = Fact(id="", fact="", history=tuple(versions))
+    confirmation = max(confirmations, key=lambda fact: order.confirmed_at(fact, clock))
+    if _is_the_last_word(confirmation, merged, clock):
+        when = confirmation.confirmed_at
+        raw["confirmed_at"] = when
+        if not _holds(confirmation.history[-1], merged):
+            raw_history += map(raw_version, order.reassertion(confirmation, when, clock.day(when)))
+    elif histories.map(set).both_changed and order.are_unordered(ours, theirs, clock):
+        raw_history = _with_dispute(raw_history, merged, [ours, theirs])
+        if len(raw_history) > len(versions) or raw_history[-1].get("disputed"):
+            conflicting_keys.append("disputed")
     raw["id"] = theirs.id
-    raw["history"] = raw_history
+    raw["history"] = with_order_kept(raw_history)
     return MergedRecord(raw, conflicting_keys)
 
 
 def _without_versions(raw: Raw) -> Raw:
     return with_history(raw, []) if raw else {}
+
+
+def _with_versions(fact: Fact, history: History) -> Fact:
+    return fact._replace(history=tuple(side.version for side in history.values()))
+
+
+def _holds(version: Version, fact: Fact) -> bool:
+    return any(same_value(version, held) for held in fact.current)
+
+
+def _with_dispute(raw_history: list[Raw], merged: Fact, sides: list[Fact]) -> list[Raw]:
+    """Return the merged history, with the current value of each side beside the other's."""
+    for side in sides:
+        if _holds(side.history[-1], merged):
+            continue
+        *before, last = merged.history
+        if tuple(before[-len(side.current) :]) == side.current and not last.retired:
+            return [*raw_history[:-1], raw_history[-1] | {"disputed": Bare("true")}]
+        added = order.with_rival(merged.history, side.current)[len(merged.history) :]
+        return [*raw_history, *map(raw_version, added)]
+    return raw_history
 
 
 def _last_only_confirms(keys: list[VersionKey], versions: list[Version], histories: Sides[History]) -> bool:
@@ -96,17 +135,17 @@ def _last_only_confirms(keys: list[VersionKey], versions: list[Version], histori
     last_two = set(keys[-2:])
     if last_two <= histories.ours.keys() or last_two <= histories.theirs.keys():  # one side wants both
         return False
-    return not versions[-1].note and not versions[-1].quote
+    before, last = versions[-2:]
+    if (before.add or before.disputed) and not last.add:  # it ends the values beside it
+        return False
+    return not last.note and not last.quote
 
 
-def _is_the_last_word(confirmation: Fact, versions: list[Version], clock: Clock) -> bool:
+def _is_the_last_word(confirmation: Fact, merged: Fact, clock: Clock) -> bool:
     """Return whether a value that is still in the history was confirmed after the last version was said."""
-    if not any(same_value(version, confirmation.history[-1]) for version in versions):
+    if not any(same_value(version, confirmation.history[-1]) for version in merged.history):
         return False
-    last = versions[-1]
-    if not last.date:  # typed by hand, which counts as newest
-        return False
-    return confirmation.confirmed_at > moment(last, clock)
+    return order.confirmed_at(confirmation, clock) > order.given_at(merged, clock)
 
 
 def _merge_version(key: VersionKey, histories: Sides[History]) -> MergedRecord:

@@ -17,6 +17,7 @@ from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import BRIEF, archive_brief
 from dshmem_core.store.disk import Disk
+from dshmem_core.store.layout import EDITS
 from dshmem_core.store.sync_marks import held_back
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.sync.backups import Backups
@@ -67,6 +68,13 @@ def _synced_files(disk: Disk, read: Callable[[str], bytes | None]) -> dict[str, 
     return files
 
 
+def _edit_log(transaction: Transaction) -> Files:
+    """Return edits.jsonl with the times of all the hand edits, which other machines need to put them in order."""
+    transaction.keep_edit_times()
+    data = transaction.read(EDITS)
+    return {EDITS: data} if data else {}
+
+
 class _WrittenMerge(NamedTuple):
     """A merge that has been written to the memory's files."""
 
@@ -102,6 +110,7 @@ class _Sync:
         branch = self._repository.fetch()
         outgoing = self._repository.outgoing(branch)
         outgoing.refuse_secrets(self._files)  # before the commit, so that not even the history here gets one
+        self._files = {**self._files, **self._store.write(_edit_log)}
         head = self._repository.commit_local(self._files)
         for _ in range(MAX_ATTEMPTS):
             head = self._merge_commit(head, branch.commit)
@@ -154,6 +163,7 @@ class _Sync:
             return head
         incoming = self._repository.incoming(ancestor, theirs)
         written = self._store.write(lambda transaction: self._write_merge(transaction, incoming, theirs))
+        self._store.write(_edit_log, saved_here=False)  # for hand edits that came with no time
         if written.merge.changes.get(BRIEF):
             self._backdate_brief(written.brief_time)
 

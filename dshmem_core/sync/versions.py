@@ -4,12 +4,11 @@ from collections import Counter, deque
 from typing import NamedTuple
 
 from dshmem_core.base.dates import Clock
-from dshmem_core.store.codec import Raw, raw_history, to_fact
-from dshmem_core.store.history import moment
+from dshmem_core.store.codec import Raw, raw_history, to_fact, updated_version
+from dshmem_core.store.edit_times import EditLog, saved_before
+from dshmem_core.store.order import AFTER_ANY_TIME, is_ahead, said_at
 from dshmem_core.sync.sides import Sides
 from hookspecs.facts import Version
-
-_END_OF_TIME = "9"  # sorts after every ISO time
 
 
 class VersionKey(NamedTuple):
@@ -56,6 +55,25 @@ def read_history(raw: Raw) -> History:
         history[first._replace(repeat=seen[first])] = SideVersion(version, raw_version)
         seen[first] += 1
     return history
+
+
+def with_times(history: History, raw: Raw, ancestor: History, log: EditLog, clock: Clock) -> History:
+    """Return one side's history, in which each version that is new on that side says when it was said or saved.
+
+    All that is known of an edit with no line in the log, or of a time to come, is that it was before now.
+    """
+    now = clock.now()
+    replaced = {(key.at, key.date) for key in ancestor if key not in history}
+    timed = {}
+    for (key, side), version in zip(history.items(), log.timed(to_fact(raw), now).history, strict=True):
+        if key in ancestor:
+            timed[key] = side
+            continue
+        is_edit_with_no_check = version == side.version and not version.check and (key.at, key.date) in replaced
+        if is_edit_with_no_check or is_ahead(version, clock):
+            version = saved_before(version, now)
+        timed[key] = SideVersion(version, updated_version(side.raw, side.version, version))
+    return timed
 
 
 def histories_conflict(histories: Sides[History]) -> bool:
@@ -109,13 +127,11 @@ def _interleave(histories: Sides[History], clock: Clock) -> list[VersionKey]:
 def _times(history: History, clock: Clock) -> dict[VersionKey, str]:
     """Return a time for each version that is never after the next one's, so that sorting by it keeps their order.
 
-    A value typed with no date takes the time of the next, and counts as newest if none follows it.
+    A value with no time takes that of the next.
     """
     times = {}
-    time = _END_OF_TIME
+    time = AFTER_ANY_TIME
     for key, side_version in reversed(history.items()):
-        said_at = moment(side_version.version, clock)
-        if said_at:
-            time = min(time, said_at)
+        time = min(time, said_at(side_version.version, clock) or time)
         times[key] = time
     return times

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _SHOWN_BYTES = 300  # of a value in a reply to a write
 _TWIN_BYTES = 80  # of the value of a fact with a similar subject
 _MAX_SIMILAR = 3
-_STATUS_IN_DATA = {"yielded": "unchanged", "added": "changed"}
+_STATUS_IN_DATA = {"yielded": "unchanged", "added": "changed", "disputed": "changed"}
 _HEADLINES = {
     "created": "Created {now}",
     "changed": 'Changed {now} (was "{previous}")',
@@ -35,7 +35,8 @@ _HEADLINES = {
     "retired": "Retired {now}",
     "unchanged": "Unchanged {now}",
     "backdated": "Added to the history; the current value stays {now}",
-    "yielded": "Unchanged, since only a note without `date` replaces a value typed by hand: {now}",
+    "yielded": "Unchanged, since that value was corrected by hand: {now}",
+    "disputed": "It is not known which is later, so both stand until a note without `date`: {now}",
 }
 
 
@@ -94,11 +95,13 @@ def note(
 
     def write(transaction: "Transaction") -> tuple[Result, list[Fact]]:
         now = clock.now()  # under the lock, so that times rise in the order of the file
+        is_past = bool(date) and date < clock.day(now)
         version = Version(
             value,
             date=date or clock.day(now),
             note=note,
-            at="" if date else now,
+            at="" if is_past else now,
+            noted_at=now if is_past else "",
             retired=retire,
             literal=literal,
             until=until,
@@ -106,7 +109,7 @@ def note(
             files=files,
         )
         draft = Fact(id, fact, (version,), tags=tuple(tags), source=(source,), kind=kind or "", cues=tuple(cues))
-        noted = notes.note(transaction, clock, draft, context.project, scope=scope or "", live=not date)
+        noted = notes.note(transaction, clock, draft, context.project, scope=scope or "", live=not is_past)
         lines = [*noted_lines(noted), *_kept_by_a_project(transaction.view, noted.fact, context.project)]
         served = serve(noted.fact, context, clock.today())
         if served.expired:

@@ -26,7 +26,7 @@ class Served(NamedTuple):
 
     @property
     def caveats(self) -> list[str]:
-        return caveats(self.fact.until, self.expired, self.missing_files)
+        return caveats(self.fact.until, self.expired, self.missing_files, disputed=self.fact.disputed)
 
     def data(self) -> dict[str, object]:
         """The keys that a hit has beside the fact's own."""
@@ -50,9 +50,11 @@ def holding_now(view: View, subject: str, project: Project, day: str) -> list[Fa
     return [fact for fact in facts if not fact.history[-1].is_expired(day)]
 
 
-def caveats(until: str, expired: bool, missing: Sequence[str]) -> list[str]:
+def caveats(until: str, expired: bool, missing: Sequence[str], *, disputed: bool) -> list[str]:
     """What stands after a value, so that nobody acts on it blindly."""
     remarks = []
+    if disputed:
+        remarks.append("disputed: ask the user which holds, and note that")
     if until:
         remarks.append(f"expired after {until}" if expired else f"until {until}")
     if missing:

@@ -5,8 +5,8 @@ from itertools import chain, islice, takewhile
 
 from dshmem_core.base.text import fold, size
 from dshmem_core.runtime.runtime import CallContext
-from dshmem_core.store.joining import last_word
 from dshmem_core.store.kinds import FACT, RULE, kind_of
+from dshmem_core.store.order import last_word
 from dshmem_core.store.scope import USER, Scope
 from dshmem_core.store.selection import Selection
 from dshmem_core.store.twins import with_twins_together

@@ -190,13 +190,6 @@ def test_a_late_extraction_goes_into_the_past(organize, memory):
     assert history(memory, "ci") == ["Jenkins", "Travis", "Buildkite"]
 
 
-def test_a_value_typed_by_hand_is_not_overridden(organize, memory, root):
-    write(root / "facts.yaml", "- fact: shell\n  value: zsh\n")
-    assert "typed by hand" in organize("my shell is fish", fact("shell", "fish", "my shell is fish")).text
-    assert values(memory) == {"shell": "zsh"}
-    assert memory.candidates().data["candidates"][0]["value"] == "fish"
-
-
 @pytest.mark.parametrize(
     ("said", "claimed", "dated"),
     [

@@ -180,8 +180,9 @@ def test_what_we_create_is_private(root, open_memory):
         assert not path.stat().st_mode & 0o077, path
 
 
-def test_a_note_syncs_its_file_then_renames_it_then_syncs_the_folder(root):
-    write(root / "facts.yaml", facts_text(1))
+def test_a_note_syncs_its_file_then_renames_it_then_syncs_the_folder(root, memory):
+    memory.note("editor", "helix")
+    memory.close()
 
     def job():
         steps, sync, replace = [], os.fsync, os.replace

@@ -58,20 +58,12 @@ def test_a_value_confirmed_later_stays_current(memory, said):
     assert history(memory, "ci") == ["Jenkins", "Travis", "Jenkins"]
 
 
-def test_file_order_decides_and_a_live_note_goes_last(root, memory):
+def test_dates_typed_out_of_order_are_named_and_a_live_note_goes_last(root, memory):
     write(root / "facts.yaml", "- fact: ci\n  history: [{date: 2999-01-01, value: a}, {date: 2020-01-01, value: b}]\n")
     assert values(memory) == {"ci": "b"}
+    assert "line 2: this version has a later date" in memory.recall("ci").text
     memory.note("ci", "c")
     assert history(memory, "ci") == ["a", "b", "c"]
-
-
-def test_a_value_typed_without_a_date_yields_only_to_a_live_note(root, memory, said):
-    write(root / "facts.yaml", "- fact: ci\n  value: Jenkins\n")
-    said("Travis", "2026-02-05T10:00:00Z")
-    assert [one["value"] for one in memory.candidates().data["candidates"]] == ["Travis"]
-    assert "typed by hand" in memory.note("ci", "Drone", date="2026-03-01").text
-    memory.note("ci", "Circle")
-    assert history(memory, "ci") == ["Jenkins", "Circle"]
 
 
 def test_retiring_adds_a_version_and_a_new_value_brings_the_fact_back(root, memory):

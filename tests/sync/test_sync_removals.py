@@ -168,7 +168,7 @@ def test_many_versions_that_vanish_are_held_back(a, b, confirmed):
     for subject in SUBJECTS:
         a.memory.note(subject, "new")
     settled(a, b)
-    a.write("facts.yaml", re.sub(r' +- date: .*\n +value: "old"\n +at: .*\n', "", a.text()))
+    a.write("facts.yaml", re.sub(r' +- date: .*\n +value: "old"\n +at: .*\n +check: .*\n', "", a.text()))
     assert "8 versions" in a.sync().text
     a.memory.sync(allow_removals=confirmed)
     assert is_holding(b) == is_holding(b) == confirmed
@@ -294,7 +294,7 @@ def test_the_newest_record_and_the_newest_version_can_be_deleted(a, b):
     assert subjects(b) == SUBJECTS
     a.memory.note(SUBJECTS[0], "later")
     settled(a, b)
-    a.write("facts.yaml", re.sub(r' +- date: .*\n +value: "later"\n +at: .*\n', "", a.text()))
+    a.write("facts.yaml", re.sub(r' +- date: .*\n +value: "later"\n +at: .*\n +check: .*\n', "", a.text()))
     b.memory.note(SUBJECTS[0], "later")
     settled(a, b)
     assert history(b.memory, SUBJECTS[0]) == ["old"]
