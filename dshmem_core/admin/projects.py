@@ -90,10 +90,11 @@ def _listed(runtime: Runtime) -> list[_Listed]:
             taken.update(names)
             scope = Scope(tuple(names))
             folders = sorted(folder for folder, its_project in checkouts.items() if its_project.name in names)
-            if len(view.facts(scope)) or len(view.candidates(scope)):
-                listed.append(
-                    _Listed(project.name, names[1:], len(view.facts(scope)), len(view.candidates(scope)), folders)
-                )
+            facts = len(view.facts(scope))
+            candidates = len(view.candidates(scope))
+            is_shown_facts = len(view.facts(Scope(project.names))) > 0  # perhaps only those of an earlier address
+            if facts or candidates or (folders and is_shown_facts):
+                listed.append(_Listed(project.name, names[1:], facts, candidates, folders))
         return sorted(listed)
 
     return runtime.store.read(count)

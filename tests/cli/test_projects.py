@@ -47,6 +47,13 @@ def test_a_renamed_project_is_listed_once_with_its_counts_and_names(memory, shop
     assert f"also named {SHOP}" in cli("projects").stdout
 
 
+def test_a_new_origin_is_listed_beside_the_old_one_while_that_has_a_clone(shop, home):
+    shop.note("端口", "80")
+    repointed(home / "shop", f"https://{STORE}")
+    cli("recall", cwd=repository(home / "template", f"https://{SHOP}"))
+    assert [(one["name"], one["facts"]) for one in shop.projects().data["projects"]] == [(SHOP, 1), (STORE, 0)]
+
+
 def test_a_link_leaves_one_fact_with_every_version_and_the_latest_value(memory, shop, store):
     store.note("端口", "80")
     shop.note("端口", "81")
