@@ -82,8 +82,14 @@ def place(fact: Fact, new: Version, clock: Clock, *, live: bool) -> Placement:
 
 
 def _place_after_hand_edit(fact: Fact, new: Version, clock: Clock) -> Placement:
-    """A note for an earlier day is a later word than any hand edit, so only a later `date` there holds it back."""
-    if new.date >= fact.history[-1].date:
+    """A note for an earlier day is a later word than any hand edit, so only a later `date` there holds it back.
+
+    Beside a value with no date at all, it may be meant as the new value or as a past one.
+    """
+    dates = [version.date for version in fact.history if version.date]
+    if not dates and not (new.add or new.retired) and _position_if_current(fact, new) is None:
+        return Placement("dispute", len(fact.history), (new,))
+    if not dates or new.date >= dates[-1]:
         return place(fact, new._replace(at=new.noted_at, noted_at=""), clock, live=True)
     by_date = [version._replace(saved_at="", saved_before="") for version in fact.history]
     position = min(

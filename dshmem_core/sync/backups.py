@@ -9,6 +9,7 @@ from dshmem_core.base.files import replace_file
 from dshmem_core.store.codec import to_fact
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.layout import CANDIDATES, FACTS, SHARD_FOLDER, is_shard
+from dshmem_core.store.order import horizon
 from dshmem_core.store.sync_marks import FILE_TIMES, old_copies
 from dshmem_core.sync.list_sides import ListSides, SideRecord
 from dshmem_core.sync.merging import merged_files
@@ -84,7 +85,7 @@ class Backups:
         lost = comparison.removal.records
         paths = {record.path for record in lost} | {change.after.path for change in comparison.changed}
         old = old_copies(self._disk, paths)
-        old |= {change.after.path for change in comparison.changed if _is_rolled_back(change)}
+        old |= {change.after.path for change in comparison.changed if _is_rolled_back(change, self._clock)}
         if lost:
             old |= {record.path for record in comparison.added if self._is_from_before(record)}
             with_additions = {record.path for record in comparison.added} - old
@@ -119,11 +120,13 @@ def _ids(files: Files) -> set[str]:
     return ids
 
 
-def _is_rolled_back(change: Change) -> bool:
+def _is_rolled_back(change: Change, clock: Clock) -> bool:
     """Return whether a fact is as it was before its latest versions. Deleting those by hand leaves `updated_at`."""
     if not change.lost_versions():
         return False
     before, after = change.before.raw, change.after.raw
+    if str(before.get("updated_at", "")) > horizon(clock):  # a wrong clock wrote it, so any later write has less
+        return False
     if str(after.get("updated_at", "")) >= str(before.get("updated_at", "")):
         return False
     return "updated_at" in after or to_fact(after).history[-1].value != to_fact(before).history[-1].value

@@ -153,6 +153,12 @@ def test_a_dated_note_replaces_a_typed_value_unless_that_has_a_later_date(world)
     assert history(world.a.memory, SUBJECT) == ["Monday", "Tuesday", "Friday"]
 
 
+def test_a_dated_note_on_a_fact_with_no_dates_is_disputed(world):
+    world.save(world.a, f"- fact: {SUBJECT}\n  value: Tuesday\n")
+    assert "both stand" in world.note(world.a, "Monday", date="2026-01-01").text
+    assert value(world.a) == "Tuesday (undated) or Monday (2026-01-01)"
+
+
 @pytest.mark.parametrize("typed_last", [False, True])
 def test_a_typed_version_and_another_machines_note_go_by_their_times(world, typed_last):
     world.note(world.a, "Tuesday")
