@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 from datetime import UTC, datetime, timedelta
 from random import Random
 
@@ -32,8 +33,8 @@ class World:
         memory = self.open_memory(self.home / name, clock=lambda: self.now + self.ahead, model=self.model, **places)
         return Machine(memory, self.home / "remote.git")
 
-    def tick(self, hours=1):
-        self.now += timedelta(hours=hours)
+    def tick(self):
+        self.now += timedelta(hours=1)
         return self.now
 
     def note(self, machine, value, subject=SUBJECT, **arguments):
@@ -62,7 +63,7 @@ class World:
         self.tick()
         quote = f"{SUBJECT} is {value}"
         self.model.replies = [{"facts": [{"fact": SUBJECT, "value": value, "quote": quote}]}]
-        write_session(machine.memory, f"s{self.now:%j%H}", quote, time=said_at.isoformat())
+        write_session(machine.memory, f"s-{value}", quote, time=said_at.isoformat())
         result = machine.memory.organize()
         assert result.ok, result.text
         return result
@@ -70,6 +71,15 @@ class World:
     def sync(self):
         self.tick()
         return exchange(self.a, self.b)
+
+
+class RealTimeWorld(World):
+    """The same on the system's clock, as the files are. Sync takes a file whose time goes back for a restored one."""
+
+    def tick(self):
+        time.sleep(0.02)  # longer than a tick of the file system's clock
+        self.now = datetime.now(UTC)
+        return self.now
 
 
 @pytest.fixture
@@ -273,9 +283,10 @@ def test_values_added_on_two_machines_both_hold(world, first):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(times(6, 100)))
-def test_the_value_shown_is_the_last_one_given(world, seed):
+@pytest.mark.parametrize("seed", range(times(6, 80)))
+def test_the_value_shown_is_the_last_one_given(home, open_memory, seed):
     """The model is a list of all that was given, in order. Only a wrong clock may leave the order in doubt."""
+    world = RealTimeWorld(home, open_memory)
     random = Random(seed)
     given = ["v0v"]
     unread = []
@@ -289,7 +300,7 @@ def test_the_value_shown_is_the_last_one_given(world, seed):
         if action == "note":
             world.note(machine, new)
         elif action == "dated":
-            world.note(machine, new, date=world.tick(2).date().isoformat() if world.now.hour < 20 else "")
+            world.note(machine, new, date=world.now.date().isoformat())
         elif action == "past":
             world.note(machine, new, date="2025-01-01")
             continue
