@@ -8,11 +8,11 @@ answer.
 - Call memory_note unasked when the user states something that will matter in later sessions, and when you have \
 found the cause of a failure or a command that works. One thing a note, in the user's language. Reuse a subject to \
 change its value.
-- Always give kind. rule: how the user wants you to work from now on. lesson: what you found by working, with the \
-exact error text, its cause and the fix. fact: all else, such as decisions with their reasons, people, and the \
-user's life.
-- Always give scope. "user" for the person, their machine and how they like to work anywhere; "project" for this \
-codebase.
+- Always give kind. rule: the user tells you what to do or avoid from now on. lesson: what you found by working, \
+with the exact error text, its cause and the fix. fact: how things are, even where that limits you: a requirement, a \
+supported version, a decision and its reason, a trait of the user or their machine.
+- Always give scope. "project" if it is about this codebase; "user" if it would hold in another, as do the person's \
+life and habits, and lessons about a general tool.
 - Always give cues: 6-12 words that the note lacks and a later request would hold (its topic, synonyms, the \
 situations in which it matters), in each language that the user writes. For "allergic to peanuts": dinner, \
 restaurant, recipe, snack.

@@ -9,6 +9,7 @@ from dshmem_core.base.replies import reply, statement
 from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.fields import LongText, ShortText
+from dshmem_core.store.kinds import FACT, kind_of
 from dshmem_core.store.records import fact_data
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.twins import find_twins
@@ -150,7 +151,12 @@ def noted_lines(noted: "Noted") -> list[str]:
         now=statement(fact.subject, fact.value, _SHOWN_BYTES), previous=one_line(noted.previous or "", _SHOWN_BYTES)
     )
     place = f"project {one_line(fact.project)}" if fact.project else "applies everywhere"
-    lines = [f"{headline} [{one_line(fact.id)}; {place}]"]
+    details = [one_line(fact.id), place]
+    if kind_of(fact) != FACT:
+        details.append(kind_of(fact))
+    if fact.until:
+        details.append(f"until {fact.until}")
+    lines = [f"{headline} [{'; '.join(details)}]"]
     if noted.status == "changed":
         lines.append("If the earlier value holds too, note it with `add: true`.")
     if noted.status == "unchanged" and len(fact.current) > 1:
