@@ -95,6 +95,9 @@ class Fact(NamedTuple):
     cues: tuple[str, ...] = ()
     """Words that a later request might hold and that the fact lacks. They are searched, and never shown to a model."""
 
+    guessed_kind: str = ""
+    """With no `kind`: `rule` if it is worded as an instruction, and else `fact`. It is not in the files."""
+
     @property
     def subject(self) -> str:
         return self.fact

@@ -17,7 +17,7 @@ from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.index import Index
 from dshmem_core.store import labels, order
 from dshmem_core.store.fields import BY_KEY
-from dshmem_core.store.kinds import kind_of
+from dshmem_core.store.kinds import kind_of, with_guessed_kind
 from dshmem_core.store.layout import is_shard
 from dshmem_core.store.records import R, evidence_of, free_text, masked, masked_by, searched_texts
 from hookspecs.facts import Candidate, Change, Fact, Version
@@ -182,11 +182,14 @@ class FactIndex:
         folded = _folded(record)
         if may_hold_secret(free_text(record)):
             safe = masked(record)
+        how_masked = masked_by(record, safe)
+        if isinstance(safe, Fact):
+            safe = with_guessed_kind(safe)
         record_labels = _labels(safe)
-        if safe != record:
+        if how_masked:
             folded = _folded(safe)
             record_labels.append(labels.SECRET)
-        if masked_by(record, safe) == "label":
+        if how_masked == "label":
             record_labels.append(labels.BY_LABEL)
 
         data = _encode(safe)

@@ -128,6 +128,8 @@ def as_of(fact: Fact, day: str) -> Fact:
 def without_expired(fact: Fact, day: str) -> Fact:
     """The fact without those of its several values that have expired by `day`. If all have, it is as it was."""
     current = fact.current
+    if len(current) == 1:
+        return fact
     holding = [version for version in current if not version.is_expired(day)]
     if len(holding) in (0, len(current)):
         return fact

@@ -5,7 +5,7 @@ first sentence counts, since a lesson often ends with advice.
 """
 
 import re
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from dshmem_core.base.text import fold
@@ -76,7 +76,6 @@ def _any_of(wordings: tuple[Wording, ...]) -> re.Pattern[str]:
     return re.compile("|".join(wording.pattern for wording in wordings))
 
 
-@lru_cache(maxsize=2048)
 def _is_instruction(start: str) -> bool:
     """Whether the start of a text tells its reader what to do, in English or Chinese."""
     sentence = _SENTENCE_END.split(start, maxsplit=1)[0]
@@ -93,8 +92,15 @@ def with_kind(fact: Fact) -> Fact:
 
 def kind_of(fact: Fact) -> str:
     """`rule`, `lesson` or `fact`."""
-    if fact.kind:
-        return fact.kind
+    return fact.kind or fact.guessed_kind or _guess(fact)
+
+
+def with_guessed_kind(fact: Fact) -> Fact:
+    """The fact as the index keeps it, so that no reader need look at its wording."""
+    return fact._replace(guessed_kind="" if fact.kind else _guess(fact))
+
+
+def _guess(fact: Fact) -> str:
     if _is_instruction(fact.value[:_MAX_OPENING]) or _is_instruction(fact.subject[:_MAX_OPENING]):
         return RULE
     return FACT

@@ -3,6 +3,7 @@
 A subject is compared as a set of parts: the stems of its words, and its characters in a script such as Chinese.
 """
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -26,7 +27,8 @@ _FILLERS = """
     default current choice
 """
 _FILLER_WORDS = frozenset(_FILLERS.split())
-_FILLER_CHARACTERS = ("我们", "我的", "用户的", "使用", "常用", "用的", "默认", "当前", "偏好", "名称", "的")
+_CHINESE_FILLERS = "我们|我的|用户的|使用|常用|用的|默认|当前|偏好|名称|的"
+_PART = re.compile(rf"{_CHINESE_FILLERS}|([0-9a-z]+)|([^\W_]|[+#])")  # the signs, since C++ is not C#
 _NUMERALS = frozenset("一二三四五六七八九十")
 _ABBREVIATIONS = {
     "addr": "address",
@@ -46,22 +48,23 @@ _ABBREVIATIONS = {
 }
 
 
+@lru_cache(maxsize=8192)
+def _stem(word: str) -> str:
+    from Stemmer import Stemmer  # here, since most commands compare no subjects
+
+    stem: str = Stemmer("english", maxCacheSize=0).stemWord(_ABBREVIATIONS.get(word, word))
+    return stem
+
+
 @lru_cache(maxsize=4096)
 def _parts(text: str) -> tuple[str, ...]:
     """The parts of a subject, in order."""
-    from Stemmer import Stemmer  # here, since most commands compare no subjects
-
-    folded = fold(text)
-    for filler in _FILLER_CHARACTERS:
-        folded = folded.replace(filler, " ")
-    stem = Stemmer("english", maxCacheSize=0).stemWord
     parts = []
-    for term in split_terms(folded):
-        if is_word(term):
-            if term not in _FILLER_WORDS:
-                parts.append(stem(_ABBREVIATIONS.get(term, term)))
-        elif len(term) == 1 and (term.isalpha() or term in "+#"):  # C++ is not C#
-            parts.append(term)
+    for word, character in _PART.findall(fold(text)):
+        if character:
+            parts.append(character)
+        elif word and word not in _FILLER_WORDS:
+            parts.append(_stem(word))
     return tuple(parts)
 
 
@@ -70,7 +73,7 @@ def _name_parts(fact: Fact) -> frozenset[str]:
 
 
 def _size(parts: frozenset[str]) -> int:
-    return sum([_WORD_SIZE if is_word(part) else 1 for part in parts])
+    return sum([_WORD_SIZE if part.isascii() else 1 for part in parts])
 
 
 def are_twins(one: Fact, other: Fact) -> bool:
@@ -118,12 +121,14 @@ def with_twins_together(facts: Sequence[Fact], request: str = "") -> list[Fact]:
     ordered = []
     while waiting:
         first, parts = waiting.pop(0)
-        twins = [fact for fact, theirs in waiting if _are_twins(first, parts, fact, theirs)]
+        twins = [fact for fact, theirs in waiting if parts & theirs and _are_twins(first, parts, fact, theirs)]
+        if not twins:
+            ordered.append(first)
+            continue
         others = [twin for twin in twins if tells_apart(request, first, twin)]
         same = [first, *(twin for twin in twins if twin not in others)]
         ordered += [*sorted(same, key=given_at, reverse=True), *others]
-        if twins:
-            waiting = [entry for entry in waiting if entry[0] not in twins]
+        waiting = [entry for entry in waiting if entry[0] not in twins]
     return ordered
 
 
@@ -138,7 +143,8 @@ def find_twins(fact: Fact, among: Selection[Fact]) -> list[Fact]:
     if fact.cues or len(parts) > 1:
         likely.append(_linked_by_a_cue(fact, corpus))
 
-    ids = dict.fromkeys(id for some in likely for id in corpus.by_age(some, _MAX_READ))
+    itself = corpus.titled(fold(fact.subject))
+    ids = dict.fromkeys(id for some in likely if some - itself for id in corpus.by_age(some - itself, _MAX_READ))
     return [other for other in corpus.records(list(ids)) if are_twins(fact, other)]
 
 

@@ -24,8 +24,8 @@ class Corrections(NamedTuple):
 def find_corrections(context: CallContext, view: View, handed: Handed) -> Corrections:
     today = context.runtime.clock.today()
     version = f"{view.version} {today}"
-    watched = handed.watched
-    if not watched or handed.checked == version:
+    watched = [] if handed.checked == version else handed.watched
+    if not watched:
         return Corrections([], [])
 
     text = []

@@ -7,11 +7,13 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import Literal
 
 import msgspec
 from xxhash import xxh3_64_hexdigest, xxh32_intdigest
 
+from dshmem_core.base.files import replace_file
 from dshmem_core.base.log import log_failure
 from dshmem_core.base.text import fold
 from dshmem_core.runtime.runtime import CallContext
@@ -19,7 +21,8 @@ from hookspecs.facts import Fact
 
 _FOLDER = "handouts"
 _KEEP_SECONDS = 30 * 86400  # after its last change, a session's file is cleared away
-_MAX_WATCHED = 400  # the latest facts that a session has seen; each costs a look-up when the memory changes
+_MAX_LINES = 1_000  # a longer file is written anew, in short
+_MAX_WATCHED = 200  # the latest facts that a session has seen; each costs a look-up when the memory changes
 
 Event = Literal["started", "snapshot", "shown", "handed", "named", "seen", "gone", "checked"]
 """What a line says:
@@ -108,6 +111,19 @@ class Handed:
         earlier = [line for line in known[:-_MAX_WATCHED] if line.key in self.shown or line.key in self.values]
         return earlier + known[-_MAX_WATCHED:]
 
+    def in_short(self) -> list[Line]:
+        """Fewer lines that add up to the same, but for what a very long session met long ago."""
+        lines = [Line("started", self.started), Line("checked", self.checked)]
+        if self.has_snapshot:
+            lines.append(Line("snapshot"))
+        lines += [Line("named", key) for key in list(self.names)[:_MAX_WATCHED]]
+        for line in self.watched[-2 * _MAX_WATCHED :]:
+            event: Event = "handed" if line.key in self.values else "seen"
+            if line.key in self.shown:
+                event = "shown"
+            lines.append(msgspec.structs.replace(line, event=event))
+        return lines
+
 
 class Handouts:
     """The file of the caller's session. Without a session, nothing is kept."""
@@ -117,13 +133,22 @@ class Handouts:
         name = xxh3_64_hexdigest(ascii((context.session, context.project.name)).encode())
         self._path = os.path.join(context.runtime.cache.folder.path, _FOLDER, name)
 
+    @property
+    def is_kept(self) -> bool:
+        """Whether this is a session that gets a snapshot or auto-recall, and so can be told of changes."""
+        return bool(self._context.session) and os.path.exists(self._path)
+
     def read(self) -> Handed:
         if not self._context.session:
             return Handed()
         try:
             with open(self._path, "rb") as file:
                 whole_lines, _, _ = file.read().rpartition(b"\n")
-            return Handed(_decode(whole_lines))
+            lines = _decode(whole_lines)
+            handed = Handed(lines)
+            if len(lines) > _MAX_LINES:  # what another process appends meanwhile is lost, which costs only a repeat
+                replace_file(Path(self._path), _encode(handed.in_short()))
+            return handed
         except OSError:
             return Handed()
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -146,13 +171,13 @@ class Handouts:
             log_failure("Recording what a session was handed", error)
 
     def add_seen(self, facts: Iterable[Fact]) -> None:
-        """Watch the facts in a tool's reply, if this is a session that gets a snapshot or auto-recall."""
-        if self._context.session and os.path.exists(self._path):
+        """Watch the facts in a tool's reply."""
+        if self.is_kept:
             self.add(lines_for("seen", facts))
 
     def add_noted(self, subject: str, holding: list[Fact]) -> None:
         """A session needs no telling of what it has noted itself. `holding` is what the subject now stands for."""
-        if self._context.session and os.path.exists(self._path):
+        if self.is_kept:
             self.add(lines_for("seen", holding) or [Line("gone", fold(subject))])
 
     def _clear_old_files(self) -> None:

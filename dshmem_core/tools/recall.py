@@ -29,6 +29,7 @@ from hookspecs.tools import Help, Result, tool
 NEXT_STEPS = "Try fewer and rarer words, then `tags`, then memory_brief. No hits does not mean never recorded."
 
 _CANDIDATES_SHOWN = 3
+_MAX_NARROW_HITS = 5
 _HIT_BYTES = 600  # what a hit takes beside its value, and the least that its value gets
 
 
@@ -134,6 +135,9 @@ def _with_twins_together(found: Found[Fact], query: str) -> Found[Fact]:
 
 
 def _newer_twins(found: Found[Fact], current: Selection[Fact], query: str) -> list[Fact]:
+    """Among many hits the twin would be one too, so only a narrow request is worth the search."""
+    if found.total > _MAX_NARROW_HITS:
+        return []
     best = found.matches[0].record
     twins = [twin for twin in find_twins(best, current) if twin not in found.records]
     return [twin for twin in twins if is_newer(twin, best) and not tells_apart(query, best, twin)][:1]

@@ -19,7 +19,7 @@ def test_a_tag_is_told_from_a_bracket_before_many_spaces():
     assert escape_tags(f"<{SPACES}/{SPACES}DSHMEM>") == f"&lt;{SPACES}/{SPACES}DSHMEM>"
 
 
-@pytest.mark.parametrize("line", [f"## pinned{SPACES}x", f"## project:{SPACES}"], ids=["pinned", "project"])
+@pytest.mark.parametrize("line", [f"## plans{SPACES}x", f"## project:{SPACES}"], ids=["other", "project"])
 def test_a_long_line_that_is_almost_a_heading_stays_in_its_section(line):
     assert [section.key for section in Brief.parse(line.encode()).sections] == [GENERAL]
 

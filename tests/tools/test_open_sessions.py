@@ -195,3 +195,18 @@ def test_a_damaged_record_of_handouts_costs_only_a_repeat(shop, start, home):
     path.write_bytes(b"\xff[\n")
     assert "stable" in session().auto_recall(QUESTION)
     assert session().auto_recall(QUESTION) == ""
+
+
+def test_a_long_sessions_record_stays_short_and_true(shop, start, home):
+    shop.note("release branch", "stable, in git", date="2026-01-01")
+    fill(shop)
+    session = start()()
+    assert "stable" in session.auto_recall(QUESTION)
+    for _ in range(30):
+        session.recall("filler", limit=100)
+    assert session.auto_recall("ok") == ""
+    (path,) = home.glob("cache/*/handouts/*")
+    assert path.read_bytes().count(b"\n") < 300
+    assert session.auto_recall(QUESTION) == ""
+    shop.note("release branch", "trunk")
+    assert "trunk" in session.auto_recall("ok")

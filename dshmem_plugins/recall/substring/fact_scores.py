@@ -58,8 +58,10 @@ def score_facts(text: str, terms: list[Term], shortlist: Ids, corpus: Corpus, *,
     for term_score in term_scores:
         for id, amount in term_score.by_id.items():
             scores[id] += amount
+    if len(terms) < 2:
+        return ScoredDocuments(documents, scores)
     _add_group_gains(scores, documents, term_scores, _tags_of, _SAME_TAG_FACTOR)
-    if not indirect or len(terms) < 2:
+    if not indirect:
         return ScoredDocuments(documents, scores)
 
     _add_group_gains(scores, documents, term_scores, _day_of, _SAME_DAY_FACTOR)
