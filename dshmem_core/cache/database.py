@@ -179,4 +179,5 @@ class Database:
             mark_closed(self._path)
 
     def __del__(self) -> None:
-        self.close()
+        with suppress(TypeError, AttributeError):  # late in a program's exit, this module's names may be gone
+            self.close()

@@ -17,6 +17,7 @@ from dshmem_core.store.selection import Selection
 from dshmem_core.store.twins import find_twins, tells_apart, with_twins_together
 from dshmem_core.store.view import View
 from dshmem_core.tools.corrections import find_corrections
+from dshmem_core.tools.failures import telling_lines
 from dshmem_core.tools.handouts import Handed, Handouts, Line, lines_for
 from dshmem_core.tools.searching import Match, search
 from dshmem_core.tools.serving import serve, unexpired_facts
@@ -81,7 +82,7 @@ def recall_lessons(context: CallContext, output: str) -> str:
 
     Each comes once in a session, even if the snapshot has it: that may be far behind by the time its error turns up.
     """
-    output = _ends(output)
+    output = drop_surrogates(telling_lines(output))
     if not output or not context.runtime.settings.auto_recall:
         return ""
 

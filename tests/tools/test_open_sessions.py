@@ -6,6 +6,7 @@ import pytest
 from support import write
 
 REDIS = "Redis said NOSCRIPT No matching script after a failover; call Script.Run, which falls back to EVAL."
+NOISE = "".join(f"compiling module{number} of crate{number}\n" for number in range(500))
 QUESTION = "which git branch do we release the shop from?"
 
 
@@ -93,7 +94,7 @@ def test_a_lesson_returns_with_its_error_and_nothing_else_does(shop, start):
     fill(shop)
     session = start()
     assert session().recall_lessons("bash: pnpm: command not found") == ""
-    output = "ok\n" * 5000 + "redis.exceptions.NoScriptError: NOSCRIPT No matching script. Please use EVAL."
+    output = f"{NOISE}redis.exceptions.NoScriptError: NOSCRIPT No matching script. Please use EVAL.\n{NOISE}"
     text = session().recall_lessons(output)
     assert f"{REDIS} (lesson, 2026-01-01)" in text
     assert "runbook" not in text
