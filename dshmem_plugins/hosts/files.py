@@ -59,6 +59,7 @@ class Files:
 
     def read(self, log: Log) -> Session:
         from dshmem_plugins.hosts.kit import Records, text_of  # here, since every command loads this module
+        from dshmem_plugins.hosts.kit.transcript import objects, pasted_spans
 
         records = Records(log.path)
         messages = []
@@ -70,7 +71,10 @@ class Files:
             name = _optional_text(record, "name", line)
             if folder := _optional_text(record, "cwd", line):
                 cwd = _absolute(folder, log)
-            messages.append(Message(line, role, text, time, name, cwd))
+            blocks = objects(record.get("content"))
+            calls_tool = bool(record.get("tool_calls")) or any(block.get("type") == "tool_use" for block in blocks)
+            pasted = pasted_spans(text) if role == "user" else ()
+            messages.append(Message(line, role, text, time, name, cwd, is_narration=calls_tool, pasted=pasted))
         # What was said before any folder was named belongs to the first.
         first_cwd = next((message.cwd for message in messages if message.cwd), "")
         placed = [message if message.cwd else message._replace(cwd=first_cwd) for message in messages]

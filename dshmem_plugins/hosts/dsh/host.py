@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from dshmem_core.plugin import DamagedError, Finding, Log, Message, Session, Settings, default_home, from_epoch
-from dshmem_plugins.hosts.kit import Record, Records, first_text, text_of
+from dshmem_core.plugin import DamagedError, Finding, Log, Session, Settings, default_home
+from dshmem_plugins.hosts.kit import Records, first_text
 
 # session.v4.jsonl.zstd
 _LOG_NAME = re.compile(r"session(?:\.v(?P<version>\d+))?\.jsonl(?:\.zstd)?")
@@ -42,47 +42,8 @@ def _newest_log(session_folder: str) -> Path | None:
     return Path(path)
 
 
-def _sender(event: Record) -> str | None:
-    """Return who sent a message to the model, such as "user" or "schedule"; None for any other event."""
-    if event["type"] != "user/message":
-        return None
-    kind: str | None = event["data"].get("source", {}).get("kind")
-    return kind
-
-
-def _message(event: Record, role: str, content: object, cwd: str) -> Message:
-    return Message(event["seq"], role, text_of(content), from_epoch(event["time"] / 1000), cwd=cwd)
-
-
-def _dialogue(events: Iterator[tuple[int, Record]], cwd: str) -> Session:
-    """Return what the person typed and what the assistant answered to that."""
-    copied_prompts: list[str] = []
-    visited: list[str] = []
-    messages: list[Message] = []
-    is_answering_person = False
-    for _, event in events:
-        sender = _sender(event)
-        if event["type"] == "session/end-seed" and event["data"].get("inherited"):
-            copied_prompts += [message.text for message in messages if message.role == "user"]
-            messages.clear()  # a fork starts with a copy of its parent
-        elif event["type"] == "working-directory/change":
-            cwd = event["data"].get("cwd") or cwd
-            visited.append(cwd)
-        elif sender == "schedule":
-            is_answering_person = False  # the answer to a reminder is a report, which repeats without mattering
-        elif event.get("surfaceOp", "append") != "append":
-            continue  # a summary that compaction made
-        elif sender == "user":
-            is_answering_person = True
-            messages.append(_message(event, "user", event["data"]["content"], cwd))
-        elif event["type"] == "assistant/message" and is_answering_person:
-            messages.append(_message(event, "assistant", event["data"]["message"]["content"], cwd))
-    skip = "" if messages else "nobody typed in it"
-    return Session(messages, skip, also_typed=copied_prompts, also_visited=visited)
-
-
 class Dsh:
-    """Reads the sessions in dsh's home. The installing code is imported on use, since every hook lists the logs."""
+    """Reads the sessions in dsh's home. The other modules are imported on use, since every hook lists the logs."""
 
     def uses_memory(self, settings: Settings) -> bool:
         """Whether this is dsh's default memory directory, or one that a profile names."""
@@ -105,6 +66,8 @@ class Dsh:
         return first_text(log.path, lambda record: record.get("cwd"))
 
     def read(self, log: Log) -> Session:
+        from dshmem_plugins.hosts.dsh.log import read_events
+
         records = Records(log.path)
         events = iter(records)
         _, header = next(events, (0, {}))
@@ -112,7 +75,7 @@ class Dsh:
             raise DamagedError(f"not a dsh log of format version 3 or 4 (it says {header.get('version')!r})")
         if header.get("origin") == "subagent":
             return Session(skip="a sub-agent's session")
-        session = _dialogue(events, header.get("cwd") or "")
+        session = read_events(events, header.get("cwd") or "")
         return session._replace(warning=records.warning)
 
     def install(self, settings: Settings, profile: str | None) -> list[str]:

@@ -1,0 +1,325 @@
+"""Reading one of Claude Code's logs: all that the person said, the assistant's words, and the shell commands."""
+
+import os
+import re
+from pathlib import Path
+
+from dshmem_core.plugin import Log, Session
+from dshmem_plugins.hosts.kit import Record, Records, inner, text_of, work_folder
+from dshmem_plugins.hosts.kit.transcript import PLAN_APPROVED, Answer, Transcript, objects
+from dshmem_plugins.hosts.prompts import claude_code_words
+
+# A record with any of these keys set is no part of the person's own dialogue.
+_NOT_DIALOGUE = (
+    "isSidechain",
+    "isMeta",
+    "teamName",
+    "isCompactSummary",
+    "isVisibleInTranscriptOnly",
+    "isApiErrorMessage",
+)
+# The kinds of record in a session that was opened and closed again.
+_BOOKKEEPING = {
+    "agent-name",
+    "ai-title",
+    "api-request-route",
+    "atis-latch",
+    "attachment",
+    "bridge-session",
+    "cost-state",
+    "custom-title",
+    "file-history-delta",
+    "file-history-snapshot",
+    "last-prompt",
+    "mode",
+    "permission-mode",
+    "pr-link",
+    "progress",
+    "queue-operation",
+    "summary",
+    "system",
+    "worktree-state",
+}
+_QUESTION_TOOL = "AskUserQuestion"
+_PLAN_TOOL = "ExitPlanMode"
+_SHELL_TOOLS = ("Bash", "PowerShell")
+
+# How Claude Code tells the model of a refusal. The person's reason stands between the next two.
+_REFUSALS = ("The user doesn't want to ", "Permission for this tool use was denied")
+_BEFORE_REASON = "the user said:"
+_AFTER_REASON = "\n\nNote: The user's next message"
+_STOCK_REASONS = ("The user wants to clarify these questions", "The user has indicated they have provided enough")
+# The prompt with which an approved plan starts a fresh context has these parts.
+_BEFORE_PLAN = "Implement the following plan:"
+_AFTER_PLAN = "If you need specific details from before exiting plan mode"
+_BEFORE_FEEDBACK = "User feedback on this plan:"
+
+_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
+
+
+def _is_dialogue(record: Record) -> bool:
+    return (
+        not any(record.get(flag) for flag in _NOT_DIALOGUE)
+        and inner(record, "origin").get("kind", "human") == "human"
+        and record.get("promptSource") != "system"
+        and record.get("commandMode", "prompt") == "prompt"
+        and inner(record, "message").get("model") != "<synthetic>"
+    )
+
+
+def _as_message(record: Record) -> Record | None:
+    """Return a record in the form of a message; None if it is none."""
+    attachment = inner(record, "attachment")
+    if attachment.get("type") == "queued_command":  # typed while the assistant was at work
+        record = record | attachment | {"type": "user", "isQueued": True}
+        record["message"] = {"content": attachment.get("prompt")}
+    if record.get("type") in ("user", "assistant") and _content(record) is not None:
+        return record
+    return None
+
+
+def _content(record: Record) -> object:
+    return inner(record, "message").get("content")
+
+
+def _blocks(record: Record, kind: str) -> list[Record]:
+    return [block for block in objects(_content(record)) if block.get("type") == kind]
+
+
+def _element(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def _words(text: str) -> str:
+    """Return what the person typed of a text. A slash command counts only if it has arguments."""
+    if not text.lstrip().startswith("<command-"):
+        return claude_code_words(text)
+    arguments = _element(text, "command-args")
+    return f"{_element(text, 'command-name')} {arguments}" if arguments else ""
+
+
+def _prompt(record: Record) -> str:
+    """Return what the person typed of a user's message, which is nothing if it carries a tool's result."""
+    if record.get("toolUseResult") or _blocks(record, "tool_result"):
+        return ""
+    content = _content(record)
+    texts = [text_of([block]) for block in content] if isinstance(content, list) else [text_of(content)]
+    return "\n".join(filter(None, map(_words, texts)))
+
+
+def _reason_for_refusing(result: Record) -> str:
+    """Return what the person typed when refusing a tool. Output that merely quotes a refusal has no such start."""
+    text = text_of(result.get("content"))
+    if not result.get("is_error") or not text.startswith(_REFUSALS):
+        return ""
+    reason = claude_code_words(text.partition(_BEFORE_REASON)[2].partition(_AFTER_REASON)[0]).strip()
+    return "" if reason.startswith(_STOCK_REASONS) else reason
+
+
+def _answers(call: Record, outcome: Record, text: str) -> list[Answer]:
+    """Return the answers to a call's questions, from the record's `toolUseResult` or else from the result's text."""
+    answers = []
+    for question in objects(outcome.get("questions") or inner(call, "input").get("questions")):
+        asked = str(question.get("question"))
+        chosen = inner(outcome, "answers").get(asked)
+        if chosen is None:
+            chosen = re.split(r'"(?:, "|\. You can now|$)', text.partition(f'"{asked}"="')[2], maxsplit=1)[0]
+        notes = inner(inner(outcome, "annotations"), asked).get("notes")
+        words = [*chosen, notes] if isinstance(chosen, list) else [chosen, notes]
+        answers.append(Answer(question, [one for one in words if isinstance(one, str)]))
+    return answers
+
+
+class _Queue:
+    """What was typed while the assistant worked. It is a message where it was typed, unless a later record has it."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        self._undelivered: dict[int, str] = {}  # by line
+        self._length = 0
+
+    def change(self, line: int, record: Record) -> None:
+        operation = record.get("operation")
+        text = text_of(record.get("content"))
+        if operation == "enqueue":
+            self._length += 1
+            words = claude_code_words(text).strip()
+            if words and _is_dialogue(record) and not _SLASH_COMMAND.match(words):
+                self._undelivered[line] = words
+                self._transcript.user(words)
+        elif operation == "popAll":  # taken back into the editor
+            self._length = 0
+            self.deliver(text or "\n".join(self._undelivered.values()))
+        else:
+            self._length = max(0, self._length - 1)
+
+    def deliver(self, text: str) -> None:
+        for line, words in list(self._undelivered.items()):
+            if words in text:
+                self._transcript.retract(line)
+                del self._undelivered[line]
+
+    def settle(self) -> None:
+        """Once the queue is empty and the assistant speaks, the same words again are a new message."""
+        if not self._length:
+            self._undelivered.clear()
+
+
+class _Reader:
+    """What has been read of one log so far. A fork starts with a copy of its parent, which is left out."""
+
+    def __init__(self, session_id: str) -> None:
+        self.transcript = Transcript()
+        self.seen_ids: set[str] = set()
+        self.typed: list[str] = []
+        """All that the person typed, even if it was copied or taken back."""
+        self._session_id = session_id
+        self._queue = _Queue(self.transcript)
+        self._calls: dict[str, Record] = {}
+        self._prompt_lines: dict[str, int] = {}  # by the id of the prompt's parent
+        self._is_chained = False  # whether any record names a parent
+        self._has_own_record = False
+        self._has_own_prompt = False
+        self._first_cwd = ""
+        self._cwd = ""
+
+    def add(self, line: int, record: Record) -> None:
+        if record.get("parentUuid"):
+            self._is_chained = True
+        if record.get("type") == "queue-operation":
+            self._move_to(line, record)
+            self._queue.change(line, record)
+        elif message := _as_message(record):
+            self._add_message(line, message)
+
+    def _move_to(self, line: int, record: Record) -> None:
+        self._cwd = str(record.get("cwd") or self._cwd)
+        self._first_cwd = self._first_cwd or self._cwd
+        self.transcript.move_to(line, str(record.get("timestamp") or ""), work_folder(self._first_cwd, self._cwd))
+
+    def _add_message(self, line: int, record: Record) -> None:
+        is_users = record["type"] == "user"
+        if is_users and _is_dialogue(record):
+            self.typed += [_prompt(record), *map(_reason_for_refusing, _blocks(record, "tool_result"))]
+        record_id = str(record.get("uuid") or line)
+        if record_id in self.seen_ids:
+            return
+        self.seen_ids.add(record_id)
+        self._move_to(line, record)
+        if is_users:
+            self._queue.deliver(text_of(_content(record)))
+        if self._is_copied(record) or not _is_dialogue(record):
+            return
+
+        if not is_users:
+            self._add_assistants(record)
+        elif results := _blocks(record, "tool_result"):
+            for result in results:
+                self._add_result(result, inner(record, "toolUseResult"))
+        else:
+            self._add_prompt(line, record)
+
+    def _is_copied(self, record: Record) -> bool:
+        # Older versions leave the parent's session id on the copied lines.
+        if not self._has_own_record and record.get("sessionId") == self._session_id:
+            self._has_own_record = True
+            if len(self.seen_ids) > 1:
+                self.transcript.rewind(0)
+        # Newer ones stamp them with the id of the fork's first prompt, which is not that of their turn.
+        is_from_other_turn = record.get("turnPromptId") not in (None, record.get("promptId"))
+        return bool(record.get("forkedFrom")) or (is_from_other_turn and not self._has_own_prompt)
+
+    def _add_prompt(self, line: int, record: Record) -> None:
+        words = _prompt(record)
+        self.transcript.end_turn()
+        if text_of(_content(record)).lstrip().startswith("<command-"):
+            self.transcript.begin()  # the person may reply to what a slash command brings
+        if not words.strip():
+            return
+        self._has_own_prompt = True
+        if "parentUuid" in record and not record.get("isQueued"):
+            self._rewind_to_sibling(line, str(record["parentUuid"] or ""))
+
+        before_end, end, after_end = words.partition(_AFTER_PLAN)
+        if record.get("planContent") or (end and words.startswith(_BEFORE_PLAN)):
+            plan = text_of(record.get("planContent")) or before_end.removeprefix(_BEFORE_PLAN)
+            feedback = after_end.partition(_BEFORE_FEEDBACK)[2]
+            self.transcript.plan(plan, _BEFORE_PLAN + feedback)
+        else:
+            self.transcript.user(words)
+
+    def _rewind_to_sibling(self, line: int, parent: str) -> None:
+        """A prompt with the parent of an earlier one takes its place, and that of all that followed it."""
+        # Far into a session, a prompt with no parent is more likely a broken chain than a fresh start.
+        is_broken_chain = not parent and (len(self._prompt_lines) > 1 or not self._is_chained)
+        if parent in self._prompt_lines and not is_broken_chain:
+            self.transcript.rewind(self._prompt_lines[parent])
+        self._prompt_lines[parent] = line
+
+    def _add_assistants(self, record: Record) -> None:
+        self._queue.settle()
+        self.transcript.assistant(text_of(_content(record)))
+        for call in _blocks(record, "tool_use"):
+            self._calls[str(call.get("id"))] = call
+            if call.get("name") and call["name"] not in (_QUESTION_TOOL, _PLAN_TOOL):
+                self.transcript.tool_call()
+        if inner(record, "message").get("stop_reason") == "end_turn":
+            self.transcript.end_turn()
+
+    def _add_result(self, result: Record, outcome: Record) -> None:
+        call = self._calls.pop(str(result.get("tool_use_id")), {})
+        tool = call.get("name")
+        arguments = inner(call, "input")
+        text = text_of(result.get("content"))
+        failed = bool(result.get("is_error"))
+        reason = _reason_for_refusing(result)
+        if tool == _PLAN_TOOL:
+            is_approved = not failed and text.startswith("User has approved")
+            plan = text_of(outcome.get("plan") or arguments.get("plan"))
+            self.transcript.plan(plan, PLAN_APPROVED if is_approved else reason)
+        elif reason:
+            self.transcript.user(reason)
+        elif tool == _QUESTION_TOOL and not failed:
+            self.transcript.answers(_answers(call, outcome, text))
+        elif tool in _SHELL_TOOLS:
+            was_stopped = failed and text.startswith((*_REFUSALS, "Permission ", "<tool_use_error>", "[Request inter"))
+            is_running = arguments.get("run_in_background") or outcome.get("backgroundTaskId")
+            if not was_stopped and not is_running:
+                self.transcript.command(text_of(arguments.get("command")), failed=failed, output=text)
+
+
+def _placed(session: Session, worktrees: list[Record]) -> Session:
+    """Return the session with a folder for what was queued before the log named one, and none in a removed worktree."""
+    made_from = {str(one.get("worktreePath")): str(one["originalCwd"]) for one in worktrees if one.get("originalCwd")}
+    removed = {worktree: original for worktree, original in made_from.items() if not os.path.exists(worktree)}
+    first = next((message.cwd for message in session.messages if message.cwd), "")
+
+    def folder(cwd: str) -> str:
+        cwd = cwd or first
+        for worktree, original in removed.items():
+            if Path(cwd).is_relative_to(worktree):
+                cwd = original
+        return cwd
+
+    return session._replace(
+        messages=[message._replace(cwd=folder(message.cwd)) for message in session.messages],
+        commands=[command._replace(cwd=folder(command.cwd)) for command in session.commands],
+    )
+
+
+def read_session(log: Log) -> Session:
+    """Return what a log holds."""
+    records = Records(log.path, lenient=True)
+    reader = _Reader(log.id)
+    kinds = set()
+    visited: set[str] = set()
+    worktrees: list[Record] = []
+    for line, record in records:
+        if record.get("type") == "worktree-state":
+            worktrees.append(inner(record, "worktreeSession"))
+        kinds.add(str(record.get("type")))
+        visited.add(str(record.get("cwd") or ""))
+        reader.add(line, record)
+    unknown = set() if reader.seen_ids else kinds - _BOOKKEEPING
+    session = _placed(reader.transcript.session(unknown, records.warning), worktrees)
+    return session._replace(also_typed=reader.typed, also_visited=sorted(visited))

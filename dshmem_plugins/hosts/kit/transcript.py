@@ -1,0 +1,166 @@
+"""Building a session from a log's records: who said what, what was only narration, and which commands ran."""
+
+import json
+import re
+from collections.abc import Sequence, Set
+from typing import NamedTuple
+
+from dshmem_core.plugin import Message, Session, ShellCommand
+from dshmem_plugins.hosts.kit.dialogue import session_of
+from dshmem_plugins.hosts.kit.jsonl import Record
+
+PLAN_APPROVED = "Plan approved."  # stands for a click on the agent's button
+_PASTE_TAG = r"<(/?)pasted_content\b[^<>]{0,200}>"
+
+
+class Answer(NamedTuple):
+    """The person's answer to a question that the assistant put through a tool."""
+
+    question: Record
+    """It has the text under `question`, and may have `options`, each with a `label` and a `description`."""
+    words: Sequence[str]
+    """The labels that were chosen, and whatever was typed."""
+
+
+def objects(value: object) -> list[Record]:
+    """Return the objects in a list. Anything else counts as an empty list."""
+    if not isinstance(value, list):
+        return []
+    return [one for one in value if isinstance(one, dict)]
+
+
+def json_object(text: object) -> Record:
+    """Return the object that a text holds as JSON, such as a tool's arguments; or else an empty one."""
+    try:
+        value = json.loads(text) if isinstance(text, str) else text
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def pasted_spans(text: str) -> tuple[tuple[int, int], ...]:
+    """Return where a text has <pasted_content> elements. One that is never closed runs to the end."""
+    spans = []
+    start = None
+    for tag in re.finditer(_PASTE_TAG, text):
+        is_closing = bool(tag[1])
+        if not is_closing and start is None:
+            start = tag.start()
+        elif is_closing and start is not None:
+            spans.append((start, tag.end()))
+            start = None
+    if start is not None:
+        spans.append((start, len(text)))
+    return tuple(spans)
+
+
+def _with_chosen_options(answer: Answer) -> str:
+    """Return a question, and under it what the assistant wrote of each option that was chosen."""
+    lines = [str(answer.question.get("question") or "")]
+    for option in objects(answer.question.get("options")):
+        label = str(option.get("label"))
+        if any(f", {label}, " in f", {words}, " for words in answer.words):  # several may be joined with commas
+            description = option.get("description")
+            lines.append(f"- {label}: {description}" if description else f"- {label}")
+    return "\n".join(lines)
+
+
+class Transcript:
+    """The messages and commands of one log so far. Call `move_to` for each record, and then say what it holds."""
+
+    def __init__(self) -> None:
+        self._messages: dict[int, Message] = {}  # by seq, oldest first
+        self._commands: list[ShellCommand] = []
+        self._place = Message(0, "", "")
+        self._has_begun = False
+        self._since_tool_call: list[int] = []  # the seqs of what the assistant has said since, in this turn
+
+    @property
+    def has_person(self) -> bool:
+        """Whether the person has said anything."""
+        return any(message.role == "user" for message in self._messages.values())
+
+    def move_to(self, seq: int, time: str, cwd: str) -> None:
+        """Go on to the next record."""
+        self._place = Message(seq, "", "", time, cwd=cwd)
+
+    def begin(self) -> None:
+        """Keep the assistant's messages from here on. The person's first words do this too."""
+        self._has_begun = True
+
+    def user(self, text: str) -> None:
+        """Add words of the person."""
+        if text.strip():
+            self.begin()
+            self.end_turn()
+            if earlier := self._messages.get(self._place.seq):  # one record may have several answers
+                text = f"{earlier.text}\n{text}"
+            self._messages[self._place.seq] = self._place._replace(role="user", text=text, pasted=pasted_spans(text))
+
+    def assistant(self, text: str, *, is_plan: bool = False) -> None:
+        """Add words of the assistant. They become narration if a tool call follows in the same turn."""
+        if text.strip() and self._has_begun:
+            self._messages[self._place.seq] = self._place._replace(role="assistant", text=text, is_plan=is_plan)
+            if not is_plan:
+                self._since_tool_call.append(self._place.seq)
+
+    def tool_call(self) -> None:
+        """Note that the assistant works on. A question or a plan that it puts to the person is no such call."""
+        for seq in self._since_tool_call:
+            if seq in self._messages:
+                self._messages[seq] = self._messages[seq]._replace(is_narration=True)
+        self._since_tool_call.clear()
+
+    def end_turn(self) -> None:
+        """Note that what the assistant said last was its answer."""
+        self._since_tool_call.clear()
+
+    def answers(self, answers: Sequence[Answer]) -> None:
+        """Add the questions as the assistant's message, and the answers as the person's."""
+        given = [answer for answer in answers if any(answer.words)]
+        if given:
+            self._insert_before("\n\n".join(map(_with_chosen_options, given)), is_plan=False)
+            self.user("\n".join(words for answer in given for words in answer.words if words))
+
+    def plan(self, plan: str, verdict: str) -> None:
+        """Add a plan as the assistant's message, and the verdict on it as the person's."""
+        if verdict.strip():
+            self._insert_before(plan.strip(), is_plan=True)
+            self.user(verdict)
+
+    def _insert_before(self, text: str, *, is_plan: bool) -> None:
+        """Add words of the assistant that share a record with the person's. They take the number before it."""
+        seq = self._place.seq - 1
+        last = next(reversed(self._messages.values()), None)
+        if not text or self._place.seq in self._messages:
+            return
+        if last and last.role == "assistant" and (last.seq == seq or text in last.text):
+            whole = last.text if text in last.text else f"{last.text}\n\n{text}"
+            self._messages[last.seq] = last._replace(text=whole, is_plan=is_plan, is_narration=False)
+        elif seq not in self._messages:
+            self._messages[seq] = self._place._replace(seq=seq, role="assistant", text=text, is_plan=is_plan)
+
+    def command(self, text: str, *, failed: bool, output: str) -> None:
+        """Add a shell command that has run to its end."""
+        place = self._place
+        if text.strip():
+            self._commands.append(
+                ShellCommand(place.seq, text, failed, output if failed else "", place.time, place.cwd)
+            )
+
+    def retract(self, seq: int) -> None:
+        """Take one message back."""
+        self._messages.pop(seq, None)
+
+    def rewind(self, seq: int) -> None:
+        """Take back all from this number on."""
+        while self._messages and next(reversed(self._messages)) >= seq:
+            self._messages.popitem()
+        while self._commands and self._commands[-1].seq >= seq:
+            self._commands.pop()
+
+    def session(self, unknown: Set[str] = frozenset(), warning: str = "") -> Session:
+        """Return the session. If the person said nothing, it is skipped or warned of, as by `session_of`."""
+        if not self.has_person:
+            return session_of([], unknown, warning)
+        return Session(list(self._messages.values()), warning=warning, commands=self._commands)
