@@ -21,7 +21,7 @@ class Excerpt(NamedTuple):
     date: str
     """The ISO date on which it was said, in the memory's time zone."""
     text: str
-    """At most 2,000 characters."""
+    """At most 4,000 characters. In a long answer or paste, `[…]` stands for what was left out."""
 
 
 class Material(NamedTuple):

@@ -1,25 +1,30 @@
 """What is new in the sessions, cut into chunks, and taken in batches of bounded size, one project at a time."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from dshmem_core.base.projects import Project
 from dshmem_core.base.text import size
+from dshmem_core.organize.excerpts import Chosen, choose
 from dshmem_core.organize.ledger import PAST_OPENING, Ledger, Position, ReadCursor, text_checksum
+from dshmem_core.organize.trimming import GAP, trim_answer, without_long_pastes
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.runtime.session_projects import NO_PROJECT, Audience, project_of
 from dshmem_core.runtime.sessions import SessionLog
 from dshmem_core.store.messages import PastSession
 from hookspecs.hosts import Message
 
-MAX_CHUNK_CHARACTERS = 2_000
+MAX_CHUNK_CHARACTERS = 2_000  # of the person's message
+MAX_ANSWER_BYTES = 2_000
+MAX_PROPOSAL_BYTES = 4_000  # of an answer that the person then gave a verdict on
+MIN_ANSWER_BYTES = 300  # however small a request must be
 OVERHEAD_BYTES = 80  # roughly what a prompt adds around each excerpt or fact
 
 
 class MessageChunk(NamedTuple):
-    """A message, or a part of a long one."""
+    """A message of the person or a part of a long one, a trimmed answer, or an entry of the digest of commands."""
 
     session_key: str
     """`host:id`."""
@@ -35,6 +40,12 @@ class MessageChunk(NamedTuple):
     """The name under which the session's project was recorded, which decides who is shown the message."""
     fingerprint: tuple[int, int] | None = None
     """The log's, if this is its last chunk."""
+    trimmed: str = ""
+    """What is sent, if that is not just the text from `start` to `end`."""
+    reply: str = ""
+    """For the assistant's message, what the person said next."""
+    is_context: bool = False
+    """Whether it is a proposal that was read before, and is sent again because the reply has come since."""
     cursor_suffix: str = ""
     """`PAST_OPENING` if an unread opening was passed over to get here."""
 
@@ -48,12 +59,18 @@ class MessageChunk(NamedTuple):
 
     @property
     def text(self) -> str:
-        return self.message.text[self.start : self.end]
+        return self.trimmed or self.message.text[self.start : self.end]
 
     @property
     def prompt_bytes(self) -> int:
         """How much of a request's budget it takes."""
         return size(self.text) + OVERHEAD_BYTES
+
+    def within(self, max_bytes: int) -> "MessageChunk":
+        """The chunk with its text trimmed, unless it is the person's."""
+        if self.message.role == "user" or size(self.text) <= max_bytes:
+            return self
+        return self._replace(trimmed=trim_answer(self.message.text, self.reply, max_bytes))
 
     def cursor_after(self) -> ReadCursor:
         """The session's cursor once this chunk has been read."""
@@ -81,7 +98,7 @@ class SessionQueue(NamedTuple):
 
     @property
     def unread_since(self) -> str:
-        return self.chunks[0].message.time
+        return next(chunk.message.time for chunk in self.chunks if not chunk.is_context)
 
 
 class Batch(NamedTuple):
@@ -111,10 +128,11 @@ def unread_chunks(runtime: Runtime, ledger: Ledger, log: SessionLog, session: Pa
     position = ledger.first_unread(log, session.messages)
     chunks = _chunks_from(runtime, log, session, position)
     if log.key + PAST_OPENING in ledger.sessions:
-        ahead = max(position, ledger.first_unread(log, session.messages, PAST_OPENING))
-        rest = _chunks_from(runtime, log, session, ahead)
-        passed = list(chunks)[: len(chunks) - len(rest)]
-        chunks = deque([*filter(_is_outside_projects, passed), *rest])
+        ahead = ledger.first_unread(log, session.messages, PAST_OPENING)
+        if ahead > position:
+            last_read = session.messages[ahead.message - 1].seq if ahead.message else -1
+            passed = [chunk for chunk in chunks if chunk.message.seq <= last_read and _is_outside_projects(chunk)]
+            chunks = deque([*passed, *_chunks_from(runtime, log, session, ahead)])
     return chunks
 
 
@@ -135,26 +153,70 @@ def _is_outside_projects(chunk: MessageChunk) -> bool:
 
 
 def _chunks_from(runtime: Runtime, log: SessionLog, session: PastSession, position: Position) -> deque[MessageChunk]:
-    unread = session.messages[position.message :]
+    """What is to be sent from a position on. The last chunk is always of a message, which a cursor can name."""
     memory_dir = runtime.settings.memory_dir
     projects = {folder: project_of(folder, name, memory_dir) for folder, name in session.projects.items()}
 
     chunks: deque[MessageChunk] = deque()
-    offset = position.offset
-    for message in unread:
-        for start in range(offset, len(message.text), MAX_CHUNK_CHARACTERS):
-            end = min(start + MAX_CHUNK_CHARACTERS, len(message.text))
-            chunks.append(
-                MessageChunk(log.key, message, start, end, projects[message.cwd], session.projects[message.cwd])
-            )
-        offset = 0  # only the first message can have been read in part
+    for chosen in choose(session, position.message):
+        message = chosen.message
+        whole = MessageChunk(
+            log.key, message, 0, len(message.text), projects[message.cwd], session.projects[message.cwd]
+        )
+        if message.role != "user":
+            chunks.append(_trimmed(whole, chosen))
+        elif message is session.messages[position.message]:  # only the first can have been read in part
+            chunks += _parts(whole, position.offset)
+        else:
+            chunks += _parts(whole, 0)
     if chunks:
         chunks[-1] = chunks[-1]._replace(fingerprint=log.fingerprint)
     return chunks
 
 
+def _trimmed(whole: MessageChunk, chosen: Chosen) -> MessageChunk:
+    chunk = whole._replace(reply=chosen.reply[:MAX_CHUNK_CHARACTERS], is_context=chosen.is_context)
+    return chunk.within(MAX_PROPOSAL_BYTES if chosen.is_proposal else MAX_ANSWER_BYTES)
+
+
+def _parts(whole: MessageChunk, offset: int) -> Iterator[MessageChunk]:
+    """The chunks of the person's message from an offset on."""
+    for span_start, span_end in without_long_pastes(whole.message):
+        for start in range(max(span_start, offset), span_end, MAX_CHUNK_CHARACTERS):
+            part = whole._replace(start=start, end=min(start + MAX_CHUNK_CHARACTERS, span_end))
+            if part.end == span_end and span_end < whole.end:
+                part = part._replace(trimmed=part.text + GAP)
+            yield part
+
+
+def _next_exchange(chunks: deque[MessageChunk]) -> list[MessageChunk]:
+    """The first chunks that must go in one request: one of the person's, with all that it may be the reply to.
+
+    What follows the person's last words in a project goes with those, so that no request is without the person.
+    """
+    exchange: list[MessageChunk] = []
+    own_length = 0  # up to the person's chunk
+    for chunk in chunks:
+        if chunk.recorded_project != chunks[0].recorded_project:
+            break
+        if chunk.message.role == "user":
+            if own_length:
+                return exchange[:own_length]
+            own_length = len(exchange) + 1
+        exchange.append(chunk)
+    return exchange
+
+
+def _squeezed(exchange: list[MessageChunk], room: int) -> list[MessageChunk]:
+    """An exchange that is too large for any request, with all but the person's words trimmed further."""
+    others = [chunk for chunk in exchange if chunk.message.role != "user"]
+    room -= sum(chunk.prompt_bytes for chunk in exchange if chunk.message.role == "user")
+    share = room // max(1, len(others)) - OVERHEAD_BYTES
+    return [chunk.within(max(share, MIN_ANSWER_BYTES)) for chunk in exchange]
+
+
 def take_batch(queues: Sequence[SessionQueue], max_bytes: int) -> Batch:
-    """The next batch, which is taken off the front of the queues. It has one chunk at least.
+    """The next batch, which is taken off the front of the queues. It has one exchange at least.
 
     A session that has failed goes alone, so that it cannot spoil the request of another. Each reply to it that was
     cut off halves its batch.
@@ -173,8 +235,14 @@ def take_batch(queues: Sequence[SessionQueue], max_bytes: int) -> Batch:
     taken: list[MessageChunk] = []
     for queue in together:
         while queue.chunks and queue.chunks[0].project.name == project_name:
-            room -= queue.chunks[0].prompt_bytes
-            if room < 0 and taken:
-                return Batch(taken)
-            taken.append(queue.chunks.popleft())
+            exchange = _next_exchange(queue.chunks)
+            needed = sum(chunk.prompt_bytes for chunk in exchange)
+            if needed > room:
+                if taken:
+                    return Batch(taken)
+                exchange = _squeezed(exchange, room)
+            room -= needed
+            taken += exchange
+            for _ in exchange:
+                queue.chunks.popleft()
     return Batch(taken)

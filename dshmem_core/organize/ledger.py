@@ -120,7 +120,8 @@ class Ledger(msgspec.Struct, omit_defaults=True):
         if not read_until and log.log.id in self.ids:
             read_until = self.ids_read_at
         for index, message in enumerate(messages):
-            if message.time > read_until:
+            is_next_at_same_time = message.time == cursor.time and message.seq > cursor.seq
+            if message.time > read_until or is_next_at_same_time:
                 return Position(index)
         return Position(len(messages))
 

@@ -106,5 +106,5 @@ def _read_again(run: Run, ledger: Ledger, ticket: Ticket) -> Batch:
 
 def _ticket_name(batch: Batch, issued: str) -> str:
     """A name that is also a checksum of the batch, so that it tells whether a batch read again is the same."""
-    excerpts = "".join(f"{chunk.ref} {chunk.start} {chunk.text}\n" for chunk in batch.chunks)
+    excerpts = "".join(f"{chunk.ref} {chunk.start} {chunk.end} {chunk.message.text}\n" for chunk in batch.chunks)
     return "t" + text_checksum(issued + excerpts)

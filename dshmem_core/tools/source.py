@@ -25,7 +25,7 @@ from hookspecs.recall import Query, RecallStrategy
 from hookspecs.tools import Help, Result, tool
 
 if TYPE_CHECKING:
-    from dshmem_core.store.messages import PastMessage
+    from dshmem_core.store.messages import PastMessage, PastSession
 
 _MAX_SEQ_DIGITS = 18
 _MIN_TEXT_BYTES = 600  # of each message that is shown
@@ -109,7 +109,7 @@ def _open(context: CallContext, ref: str, limit: int, all_projects: bool) -> Res
     warnings: list[str] = []
     audience = Audience.for_search(context.project, all_projects=all_projects)
     scope = Scope.for_search(context.project, all_projects=all_projects)
-    messages = _messages_of(context, key, audience, warnings)
+    messages = _messages_of(context, key, int(seq), audience, warnings)
     if messages is None or context.runtime.privacy.is_private(key):
         return reply(["That session is private or excluded, so it is not opened."], {"messages": []})
     quotes = context.runtime.store.read(lambda view: _stored_quotes(view, scope, ref))
@@ -131,8 +131,10 @@ def _open(context: CallContext, ref: str, limit: int, all_projects: bool) -> Res
     return reply(lines, {"messages": [one.data() for one in nearest]}, warnings)
 
 
-def _messages_of(context: CallContext, key: str, audience: Audience, warnings: list[str]) -> Sequence[Message] | None:
-    """The messages of a session that the audience may see; None if the session is kept out."""
+def _messages_of(
+    context: CallContext, key: str, seq: int, audience: Audience, warnings: list[str]
+) -> Sequence[Message] | None:
+    """The messages of a session that the audience may see, and any command numbered `seq`; None if kept out."""
     sessions = context.runtime.sessions
     for log in sessions.logs(warnings):
         if log.key == key:
@@ -141,8 +143,18 @@ def _messages_of(context: CallContext, key: str, audience: Audience, warnings: l
                 return None
             if session.warning and audience.sees_any(session.projects.values()):
                 warnings.append(session.warning)
-            return [message for message in session.messages if audience.sees(session.projects[message.cwd])]
+            return [message for message in _with_command(session, seq) if audience.sees(session.projects[message.cwd])]
     return ()
+
+
+def _with_command(session: "PastSession", seq: int) -> Sequence[Message]:
+    """A session's messages, and among them the entry of the organizer's digest of commands that has this number."""
+    if any(message.seq == seq for message in session.messages):
+        return session.messages
+    from dshmem_core.organize.digest import digest
+
+    entries = [entry for entry in digest(session.commands) if entry.seq == seq]
+    return sorted([*session.messages, *entries], key=lambda message: message.seq)
 
 
 def _stored_quotes(view: View, scope: Scope, ref: str) -> list[_Cited]:

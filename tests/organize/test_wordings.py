@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from dshmem_core.organize import brief, dating, evidence
+from dshmem_core.organize import brief, dating, evidence, trimming
 from dshmem_core.plugin import Proposal, default_organizer, fold
 from dshmem_core.testing import ScriptedModel, write_session
 from dshmem_plugins.defaults import refusals
@@ -67,6 +67,12 @@ def test_a_lasting_word_outweighs_a_passing_one(pattern):
 @each(*refusals.FRAGMENT.patterns)
 def test_a_fragment_is_no_subject(pattern):
     assert "fragment" in why_refused("a value", subject=pattern.example)
+
+
+@each(*trimming.FINDINGS)
+def test_a_finding_outlasts_the_trimming_of_an_answer(pattern):
+    padding = "Some more detail.\n" * 200
+    assert pattern.example in trimming.trim_answer(f"{padding}So {pattern.example} it.\n{padding}", "", 2000)
 
 
 @each(*evidence.FILLER)
