@@ -1,4 +1,4 @@
-"""What is new in the sessions, cut into chunks, and taken in batches of bounded size, one project at a time."""
+"""What is to be sent of the sessions, cut into chunks, and taken in batches of bounded size, one project at a time."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dshmem_core.base.projects import Project
 from dshmem_core.base.text import size
-from dshmem_core.organize.excerpts import Chosen, choose
+from dshmem_core.organize.excerpts import Chosen, choose, is_bare
 from dshmem_core.organize.ledger import PAST_OPENING, Ledger, Position, ReadCursor, text_checksum
 from dshmem_core.organize.trimming import GAP, trim_answer, without_long_pastes
 from dshmem_core.runtime.runtime import Runtime
@@ -17,9 +17,11 @@ from dshmem_core.store.messages import PastSession
 from hookspecs.hosts import Message
 
 MAX_CHUNK_CHARACTERS = 2_000  # of the person's message
+SESSION_ANSWER_BYTES = 16_000  # shared among a session's answers, so that a night's requests hold a heavy day
 MAX_ANSWER_BYTES = 2_000
-MAX_PROPOSAL_BYTES = 4_000  # of an answer that the person then gave a verdict on
-MIN_ANSWER_BYTES = 300  # however small a request must be
+MIN_ANSWER_BYTES = 900  # however many answers share
+MAX_PLAN_BYTES = 4_000
+SQUEEZED_ANSWER_BYTES = 300  # however small a request must be
 OVERHEAD_BYTES = 80  # roughly what a prompt adds around each excerpt or fact
 
 
@@ -157,6 +159,7 @@ def _chunks_from(runtime: Runtime, log: SessionLog, session: PastSession, positi
     memory_dir = runtime.settings.memory_dir
     projects = {folder: project_of(folder, name, memory_dir) for folder, name in session.projects.items()}
 
+    answer_bytes = _answer_bytes(session)
     chunks: deque[MessageChunk] = deque()
     for chosen in choose(session, position.message):
         message = chosen.message
@@ -164,7 +167,7 @@ def _chunks_from(runtime: Runtime, log: SessionLog, session: PastSession, positi
             log.key, message, 0, len(message.text), projects[message.cwd], session.projects[message.cwd]
         )
         if message.role != "user":
-            chunks.append(_trimmed(whole, chosen))
+            chunks.append(_trimmed(whole, chosen, answer_bytes))
         elif message is session.messages[position.message]:  # only the first can have been read in part
             chunks += _parts(whole, position.offset)
         else:
@@ -174,9 +177,20 @@ def _chunks_from(runtime: Runtime, log: SessionLog, session: PastSession, positi
     return chunks
 
 
-def _trimmed(whole: MessageChunk, chosen: Chosen) -> MessageChunk:
+def _answer_bytes(session: PastSession) -> int:
+    """How much of each answer is sent. A short session can afford more than a long one."""
+    answers = sum(message.role == "assistant" and not message.is_narration for message in session.messages)
+    share = SESSION_ANSWER_BYTES // max(1, answers)
+    return max(MIN_ANSWER_BYTES, min(share, MAX_ANSWER_BYTES))
+
+
+def _trimmed(whole: MessageChunk, chosen: Chosen, answer_bytes: int) -> MessageChunk:
     chunk = whole._replace(reply=chosen.reply[:MAX_CHUNK_CHARACTERS], is_context=chosen.is_context)
-    return chunk.within(MAX_PROPOSAL_BYTES if chosen.is_proposal else MAX_ANSWER_BYTES)
+    if chosen.message.is_plan:
+        return chunk.within(MAX_PLAN_BYTES)
+    if chosen.is_proposal and is_bare(chosen.reply):  # all that was decided stands in the proposal
+        return chunk.within(2 * answer_bytes)
+    return chunk.within(answer_bytes)
 
 
 def _parts(whole: MessageChunk, offset: int) -> Iterator[MessageChunk]:
@@ -212,7 +226,7 @@ def _squeezed(exchange: list[MessageChunk], room: int) -> list[MessageChunk]:
     others = [chunk for chunk in exchange if chunk.message.role != "user"]
     room -= sum(chunk.prompt_bytes for chunk in exchange if chunk.message.role == "user")
     share = room // max(1, len(others)) - OVERHEAD_BYTES
-    return [chunk.within(max(share, MIN_ANSWER_BYTES)) for chunk in exchange]
+    return [chunk.within(max(share, SQUEEZED_ANSWER_BYTES)) for chunk in exchange]
 
 
 def take_batch(queues: Sequence[SessionQueue], max_bytes: int) -> Batch:

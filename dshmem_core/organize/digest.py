@@ -11,6 +11,7 @@ TOOL = "tool"  # the role of a digest's entries
 MAX_COMMANDS_LATER = 15  # how long after a failure a success may still be its remedy
 MAX_STEPS_BETWEEN = 2
 MIN_LIKENESS = 0.5  # the share of the shorter command's words that the other has too
+MIN_LIKENESS_OF_LONGER = 0.2  # since a long script has a few words of any short command
 COMMAND_BYTES = 240
 ERROR_CHARACTERS = 300
 
@@ -30,7 +31,9 @@ def _own_part(command: ShellCommand) -> str:
 def _is_retry(failure: ShellCommand, later: ShellCommand) -> bool:
     first = set(_own_part(failure).split())
     second = set(_own_part(later).split())
-    return len(first & second) >= MIN_LIKENESS * min(len(first), len(second))
+    shorter, longer = sorted((len(first), len(second)))
+    shared = len(first & second)
+    return shared >= MIN_LIKENESS * shorter and shared >= MIN_LIKENESS_OF_LONGER * longer
 
 
 def _entry(failure: ShellCommand, between: Sequence[ShellCommand], success: ShellCommand) -> Message:

@@ -11,7 +11,7 @@ from hookspecs.hosts import Message
 
 MAX_ANSWERS_IN_A_ROW = 6  # of an assistant that works on by itself: its first answer, and its last ones
 MAX_DIGEST_ENTRIES_IN_A_ROW = 3
-MAX_BARE_REPLY_CHARACTERS = 80  # so short a reply, such as "yes, do that", says little by itself
+MAX_BARE_REPLY_CHARACTERS = 80
 QUESTION_CHARACTERS = 300  # a question this near to a message's end is put to the person
 
 
@@ -25,6 +25,11 @@ class Chosen(NamedTuple):
     """Whether that reply may be a verdict on it."""
     is_context: bool = False
     """Whether it was read before, and is sent again for the sake of the reply."""
+
+
+def is_bare(reply: str) -> bool:
+    """Whether a reply is so short that it says little by itself, as "yes, do that" does."""
+    return len(reply) <= MAX_BARE_REPLY_CHARACTERS
 
 
 def _asks(message: Message, reply: str) -> bool:
@@ -42,8 +47,7 @@ def _answers(turn: Sequence[Message], reply: str) -> list[Chosen]:
         if message.is_narration:
             is_proposal = bool(reply) and (is_picked_from(message.text, reply) or (is_last and _asks(message, reply)))
         else:
-            is_bare = len(reply) <= MAX_BARE_REPLY_CHARACTERS
-            is_proposal = bool(reply) and (_asks(message, reply) or (is_last and is_bare))
+            is_proposal = bool(reply) and (_asks(message, reply) or (is_last and is_bare(reply)))
         if is_proposal or not message.is_narration:
             answers.append(Chosen(message, reply, is_proposal))
     del answers[1 : 1 - MAX_ANSWERS_IN_A_ROW]

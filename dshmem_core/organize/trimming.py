@@ -13,6 +13,7 @@ from hookspecs.hosts import Message
 GAP = " […] "  # stands for what was left out
 MAX_SENTENCE_CHARACTERS = 240
 EDGE_BYTES = 500  # of an answer's start, and of its end, which is where it comes to the point
+CODE_LINES = 5  # of a block, with its fences; so short a block is often a command that works
 MIN_SHARED_TERMS = 2  # by which a reply refers to a sentence
 MAX_PICKING_CHARACTERS = 300  # in a longer reply, a number is seldom a choice
 MIN_LONG_PASTE_CHARACTERS = 3_000
@@ -102,17 +103,19 @@ def _sentences(answer: str, reply: str) -> Iterator[_Sentence]:
     picks = _picks(reply)
     reply_terms = _terms(reply)
     is_code = False
+    code_lines = 0
     item = ""  # the label of the list item that the line is in
     for line in re.findall(r"[^\n]+\n*", answer):
         is_fence = line.lstrip().startswith("```")
         if is_fence:
             is_code = not is_code
+        code_lines = code_lines + 1 if is_code or is_fence else 0
         label = "" if is_code else _option_label(line)
         if label or (line.startswith("#") and not is_code):
             item = label
         for number, text in enumerate(_split(line)):
             if is_code or is_fence:
-                worth = _Worth.LEAD if item in picks else _Worth.CODE
+                worth = _Worth.LEAD if item in picks or code_lines <= CODE_LINES else _Worth.CODE
             elif label and number == 0:
                 worth = _Worth.PICKED if label in picks else _Worth.OPTION
             elif item in picks or len(_terms(text) & reply_terms) >= MIN_SHARED_TERMS:

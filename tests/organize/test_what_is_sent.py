@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import repository, write
-from support.agent_logs import claude_line, claude_log
+from support.agent_logs import claude_line, claude_log, lines
 
 from dshmem_core.organize.ledger import text_checksum
 from dshmem_core.organize.trimming import GAP, trim_answer
@@ -154,3 +154,11 @@ def test_a_trimmed_answer_fits_and_has_only_the_answers_own_words(pieces, max_by
     trimmed = trim_answer(answer, "1", max_bytes)
     assert len(trimmed.encode()) <= max_bytes
     assert all(part.strip() in answer for part in trimmed.split(GAP.strip()))
+
+
+def test_words_beside_a_tool_call_in_a_file_are_narration(home, open_memory, model):
+    said = [("user", "为什么？", []), ("assistant", "Let me look.", [{"id": "1"}]), ("assistant", "A typo.", [])]
+    records = [{"role": role, "content": text, "tool_calls": calls} for role, text, calls in said]
+    write(home / "chats/s.jsonl", lines(records))
+    open_memory(model=model, sessions_dir=home / "chats").organize()
+    assert model.texts() == [["为什么？", "A typo."]]
