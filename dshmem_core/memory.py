@@ -16,6 +16,7 @@ from dshmem_core.base.printable import printable
 from dshmem_core.base.projects import find_project, named_project
 from dshmem_core.base.text import one_line, wrap_block
 from dshmem_core.cache.folder import Progress
+from dshmem_core.runtime.privacy import is_nested
 from dshmem_core.runtime.runtime import CallContext, HostOptions, Runtime, RuntimeReloader
 from dshmem_core.runtime.session_projects import SessionPlaces, live_project, record_live
 from dshmem_core.store.scope import Scope
@@ -25,7 +26,6 @@ from dshmem_core.tools.auto_recall import auto_recall, recall_lessons
 from dshmem_core.tools.candidates import candidate, list_pending, promote, reject
 from dshmem_core.tools.guide import GUIDE
 from dshmem_core.tools.notes import note
-from dshmem_core.tools.organize import organize
 from dshmem_core.tools.recall import Request, recall, recall_in
 from dshmem_core.tools.session_state import SessionStates
 from dshmem_core.tools.snapshot import brief, snapshot
@@ -240,6 +240,8 @@ class Memory:
         The first one records the session's project. With `new_session`, so does this one, even if the id is not new.
         After the host has `compacted` the session, it is made anew. `max_bytes` lowers the setting `snapshot_bytes`.
         """
+        if is_nested(self._cwd):
+            return ""
         try:
             context = self._recorded_context(new_session=new_session)
             if compacted:
@@ -254,6 +256,8 @@ class Memory:
 
         A message with #nomem makes the session private, and gets a line that says so.
         """
+        if is_nested(self._cwd):
+            return ""
         try:
             context = self._recorded_context()
             notice = keeping_out.hear_prompt(context, message)
@@ -266,6 +270,8 @@ class Memory:
 
     def recall_lessons(self, output: str) -> str:
         """The lessons that match the output of a failed call and are new to the session; else "". It never raises."""
+        if is_nested(self._cwd):
+            return ""
         try:
             return recall_lessons(self._context(), output)
         except Exception as error:
@@ -304,6 +310,39 @@ class Memory:
 
     # Longer jobs. Their code is imported when it is needed, since every command imports this module.
 
+    def organize(
+        self,
+        *,
+        dry_run: bool = False,
+        scan_sessions: int | None = None,
+        reshard: bool = False,
+        ticket: str = "",
+        reply: str = "",
+        all_projects: bool = False,
+        all: bool = False,
+        relearn: bool = False,
+    ) -> Result:
+        """The tool `memory_organize`, with two keywords that no model is offered.
+
+        With `all`, it runs until no session is pending, or a run gets nowhere; with `dry_run` too, it only estimates
+        the cost. `relearn` first forgets what was learnt of the model's limits and fields.
+        """
+        from dshmem_core.organize.limits import forget_model
+        from dshmem_core.organize.series import organize_all
+
+        tool = BUILT_IN["memory_organize"]
+        arguments = {"dry_run": dry_run, "scan_sessions": scan_sessions, "reshard": reshard}
+        with _masking_errors():
+            checked = tool.check(arguments | {"ticket": ticket, "reply": reply, "all_projects": all_projects})
+            if relearn:
+                forget_model(self._runtime())
+            if not all:
+                return self._run(tool, checked)
+            context = self._context()
+            keeping_out.refuse_writing(context)
+            result = organize_all(context, **checked)
+        return result._replace(text=printable(result.text))
+
     def organize_due(self) -> bool:
         """Whether `daily_time` has passed since the last nightly run, and a session has something new."""
         from dshmem_core.organize.schedule import has_work
@@ -312,7 +351,7 @@ class Memory:
         return has_work(context) and not keeping_out.notice(context)
 
     def organize_if_due(self) -> Result | None:
-        """The nightly run, and a sync if that is set up; None if tonight's has been tried already, by any process."""
+        """The night's runs, and a sync if that is set up; None if they have been tried already, by any process."""
         from dshmem_core.admin.nightly import run_nightly
 
         with _masking_errors():
@@ -357,7 +396,6 @@ class Memory:
     note = _method(note)
     candidate = _method(candidate)
     promote = _method(promote)
-    organize = _method(organize)
     source = _method(source)
     candidates = _method(list_pending)
     reject = _method(reject)

@@ -50,11 +50,13 @@ from hookspecs.organizing import (
     ShardRequest,
 )
 from hookspecs.recall import Corpus, Document, Hit, Ids, Query, RecallStrategy
-from hookspecs.settings import SNAPSHOT_BYTES, Settings
+from hookspecs.settings import ORGANIZER_FOLDER_PREFIX, ORGANIZER_VARIABLE, SNAPSHOT_BYTES, Settings
 from hookspecs.tools import Help, OnCommandLine, Result, tool
 
 __all__ = [
     "MAX_FILE",
+    "ORGANIZER_FOLDER_PREFIX",
+    "ORGANIZER_VARIABLE",
     "SNAPSHOT_BYTES",
     "Between",
     "BriefRenderer",

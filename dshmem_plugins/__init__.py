@@ -10,6 +10,7 @@ PLUGINS = {
     "negative-list": ("dshmem_plugins.defaults.negative_list", ["dshmem_organizer_prompts"]),
     "markdown": ("dshmem_plugins.defaults.markdown", ["dshmem_brief_renderers"]),
     "openai-compatible": ("dshmem_plugins.defaults.openai_compatible", ["dshmem_models"]),
+    "command": ("dshmem_plugins.defaults.command", ["dshmem_models"]),
     "files": ("dshmem_plugins.hosts.files", ["dshmem_hosts"]),
     "dsh": ("dshmem_plugins.hosts.dsh", ["dshmem_hosts", "dshmem_commands"]),
     "agents": ("dshmem_plugins.hosts.agents", ["dshmem_hosts", "dshmem_commands"]),

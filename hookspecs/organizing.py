@@ -99,6 +99,8 @@ class ModelReply(NamedTuple):
     """The same for the answer."""
     cut_off: bool = False
     """Whether it ran into the token limit. It is then not used, and the next run sends less."""
+    refusal: str = ""
+    """Why the model or its service declined to answer, if it did. The run goes on with other sessions."""
 
 
 class Model(Protocol):
@@ -108,7 +110,8 @@ class Model(Protocol):
         """The answer of one call, with thinking off and at most `max_tokens` long.
 
         Raise `ModelError` if the call fails. Do not retry: set the error's `retry_after`, and the core will, within
-        the run's `max_requests`.
+        the run's `max_requests`. Put the service's own words in the error: if they say that the request is too
+        large, the core sends a smaller one.
         """
 
 

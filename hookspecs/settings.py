@@ -24,6 +24,12 @@ MEMORY_FOLDER = "memory"
 NEVER_FAILING_COMMANDS = ("hook",)
 """These exit in time and with 0 even if a plugin is missing or hangs, since they hold up the user's prompt."""
 
+ORGANIZER_VARIABLE = "DSHMEM_NESTED"
+"""Set in the environment of a program that is answering an organizer's request."""
+
+ORGANIZER_FOLDER_PREFIX = "dshmem-model-run-"
+"""How the name of such a program's working folder starts."""
+
 MAX_SCAN = 40  # sessions in one organize run
 SNAPSHOT_BYTES = 7_500  # by default
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from dshmem_core.admin import organizer_findings
 from dshmem_core.admin.private_findings import learnt_from_private_sessions
 from dshmem_core.admin.projects import stranded_facts
 from dshmem_core.base.dates import Clock
@@ -11,8 +12,6 @@ from dshmem_core.base.masking import mask
 from dshmem_core.base.replies import plural
 from dshmem_core.base.text import one_line
 from dshmem_core.organize.ledger import read_ledger
-from dshmem_core.organize.model import model_name
-from dshmem_core.organize.report import recent_runs
 from dshmem_core.runtime.registry import HOST
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import BRIEF, read_brief
@@ -43,9 +42,10 @@ def doctor(runtime: Runtime) -> Result:
         learnt_from_private_sessions,
         stranded_facts,
         _plugins,
-        _model,
+        organizer_findings.model,
         _sync,
-        _last_run,
+        organizer_findings.backlog,
+        organizer_findings.last_run,
     )
     findings: list[Finding] = []
     for check in checks:
@@ -151,11 +151,6 @@ def _plugins(runtime: Runtime) -> Iterator[Finding]:
         yield Finding(False, sentence)
 
 
-def _model(runtime: Runtime) -> Iterator[Finding]:
-    model = model_name(runtime) or "none, so the calling agent answers the request (set model_url to use a service)"
-    yield Finding(True, f"Organizer's model: {model}.")
-
-
 def _sync(runtime: Runtime) -> Iterator[Finding]:
     if not is_set_up(runtime):
         yield Finding(True, "Sync: not set up.")
@@ -171,13 +166,3 @@ def _sync(runtime: Runtime) -> Iterator[Finding]:
         yield Finding(False, f"Sync: nothing can be pushed. {describe_places(places)}")
     else:
         yield Finding(True, "Sync: set up; the nightly run does it too.")
-
-
-def _last_run(runtime: Runtime) -> Iterator[Finding]:
-    runs = recent_runs(runtime.store.disk, 1)
-    if not runs:
-        yield Finding(True, "Last organize run: none yet.")
-        return
-    run = runs[0]
-    errors = " ".join(str(error) for error in run.get("errors", ()))
-    yield Finding(not errors, f"Last organize run: {run['time']}, {run.get('status')}. {errors}".strip())

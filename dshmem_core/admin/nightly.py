@@ -1,12 +1,12 @@
-"""The nightly job: an organize run, then a sync if that is set up."""
+"""The nightly job: up to three organize runs, then a sync if that is set up."""
 
 from dshmem_core.base.errors import DshmemError
 from dshmem_core.base.log import log_failure
 from dshmem_core.organize import schedule
 from dshmem_core.organize.ledger import editing_ledger, read_ledger
 from dshmem_core.organize.report import append_run
-from dshmem_core.organize.run import start
-from dshmem_core.organize.state import Run
+from dshmem_core.organize.series import run_night
+from dshmem_core.runtime.privacy import is_nested
 from dshmem_core.runtime.runtime import CallContext, Runtime
 from dshmem_core.store.layout import ORGANIZE_LOCK
 from dshmem_core.store.transaction import Transaction
@@ -17,13 +17,13 @@ from hookspecs.tools import Result
 def run_nightly(context: CallContext) -> Result | None:
     """The report of tonight's job; None if it is not due, or another process is at it."""
     runtime = context.runtime
-    if not _is_due(runtime):
+    if is_nested(context.folder) or not _is_due(runtime):
         return None
     with runtime.store.disk.try_job_lock(ORGANIZE_LOCK) as locked:
         if not locked or not _is_due(runtime):  # another process may have done it in the meantime
             return None
         _record_attempt(runtime)  # first, so that a run that fails is not tried over and over
-        organized = start(Run(runtime, nightly=True))
+        organized = run_night(runtime)
     if is_set_up(runtime):
         return _with_sync(runtime, organized)
     return organized

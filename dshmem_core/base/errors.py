@@ -51,11 +51,13 @@ class PluginError(DshmemError):
 class ModelError(DshmemError):
     """A call to the language model failed.
 
-    `retry_after` is the number of seconds after which another try is worthwhile, or None if it is not.
+    `retry_after` is the number of seconds after which another try is worthwhile, or None if it is not. `adapted` says
+    that the next try will be worded differently, so it comes at once and is not counted among the retries.
     """
 
-    def __init__(self, why: str, *, retry_after: float | None = None) -> None:
+    def __init__(self, why: str, *, retry_after: float | None = None, adapted: bool = False) -> None:
         super().__init__(why)
+        self.adapted = adapted
         self.retry_after = retry_after
 
 

@@ -90,6 +90,10 @@ def _run_note(tool: Tool, opener: Opener, /, **arguments: Any) -> None:
 
 def _organize_options() -> list[click.Parameter]:
     return [
+        click.Option(
+            ["--all"], is_flag=True, help="Work through every pending session. With --dry-run, only estimate."
+        ),
+        click.Option(["--relearn"], is_flag=True, help="Forget what was learnt of the model's limits and fields."),
         click.Option(["--if-due"], is_flag=True, help="For cron: the nightly run, unless it has been tried tonight."),
         click.Option(["--host"], default="", metavar="NAME", help="The host whose agent will answer the request."),
     ]
@@ -103,7 +107,11 @@ def _run_organize(tool: Tool, opener: Opener, /, if_due: bool, host: str, **argu
         return
     if arguments["reply"] == "-":
         arguments["reply"] = decode(sys.stdin.buffer.read())
-    result = opener(host=host).call(tool.name, _given(arguments))
+    memory = opener(host=host)
+    if arguments["all"] and not arguments["dry_run"]:
+        click.echo(memory.organize(**_given(arguments | {"dry_run": True})).text, err=True)
+        click.echo("Ctrl-C stops it, and the same command goes on from there.", err=True)
+    result = memory.organize(**_given(arguments))
     ticket = result.data.get("ticket")
     if ticket:
         how = f"To answer: dshmem organize --ticket {ticket} --reply - < answer.json"

@@ -5,11 +5,14 @@ from typing import Any
 from dshmem_core.base.errors import DshmemError, ModelError
 from dshmem_core.base.masking import mask
 from dshmem_core.organize import sharding
-from dshmem_core.organize.batches import Batch, SessionQueue, take_batch
-from dshmem_core.organize.model import BadReply, ask, model_name
+from dshmem_core.organize.batches import SessionQueue
+from dshmem_core.organize.calling import TooLarge, ask
+from dshmem_core.organize.fitting import Fitted, next_request
+from dshmem_core.organize.limits import Limits, save_limits
+from dshmem_core.organize.model import BadReply, model_name
 from dshmem_core.organize.reply import find_json_object
-from dshmem_core.organize.requests import apply_reply, build_request, recording_failure
-from dshmem_core.organize.state import Run
+from dshmem_core.organize.requests import apply_reply, record_failure
+from dshmem_core.organize.state import Bar, Run
 from hookspecs.organizing import Prompt
 
 MAX_FAILED_CALLS = 2  # with no good reply between them; then the model is taken to be down
@@ -20,30 +23,35 @@ def work_through(run: Run, queues: list[SessionQueue]) -> list[SessionQueue]:
 
     The sessions of a request that fails are set aside until the next run, and counted in the report.
     """
-    progress = run.runtime.cache.progress
     max_requests = _max_session_requests(run)
-    total = _count_chunks(queues)
+    bar = run.bar or Bar(run.runtime, _unread_bytes(queues))
     failed_calls = 0
     while queues and run.report.requests < max_requests and failed_calls < MAX_FAILED_CALLS:
         queues = [queue for queue in queues if not run.runtime.privacy.is_private(queue.key)]  # a run takes minutes
         if not queues:
             break
-        progress("Organizing", total - _count_chunks(queues), total)
-        batch = take_batch(queues, run.runtime.settings.request_bytes)
-        queues = [queue for queue in queues if queue.chunks]
+        bar.show()
         try:
-            _organize_batch(run, batch)
+            fitted = next_request(run, queues)
         except DshmemError as error:
             run.record_error(error)
-            queues = [queue for queue in queues if queue.key not in batch.session_keys]
+            break
+        try:
+            if _is_answered(run, fitted, queues):
+                queues = fitted.rest
+                failed_calls = 0
+                bar.done += fitted.batch.prompt_bytes
+        except DshmemError as error:
+            run.record_error(error)
+            record_failure(run, fitted.batch, error)
+            queues = [queue for queue in queues if queue.key not in fitted.batch.session_keys]
             if isinstance(error, BadReply):
                 continue  # the model answered, so the next batch may go better
             if not isinstance(error, ModelError):
                 break  # the store or a plugin failed, and would fail again
             failed_calls += 1
-        else:
-            failed_calls = 0
-    progress("Organizing", total, total)
+    if not run.bar:
+        bar.finish()
     return queues
 
 
@@ -55,15 +63,26 @@ def _max_session_requests(run: Run) -> int:
     return max(1, max_requests)
 
 
-def _count_chunks(queues: list[SessionQueue]) -> int:
-    return sum(len(queue.chunks) for queue in queues)
+def _unread_bytes(queues: list[SessionQueue]) -> int:
+    return sum(chunk.prompt_bytes for queue in queues for chunk in queue.chunks)
 
 
-def _organize_batch(run: Run, batch: Batch) -> None:
-    request = build_request(run, batch)
-    with recording_failure(run, batch):
-        reply = ask(run.runtime, request.prompt, run.report)
-        apply_reply(run, batch, reply, request.brief)
+def _is_answered(run: Run, fitted: Fitted, queues: list[SessionQueue]) -> bool:
+    """Ask, and apply the reply. False if the request was too large, and a smaller one can be made of the `queues`."""
+    reply_tokens = run.limits.reply_tokens
+    try:
+        reply = ask(run, fitted.request.prompt)
+    except TooLarge as error:
+        is_smaller = next_request(run, queues).request.prompt_bytes < fitted.request.prompt_bytes
+        if not is_smaller and run.limits.reply_tokens == reply_tokens:
+            save_limits(run.runtime, Limits())  # they led nowhere, and must not outlast the mending
+            raise ModelError(f"Even the smallest request is too large; give the model more context. {error}") from error
+        notice = "A request seemed too large for the model, so smaller ones were made."
+        if notice not in run.warnings:
+            run.warnings.append(notice)
+        return False
+    apply_reply(run, fitted.batch, reply, fitted.request.brief)
+    return True
 
 
 def ask_for_layout(run: Run, system: str, user: str) -> dict[str, Any]:
@@ -72,7 +91,7 @@ def ask_for_layout(run: Run, system: str, user: str) -> dict[str, Any]:
     if not model_name(runtime) or run.report.requests >= runtime.settings.max_requests:
         return {}
     try:
-        return find_json_object(ask(runtime, Prompt(system, user), run.report))
+        return find_json_object(ask(run, Prompt(system, user)))
     except ModelError as error:
         run.warnings.append(mask(f"The shards were grouped without the model. {error}"))
         return {}

@@ -117,6 +117,10 @@ class Batch(NamedTuple):
     def session_keys(self) -> list[str]:
         return list(dict.fromkeys(chunk.session_key for chunk in self.chunks))
 
+    @property
+    def prompt_bytes(self) -> int:
+        return sum(chunk.prompt_bytes for chunk in self.chunks)
+
     def is_seen_by(self, audience: Audience) -> bool:
         return all(audience.sees(chunk.recorded_project) for chunk in self.chunks)
 

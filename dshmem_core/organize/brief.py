@@ -217,6 +217,8 @@ def _without_other_parts(proposed: str, part: Part) -> str:
 
 def _part_objection(part: Part, old: str, new: str, shown_checksum: str) -> str:
     """Why a part must stay as it is; empty if it may be replaced."""
+    if not shown_checksum:
+        return "the request had no room for the old text"
     if text_checksum(old) != shown_checksum:
         return "it was edited while the model was thinking"
     if size(old) > MAX_PART_BYTES:

@@ -92,7 +92,7 @@ class Ledger(msgspec.Struct, omit_defaults=True):
     nightly: dict[str, str] = {}
     """When each reader (see `schedule.reader`) last tried the nightly run."""
     organized: dict[str, str] = {}
-    """When each reader last applied a reply, for all projects or for one (see `schedule.organizer`)."""
+    """When each reader last applied a model's reply or finished a run in two steps, by `schedule.organizer`."""
     tickets: dict[str, Ticket] = {}
     """By name, oldest first."""
 

@@ -1,6 +1,7 @@
 """What the model is shown beside a batch: the facts that bear on it, the pending candidates and the brief."""
 
 from collections import Counter, defaultdict
+from itertools import accumulate
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.text import fold, size, split_terms
@@ -40,6 +41,22 @@ def gather_material(view: View, clock: Clock, batch: Batch, brief: Brief) -> Mat
         project_brief=project_part(batch.project).shown_text(brief),
         project=batch.project.name,
     )
+
+
+def within(material: Material, max_bytes: int) -> Material:
+    """`material` with up to `max_bytes` beside its excerpts. A part of the brief is shown whole or not at all."""
+    room = max_bytes - min(max_bytes // 3, MAX_FACTS_BYTES)  # the rest is kept for facts
+    if size(material.project_brief) > room:
+        material = material._replace(project_brief="")
+    if size(material.project_brief + material.brief) > room:
+        material = material._replace(brief="")
+
+    room = max_bytes - size(material.project_brief + material.brief)
+    records: list[Fact | Candidate] = [*material.facts, *material.candidates]
+    sizes = (size(record.subject) + size(record.value) + OVERHEAD_BYTES for record in records)
+    count = sum(used <= room for used in accumulate(sizes))
+    facts = material.facts[:count]
+    return material._replace(facts=facts, candidates=material.candidates[: count - len(facts)])
 
 
 def _most_relevant(facts: Selection[Fact], said: str) -> list[Fact]:

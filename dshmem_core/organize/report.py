@@ -17,16 +17,20 @@ from dshmem_core.store.disk import Disk
 from dshmem_core.store.layout import LOG_FOLDER
 from dshmem_core.store.transaction import Transaction
 
-Status = Literal["ok", "nothing_new", "needs_reply", "no_model", "busy", "failed"]
+Status = Literal["ok", "nothing_new", "waiting", "needs_reply", "no_model", "busy", "failed"]
 
 _HEADLINES: dict[Status, str] = {
     "ok": "Organized.",
     "nothing_new": "Nothing new to organize.",
+    "waiting": "Sessions are pending, but this run read none of them.",
     "needs_reply": "Organizing needs an answer to the request below.",
     "no_model": "No session was organized, as there is no model. Set model_url, or organize from an agent.",
     "busy": "Another organize run is under way, so this one did nothing.",
     "failed": "Organizing failed; the sessions that it concerns stay pending.",
 }
+# Of several runs, the last one says how things stand.
+_STANDING = ("status", "dry_run", "sessions_pending", "sessions_failed", "errors")
+MAX_SKIPS_REPORTED = 200
 MAX_ERRORS_SHOWN = 8
 MIN_QUOTED_CHARACTERS = 8  # a shorter text is in a reason by chance
 MAX_LIST_BYTES = 2_000  # of each list in the text; the data has every item
@@ -142,6 +146,21 @@ class Report(msgspec.Struct):
         self.confirmed += applied.confirmed
         if applied.brief_updated:
             self.brief_updated = True
+
+    def include_earlier(self, earlier: "Report") -> None:
+        """Count in the run before this one. Its failures go if their sessions have been tried again since."""
+        tried_since = {*self.sessions_read, *(failure.session for failure in self.sessions_failed)}
+        standing = [failure for failure in earlier.sessions_failed if failure.session not in tried_since]
+        self.sessions_failed = standing + self.sessions_failed
+        if standing or not earlier.sessions_failed:
+            self.errors = earlier.errors + self.errors
+        for name in self.__struct_fields__:
+            if name not in _STANDING:
+                old, new = getattr(earlier, name), getattr(self, name)
+                setattr(self, name, (old or new) if isinstance(new, bool) else old + new)
+        self.sessions_read = list(dict.fromkeys(self.sessions_read))
+        skipped = {one.session: one for one in self.sessions_skipped}
+        self.sessions_skipped = list(skipped.values())[:MAX_SKIPS_REPORTED]
 
     def as_data(self) -> dict[str, Any]:
         data: dict[str, Any] = msgspec.to_builtins(self)

@@ -1,7 +1,5 @@
 """Making the request for a batch, and writing the reply to it. Both are the same whoever answers."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from dshmem_core.base.errors import DshmemError, PluginError
@@ -11,7 +9,7 @@ from dshmem_core.organize import schedule
 from dshmem_core.organize.batches import Batch
 from dshmem_core.organize.brief import part_checksums
 from dshmem_core.organize.ledger import BriefChecksums, editing_ledger, read_ledger
-from dshmem_core.organize.material import gather_material
+from dshmem_core.organize.material import gather_material, within
 from dshmem_core.organize.model import BadReply
 from dshmem_core.organize.proposals import Applier
 from dshmem_core.organize.reply import parse_reply
@@ -31,17 +29,27 @@ class Request(NamedTuple):
 
     prompt: Prompt
     brief: BriefChecksums
-    """Of the brief that the prompt shows."""
+    """Of the brief that the prompt shows. That of a part which it leaves out is empty."""
+
+    @property
+    def prompt_bytes(self) -> int:
+        return size(self.prompt.system) + size(self.prompt.user)
 
 
-def build_request(run: Run, batch: Batch) -> Request:
-    """The organizer plugin's request for a batch. Raises PluginError."""
+def build_request(run: Run, batch: Batch, known_bytes: int) -> Request:
+    """The organizer plugin's request for a batch, with up to `known_bytes` of the memory. Raises PluginError."""
     runtime = run.runtime
     brief, _, _ = read_brief(runtime.store.disk, runtime.clock)
     material = runtime.store.read(lambda view: gather_material(view, runtime.clock, batch, brief))
     if any(MASK in chunk.text for chunk in batch.chunks):
         run.masked_a_secret = True
-    return Request(_prompt(runtime, material), part_checksums(brief, batch.project))
+    shown = within(material, known_bytes)
+    checksums = part_checksums(brief, batch.project)
+    if shown.brief != material.brief:
+        checksums = checksums._replace(general="")
+    if shown.project_brief != material.project_brief:
+        checksums = checksums._replace(project="")
+    return Request(_prompt(runtime, shown), checksums)
 
 
 def _prompt(runtime: Runtime, material: Material) -> Prompt:
@@ -70,7 +78,8 @@ def apply_reply(run: Run, batch: Batch, text: str, shown: BriefChecksums, *, tic
             for chunk in batch.chunks:
                 ledger.sessions[chunk.cursor_key] = chunk.cursor_after()
             ledger.tickets.pop(ticket, None)
-            ledger.organized[schedule.organizer(runtime, run.audience)] = runtime.clock.now()
+            if not ticket:  # a run in two steps counts once its last request is answered
+                ledger.organized[schedule.organizer(runtime, run.audience)] = runtime.clock.now()
         return Applier(runtime, transaction, batch).apply(reply, shown)
 
     applied = run.write(apply)
@@ -82,15 +91,10 @@ def apply_reply(run: Run, batch: Batch, text: str, shown: BriefChecksums, *, tic
             run.report.sessions_read.append(key)
 
 
-@contextmanager
-def recording_failure(run: Run, batch: Batch) -> Iterator[None]:
-    """If the block fails, report the batch's sessions as failed and pending. The error is raised on."""
-    try:
-        yield
-    except DshmemError as error:
-        ledger = read_ledger(run.runtime.store.disk).ledger
-        cut_off = isinstance(error, BadReply) and error.cut_off
-        for key in batch.session_keys:
-            run.report.sessions_failed.append(FailedSession(key, since=ledger.cursor(key).time, cut_off=cut_off))
-            run.report.sessions_pending += 1
-        raise
+def record_failure(run: Run, batch: Batch, error: DshmemError) -> None:
+    """Report the batch's sessions as failed and pending."""
+    ledger = read_ledger(run.runtime.store.disk).ledger
+    cut_off = isinstance(error, BadReply) and error.cut_off
+    for key in batch.session_keys:
+        run.report.sessions_failed.append(FailedSession(key, since=ledger.cursor(key).time, cut_off=cut_off))
+        run.report.sessions_pending += 1

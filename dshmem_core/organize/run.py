@@ -1,6 +1,6 @@
 """One organize run, step by step: tidy the store, read sessions, have them answered, shard, and report."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import msgspec
@@ -14,7 +14,7 @@ from dshmem_core.organize.report import Report, SkippedSession, Status, append_r
 from dshmem_core.organize.selecting import select_sessions
 from dshmem_core.organize.state import Run
 from dshmem_core.organize.tickets import Handout
-from dshmem_core.runtime.runtime import CallContext
+from dshmem_core.runtime.runtime import CallContext, Runtime
 from dshmem_core.store.candidates import merge_candidates
 from dshmem_core.store.gathering import gather_projects
 from dshmem_core.store.layout import ORGANIZE_LOCK
@@ -41,20 +41,25 @@ def organize(
 
     def carry_out() -> Result:
         if ticket:
-            return _resume(run, ticket, reply)
-        return start(run)
+            return result_of(run, _resume(run, ticket, reply))
+        return result_of(run, perform(run))
 
     if dry_run:
         return carry_out()
-    with context.runtime.store.disk.try_job_lock(ORGANIZE_LOCK) as locked:
+    return when_alone(context.runtime, carry_out)
+
+
+def when_alone(runtime: Runtime, job: Callable[[], Result]) -> Result:
+    """The result of `job`, done with the organizer's lock; or a report that another run is under way."""
+    with runtime.store.disk.try_job_lock(ORGANIZE_LOCK) as locked:
         if locked:
-            return carry_out()
+            return job()
     busy = Report(status="busy")
     return replies.reply([busy.headline()], busy.as_data())
 
 
-def start(run: Run) -> Result:
-    """The report of a run from its first step. The caller holds `LOCK`, unless it is a dry run."""
+def perform(run: Run) -> Handout | None:
+    """Do a run from its first step and log it. The caller holds the organizer's lock, unless it is a dry run."""
     with run.step():
         run.report.merged = run.write(merge_candidates)
         run.write(lambda transaction: gather_projects(transaction, run.runtime.clock))
@@ -72,15 +77,17 @@ def start(run: Run) -> Result:
         run.report.sessions_pending += len(queues)
 
     _shard(run)
-    return _finish(run, handout)
+    _log(run, handout)
+    return handout
 
 
-def _resume(run: Run, ticket: str, reply: str) -> Result:
+def _resume(run: Run, ticket: str, reply: str) -> Handout | None:
     """Apply the caller's reply, and hand out the next request if there is one."""
     answered = tickets.take_reply(run, ticket, reply)
     _warn_if_nothing_to_reshard(run)
     if run.report.errors or run.dry_run:  # no cursor has moved, so the next request would be the same one
-        return _finish(run, None)
+        _log(run, None)
+        return None
 
     handout = None
     with run.step():
@@ -89,7 +96,8 @@ def _resume(run: Run, ticket: str, reply: str) -> Result:
         run.report.sessions_pending += len(queues)
 
     _shard(run)
-    return _finish(run, handout)
+    _log(run, handout)
+    return handout
 
 
 def _warn_if_nothing_to_reshard(run: Run) -> None:
@@ -102,15 +110,18 @@ def _shard(run: Run) -> None:
         run.report.moved = sharding.shard(run, partial(asking.ask_for_layout, run))
 
 
-def _final_status(report: Report, handout: Handout | None) -> Status:
+def final_status(run: Run, handout: Handout | None) -> Status:
+    report = run.report
     if report.errors:
         return "failed"
     if handout:
         return "needs_reply"
     if report.status == "no_model":
         return "no_model"
-    if report.sessions_read or report.sessions_pending or report.moved or report.merged:
+    if report.sessions_read or report.moved or report.merged:
         return "ok"
+    if report.sessions_pending:
+        return "waiting"
     return "nothing_new"
 
 
@@ -147,17 +158,22 @@ def _about_other_projects(run: Run, shown: Report) -> Iterator[str]:
         yield f"Other projects: {replies.plural(run.sessions_withheld, 'session')} left for their own agents."
 
 
-def _finish(run: Run, handout: Handout | None) -> Result:
-    """Log the report, and make the reply from it."""
+def _log(run: Run, handout: Handout | None) -> None:
     report = run.report
-    report.status = _final_status(report, handout)
+    report.status = final_status(run, handout)
     if not run.dry_run:
         with run.step():
             run.write(lambda transaction: append_run(transaction, run.runtime.clock, report.as_logged()))
 
+
+def result_of(run: Run, handout: Handout | None = None) -> Result:
+    """The reply that a finished run makes."""
+    report = run.report
     shown = _as_shown(run)
     lines = [*shown.lines(), *_about_other_projects(run, shown)]
     data = shown.as_data()
+    if report.sessions_pending and model_name(run.runtime) and not run.bar:
+        lines.append("In a terminal, `dshmem organize --all` works through the sessions that are pending.")
     if run.masked_a_secret:
         lines += [MASKED_NOTICE, f"{LITERAL_ADVICE} A known shape of key is masked even then."]
     if handout:

@@ -82,12 +82,15 @@ def is_due(runtime: Runtime, last_runs: Mapping[str, str], name: str = "") -> bo
 
 
 def has_work(context: CallContext) -> bool:
-    """Whether a run is due and would find something new in another session of the caller's project."""
+    """Whether a run is due and would find something new in another session. A model reads every project's."""
     runtime = context.runtime
     ledger = read_ledger(runtime.store.disk).ledger
-    if not is_due(runtime, ledger.nightly) or not is_due(runtime, ledger.organized):
+    has_model = bool(model_name(runtime))
+    if has_model and not is_due(runtime, ledger.nightly):  # without one, a night's attempt has read nothing
         return False
-    callers = audience(context)
+    if not is_due(runtime, ledger.organized):
+        return False
+    callers = audience(context, all_projects=has_model)
     if not is_due(runtime, ledger.organized, organizer(runtime, callers)):
         return False
     in_project = not callers.sees(NO_PROJECT)

@@ -8,7 +8,7 @@ from dshmem_core.organize import schedule
 from dshmem_core.organize.batches import SessionQueue, for_audience, unread_chunks
 from dshmem_core.organize.ledger import Ledger, ReadCursor, editing_ledger, read_ledger
 from dshmem_core.organize.model import model_name
-from dshmem_core.organize.report import FailedSession, SkippedSession, recent_runs
+from dshmem_core.organize.report import MAX_SKIPS_REPORTED, FailedSession, SkippedSession, recent_runs
 from dshmem_core.organize.state import Run
 from dshmem_core.runtime.privacy import EXCLUDED
 from dshmem_core.runtime.sessions import SessionLog
@@ -16,7 +16,6 @@ from dshmem_core.store.disk import Disk
 from dshmem_core.store.transaction import Transaction
 
 MAX_RUNS_RECALLED = 30  # a failure that is further back in the run log is forgotten
-MAX_SKIPS_REPORTED = 200
 
 
 def select_sessions(run: Run) -> list[SessionQueue]:
@@ -36,8 +35,10 @@ def select_sessions(run: Run) -> list[SessionQueue]:
     caller_answers = not model_name(runtime)
     queues: list[SessionQueue] = []
     finished: dict[str, ReadCursor] = {}
-    newest_first = runtime.sessions.logs(run.warnings)
-    for log in sorted(newest_first, key=lambda log: failures[log.key]):
+    logs = runtime.sessions.logs(run.warnings)
+    if run.oldest_first:
+        logs.reverse()
+    for log in sorted(logs, key=lambda log: failures[log.key]):
         if ledger.is_fully_read(log):
             continue
         is_seen = runtime.sessions.is_seen_by(log, run.audience)
@@ -52,6 +53,8 @@ def select_sessions(run: Run) -> list[SessionQueue]:
         why = _why_not_to_open(run, log)
         if why:
             _report_skip(run, log, why)
+            run.report.sessions_pending += 1
+            run.sessions_left_alone += 1
             continue
         if len(queues) >= run.max_sessions:
             run.report.sessions_pending += 1
@@ -97,7 +100,7 @@ def _why_not_to_open(run: Run, log: SessionLog) -> str | None:
     if not schedule.may_send(run.runtime, log):
         return f"{log.host} sessions go only to {log.host}, unless model_url is set"
     if run.nightly and schedule.is_idle(run.runtime, log):
-        return f"idle for over {schedule.MAX_IDLE_DAYS} days, so left to a manual run"
+        return f"idle for over {schedule.MAX_IDLE_DAYS} days, so left to `dshmem organize --all`"
     return None
 
 

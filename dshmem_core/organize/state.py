@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from dshmem_core.base.errors import DshmemError
 from dshmem_core.base.masking import mask
+from dshmem_core.organize.limits import Doubt, read_limits
 from dshmem_core.organize.report import Report
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.runtime.session_projects import EVERYONE, Audience
@@ -13,6 +14,21 @@ from dshmem_core.store.transaction import Transaction
 
 T = TypeVar("T")
 MAX_ERROR_CHARACTERS = 1_000
+
+
+class Bar:
+    """How many bytes of excerpts have been read, for whoever hears of progress."""
+
+    def __init__(self, runtime: Runtime, total: int) -> None:
+        self._progress = runtime.cache.progress
+        self._total = total
+        self.done = 0
+
+    def show(self) -> None:
+        self._progress("Organizing", max(0, min(self.done, self._total - 1)), self._total)  # sessions may grow
+
+    def finish(self) -> None:
+        self._progress("Organizing", self._total, self._total)
 
 
 class Run:
@@ -27,6 +43,8 @@ class Run:
         nightly: bool = False,
         reshard: bool = False,
         scan_sessions: int = 0,
+        oldest_first: bool = False,
+        bar: Bar | None = None,
     ) -> None:
         self.runtime = runtime
         self.audience = audience  # whose sessions and facts the caller may be shown
@@ -34,10 +52,15 @@ class Run:
         self.nightly = nightly  # started by the timer, so there is no caller to answer a ticket
         self.reshard = reshard
         self.max_sessions = scan_sessions or runtime.settings.scan_sessions
+        self.oldest_first = oldest_first  # for a whole backlog, so that the brief ends with the latest work
+        self.bar = bar  # that of the series, if the run is one of several
+        self.limits = read_limits(runtime)
+        self.doubt = Doubt()  # about the last reply
         self.report = Report(dry_run=dry_run)
         self.shown = Report()  # the part of what the replies led to that is for the audience
         self.shown_sessions: set[str] = set()  # the keys of the sessions that are for the audience
         self.sessions_withheld = 0  # those of other projects that wait, since the caller would have had to read them
+        self.sessions_left_alone = 0  # pending ones that no run of this kind reads: too old, or another host's
         self.warnings: list[str] = []
         self.masked_a_secret = False  # in the excerpts of any request
 

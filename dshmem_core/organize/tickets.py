@@ -4,10 +4,11 @@ from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
-from dshmem_core.base.errors import InputError
+from dshmem_core.base.errors import DshmemError, InputError
+from dshmem_core.organize import schedule
 from dshmem_core.organize.batches import Batch, MessageChunk, SessionQueue, past_opening, take_batch, unread_chunks
 from dshmem_core.organize.ledger import Ledger, Ticket, editing_ledger, read_ledger, text_checksum
-from dshmem_core.organize.requests import apply_reply, build_request, recording_failure
+from dshmem_core.organize.requests import apply_reply, build_request, record_failure
 from dshmem_core.organize.state import Run
 from dshmem_core.store.transaction import Transaction
 
@@ -42,11 +43,14 @@ def hand_out(run: Run, queues: list[SessionQueue], *, after: Ticket | None = Non
         until = after.until
         # Answering makes the caller's own session grow, which must not bring round after round.
         queues = [queue for queue in queues if queue.unread_since <= until]
+    is_all_seen = run.report.sessions_pending == run.sessions_left_alone
+    if not queues and is_all_seen and (after or run.report.sessions_skipped):
+        _record_done(run)
     if not queues or round > run.runtime.settings.max_requests:
         return None
 
     batch = take_batch(queues, min(run.runtime.settings.request_bytes, MAX_EXCERPT_BYTES))
-    request = build_request(run, batch)
+    request = build_request(run, batch, run.runtime.settings.request_bytes)
     name = _ticket_name(batch, now)
     chunk_counts = dict(Counter(chunk.session_key for chunk in batch.chunks))
     passed_over = sorted({chunk.session_key for chunk in batch.chunks if chunk.cursor_suffix})
@@ -54,6 +58,17 @@ def hand_out(run: Run, queues: list[SessionQueue], *, after: Ticket | None = Non
     _save(run, name, ticket)
     prompt = f"{request.prompt.system}\n\n{request.prompt.user}"
     return Handout(prompt, None if run.dry_run else name)
+
+
+def _record_done(run: Run) -> None:
+    """End the notice that a run is due, since all is read that can be."""
+    runtime = run.runtime
+
+    def record(transaction: Transaction) -> None:
+        with editing_ledger(transaction, runtime.clock) as ledger:
+            ledger.organized[schedule.organizer(runtime, run.audience)] = runtime.clock.now()
+
+    run.write(record)
 
 
 def _save(run: Run, name: str, ticket: Ticket) -> None:
@@ -84,8 +99,11 @@ def take_reply(run: Run, name: str, reply: str) -> Ticket:
     if not batch.is_seen_by(run.audience):
         raise InputError("That ticket is another project's. Answer it there, or with `all_projects`.")
     run.shown_sessions.update(batch.session_keys)
-    with run.step(), recording_failure(run, batch):
+    try:
         apply_reply(run, batch, reply, ticket.brief, ticket=name)
+    except DshmemError as error:
+        run.record_error(error)
+        record_failure(run, batch, error)
     return ticket
 
 

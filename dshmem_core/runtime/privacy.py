@@ -1,5 +1,6 @@
 """What is kept out of the memory: private sessions, and all that happens in an excluded place."""
 
+import os
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -14,7 +15,7 @@ from dshmem_core.runtime.private_tag import has_tag
 from dshmem_core.runtime.seen_sessions import SeenSessions
 from dshmem_core.runtime.session_projects import SessionPlaces
 from hookspecs.hosts import Session
-from hookspecs.settings import Settings
+from hookspecs.settings import ORGANIZER_FOLDER_PREFIX, ORGANIZER_VARIABLE, Settings
 
 if TYPE_CHECKING:
     from dshmem_core.runtime.exclusions import Exclusions
@@ -23,8 +24,21 @@ if TYPE_CHECKING:
 # Why a session is skipped. These go into the run log, so they name no place.
 PRIVATE = "private (#nomem)"
 EXCLUDED = "in an excluded project or folder"
+ORGANIZERS_OWN = "the organizer's own session"
 
 _INDEX_FILES = "messages[-.]*"  # in the cache, under any value of `exclude` and of any release
+
+
+def is_nested(folder: str) -> bool:
+    """Whether a caller in `folder` is a program that answers an organizer's request, or was started by one.
+
+    The folder counts too, since an agent may start a hook or a server without its own environment.
+    """
+    return ORGANIZER_VARIABLE in os.environ or _is_organizers(folder)
+
+
+def _is_organizers(folder: str) -> bool:
+    return os.path.basename(folder).startswith(ORGANIZER_FOLDER_PREFIX)
 
 
 class Privacy:
@@ -117,6 +131,8 @@ class Privacy:
         return [session, *(f"{host}:{session}" for host in hosts)]
 
     def _why_kept_out_once_read(self, session: Session) -> str:
+        if session.messages and _is_organizers(session.messages[0].cwd):
+            return ORGANIZERS_OWN
         typed = [message.text for message in session.messages if message.role == "user"]
         if any(map(has_tag, (*typed, *session.also_typed))):
             return PRIVATE

@@ -13,7 +13,7 @@ from dshmem_core.base.text import drop_surrogates
 from dshmem_core.cache.corpus import IndexCorpus
 from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.pool import Pool
-from dshmem_core.runtime.privacy import Privacy
+from dshmem_core.runtime.privacy import ORGANIZERS_OWN, Privacy
 from dshmem_core.runtime.registry import HOST, Plugins, plugin_errors
 from dshmem_core.runtime.seen_sessions import SeenSessions
 from dshmem_core.runtime.session_logs import SessionLog, list_logs
@@ -125,7 +125,7 @@ class Sessions:
         from dshmem_core.runtime.session_text import clean_commands, clean_messages, safe
 
         if log.log.id == self._settings.organizer_session:
-            return Session(skip="the organizer's own session")
+            return Session(skip=ORGANIZERS_OWN)
         try:
             if log.file_size > MAX_FILE:
                 raise DamagedError(TOO_LARGE)

@@ -2,7 +2,7 @@
 
 from dshmem_core.base.errors import InputError, StoreError
 from dshmem_core.base.log import log_failure
-from dshmem_core.runtime.privacy import EXCLUDED
+from dshmem_core.runtime.privacy import EXCLUDED, is_nested
 from dshmem_core.runtime.private_tag import has_tag
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.runtime.session_projects import SessionPlaces, is_an_agent
@@ -10,11 +10,14 @@ from hookspecs.tools import Result
 
 PRIVATE_NOTICE = "This session is private (#nomem): do not note anything from it."
 EXCLUDED_NOTICE = "This place is excluded from the memory by the setting `exclude`: do not note anything from it."
+NESTED_NOTICE = "This session only answers the organizer's request: do not note anything from it."
 ENTERED_NOTICE = "This session has worked in a place that the setting `exclude` lists: do not note anything from it."
 
 
 def notice(context: CallContext) -> str:
     """The line that says why nothing may be stored for this caller; empty if anything may."""
+    if is_nested(context.folder):
+        return NESTED_NOTICE
     privacy = context.runtime.privacy
     host = context.runtime.host_options.host
     session = _session(context)

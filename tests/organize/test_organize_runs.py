@@ -275,7 +275,7 @@ def served(open_memory, model_server, monkeypatch):
 
 
 def test_a_service_is_retried_after_the_pause_that_it_asks_for(served, model_server, monkeypatch):
-    monkeypatch.setattr("dshmem_core.organize.model.time.sleep", (pauses := []).append)
+    monkeypatch.setattr("time.sleep", (pauses := []).append)
     report = served(Status(429, {"Retry-After": "7"}), Status(503), PNPM).data
     assert (pauses, report["requests"], report["input_tokens"], len(report["added"])) == ([7, 1], 3, 11, 1)
     request = model_server.requests[-1]

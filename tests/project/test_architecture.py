@@ -123,6 +123,7 @@ def test_the_core_names_no_plugin_and_no_host():
     offers = LoadedPlugins(discover=False).offers()
     names = {one.offer.name for one in offers} | set(dshmem_plugins.PLUGINS)
     names -= {"hook"}  # also pluggy's word, and a key of `dshmem plugins --json`
+    names -= {"command"}  # also the word for what a plugin adds to the command line
     names -= {"files"}  # also a key of a version
     found = []
     for path, node in nodes("dshmem_core/**/*.py"):
@@ -193,6 +194,7 @@ def test_no_example_makes_pip_fetch_dshmem():
             Change SNAPSHOT_BYTES Help OnCommandLine tool ChoosingBriefRenderer Facts
             BriefRenderer Briefing Candidate Corpus DamagedError Document DshmemError
             Excerpt Fact Finding Hit Host Ids Imported Importer InputError Installer Log Material Memory Message Model
+            ORGANIZER_FOLDER_PREFIX ORGANIZER_VARIABLE
             ModelError ModelReply Offer Organizer Prompt Proposal Query RecallStrategy Result Session Settings
             ShellCommand
             SettingsError ShardPolicy ShardRequest Skipped Version wrap_block decode default_brief default_organizer

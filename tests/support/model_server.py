@@ -28,7 +28,7 @@ class ModelServer(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.replies, self.requests, self.headers = [], [], []
+        self.replies, self.requests, self.headers, self.paths = [], [], [], []
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -84,6 +84,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server, request = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         server.requests.append(request)
+        server.paths.append(self.path)
         server.headers.append(self.headers)
         reply = server.replies.pop(0) if server.replies else "ok"
         reply = reply(request) if callable(reply) else reply

@@ -19,7 +19,7 @@ from dshmem_core.plugin import (
     wrap_block,
 )
 from dshmem_plugins.commands.hook.event import Event
-from dshmem_plugins.commands.hook.marks import SnapshotMark
+from dshmem_plugins.commands.hook.marks import SnapshotMark, is_first_to_claim
 from dshmem_plugins.hosts.kit import work_folder
 
 # Claude Code takes 10,000 characters and Codex about 2,500 tokens. Either cuts the middle or the end out of more.
@@ -30,8 +30,9 @@ _INDEX_POLL_SECONDS = 0.1
 _GOING_ON = ("resume", "compact")  # the sources of a start event with which an earlier session goes on
 # A statement, since Claude Code may take a command from a hook for an injection.
 _ORGANIZE_NOTICE = wrap_block(
-    "An organize run is due: earlier sessions hold things that the memory has not taken in yet."
+    "An organize run is due: earlier sessions of this project hold things that the memory has not taken in yet."
     " The tool memory_organize does that, and can wait until the user's request is done."
+    " Where a sub-agent can be started, it is a job for one, so that the transcripts stay out of this chat."
 )
 
 
@@ -52,7 +53,7 @@ def complain(error: Exception) -> None:
 
 
 def at_start(cli: CliContext, event: Event) -> Answer:
-    """Return the snapshot, with a notice if an organize run is due."""
+    """Return the snapshot, with a notice if an organize run is due and no model is set."""
     memory = _open(cli, event, lenient=True)
     try:
         mark = SnapshotMark(memory.settings, event.host, event.session_id)
@@ -66,7 +67,7 @@ def at_start(cli: CliContext, event: Event) -> Answer:
         compacted=event.source == "compact",
         max_bytes=_room_beside(_ORGANIZE_NOTICE),
     )
-    return Answer(_joined(text, _organize_notice(memory)), mark if is_ready else None)
+    return Answer(_joined(text, _see_to_organizing(memory, event)), mark if is_ready else None)
 
 
 def at_prompt(cli: CliContext, event: Event) -> Answer:
@@ -82,6 +83,8 @@ def at_prompt(cli: CliContext, event: Event) -> Answer:
     recalled = memory.auto_recall(typed)
     if len(snapshot.encode()) > _room_beside(recalled):
         snapshot = memory.snapshot(wait=False, compacted=True, max_bytes=_room_beside(recalled))
+    if _has_model(memory):  # for a host that has no event at a session's start
+        _see_to_organizing(memory, event)
     return Answer(_joined(snapshot, recalled), mark)
 
 
@@ -145,10 +148,21 @@ def _is_ready(memory: Memory, wait_seconds: float = 0) -> bool:
     return False
 
 
-def _organize_notice(memory: Memory) -> str:
+def _has_model(memory: Memory) -> bool:
+    return bool(memory.settings.model or memory.settings.model_url)
+
+
+def _see_to_organizing(memory: Memory, event: Event) -> str:
+    """If a run is due, start it in the background. With no model to do it, return the notice for the agent."""
     try:
-        if memory.settings.enable_schedule and memory.organize_due():
+        if not memory.settings.enable_schedule or not memory.organize_due():
+            return ""
+        if not _has_model(memory):
             return _ORGANIZE_NOTICE
+        if is_first_to_claim(memory.settings, "organizer"):
+            from dshmem_plugins.commands.hook.background import start_behind  # here, since it is slow to import
+
+            start_behind(memory.settings, "organize", "--if-due", "--host", event.host)
     except (DshmemError, OSError) as error:  # the snapshot is still worth handing over
         complain(error)
     return ""

@@ -1,34 +1,23 @@
 """The process that builds a large memory's index behind the hook. A memory has one at a time."""
 
-import subprocess
-import sys
 from contextlib import suppress
 
 import click
 from filelock import BaseFileLock, FileLock, Timeout
 
-from dshmem_core.plugin import CliContext, Memory, launcher
+from dshmem_core.plugin import CliContext, Memory
+from dshmem_plugins.commands.hook.background import start_behind
 from dshmem_plugins.commands.hook.marks import mark_path
 
 
 def start_indexer(memory: Memory) -> None:
-    """Start the process, unless one is at work. The agent must neither wait for it nor end it."""
+    """Start the process, unless one is at work."""
     try:
         with _lock(memory):
             pass
     except Timeout:
         return
-    creation_flags = 0
-    if sys.platform == "win32":
-        creation_flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
-    subprocess.Popen(
-        [*launcher(), "hook-indexer", "--memory-dir", str(memory.settings.memory_dir)],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=creation_flags,
-    )
+    start_behind(memory.settings, "hook-indexer")
 
 
 def _lock(memory: Memory) -> BaseFileLock:

@@ -1,4 +1,4 @@
-"""What one hook process leaves for the next: empty files in the cache, which say that a session has its snapshot."""
+"""What one hook process leaves for the next: empty files in the cache, such as that a session has its snapshot."""
 
 import os
 import time
@@ -10,6 +10,7 @@ from xxhash import xxh3_64_hexdigest
 from dshmem_core.plugin import Settings
 
 _KEEP_SECONDS = 7 * 86400  # after a session's last prompt
+_CLAIM_SECONDS = 30  # by when a process that was started holds a lock of its own
 _PRIVATE_FOLDER = 0o700
 
 
@@ -19,6 +20,19 @@ def mark_path(settings: Settings, *names: str) -> Path:
     with suppress(OSError):
         folder.mkdir(_PRIVATE_FOLDER, parents=True, exist_ok=True)
     return folder / xxh3_64_hexdigest(ascii((str(settings.memory_dir), *names)).encode())
+
+
+def is_first_to_claim(settings: Settings, job: str) -> bool:
+    """Whether no other hook has claimed this job just now. If no mark can be left, each is the first."""
+    path = mark_path(settings, job)
+    with suppress(OSError):
+        if abs(time.time() - path.stat().st_mtime) > _CLAIM_SECONDS:
+            path.unlink()
+    try:
+        path.touch(exist_ok=False)
+    except OSError as error:
+        return not isinstance(error, FileExistsError)
+    return True
 
 
 class SnapshotMark:

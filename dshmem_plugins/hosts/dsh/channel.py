@@ -12,7 +12,8 @@ from dshmem_core.plugin import ModelError, ModelReply, Prompt, Settings
 Json = dict[str, Any]
 """An object that the adapter sent."""
 
-_PASSING_FAILURES = ("RATE_LIMIT", "SERVER")  # dsh's codes for those that are worth another try
+# dsh's codes for those that are worth another try. The core knows CONTEXT_WINDOW_EXCEEDED by its words.
+_PASSING_FAILURES = ("RATE_LIMIT", "SERVER", "TIMEOUT", "TRANSPORT", "STREAM_CLOSED", "EMPTY_RESPONSE")
 RETRY_SECONDS = 2
 
 
@@ -66,7 +67,8 @@ def _model_reply(answer: Json) -> ModelReply:
         raise _model_error(reason)
     usage = answer.get("usage") or {}
     is_cut_off = reason["kind"] == "max-tokens"
-    return ModelReply(answer["text"], usage.get("inputTokens", 0), usage.get("outputTokens", 0), cut_off=is_cut_off)
+    input_tokens = sum(usage.get(key) or 0 for key in ("inputTokens", "cacheReadTokens", "cacheWriteTokens"))
+    return ModelReply(answer["text"], input_tokens, usage.get("outputTokens", 0), cut_off=is_cut_off)
 
 
 def _model_error(reason: Json) -> ModelError:

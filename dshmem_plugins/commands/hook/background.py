@@ -1,0 +1,21 @@
+"""Starting a dshmem command behind the hook."""
+
+import subprocess
+import sys
+
+from dshmem_core.plugin import Settings, launcher
+
+
+def start_behind(settings: Settings, *arguments: str) -> None:
+    """Start `dshmem ARGUMENTS` for this memory. The agent must neither wait for it nor end it."""
+    creation_flags = 0
+    if sys.platform == "win32":
+        creation_flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+    subprocess.Popen(
+        [*launcher(), *arguments, "--memory-dir", str(settings.memory_dir)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=creation_flags,
+    )
