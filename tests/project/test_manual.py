@@ -11,7 +11,7 @@ from support import DSHMEM, REPOSITORY, cli, values, write
 
 from dshmem_core.plugin import Memory, Settings
 
-PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
+PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")])
 
 
 def page(name):
