@@ -98,6 +98,15 @@ class Fact(NamedTuple):
     guessed_kind: str = ""
     """With no `kind`: `rule` if it is worded as an instruction, and else `fact`. It is not in the files."""
 
+    former_subjects: tuple[str, ...] = ()
+    """The subjects that it had before a rename, and those of the facts that were merged into it. They still find it."""
+
+    former_ids: tuple[str, ...] = ()
+    """The ids of the facts that were merged into it. They still find it."""
+
+    forgotten_at: str = ""
+    """When it was forgotten, as an ISO time in UTC. No model is shown such a fact."""
+
     @property
     def subject(self) -> str:
         return self.fact

@@ -42,6 +42,32 @@ def reject(opener: Opener, id: str) -> None:
     opener.show(opener().reject(id))
 
 
+@click.command(epilog="Example: dshmem forgotten address")
+@click.argument("words", nargs=-1)
+@click.option("--offset", type=click.IntRange(0), default=0, metavar="N", help="How many to skip, for the next page.")
+@click.pass_obj
+def forgotten(opener: Opener, words: tuple[str, ...], offset: int) -> None:
+    """List or search the forgotten facts, of every project."""
+    opener.show(opener().browse(None, state="forgotten", query=" ".join(words), offset=offset), table="recall")
+
+
+@click.command(epilog="Example: dshmem restore mem-1792927799706-001")
+@click.argument("id")
+@click.pass_obj
+def restore(opener: Opener, id: str) -> None:
+    """Bring a forgotten fact back."""
+    opener.show(opener().restore(id))
+
+
+@click.command(epilog="Example: dshmem move mem-1792927799706-001 example.org/team/shop")
+@click.argument("id")
+@click.argument("name")
+@click.pass_obj
+def move(opener: Opener, id: str, name: str) -> None:
+    """Move a fact to the project NAME, as `dshmem projects` lists it."""
+    opener.show(opener().move(id, name))
+
+
 _profile_option = click.option("--profile", metavar="NAME", help="One profile of a host that has them. [default: all]")
 
 
@@ -138,5 +164,19 @@ def completion(context: click.Context, shell: str) -> None:
     shell_complete(context.find_root().command, {}, "dshmem", "_DSHMEM_COMPLETE", f"{shell}_source")
 
 
-_ALL = (candidates, reject, install, uninstall, doctor, plugins, import_, sync, projects, completion)
+_ALL = (
+    candidates,
+    reject,
+    forgotten,
+    restore,
+    move,
+    install,
+    uninstall,
+    doctor,
+    plugins,
+    import_,
+    sync,
+    projects,
+    completion,
+)
 COMMANDS: dict[str, click.Command] = {str(command.name): command for command in _ALL}

@@ -40,7 +40,7 @@ def _quoted(quote: str) -> str:
 def _value_cell(hit: Data, fact: Fact, shown: Fact) -> list[str]:
     value = one_line(hit["value"], _VALUE_BYTES)
     if hit["retired"]:
-        value = f"(retired) {value}"
+        value = f"(forgotten) {value}" if hit["forgotten"] else f"(retired) {value}"
     latest = shown.history[-1]
     lines = [value, one_line(latest.note or _quoted(latest.quote), _REASON_BYTES), one_line(latest.ref)]
     lines += caveats(hit["until"] or "", hit["expired"], hit["missing_files"], disputed=hit["disputed"])
@@ -70,10 +70,9 @@ def _fact_row(hit: Data, as_of: str | None) -> Row:
 def _recall(data: Data) -> Table:
     hits = data["hits"]
     notes = [heading(data["total"], data["project"] or "", data["as_of"] or "") + ("" if hits else ".")]
-    if data["total"] > len(hits):
-        notes.append(
-            f"{data['total'] - len(hits):,} more left out; narrow with rarer words or --tag, or raise --limit."
-        )
+    listed = data["offset"] + len(hits)
+    if data["total"] > listed:
+        notes.append(f"{data['total'] - listed:,} more left out; --offset {listed} gives the next.")
     if data["other_projects"]:
         notes.append(f"{plural(data['other_projects'], 'hit')} in other projects; --all-projects shows them.")
     if not hits:

@@ -27,6 +27,8 @@ def tool_command(tool: Tool) -> click.Command:
     run: Callable[..., None] = _run
     if name == "note":
         run = _run_note
+    elif name in ("edit", "forget"):
+        run = _run_on_fact
     elif name == "organize":
         run = _run_organize
         parameters += _organize_options()
@@ -86,6 +88,15 @@ def _run_note(tool: Tool, opener: Opener, /, **arguments: Any) -> None:
     if arguments["id"] and arguments["value"] is None and not arguments["retire"]:
         arguments["value"] = arguments.pop("fact")  # with --id, a single word is the value
     _run(tool, opener, **arguments)
+
+
+def _run_on_fact(tool: Tool, opener: Opener, /, **arguments: Any) -> None:
+    """Outside any project, a person reaches each fact by its id."""
+    memory = opener()
+    if arguments["id"] and not memory.project:
+        for hit in memory.browse(None, query=arguments["id"], limit=1).data["hits"]:
+            memory = memory.view(project=hit["project"]) if hit["project"] else memory
+    opener.show(memory.call(tool.name, _given(arguments)))
 
 
 def _organize_options() -> list[click.Parameter]:

@@ -118,13 +118,21 @@ def _last_changed(record: Fact | Candidate) -> str:
     return record.history[-1].at or record.history[-1].date
 
 
+def _state(fact: Fact) -> str:
+    if fact.forgotten_at:
+        return labels.FORGOTTEN
+    return labels.RETIRED if fact.retired else labels.CURRENT
+
+
 def _labels(record: Fact | Candidate) -> list[str]:
     found = [labels.project(record.project), *map(labels.tag, record.tags)]
     found += {labels.ref(evidence.ref) for evidence in evidence_of(record) if evidence.ref}
     if isinstance(record, Candidate):
         found.append(record.status)
     else:
-        found.append(labels.RETIRED if record.retired else labels.CURRENT)
+        found.append(_state(record))
+        found += map(labels.former_subject, record.former_subjects)
+        found += [labels.FORMER_ID + id for id in record.former_ids]
         found += {labels.day(version.date) for version in record.history}
         found.append(labels.KIND + kind_of(record))
         if record.disputed:
@@ -197,6 +205,8 @@ class FactIndex:
         changed = order.given_at(safe) if isinstance(safe, Fact) else safe.last_seen or order.AFTER_ANY_TIME
         stamp = f"{changed} {tie_breaker}"
         subject = folded.partition("\n")[0]
+        if labels.FORGOTTEN in record_labels:
+            subject = ""  # so that the subject is free for a new fact
         number = self.index.add(Entry(folded, record_labels, stamp, data, file, position, subject, safe.id, checksum))
         if self._tracked:
             self._tracked.added[number] = safe

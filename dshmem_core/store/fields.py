@@ -93,6 +93,9 @@ FACT_FIELDS = (
     Field("cues", TEXTS, Cues, is_masked=True, is_searched=True, merge=Merge.UNION, keeps_latest=MAX_CUES),
     _PROJECT,
     Field("confirmed_at", TIME, merge=Merge.LATEST, is_bookkeeping=True),
+    Field("former_subjects", TEXTS, is_masked=True, is_searched=True, merge=Merge.UNION),
+    Field("former_ids", TEXTS, merge=Merge.UNION, is_bookkeeping=True),
+    Field("forgotten_at", TIME, merge=Merge.LATEST, is_essential=True, is_bookkeeping=True),
 )
 
 VERSION_FIELDS = (

@@ -3,11 +3,12 @@
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.projects import Project, named_project
 from dshmem_core.base.projects.names import is_folder
+from dshmem_core.base.text import fold
 from dshmem_core.store.fact_index import Row
 from dshmem_core.store.items import restyled
 from dshmem_core.store.joining import joined
 from dshmem_core.store.layout import ARCHIVE_FOLDER
-from dshmem_core.store.records import R
+from dshmem_core.store.records import R, union
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.transaction import Transaction
 from hookspecs.facts import Candidate, Fact
@@ -38,10 +39,15 @@ def merge_subject(transaction: Transaction, clock: Clock, subject: str, project:
     rows = [row for row in rows if _can_change(transaction, row)]
     if len(rows) < 2:
         return 0
-    from dshmem_core.yamltext.list_file import YamlListFile  # here, since a read never needs it
-
     # Every machine keeps the same one, and one that they all can see.
     kept, *others = sorted(rows, key=lambda row: (is_folder(row.record.project), row.record.id))
+    absorb(transaction, clock, kept, others)
+    return len(others)
+
+
+def absorb(transaction: Transaction, clock: Clock, kept: Row[Fact], others: list[Row[Fact]]) -> Row[Fact]:
+    """Give `kept` the versions and lists of the others, whose text moves to the archive. Their names still find it."""
+    from dshmem_core.yamltext.list_file import YamlListFile  # here, since a read never needs it
 
     archive_name = f"{ARCHIVE_FOLDER}/merged-{clock.today()}.yaml"
     archive = YamlListFile(transaction.read(archive_name) or b"")
@@ -50,8 +56,15 @@ def merge_subject(transaction: Transaction, clock: Clock, subject: str, project:
         archive.append(restyled(origin.item_text(row.position), origin, archive))
         transaction.remove(row)
     transaction.put(archive_name, archive.content())
-    transaction.update(kept, joined([transaction.view.timed(row) for row in (kept, *others)]))
-    return len(others)
+
+    whole = joined([transaction.view.timed(row) for row in (kept, *others)])
+    subjects = union(whole.former_subjects, [row.record.subject for row in others])
+    ids = union(whole.former_ids, [row.record.id for row in others])
+    whole = whole._replace(
+        former_subjects=tuple(subject for subject in subjects if fold(subject) != fold(whole.subject)),
+        former_ids=tuple(id for id in ids if id != whole.id),
+    )
+    return transaction.update(kept, whole)
 
 
 def _can_change(transaction: Transaction, row: Row[R]) -> bool:

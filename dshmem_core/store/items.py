@@ -25,8 +25,9 @@ from hookspecs.facts import Candidate, Fact
 # A sign with which YAML drops text in silence, where a word starts. The sign comes first for speed.
 _SUSPICIOUS = re.compile(rb"[#&!](?<=[\s\[,].)")
 _COMMA = re.compile("[,，、]")
-# The lists of single words. A source is a phrase, which may hold a comma.
-_WORD_LISTS = frozenset(key for key, field in BY_KEY.items() if field.format is TEXTS and key != "source")
+# The lists of single words. A source or a subject is a phrase, which may hold a comma.
+_PHRASE_LISTS = ("source", "former_subjects")
+_WORD_LISTS = frozenset(key for key, field in BY_KEY.items() if field.format is TEXTS and key not in _PHRASE_LISTS)
 
 
 class Item(NamedTuple):

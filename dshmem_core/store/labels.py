@@ -8,6 +8,7 @@ from dshmem_core.cache.corpus import DAY_LABEL
 
 CURRENT = "current"
 RETIRED = "retired"
+FORGOTTEN = "forgotten"  # in place of either of those, so that no usual selection has it
 SECRET = "secret"  # the file holds a secret that the index has masked
 BY_LABEL = "by label"  # and only a label gave it away, so `literal` would show it
 DISPUTED = "disputed"
@@ -20,6 +21,8 @@ UNTIL = "until:"
 PROJECT = "project:"
 TAG = "tag:"
 REF = "ref:"
+FORMER_SUBJECT = "former subject:"
+FORMER_ID = "former id:"
 DAY = DAY_LABEL
 
 
@@ -29,6 +32,10 @@ def project(name: str) -> str:
 
 def tag(name: str) -> str:
     return TAG + fold(name)
+
+
+def former_subject(subject: str) -> str:
+    return FORMER_SUBJECT + fold(subject)
 
 
 def day(date: str) -> str:

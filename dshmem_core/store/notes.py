@@ -17,7 +17,7 @@ from dshmem_core.store.layout import CANDIDATES
 from dshmem_core.store.order import with_rival
 from dshmem_core.store.records import R, check_limits, masked, masked_by, with_details_of
 from dshmem_core.store.revising import Status, revise
-from dshmem_core.store.scope import Scope
+from dshmem_core.store.scope import USER, Scope
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
 from hookspecs.facts import Fact
@@ -54,6 +54,9 @@ def note(
     row = find_by_id(transaction.view, Fact, draft.id, draft.subject)
     if row:
         draft = draft._replace(fact=row.record.subject)  # which may show that the value is a secret
+    else:
+        reach = Scope.only(USER) if scope == "user" else Scope.of(project)
+        draft = draft._replace(fact=transaction.view.subject_now(draft.subject, reach))
     safe = masked(draft)
     if safe != draft:
         nearby = Scope.only(row.record.project) if row else Scope.of(project)

@@ -187,6 +187,7 @@ def fact_data(fact: Fact, shown: Fact | None = None) -> dict[str, Any]:
     data["until"] = shown.until or None
     data["add"] = any(version.add for version in shown.current[1:])
     data["disputed"] = shown.disputed
+    data["forgotten"] = bool(fact.forgotten_at)
     data["history"] = [version_data(entry) for entry in fact.history]
     return data
 

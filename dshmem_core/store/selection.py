@@ -69,7 +69,13 @@ class Selection(Generic[R]):
         return self._only(self._index.labelled(labels.ref(ref)))
 
     def with_id(self, id: str) -> Self:
-        return self._only(FrozenBitMap([stored.number for stored in self._index.documents.with_id(id)]))
+        """Those that have this id, or into which a fact with it was merged."""
+        numbers = FrozenBitMap([stored.number for stored in self._index.documents.with_id(id)])
+        return self._only(numbers | self._index.labelled(labels.FORMER_ID + id))
+
+    def once_named(self, subject: str) -> Self:
+        """The facts that have this among their former subjects."""
+        return self._only(self._index.labelled(labels.former_subject(subject)))
 
     def without(self, other: Self) -> Self:
         return self._only(self._numbers - other._numbers)
@@ -85,8 +91,8 @@ class Selection(Generic[R]):
             done += page
             page *= 4
 
-    def newest(self, count: int) -> list[R]:
-        return self._read(self._index.newest(self._numbers, count))
+    def newest(self, count: int, *, offset: int = 0) -> list[R]:
+        return self._read(self._index.newest(self._numbers, offset + count)[offset:])
 
     def _read(self, numbers: list[int]) -> list[R]:
         return self._fact_index.records(self._kind, numbers)

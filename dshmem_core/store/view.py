@@ -59,7 +59,7 @@ class View:
     # Selections
 
     def facts(self, scope: Scope = ALL_PROJECTS) -> Selection[Fact]:
-        """The facts in a scope, retired ones too."""
+        """The facts in a scope, retired ones too, but no forgotten one."""
         return self.records(Fact, scope)
 
     def current_facts(self, scope: Scope = ALL_PROJECTS) -> Selection[Fact]:
@@ -67,6 +67,10 @@ class View:
 
     def retired_facts(self, scope: Scope = ALL_PROJECTS) -> Selection[Fact]:
         return self._select(Fact, scope, labels.RETIRED)
+
+    def forgotten_facts(self, scope: Scope = ALL_PROJECTS) -> Selection[Fact]:
+        """The only way to these, but for `facts_in`. They are never for a model."""
+        return self._select(Fact, scope, labels.FORGOTTEN)
 
     def candidates(self, scope: Scope = ALL_PROJECTS, *, status: str = "pending") -> Selection[Candidate]:
         """The candidates in a scope that have this status."""
@@ -85,7 +89,7 @@ class View:
 
     def by_id(self, kind: type[R], id: str) -> list[Row[R]]:
         """The facts or the candidates with this id, newest first. There are several if a person has copied one."""
-        return self._fact_index.with_id(kind, id)
+        return self.records(kind).with_id(id).rows()
 
     def timed(self, row: Row[Fact]) -> Fact:
         """A stored fact with a time on each hand edit, as it must be to be put in order with other values."""
@@ -97,6 +101,13 @@ class View:
     def by_subject(self, kind: type[R], subject: str, scope: Scope = ALL_PROJECTS) -> list[Row[R]]:
         """The facts or the candidates in a scope that have this subject, however it is spelt; newest first."""
         return [row for row in self._fact_index.with_subject(kind, subject) if scope.includes(row.record)]
+
+    def subject_now(self, subject: str, scope: Scope) -> str:
+        """The subject of the fact in a scope that once had this one. If any has it now, or none ever had, the same."""
+        if not self._index.labelled(labels.former_subject(subject)) or self.by_subject(Fact, subject, scope):
+            return subject
+        renamed = self.facts(scope).once_named(subject).newest(1)
+        return renamed[0].subject if renamed else subject
 
     def resolve(self, subject: str, project: Project) -> Resolution:
         """What a subject stands for in a project."""

@@ -4,7 +4,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from dshmem_core.memory import Memory, StrPath
+from dshmem_core.memory import Memory
+from dshmem_core.memory.handle import StrPath
 from dshmem_core.runtime.registry import HOST
 from dshmem_core.testing.kit import temporary_memory
 from dshmem_core.testing.samples import Chosen, clean_data, runtime_of

@@ -33,5 +33,7 @@ AsTyped = Annotated[bool, Help("Not a secret", 'Store it as typed, though a word
 Kind = Literal["rule", "lesson", "fact"]
 Cues = Annotated[fields.Cues, Parse(_split_at_commas), OnCommandLine("--cue", "WORDS")]
 
+Reach = Literal["user", "project"]
+
 ADD_TAG = "A tag to add; repeat it for more."
 Tags = Annotated[fields.Tags, Parse(_without_blanks), OnCommandLine("--tag", "TAG"), Help(person=ADD_TAG)]

@@ -72,6 +72,14 @@ def hear_prompt(context: CallContext, prompt: str) -> str:
     return PRIVATE_NOTICE
 
 
+def make_private(context: CallContext) -> None:
+    """Make the caller's session private. Raises InputError if it is not known which that is."""
+    session = _session(context)
+    if not session:
+        raise InputError("It is not known which session this is. Ask the user to type #nomem in it.")
+    context.runtime.privacy.make_private(session)
+
+
 def record_write(context: CallContext, result: Result) -> None:
     """Remember which record a tool wrote, so that `doctor` can name it if the session is made private later."""
     session = _session(context)

@@ -1,12 +1,12 @@
 """The tool `memory_note`, which creates a fact or gives it a version, and the words for what it did."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.masking import LITERAL_ADVICE, MASKED_NOTICE, MaskedBy
 from dshmem_core.base.projects import Project
 from dshmem_core.base.replies import reply, statement
-from dshmem_core.base.text import one_line
+from dshmem_core.base.text import fold, one_line
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.fields import LongText, ShortText
 from dshmem_core.store.kinds import FACT, kind_of
@@ -14,7 +14,7 @@ from dshmem_core.store.records import fact_data
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.twins import find_twins
 from dshmem_core.store.view import View
-from dshmem_core.tools.arguments import ADD_TAG, AsTyped, Cues, Date, Kind, Reason, Source, Tags
+from dshmem_core.tools.arguments import ADD_TAG, AsTyped, Cues, Date, Kind, Reach, Reason, Source, Tags
 from dshmem_core.tools.handouts import Handouts
 from dshmem_core.tools.named_files import files_named_in
 from dshmem_core.tools.serving import holding_now, serve
@@ -60,7 +60,7 @@ def note(
     *,
     kind: Annotated[Kind | None, _KIND_HELP] = None,
     cues: Annotated[Cues, _CUES_HELP] = (),
-    scope: Annotated[Literal["user", "project"] | None, _SCOPE_HELP] = None,
+    scope: Annotated[Reach | None, _SCOPE_HELP] = None,
     id: Annotated[ShortText, Help("Change this very fact")] = "",
     tags: Annotated[Tags, Help('"pinned" always shows', ADD_TAG)] = (),
     note: Reason = "",
@@ -81,6 +81,8 @@ def note(
     if not fact.strip() and not id:
         raise InputError("memory_note needs fact (the subject), or the id of a fact.")
     if not value.strip() and not retire:
+        if id:
+            raise InputError("memory_note needs value. To change a subject, scope, kind or tags, use memory_edit.")
         raise InputError("memory_note needs value, unless retire is true.")
     if scope == "project" and not context.project.name and not id:
         raise InputError(
@@ -112,6 +114,7 @@ def note(
         draft = Fact(id, fact, (version,), tags=tuple(tags), source=(source,), kind=kind or "", cues=tuple(cues))
         noted = notes.note(transaction, clock, draft, context.project, scope=scope or "", live=not is_past)
         lines = [*noted_lines(noted), *_kept_by_a_project(transaction.view, noted.fact, context.project)]
+        lines += _not_taken(noted.fact, id, fact, scope or "")
         served = serve(noted.fact, context, clock.today())
         if served.expired:
             lines.append(f"It expired after {noted.fact.until}, so it is not handed over.")
@@ -145,18 +148,28 @@ def masked_data(masked_by: MaskedBy | None) -> dict[str, object]:
     return {"masked": masked_by is not None, "masked_by": masked_by}
 
 
-def noted_lines(noted: "Noted") -> list[str]:
-    fact = noted.fact
-    headline = _HEADLINES[noted.status].format(
-        now=statement(fact.subject, fact.value, _SHOWN_BYTES), previous=one_line(noted.previous or "", _SHOWN_BYTES)
-    )
+def describe_written(fact: Fact) -> str:
+    """A fact as the reply to a write shows it."""
+    retired = "(retired) " if fact.retired else ""
+    return f"{retired}{statement(fact.subject, fact.value, _SHOWN_BYTES)} {_details(fact)}"
+
+
+def _details(fact: Fact) -> str:
     place = f"project {one_line(fact.project)}" if fact.project else "applies everywhere"
     details = [one_line(fact.id), place]
     if kind_of(fact) != FACT:
         details.append(kind_of(fact))
     if fact.until:
         details.append(f"until {fact.until}")
-    lines = [f"{headline} [{'; '.join(details)}]"]
+    return f"[{'; '.join(details)}]"
+
+
+def noted_lines(noted: "Noted") -> list[str]:
+    fact = noted.fact
+    headline = _HEADLINES[noted.status].format(
+        now=statement(fact.subject, fact.value, _SHOWN_BYTES), previous=one_line(noted.previous or "", _SHOWN_BYTES)
+    )
+    lines = [f"{headline} {_details(fact)}"]
     if noted.status == "changed":
         lines.append("If the earlier value holds too, note it with `add: true`.")
     if noted.status == "unchanged" and len(fact.current) > 1:
@@ -169,6 +182,19 @@ def noted_lines(noted: "Noted") -> list[str]:
     return lines
 
 
+def _not_taken(fact: Fact, id: str, subject: str, scope: str) -> list[str]:
+    """A note by id keeps the fact's subject and scope, so a caller who gave others is told what changes them."""
+    names = [fold(name) for name in (fact.subject, *fact.former_subjects)]
+    kept = []
+    if id and subject.strip() and fold(subject) not in names:
+        kept.append("subject")
+    if id and scope and (scope == "project") != bool(fact.project):
+        kept.append("scope")
+    if not kept:
+        return []
+    return [f"A note does not change a fact's {' or '.join(kept)}; memory_edit does."]
+
+
 def _similar(view: View, noted: "Noted", project: Project) -> list[Fact]:
     """The facts that a new one may only repeat under another name."""
     if noted.status != "created":
@@ -178,7 +204,7 @@ def _similar(view: View, noted: "Noted", project: Project) -> list[Fact]:
 
 def _similar_line(similar: list[Fact]) -> str:
     listed = "; ".join(f"{statement(twin.subject, twin.value, _TWIN_BYTES)} [{one_line(twin.id)}]" for twin in similar)
-    return f"Similar subjects: {listed}. If one is the same thing, retire the one that is out of date."
+    return f"Similar subjects: {listed}. If one is the same thing, merge the two with memory_edit."
 
 
 def _kept_by_a_project(view: View, fact: Fact, project: Project) -> list[str]:

@@ -1,7 +1,7 @@
 """The tool `memory_recall`, which finds facts."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -12,16 +12,17 @@ from dshmem_core.runtime.registry import RECALL
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store import history
 from dshmem_core.store.records import R, candidate_data, fact_data
-from dshmem_core.store.scope import Scope
+from dshmem_core.store.scope import USER, Scope
 from dshmem_core.store.selection import Selection
 from dshmem_core.store.twins import find_twins, is_newer, tells_apart, with_twins_together
 from dshmem_core.store.view import View
-from dshmem_core.tools.arguments import MAX_HITS, AllProjects, Date, Limit, QueryText, Tags
+from dshmem_core.tools.arguments import AllProjects, Date, Kind, Limit, QueryText, Reach, Tags
 from dshmem_core.tools.handouts import Handouts
 from dshmem_core.tools.searching import Found, Match, search
 from dshmem_core.tools.serving import serve
 from dshmem_core.tools.staleness import STALE, may_be_stale
 from dshmem_core.tools.wording import describe_candidate, describe_hit
+from hookspecs.constraints import Between
 from hookspecs.facts import Candidate, Fact
 from hookspecs.recall import Query, RecallStrategy
 from hookspecs.tools import Help, Result, tool
@@ -31,6 +32,9 @@ NEXT_STEPS = "Try fewer and rarer words, then `tags`, then memory_brief. No hits
 _CANDIDATES_SHOWN = 3
 _MAX_NARROW_HITS = 5
 _HIT_BYTES = 600  # what a hit takes beside its value, and the least that its value gets
+_MAX_OFFSET = 10**9
+
+State = Literal["current", "retired", "expired", "disputed", "forgotten"]
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -40,6 +44,12 @@ class Request(msgspec.Struct, frozen=True):
     tags: Sequence[str] = ()
     limit: int = 20
     as_of: str = ""
+    offset: int = 0
+    scope: Reach | None = None
+    kind: Kind | None = None
+
+    state: State | None = None
+    """Only a person's interface gives this. Without it, all but the forgotten facts are searched."""
 
 
 class _Answer(msgspec.Struct, frozen=True):
@@ -70,12 +80,15 @@ def recall(
     *,
     tags: Annotated[Tags, Help("Any of", "Only facts with this tag; repeat it for any of several.")] = (),
     limit: Annotated[Limit, Help("Default 20, at most 100")] = 20,
+    offset: Annotated[int, Between(0, _MAX_OFFSET), Help(person="How many to skip, for the next page.")] = 0,
+    scope: Annotated[Reach | None, Help(person="Only what applies everywhere (user), or only a project's.")] = None,
+    kind: Annotated[Kind | None, Help(person="Only this kind.")] = None,
     as_of: Annotated[Date, Help("YYYY-MM-DD: the values on that day")] = "",
     all_projects: AllProjects = False,
 ) -> Result:
     """Search remembered facts and their history, by words or a whole question. No query lists them."""
-    scope = Scope.for_search(context.project, all_projects=all_projects)
-    return recall_in(context, scope, Request(query, tags, limit, as_of))
+    request = Request(query, tags, limit, as_of, offset, scope, kind)
+    return recall_in(context, Scope.for_search(context.project, all_projects=all_projects), request)
 
 
 def recall_in(context: CallContext, scope: Scope, request: Request) -> Result:
@@ -84,16 +97,19 @@ def recall_in(context: CallContext, scope: Scope, request: Request) -> Result:
     failures: list[str] = []
 
     def ask(strategy: RecallStrategy) -> _Answer:
-        return runtime.store.read(lambda view: _answer(view, strategy, context.project, scope, request))
+        return runtime.store.read(lambda view: _answer(view, strategy, context, scope, request))
 
     answer = runtime.with_fallback(RECALL, ask, failures)
     return _reply(answer, context, request, [*answer.problems, *failures])
 
 
-def _answer(view: View, strategy: RecallStrategy, project: Project, scope: Scope, request: Request) -> _Answer:
-    everywhere = _filtered(view.facts(), request)
+def _answer(view: View, strategy: RecallStrategy, context: CallContext, scope: Scope, request: Request) -> _Answer:
+    project = context.project
+    everywhere = _filtered(_in_state(view, request.state, context.runtime.clock.today()), request)
     here = everywhere.within(scope)
-    found = _one_for_each_subject(view, _find(strategy, here, request.query, request.limit), project)
+    found = _find(strategy, here, request.query, request.limit, request.offset)
+    if request.state != "forgotten":
+        found = _one_for_each_subject(view, found, project)
     newer_twins = []
     if request.query.strip() and found.matches and not request.as_of:
         found = _with_twins_together(found, request.query)
@@ -105,7 +121,7 @@ def _answer(view: View, strategy: RecallStrategy, project: Project, scope: Scope
         elsewhere = _find(strategy, everywhere.without(here), request.query, limit=0).total
 
     candidates = []
-    if request.query or request.tags:
+    if (request.query or request.tags) and not request.offset:
         pending = _filtered(view.candidates(scope), request)
         candidates = _find(strategy, pending, request.query, _CANDIDATES_SHOWN).records
     masked_by_label = view.masked_by_label(found.records)
@@ -143,7 +159,27 @@ def _newer_twins(found: Found[Fact], current: Selection[Fact], query: str) -> li
     return [twin for twin in twins if is_newer(twin, best) and not tells_apart(query, best, twin)][:1]
 
 
+def _in_state(view: View, state: State | None, today: str) -> Selection[Fact]:
+    match state:
+        case "current":
+            return view.current_facts().unexpired_on(today)
+        case "retired":
+            return view.retired_facts()
+        case "expired":
+            return view.current_facts().without(view.current_facts().unexpired_on(today))
+        case "disputed":
+            return view.facts().disputed()
+        case "forgotten":
+            return view.forgotten_facts()
+    return view.facts()
+
+
 def _filtered(records: Selection[R], request: Request) -> Selection[R]:
+    if request.scope:
+        users = records.within(Scope.only(USER))
+        records = users if request.scope == "user" else records.without(users)
+    if request.kind:
+        records = records.of_kind(request.kind)
     if request.tags:
         records = records.tagged(*request.tags)
     if request.as_of:
@@ -151,23 +187,22 @@ def _filtered(records: Selection[R], request: Request) -> Selection[R]:
     return records
 
 
-def _find(strategy: RecallStrategy, records: Selection[R], query: str, limit: int) -> Found[R]:
+def _find(strategy: RecallStrategy, records: Selection[R], query: str, limit: int, offset: int = 0) -> Found[R]:
     """What matches a query. No query matches all, and a record's id matches that record."""
     if not records:
         return Found([], 0)
     if not query.strip():
-        return _listing(records, limit)
+        return _listing(records, limit, offset)
     corpus = records.corpus()
     named = records.with_id(query)
-    if not named:
-        return search(strategy, Query(query, limit), corpus)
-    if not corpus.containing(fold(query)):  # so it was meant as an id and as nothing else
-        return _listing(named, limit)
-    return search(strategy, Query(query, limit), corpus, first=named.corpus().ids)
+    if named and not corpus.containing(fold(query)):  # so it was meant as an id and as nothing else
+        return _listing(named, limit, offset)
+    found = search(strategy, Query(query, min(offset, len(records)) + limit), corpus, first=named.corpus().ids)
+    return found._replace(matches=found.matches[offset:])
 
 
-def _listing(records: Selection[R], limit: int) -> Found[R]:
-    return Found([Match(record) for record in records.newest(limit)], len(records))
+def _listing(records: Selection[R], limit: int, offset: int) -> Found[R]:
+    return Found([Match(record) for record in records.newest(limit, offset=offset)], len(records))
 
 
 def _reply(answer: _Answer, context: CallContext, request: Request, warnings: list[str]) -> Result:
@@ -193,10 +228,10 @@ def _reply(answer: _Answer, context: CallContext, request: Request, warnings: li
     shown_hits = hits[: len(shown)]
     is_stale = may_be_stale([hit["fact"] for hit in shown_hits], [hit["value"] for hit in shown_hits])
     lines = [heading(found.total, project.name, request.as_of) + (":" if shown else "."), *shown]
-    if found.total > len(shown):
-        left_out = found.total - len(shown)
+    listed = request.offset + len(shown)
+    if found.total > listed:
         lines.append(
-            f"{left_out:,} more left out; narrow with rarer words or `tags`, or raise `limit` (up to {MAX_HITS})."
+            f"{found.total - listed:,} more left out; `offset: {listed}` gives the next, or narrow the search."
         )
     for twin in answer.newer_twins:
         lines.append(f"A similar subject was noted later: {statement(twin.subject, twin.value)} [{one_line(twin.id)}]")
@@ -205,7 +240,9 @@ def _reply(answer: _Answer, context: CallContext, request: Request, warnings: li
     if answer.candidates:
         lines.append("Unconfirmed candidates:")
         lines += [f"- {describe_candidate(candidate)}" for candidate in answer.candidates]
-    if not shown:
+    if found.total and not shown:
+        lines.append(f"`offset` {request.offset} is past the last of them.")
+    elif not shown:
         lines.append(NEXT_STEPS)
     elif not found.has_strong_match:
         lines.append(f"These are only weak matches. {NEXT_STEPS}")
@@ -217,6 +254,7 @@ def _reply(answer: _Answer, context: CallContext, request: Request, warnings: li
 
     data = {
         "total": found.total,
+        "offset": request.offset,
         "hits": hits,
         "other_projects": answer.elsewhere,
         "candidates": [candidate_data(candidate) for candidate in answer.candidates],

@@ -1,0 +1,93 @@
+"""The methods of `Memory` that are for a person's commands and pages, and never for a model."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from dshmem_core.base.validation import Declaration
+from dshmem_core.memory.handle import Handle, StrPath, masking_errors, method_of
+from dshmem_core.store.scope import ALL_PROJECTS, Scope
+from dshmem_core.store.view import View
+from dshmem_core.tools.candidates import list_pending, reject
+from dshmem_core.tools.edits import move, restore
+from dshmem_core.tools.recall import Request, State, recall_in
+from dshmem_core.tools.table import BUILT_IN
+from dshmem_core.tools.tool import check_value
+from hookspecs.tools import Result
+
+
+class PersonMethods(Handle):
+    """A part of `Memory`."""
+
+    def browse(self, project: str | None, *, state: State | None = None, **arguments: Any) -> Result:
+        """`recall` over the facts that are stored under one project's name; "" for the user's, and None for all.
+
+        `state` keeps only the facts in that state. Forgotten ones are found in no other way.
+        """
+        with masking_errors():
+            checked = BUILT_IN["memory_recall"].check(arguments)
+            checked.pop("all_projects", None)
+            checked["state"] = check_value("state", state or None, Declaration.of(State | None))
+            scope = ALL_PROJECTS if project is None else Scope.only(project)
+            return recall_in(self._context(), scope, Request(**checked))
+
+    def overview(self) -> dict[str, Any]:
+        """Counts of `facts`, of `pending` candidates and of the facts in `projects` and `tags`; and `warnings`."""
+        return self._runtime().store.read(_overview)
+
+    def runs(self, *, limit: int = 20) -> list[dict[str, Any]]:
+        """The reports of the latest organize runs, newest first."""
+        from dshmem_core.organize.report import recent_runs
+
+        return recent_runs(self._runtime().store.disk, limit)
+
+    # Longer jobs. Their code is imported when it is needed, since every command imports this module.
+
+    def sync(self, remote: str | None = None, *, allow_removals: bool = False, undo_removals: bool = False) -> Result:
+        """Commit, fetch, merge and push with git. The first call needs `remote`.
+
+        A mass removal is held back, until `allow_removals` confirms it or `undo_removals` brings the records back.
+        """
+        from dshmem_core.sync.guard import Decision
+        from dshmem_core.sync.run import sync
+
+        with masking_errors():
+            return sync(self._runtime(), remote, Decision.of(allow=allow_removals, undo=undo_removals))
+
+    def projects(self) -> Result:
+        """Each project that has records, with its counts, its other names and its checkouts on this machine."""
+        from dshmem_core.admin.projects import list_projects
+
+        with masking_errors():
+            return list_projects(self._context())
+
+    def link_projects(self, old: StrPath, new: StrPath) -> Result:
+        """Make two projects one. Each is given by a name, a git URL or a folder."""
+        from dshmem_core.admin.projects import link_projects
+
+        with masking_errors():
+            return link_projects(self._runtime(), os.fspath(old), os.fspath(new))
+
+    def import_from(self, kind: str, path: StrPath, *, dry_run: bool = False) -> Result:
+        """Bring in another product's memory, through the importer named `kind`."""
+        from dshmem_core.admin.imports import import_from
+
+        with masking_errors():
+            return import_from(self._runtime(), kind, Path(path).expanduser(), dry_run)
+
+    candidates = method_of(list_pending)
+    reject = method_of(reject)
+    restore = method_of(restore)
+    move = method_of(move)
+
+
+def _overview(view: View) -> dict[str, Any]:
+    facts = view.facts()
+    return {
+        "facts": len(facts),
+        "forgotten": len(view.forgotten_facts()),
+        "pending": len(view.candidates()),
+        "projects": facts.count_by_project(),
+        "tags": facts.count_by_tag(),
+        "warnings": view.problems,
+    }
