@@ -190,9 +190,11 @@ class Report(msgspec.Struct):
         if other_work:
             yield f"Also: {other_work}."
         yield self._sessions_line()
-        if self.requests:
+        if self.input_tokens or self.output_tokens:
             tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
             yield f"Model: {plural(self.requests, 'request')}, {tokens}."
+        elif self.requests:  # not every model tells what it counted
+            yield f"Model: {plural(self.requests, 'request')}."
 
     def _other_work(self) -> Iterator[str]:
         if self.confirmed:

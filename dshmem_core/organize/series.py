@@ -65,13 +65,14 @@ def _repeat(new_run: Callable[[], Run], max_runs: int | None = None) -> Result:
         run = new_run()
         if runs:
             run.limits = runs[-1].limits  # the cache may not have them
-        limits_before = run.limits
+            run.doubt = runs[-1].doubt
+        known_before = (run.limits, run.doubt)
         perform(run)
         runs.append(run)
         report = run.report
         if report.sessions_pending == run.sessions_left_alone or not model_name(run.runtime):
             break
-        has_learnt = run.limits != limits_before and not report.errors
+        has_learnt = (run.limits, run.doubt) != known_before and not report.errors
         if report.sessions_read:
             fruitless = 0
         elif has_learnt or any(failure.cut_off for failure in report.sessions_failed):

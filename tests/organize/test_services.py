@@ -122,7 +122,7 @@ def test_limits_are_unlearnt_on_request_and_with_time(served, model_server):
 @pytest.mark.parametrize(("second_count", "is_remembered"), [(3000, False), (4096, True)])
 def test_a_prompt_that_has_a_contexts_size_by_chance_sets_no_limit(served, model_server, second_count, is_remembered):
     counts = [completion(usage={"prompt_tokens": count}) for count in (4096, second_count)]
-    memory = served(*counts, *["{}"] * 9)
+    memory = served(*counts, *["{}"] * 9, max_requests=1)
     write_session(memory, "s", *["we review each change before merging " * 25] * 12)
     assert memory.organize(all=True).data["sessions_pending"] == 0
     assert (model_server.requests[-1]["max_tokens"] < 8000) == is_remembered

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
@@ -97,6 +96,8 @@ def post(endpoint: Endpoint, body: Mapping[str, object], seconds: float) -> Resp
 
 def _pause(headers: Mapping[str, str]) -> float:
     """The seconds that Azure's retry-after-ms asks for, or Retry-After, as a number or as a date."""
+    from email.utils import parsedate_to_datetime  # here, for the same reason as httpx
+
     milliseconds = headers.get("retry-after-ms", "")
     retry_after = headers.get("retry-after", "")
     try:
