@@ -25,7 +25,7 @@ class Version(NamedTuple):
     """The message in which it was said, such as `dsh:7f3a#12`."""
 
     quote: str = ""
-    """The user's own words in that message."""
+    """The words in that message: the user's own, unless `by` is set."""
 
     retired: bool = False
     """Whether this version says that the fact no longer holds."""
@@ -56,6 +56,15 @@ class Version(NamedTuple):
 
     check: str = ""
     """A short checksum of the value that dshmem wrote, so that a change by hand shows."""
+
+    by: str = ""
+    """`assistant` if the assistant found it, and the user has not said it."""
+
+    proposal: str = ""
+    """What the assistant proposed, in its words, if `quote` is the user's approval."""
+
+    proposal_ref: str = ""
+    """The message that has those words."""
 
     def is_expired(self, day: str) -> bool:
         """Whether its `until` is before this ISO date."""
@@ -153,6 +162,11 @@ class Fact(NamedTuple):
         """The last day on which any current value holds; empty if one of them has no end."""
         days = [version.until for version in self.current]
         return max(days) if all(days) else ""
+
+    @property
+    def by_assistant(self) -> bool:
+        """Whether its current value is only the assistant's finding. It is then a lesson, and cannot be pinned."""
+        return self.history[-1].by == "assistant"
 
     @property
     def retired(self) -> bool:

@@ -67,6 +67,18 @@ class Proposal(NamedTuple):
     """Its topics."""
     said: str = ""
     """The whole message that has the quote; for a line of the brief, the user's messages that it cites."""
+    fact_kind: str = ""
+    """What it would be stored as: `rule`, `lesson` or `fact`. Empty for a line of the brief."""
+    approval: str = ""
+    """The user's words, if they approve what the assistant proposed. `quote` and `said` are then the assistant's."""
+    previous: str = ""
+    """The value that a known fact with this subject has now; empty if there is none."""
+    until: str = ""
+    """The ISO date of the last day on which it holds, if one was said."""
+    retire: bool = False
+    """Whether it ends the known fact. It then needs no value."""
+    disputed: bool = False
+    """Whether it would only stand beside `previous`, with both shown. A refused update is offered again in this way."""
 
 
 class Organizer(Protocol):
@@ -85,6 +97,16 @@ class Organizer(Protocol):
         """Why a proposal must not be stored, in words for the report; None to let it pass.
 
         Other writers wait while this runs, so it should be quick.
+        """
+
+
+class DescribingOrganizer(Organizer, Protocol):
+    """An organizer that can also ask about stored facts which lack a kind or cues."""
+
+    def describe(self, facts: Sequence[Fact]) -> Prompt:
+        """What the model is asked about some facts of one project. Each has only its last version, cut short.
+
+        It must ask for `{"facts": [{"id": "", "kind": "", "cues": []}]}`.
         """
 
 

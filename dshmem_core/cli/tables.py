@@ -12,6 +12,7 @@ from dshmem_core.tools.candidates import pending_heading
 from dshmem_core.tools.recall import heading
 from dshmem_core.tools.serving import caveats
 from dshmem_core.tools.staleness import STALE
+from dshmem_core.tools.wording import approval
 from hookspecs.facts import Fact, Version
 
 Data = dict[str, Any]
@@ -42,8 +43,14 @@ def _value_cell(hit: Data, fact: Fact, shown: Fact) -> list[str]:
     if hit["retired"]:
         value = f"(forgotten) {value}" if hit["forgotten"] else f"(retired) {value}"
     latest = shown.history[-1]
-    lines = [value, one_line(latest.note or _quoted(latest.quote), _REASON_BYTES), one_line(latest.ref)]
-    lines += caveats(hit["until"] or "", hit["expired"], hit["missing_files"], disputed=hit["disputed"])
+    lines = [
+        value,
+        one_line(latest.note or _quoted("" if latest.proposal else latest.quote), _REASON_BYTES),
+        one_line(latest.ref),
+    ]
+    if latest.proposal:
+        lines.append(one_line(approval(latest), _REASON_BYTES))
+    lines += caveats(shown, hit["expired"], hit["missing_files"], disputed=hit["disputed"])
 
     others = [version for version in reversed(fact.history) if version not in shown.current]
     for version in others[:_OTHER_VERSIONS]:

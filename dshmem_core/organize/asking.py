@@ -4,7 +4,7 @@ from typing import Any
 
 from dshmem_core.base.errors import DshmemError, ModelError
 from dshmem_core.base.masking import mask
-from dshmem_core.organize import sharding
+from dshmem_core.organize import describing, sharding
 from dshmem_core.organize.batches import SessionQueue
 from dshmem_core.organize.calling import TooLarge, ask
 from dshmem_core.organize.fitting import Fitted, next_request
@@ -83,6 +83,21 @@ def _is_answered(run: Run, fitted: Fitted, queues: list[SessionQueue]) -> bool:
         return False
     apply_reply(run, fitted.batch, reply, fitted.request.brief)
     return True
+
+
+def describe_facts(run: Run) -> None:
+    """Spend the requests that are left on facts that lack a kind or cues. A failure is only a warning."""
+    while run.report.requests < run.runtime.settings.max_requests:
+        question = describing.next_question(run)
+        if question is None:
+            return
+        try:
+            describing.apply_descriptions(run, question, ask(run, question.prompt))
+        except ModelError as error:
+            if isinstance(error, BadReply):  # the model answered, and would answer the same every night
+                describing.apply_descriptions(run, question, "{}")
+            run.warnings.append(mask(f"Some facts got no kind or cues. {error}"))
+            return
 
 
 def ask_for_layout(run: Run, system: str, user: str) -> dict[str, Any]:

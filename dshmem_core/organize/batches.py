@@ -124,10 +124,6 @@ class Batch(NamedTuple):
     def is_seen_by(self, audience: Audience) -> bool:
         return all(audience.sees(chunk.recorded_project) for chunk in self.chunks)
 
-    def said_by(self, role: str) -> str:
-        """All that the user, or the assistant, says in it."""
-        return " ".join(chunk.text for chunk in self.chunks if chunk.message.role == role)
-
 
 def unread_chunks(runtime: Runtime, ledger: Ledger, log: SessionLog, session: PastSession) -> deque[MessageChunk]:
     """What stands in a log's messages after its cursor, less what its project's agent has read ahead."""

@@ -1,7 +1,6 @@
 """Checking the brief that a model proposes, part by part and line by line, and writing what passes."""
 
 import re
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from dshmem_core.base.dates import Clock
@@ -9,15 +8,17 @@ from dshmem_core.base.masking import mask
 from dshmem_core.base.projects import Project
 from dshmem_core.base.text import drop_surrogates, size, strip_blocks
 from dshmem_core.organize.batches import Batch
-from dshmem_core.organize.evidence import distinctive_terms
+from dshmem_core.organize.brief_lines import LineChecks
 from dshmem_core.organize.ledger import BriefChecksums, text_checksum
 from dshmem_core.organize.patterns import Pattern, any_of
-from dshmem_core.organize.reply import Claim, Reply, refusal
-from dshmem_core.organize.report import Refusal
+from dshmem_core.organize.refs import REF
+from dshmem_core.organize.reply import Reply, refusal
+from dshmem_core.organize.stale_lines import without_stale_lines
 from dshmem_core.store.brief import BRIEF, Brief, archive_brief, read_brief
 from dshmem_core.store.headings import GENERAL, PINNED, project_key
+from dshmem_core.store.scope import Scope
 from dshmem_core.store.transaction import Transaction
-from hookspecs.organizing import Proposal
+from dshmem_core.store.view import View
 
 MAX_PART_BYTES = 12_000
 MAX_PROPOSED_CHARACTERS = 10 * MAX_PART_BYTES  # the rest of a longer text is not even looked at
@@ -26,10 +27,6 @@ MAX_PROPOSED_CHARACTERS = 10 * MAX_PART_BYTES  # the rest of a longer text is no
 MAX_SHORT_PART_BYTES = 500  # a part up to this size may become as short as the model likes
 SCRAP_BYTES = 300
 SCRAP_SHARE = 0.2
-
-# One text repeats another if it has this many of its distinctive terms, and this share of them.
-MIN_REPEATED_TERMS = 2
-MIN_REPEATED_SHARE = 0.6
 
 _CHINESE_REST = r"(?:其余|其他|其它|以下|以上|内容|部分){0,4}(?:保持)?"
 _ENGLISH_REST_WORD = r"the|rest|of|brief|remainder|remains?|is|are|everything|else|other|sections|content|previous"
@@ -48,19 +45,9 @@ _PLACEHOLDER_START = r"(?:^\W{0,9}|[(（\[])"
 _PLACEHOLDER_END = r"(?:\W{0,9}$|[)）\]])"
 _PLACEHOLDER = re.compile(_PLACEHOLDER_START + any_of(PLACEHOLDERS) + _PLACEHOLDER_END, re.IGNORECASE | re.MULTILINE)
 
-_REF = re.compile(
-    r"""
-    [\[(]? (?:ref:?[ ]?)?              # a bracket and a label, which go if the ref does
-    (?<![\w-])
-    (?P<ref>
-        [a-z][\w-]{0,40} : (?!//)      # the host, which is not a URL's scheme
-        [^\s\#\[\](),]{1,200}          # the session
-        \#\d+                          # the message
-    )
-    [\])]?
-    """,
-    re.ASCII | re.VERBOSE,
-)
+# What a model writes for a part whose work is all done.
+_NOTHING_UNDER_WAY = re.compile(r"\W*(?:none|nothing(?: is)?(?: under way)?|无)\W*", re.IGNORECASE)
+_LIST_ITEM = ("- ", "* ")
 
 
 class Part(NamedTuple):
@@ -96,13 +83,10 @@ def part_checksums(brief: Brief, project: Project) -> BriefChecksums:
 class BriefRewrite:
     """Applies the brief of one reply, and keeps in `refused` the parts and lines that did not pass."""
 
-    def __init__(self, batch: Batch, unproven: Sequence[Claim], plugin_objection: Callable[[Proposal], str]) -> None:
-        """`unproven` are the reply's claims that the user never made, which a new line must not repeat."""
+    def __init__(self, batch: Batch, checks: LineChecks) -> None:
         self._batch = batch
-        self._messages = {chunk.ref: chunk.message for chunk in batch.chunks}
-        self._unproven = unproven
-        self._plugin_objection = plugin_objection
-        self.refused: list[Refusal] = []
+        self._checks = checks
+        self.refused = checks.refused
 
     def apply(self, transaction: Transaction, clock: Clock, reply: Reply, shown: BriefChecksums) -> bool:
         """Whether the brief was changed. The old one is archived."""
@@ -113,6 +97,7 @@ class BriefRewrite:
         else:
             new = self._with_part(old, GENERAL_PART, reply.brief, shown.general, problem)
             new = self._with_part(new, own_part, reply.project_brief, shown.project, problem)
+        new = current_brief(new, transaction.view, clock, self._batch.project)
         if new == old:
             return False
         old_file = transaction.read(BRIEF)
@@ -126,8 +111,13 @@ class BriefRewrite:
         if not proposed.strip():
             return brief
         old = part.text(brief)
-        new = self._passing_lines(_without_other_parts(proposed, part), old)
-        if not new or new == mask(old):
+        is_emptied = _NOTHING_UNDER_WAY.fullmatch(proposed) is not None
+        new = ""
+        if not is_emptied:
+            new = _without_other_parts(proposed, part)
+        if not _has_new_placeholder(new, old):  # else the whole part is refused, not just that line
+            new = _oldest_first(self._checks.passing(new, old), old)
+        if new == mask(old) or not (new or is_emptied):
             return brief
         why = problem or _part_objection(part, old, new, shown_checksum)
         if why:
@@ -135,57 +125,33 @@ class BriefRewrite:
             return brief
         return brief.with_part(part.keys, new, spelling=self._batch.project.spelling)
 
-    def _passing_lines(self, proposed: str, old: str) -> str:
-        """A proposed part without its refused lines, and without refs that the model was not shown."""
-        shown_refs = {*self._messages, *_REF.findall(old)}
-        text = _REF.sub(lambda found: found[0] if found["ref"] in shown_refs else "", proposed)
-        old_lines = set(old.splitlines())
-        hearsay = _Hearsay(self._batch, old, self._unproven)
-        passing = []
-        for line in text.splitlines():
-            if line.strip() and line not in old_lines:
-                why = self._line_objection(line, hearsay)
-                if why:
-                    cited = _REF.search(line)
-                    self.refused.append(refusal("a line of the brief", line, why, cited["ref"] if cited else ""))
-                    continue
-            passing.append(line.rstrip())
-        return "\n".join(passing).strip()
 
-    def _line_objection(self, line: str, hearsay: "_Hearsay") -> str:
-        words = _REF.sub("", line)
-        if hearsay.is_repeated_in(words):
-            return "the user never said it"
-        cited = [self._messages[ref] for ref in _REF.findall(line) if ref in self._messages]
-        said = "\n".join(message.text for message in cited if message.role == "user")
-        return self._plugin_objection(Proposal(kind="brief", fact="", value=words, said=said))
+def _has_new_placeholder(new: str, old: str) -> bool:
+    return len(_PLACEHOLDER.findall(new)) > len(_PLACEHOLDER.findall(old))
 
 
-class _Hearsay:
-    """The distinctive terms of what the assistant or the model said, and neither the user nor the old brief did."""
-
-    def __init__(self, batch: Batch, old_part: str, unproven: Sequence[Claim]) -> None:
-        self._trusted = distinctive_terms(f"{old_part} {batch.said_by('user')}")
-        self._assistants = distinctive_terms(batch.said_by("assistant")) - self._trusted
-        self._claims: list[set[str]] = []
-        for claim in unproven:
-            for text in (f"{claim.subject} {claim.value}", claim.quote):
-                terms = distinctive_terms(text)
-                unsaid = terms - self._trusted
-                if len(unsaid) > len(terms) / 2:
-                    self._claims.append(unsaid)
-
-    def is_repeated_in(self, line: str) -> bool:
-        """Whether a line rests on the assistant's words alone, or repeats an unproven claim."""
-        terms = distinctive_terms(line)
-        if terms.isdisjoint(self._trusted) and _is_mostly_in(terms, self._assistants):
-            return True
-        return any(_is_mostly_in(claim, terms) for claim in self._claims)
+def _is_list(text: str) -> bool:
+    """Whether each line is an item that stands by itself."""
+    return all(line.startswith(_LIST_ITEM) for line in text.splitlines() if line.strip())
 
 
-def _is_mostly_in(terms: set[str], others: set[str]) -> bool:
-    shared = len(terms & others)
-    return shared >= MIN_REPEATED_TERMS and shared >= MIN_REPEATED_SHARE * len(terms)
+def _oldest_first(new: str, old: str) -> str:
+    """A list with the lines that it has kept before its new ones, less the oldest of those if it is too long."""
+    if not _is_list(new):
+        return new
+    old_lines = {REF.sub("", line).strip() for line in old.splitlines()}
+    lines = [line for line in new.splitlines() if line.strip()]
+    kept = [line for line in lines if REF.sub("", line).strip() in old_lines]
+    added = [line for line in lines if REF.sub("", line).strip() not in old_lines]
+    excess = size(new) - MAX_PART_BYTES
+    while kept and excess > 0:
+        excess -= size(kept.pop(0)) + len("\n")
+    return "\n".join([*kept, *added])
+
+
+def current_brief(brief: Brief, view: View, clock: Clock, project: Project) -> Brief:
+    """The brief without the lines, in this project's part and the general one, whose facts have gone."""
+    return without_stale_lines(brief, view, Scope.of(project), project_part(project).keys, clock.today())
 
 
 def _all_for_project(reply: Reply, old: Brief, part: Part) -> str:
@@ -225,9 +191,10 @@ def _part_objection(part: Part, old: str, new: str, shown_checksum: str) -> str:
         return f"it is over {MAX_PART_BYTES:,} bytes, so the model saw only its start; shorten it by hand"
     if size(new) > MAX_PART_BYTES:
         return f"the new text is over the limit of {MAX_PART_BYTES:,} bytes"
-    if len(_PLACEHOLDER.findall(new)) > len(_PLACEHOLDER.findall(old)):
+    if _has_new_placeholder(new, old):
         return "the new text has a placeholder in place of content"
-    if size(old) > MAX_SHORT_PART_BYTES and size(new) < min(SCRAP_BYTES, SCRAP_SHARE * size(old)):
+    is_scrap = size(old) > MAX_SHORT_PART_BYTES and size(new) < min(SCRAP_BYTES, SCRAP_SHARE * size(old))
+    if is_scrap and not (_is_list(old) and _is_list(new)):  # from a list, any number of items may be done
         return "the new text drops most of the old"
     if not part.keys:
         return "these sessions are in no project"

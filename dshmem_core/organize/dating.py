@@ -48,6 +48,14 @@ NAMED_MONTHS = (
     Pattern("a month in English", r"(?:in|since) {month_name}", "since march"),
 )
 
+# Without one of these, nothing was said about an end.
+ENDINGS = (
+    Pattern("until", r"\b(?:until|till|through|thru|ends?|ending|expires?|deadline|due|by|before|valid)\b", "until"),
+    Pattern("a span", r"\b(?:today|tonight|tomorrow|(?:day|week|weekend|month|quarter|year|sprint)s?)\b", "this week"),
+    Pattern("a day", r"\b\w{3,6}day\b|\d(?:st|nd|rd|th)\b|\d[-/]\d|\b(?:on|to) \w+ \d", "on friday"),
+    Pattern("the same, in Chinese", r"[到至止前内天周月年号日]|星期", "到月底"),
+)
+
 MAX_DAYS_WITHOUT_YEAR = 366  # a date that is named without its year is the latest such
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -81,6 +89,17 @@ def supported_date(claimed: str, quote: str, *, said_on: str) -> str:
     if _names_day(words, day) and (days_back <= MAX_DAYS_WITHOUT_YEAR or str(day.year) in words):
         return day.isoformat()
     return said_on
+
+
+def supported_end(claimed: str, words: str, *, said_on: str) -> str:
+    """The model's last day for a value, if it is not past and the words speak of a time; else empty."""
+    try:
+        day = date.fromisoformat(claimed).isoformat()
+    except ValueError:
+        return ""
+    if day < said_on or not re.search(any_of(ENDINGS), fold(words), re.ASCII):
+        return ""
+    return day
 
 
 def _spans_pointed_to(words: str, day: date) -> Iterator[range]:

@@ -95,6 +95,8 @@ class Ledger(msgspec.Struct, omit_defaults=True):
     """When each reader last applied a model's reply or finished a run in two steps, by `schedule.organizer`."""
     tickets: dict[str, Ticket] = {}
     """By name, oldest first."""
+    described: list[str] = []
+    """The ids of facts that the model was asked about, and that it left without a kind or cues."""
 
     def cursor(self, key: str) -> ReadCursor:
         return self.sessions.get(key, ReadCursor())

@@ -6,7 +6,7 @@ from itertools import accumulate
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.text import fold, size, split_terms
 from dshmem_core.organize.batches import OVERHEAD_BYTES, Batch
-from dshmem_core.organize.brief import GENERAL_PART, project_part
+from dshmem_core.organize.brief import GENERAL_PART, current_brief, project_part
 from dshmem_core.store.brief import Brief
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.selection import Selection
@@ -27,11 +27,12 @@ MAX_SUBJECTS_WITH_TERM = 200  # a term that more subjects have says nothing abou
 def gather_material(view: View, clock: Clock, batch: Batch, brief: Brief) -> Material:
     """All that the organizer plugin may put in the request for a batch."""
     scope = Scope.of(batch.project)
+    brief = current_brief(brief, view, clock, batch.project)
     excerpts = [
         Excerpt(ref=chunk.ref, role=chunk.message.role, date=clock.day(chunk.message.time), text=chunk.text)
         for chunk in batch.chunks
     ]
-    facts = _most_relevant(view.facts(scope), batch.said_by("user"))
+    facts = _most_relevant(view.facts(scope), " ".join(chunk.text for chunk in batch.chunks))
     candidates = view.candidates(scope).newest(MAX_CANDIDATES)
     return Material(
         excerpts=excerpts,
@@ -60,7 +61,7 @@ def within(material: Material, max_bytes: int) -> Material:
 
 
 def _most_relevant(facts: Selection[Fact], said: str) -> list[Fact]:
-    """The facts whose subjects share the rarest terms with what the user said, and after them the newest."""
+    """The facts whose subjects share the rarest terms with what was said, and after them the newest."""
     if len(facts) <= MAX_UNRANKED_FACTS:
         return facts.newest(MAX_FACTS)
     corpus = facts.corpus()
@@ -98,13 +99,19 @@ def _facts_that_fit(facts: list[Fact]) -> list[Fact]:
     fitting = []
     room = MAX_FACTS_BYTES
     for fact in facts:
-        value = fact.value[:MAX_FACT_VALUE_CHARACTERS]
-        version = fact.history[-1]._replace(value=value, note="", quote="")
-        room -= size(fact.subject) + size(version.value) + OVERHEAD_BYTES
+        short = shorten_fact(fact)
+        room -= size(short.subject) + size(short.value) + OVERHEAD_BYTES
         if room < 0:
             break
-        fitting.append(fact._replace(history=(version,), cues=()))
+        fitting.append(short)
     return fitting
+
+
+def shorten_fact(fact: Fact) -> Fact:
+    """A fact as a model is shown it: with the start of its current value, and no evidence."""
+    value = fact.value[:MAX_FACT_VALUE_CHARACTERS]
+    version = fact.history[-1]._replace(value=value, note="", quote="", proposal="")
+    return fact._replace(history=(version,), cues=())
 
 
 def _shorten_candidate(candidate: Candidate) -> Candidate:

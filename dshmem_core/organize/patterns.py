@@ -1,5 +1,6 @@
 """The row of which the organizer's tables of regular expressions are made."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -16,3 +17,8 @@ class Pattern(NamedTuple):
 def any_of(patterns: Iterable[Pattern]) -> str:
     """One regular expression that matches what any of the patterns does, trying them in order."""
     return "(?:" + "|".join(pattern.regex for pattern in patterns) + ")"
+
+
+def compiled(patterns: Iterable[Pattern]) -> re.Pattern[str]:
+    """The same, ready to search folded text. An English word has a boundary where it touches a Chinese one."""
+    return re.compile(any_of(patterns), re.ASCII)

@@ -6,19 +6,26 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from dshmem_core.base.masking import mask, mask_value
+from dshmem_core.base.masking import MASK, mask, mask_value
 from dshmem_core.base.text import drop_surrogates, fold
 from dshmem_core.organize.model import BadReply
 from dshmem_core.organize.report import Refusal
+from dshmem_core.store.kinds import FACT, LESSON, RULE
 
 MAX_PROPOSALS = 500  # in one reply
 MAX_REFUSED_CHARACTERS = 200  # of a refused subject or value, in the report
 
+MAX_CUES = 16  # of one proposal
+MAX_CUE_CHARACTERS = 80
+
 _KEYS = ("facts", "candidates", "brief", "project_brief")
+_LIST_START = r'\[\s*\{\s*"(?!(?:facts|candidates|brief|project_brief)")'  # of proposals, with no object around it
 _OBJECT_START = r'\{\s*(?:["}]|\Z)'  # a brace that is followed by a key, by its partner or by nothing
 _THINKING_START = r"<think(?:ing)?>"
 _THINKING_END = r"</think(?:ing)?>"
-_LANDMARK = re.compile(f"(?P<object>{_OBJECT_START})|(?P<thinking>{_THINKING_START})|(?P<thought>{_THINKING_END})")
+_LANDMARK = re.compile(
+    f"(?P<object>{_LIST_START}|{_OBJECT_START})|(?P<thinking>{_THINKING_START})|(?P<thought>{_THINKING_END})"
+)
 
 # Numbers stay as they were written, since a value of 3.10 is not 3.1.
 _DECODER = json.JSONDecoder(strict=False, parse_float=str, parse_int=str)
@@ -42,6 +49,20 @@ class Claim(NamedTuple):
     """`user`, `project` or empty."""
     date: str
     """When it is said to have become true."""
+    fact_kind: str
+    """`rule`, `lesson`, `fact` or empty."""
+    cues: tuple[str, ...]
+    until: str
+    retire: bool
+    proposal: str
+    """The second quote of an approval. It should be the assistant's, but models swap the two."""
+
+
+class Description(NamedTuple):
+    """What the model gives a stored fact that lacked it."""
+
+    kind: str = ""
+    cues: tuple[str, ...] = ()
 
 
 class Reply(NamedTuple):
@@ -67,6 +88,21 @@ class _Item(msgspec.Struct):
     note: str = ""
     scope: str = ""
     date: str = ""
+    kind: str = ""
+    cues: list[str] | str = []
+    until: str = ""
+    retire: str = ""
+    proposal: str = ""
+    approval: str = ""
+    """Another name for the second quote."""
+
+
+class _Described(msgspec.Struct):
+    """An item of the answer about facts that lack a kind or cues."""
+
+    id: str
+    kind: str | None = None
+    cues: list[str] | str | None = None
 
 
 def refusal(subject: str, value: str, why: str, ref: str = "") -> Refusal:
@@ -94,7 +130,21 @@ def parse_reply(text: str) -> Reply:
                 claims.append(_to_claim(kind, item))
             except msgspec.ValidationError as error:
                 malformed.append(refusal(_clean(str(item)), "", f"it is malformed: {error}"))
+    if malformed and not claims:
+        raise BadReply(f"Every proposal in the model's reply is malformed. The first: {malformed[0].why}.")
     return Reply(claims, malformed, brief, project_brief)
+
+
+def parse_descriptions(text: str) -> dict[str, Description]:
+    """The kind and cues that a reply gives each fact, by its id. Raises BadReply if the whole has the wrong shape."""
+    descriptions = {}
+    for written in _list_at(find_json_object(text), "facts"):
+        try:
+            item = msgspec.convert(written, _Described)
+        except msgspec.ValidationError:
+            continue  # that fact stays as it is
+        descriptions[item.id] = Description(_known_kind(item.kind or ""), _clean_cues(item.cues or []))
+    return descriptions
 
 
 def _list_at(answer: dict[str, Any], key: str) -> list[object]:
@@ -131,7 +181,24 @@ def _to_claim(kind: Kind, written: object) -> Claim:
         note=_clean(item.note),
         scope=item.scope if item.scope in ("user", "project") else "",
         date=item.date,
+        fact_kind=_known_kind(item.kind),
+        cues=_clean_cues(item.cues),
+        until=item.until,
+        retire=fold(item.retire) in ("true", "yes", "1"),
+        proposal=_clean(item.proposal or item.approval).strip(),
     )
+
+
+def _known_kind(written: str) -> str:
+    kind = fold(written)
+    return kind if kind in (RULE, LESSON, FACT) else ""
+
+
+def _clean_cues(written: list[str] | str) -> tuple[str, ...]:
+    if isinstance(written, str):
+        written = re.split("[,，、]", written)
+    cues = [_clean(cue).strip() for cue in written]
+    return tuple(cue for cue in cues if 0 < len(cue) <= MAX_CUE_CHARACTERS and MASK not in cue)[:MAX_CUES]
 
 
 def _spell_boolean(value: object) -> object:
@@ -148,7 +215,7 @@ def _clean_tags(written: list[str] | str) -> tuple[str, ...]:
 
 
 def find_json_object(text: str) -> dict[str, Any]:
-    """The one JSON object among any reasoning, code fences and prose. Raises BadReply."""
+    """The one JSON object among any reasoning, code fences and prose; a bare list is its `facts`. Raises BadReply."""
     objects = _objects_after_reasoning(text)
     if not _is_only_empty_object(text):  # in prose, {} is no answer
         objects = [found for found in objects if found]
@@ -180,7 +247,7 @@ def _objects_after_reasoning(text: str) -> list[dict[str, Any]]:
                 if not _is_sketch(text, error):
                     broken = error
             else:
-                objects.append(found)
+                objects.append({"facts": found} if isinstance(found, list) else found)
 
     if is_thinking or (broken and _ends_inside_object(text)):
         raise BadReply("The model's reply is cut off.", cut_off=True)
@@ -195,7 +262,7 @@ def _is_sketch(text: str, error: Exception) -> bool:
 
 
 def _ends_inside_object(text: str) -> bool:
-    return not text.rstrip("` \n").endswith("}") or text.count("{") > text.count("}")
+    return not text.rstrip("` \n").endswith(("}", "]")) or text.count("{") > text.count("}")
 
 
 def _is_only_empty_object(text: str) -> bool:

@@ -14,8 +14,12 @@ from dshmem_core.base.masking import mask_value
 from dshmem_core.base.replies import plural, statement, within_budget
 from dshmem_core.base.text import one_line
 from dshmem_core.store.disk import Disk
+from dshmem_core.store.kinds import FOUND_BY_ASSISTANT
 from dshmem_core.store.layout import LOG_FOLDER
+from dshmem_core.store.selection import Selection
 from dshmem_core.store.transaction import Transaction
+from dshmem_core.store.twins import find_twins
+from hookspecs.facts import Fact
 
 Status = Literal["ok", "nothing_new", "waiting", "needs_reply", "no_model", "busy", "failed"]
 
@@ -43,7 +47,7 @@ class StoredFact(msgspec.Struct, omit_defaults=True):
     """The subject."""
     value: str
     quote: str
-    """The user's words that bear it out."""
+    """The words that bear it out: the user's, unless `by` is set."""
     ref: str
     """The message that has those words."""
     id: str
@@ -53,6 +57,12 @@ class StoredFact(msgspec.Struct, omit_defaults=True):
     """The value that it replaced."""
     why: str = ""
     """Why it did not become the current value, if it did not."""
+    retired: bool = False
+    """Whether it ended the fact."""
+    by: str = ""
+    """`assistant` for a lesson that the assistant found."""
+    proposal: str = ""
+    """The assistant's words, if `quote` is the user's approval of them."""
 
     def as_logged(self) -> "StoredFact":
         """The old value may have been stored as `literal`. In the log it lacks that mark, and would stop every sync."""
@@ -91,6 +101,20 @@ class Refusal(msgspec.Struct):
         return {"why": why, "ref": self.ref}
 
 
+class Twins(msgspec.Struct, frozen=True):
+    """Two facts that may be one thing under two names, for a person to review."""
+
+    facts: tuple[str, str]
+    """Their subjects."""
+    ids: tuple[str, str]
+
+
+def likely_twins(fact: Fact, among: Selection[Fact]) -> list[Twins]:
+    """The pairs that a fact is in. Each is the same whichever of its two facts it is found from."""
+    pairs = [sorted((fact, twin), key=lambda one: one.id) for twin in find_twins(fact, among)]
+    return [Twins((first.subject, second.subject), (first.id, second.id)) for first, second in pairs]
+
+
 class SkippedSession(msgspec.Struct):
     """A session that was not sent to the model."""
 
@@ -123,6 +147,9 @@ class Report(msgspec.Struct):
     """How many proposals repeated a value that the memory has."""
     merged: int = 0
     """How many duplicate candidates were folded into others."""
+    described: int = 0
+    """How many stored facts were given a kind or cues."""
+    twins: list[Twins] = []
     brief_updated: bool = False
     moved: int = 0
     """How many facts went to another shard."""
@@ -144,6 +171,8 @@ class Report(msgspec.Struct):
         self.candidates += applied.candidates
         self.refused += applied.refused
         self.confirmed += applied.confirmed
+        self.described += applied.described
+        self.twins = list(dict.fromkeys(self.twins + applied.twins))
         if applied.brief_updated:
             self.brief_updated = True
 
@@ -186,6 +215,7 @@ class Report(msgspec.Struct):
         yield from _list_lines("Changed", self.changed)
         yield from _list_lines("Held as candidates", self.candidates)
         yield from _list_lines("Refused", self.refused)
+        yield from _list_lines("Likely twins; retire one if they are the same thing", self.twins)
         other_work = ", ".join(self._other_work())
         if other_work:
             yield f"Also: {other_work}."
@@ -201,6 +231,8 @@ class Report(msgspec.Struct):
             yield f"{plural(self.confirmed, 'fact')} confirmed"
         if self.merged:
             yield f"{plural(self.merged, 'duplicate candidate')} merged"
+        if self.described:
+            yield f"{plural(self.described, 'fact')} given a kind or cues"
         if self.brief_updated:
             yield "brief updated"
         if self.moved:
@@ -216,7 +248,7 @@ class Report(msgspec.Struct):
         return f"{line}."
 
 
-def _list_lines(title: str, items: Sequence[StoredFact | HeldCandidate | Refusal]) -> Iterator[str]:
+def _list_lines(title: str, items: Sequence[StoredFact | HeldCandidate | Refusal | Twins]) -> Iterator[str]:
     if not items:
         return
     yield f"{title} ({len(items)}):"
@@ -226,8 +258,15 @@ def _list_lines(title: str, items: Sequence[StoredFact | HeldCandidate | Refusal
         yield f"  and {len(items) - len(shown)} more"
 
 
-def _item_line(item: StoredFact | HeldCandidate | Refusal) -> str:
+def _item_line(item: StoredFact | HeldCandidate | Refusal | Twins) -> str:
+    if isinstance(item, Twins):
+        named = [f"{one_line(subject, 100)} [{one_line(id)}]" for subject, id in zip(item.facts, item.ids, strict=True)]
+        return f"  - {' and '.join(named)}"
     line = f"  - {statement(item.fact or item.value, item.value, 200)}"
+    if isinstance(item, StoredFact) and item.retired:
+        line = f"  - (retired) {one_line(item.fact, 200)}"
+    if isinstance(item, StoredFact) and item.by:
+        line += f" ({FOUND_BY_ASSISTANT})"
     if isinstance(item, StoredFact) and item.previous:
         line += f' (was "{one_line(item.previous, 100)}")'
     if item.why:

@@ -12,9 +12,11 @@ from dshmem_core.organize.ledger import BriefChecksums, editing_ledger, read_led
 from dshmem_core.organize.material import gather_material, within
 from dshmem_core.organize.model import BadReply
 from dshmem_core.organize.proposals import Applier
+from dshmem_core.organize.refs import short_keys
 from dshmem_core.organize.reply import parse_reply
 from dshmem_core.organize.report import FailedSession, Report
 from dshmem_core.organize.state import Run
+from dshmem_core.organize.talk import Talk
 from dshmem_core.runtime.registry import ORGANIZER
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import read_brief
@@ -72,6 +74,9 @@ def apply_reply(run: Run, batch: Batch, text: str, shown: BriefChecksums, *, tic
     """
     runtime = run.runtime
     reply = parse_reply(text)
+    talk = Talk(batch)
+    has_brief = reply.brief or reply.project_brief
+    short = short_keys(log.key for log in runtime.sessions.logs([])) if has_brief else {}
 
     def apply(transaction: Transaction) -> Report:
         with editing_ledger(transaction, runtime.clock) as ledger:
@@ -80,7 +85,7 @@ def apply_reply(run: Run, batch: Batch, text: str, shown: BriefChecksums, *, tic
             ledger.tickets.pop(ticket, None)
             if not ticket:  # a run in two steps counts once its last request is answered
                 ledger.organized[schedule.organizer(runtime, run.audience)] = runtime.clock.now()
-        return Applier(runtime, transaction, batch).apply(reply, shown)
+        return Applier(runtime, transaction, batch, talk).apply(reply, shown, short)
 
     applied = run.write(apply)
     run.report.add(applied)

@@ -8,7 +8,7 @@ import msgspec
 from dshmem_core.base import replies
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.masking import LITERAL_ADVICE, MASKED_NOTICE
-from dshmem_core.organize import asking, schedule, sharding, tickets
+from dshmem_core.organize import asking, describing, schedule, sharding, tickets
 from dshmem_core.organize.model import model_name
 from dshmem_core.organize.report import Report, SkippedSession, Status, append_run
 from dshmem_core.organize.selecting import select_sessions
@@ -40,6 +40,8 @@ def organize(
     run = Run(context.runtime, audience=audience, dry_run=dry_run, reshard=reshard, scan_sessions=scan_sessions)
 
     def carry_out() -> Result:
+        if ticket.startswith(describing.TICKET_PREFIX):
+            return _take_descriptions(run, ticket, reply)
         if ticket:
             return result_of(run, _resume(run, ticket, reply))
         return result_of(run, perform(run))
@@ -77,8 +79,33 @@ def perform(run: Run) -> Handout | None:
         run.report.sessions_pending += len(queues)
 
     _shard(run)
+    was_busy = handout or run.report.sessions_pending or run.report.moved
+    if not was_busy and not run.report.errors:
+        with run.step():
+            handout = _describe_facts(run)
     _log(run, handout)
     return handout
+
+
+def _describe_facts(run: Run) -> Handout | None:
+    """Have the model describe facts that lack a kind or cues. With no model, an agent that asked for a run does it."""
+    if model_name(run.runtime):
+        asking.describe_facts(run)
+        return None
+    if run.nightly or run.dry_run or not run.runtime.host_options.host:
+        return None
+    question = describing.next_question(run)
+    return Handout("\n\n".join(question.prompt), question.ticket) if question else None
+
+
+def _take_descriptions(run: Run, ticket: str, reply: str) -> Result:
+    question = describing.next_question(run)
+    if question is None or question.ticket != ticket:
+        raise InputError(tickets.STALE)
+    with run.step():
+        describing.apply_descriptions(run, question, reply)
+    _log(run, None)
+    return result_of(run)
 
 
 def _resume(run: Run, ticket: str, reply: str) -> Handout | None:
@@ -118,7 +145,7 @@ def final_status(run: Run, handout: Handout | None) -> Status:
         return "needs_reply"
     if report.status == "no_model":
         return "no_model"
-    if report.sessions_read or report.moved or report.merged:
+    if report.sessions_read or report.moved or report.merged or report.described:
         return "ok"
     if report.sessions_pending:
         return "waiting"
@@ -136,6 +163,7 @@ def _as_shown(run: Run) -> Report:
         changed=run.shown.changed,
         candidates=run.shown.candidates,
         refused=run.shown.refused,
+        twins=run.shown.twins,
         sessions_read=[key for key in report.sessions_read if key in run.shown_sessions],
         sessions_skipped=[_skip_as_shown(run, one) for one in report.sessions_skipped],
         sessions_failed=[one for one in report.sessions_failed if one.session in run.shown_sessions],

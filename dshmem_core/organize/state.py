@@ -61,6 +61,7 @@ class Run:
         self.shown_sessions: set[str] = set()  # the keys of the sessions that are for the audience
         self.sessions_withheld = 0  # those of other projects that wait, since the caller would have had to read them
         self.sessions_left_alone = 0  # pending ones that no run of this kind reads: too old, or another host's
+        self.described: set[str] = set()  # the ids of the facts that it has asked about
         self.warnings: list[str] = []
         self.masked_a_secret = False  # in the excerpts of any request
 

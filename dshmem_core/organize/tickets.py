@@ -14,7 +14,7 @@ from dshmem_core.store.transaction import Transaction
 
 MAX_EXCERPT_BYTES = 16_000  # in one request; it goes back as a tool's result, and hosts cut those short
 MAX_OPEN_TICKETS = 8
-_STALE = "That ticket is stale or was already used. Organize without one to get a new request."
+STALE = "That ticket is stale or was already used. Organize without one to get a new request."
 
 
 class Handout(NamedTuple):
@@ -92,10 +92,10 @@ def take_reply(run: Run, name: str, reply: str) -> Ticket:
     ledger = read_ledger(run.runtime.store.disk).ledger
     ticket = ledger.tickets.get(name)
     if ticket is None or ticket.is_expired(run.runtime.clock):
-        raise InputError(_STALE)
+        raise InputError(STALE)
     batch = _read_again(run, ledger, ticket)
     if _ticket_name(batch, ticket.issued) != name:
-        raise InputError(_STALE)
+        raise InputError(STALE)
     if not batch.is_seen_by(run.audience):
         raise InputError("That ticket is another project's. Answer it there, or with `all_projects`.")
     run.shown_sessions.update(batch.session_keys)

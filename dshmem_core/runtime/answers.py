@@ -102,6 +102,7 @@ SHARDING_METHODS = {
 ORGANIZER_METHODS = {
     "prompt": Method(_one(Prompt, "Prompt(system, user)")),
     "refuse": Method(_reason_or_none),
+    "describe": Method(_one(Prompt, "Prompt(system, user)"), is_optional=True),
 }
 RENDERER_METHODS = {
     "render": Method(_text),

@@ -17,7 +17,7 @@ from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.index import Index
 from dshmem_core.store import labels, order
 from dshmem_core.store.fields import BY_KEY
-from dshmem_core.store.kinds import kind_of, with_guessed_kind
+from dshmem_core.store.kinds import PINNED, kind_of, with_guessed_kind
 from dshmem_core.store.layout import is_shard
 from dshmem_core.store.records import R, evidence_of, free_text, masked, masked_by, searched_texts
 from hookspecs.facts import Candidate, Change, Fact, Version
@@ -125,7 +125,9 @@ def _state(fact: Fact) -> str:
 
 
 def _labels(record: Fact | Candidate) -> list[str]:
-    found = [labels.project(record.project), *map(labels.tag, record.tags)]
+    is_assistants = isinstance(record, Fact) and record.by_assistant
+    tags = [tag for tag in record.tags if not (is_assistants and fold(tag) == PINNED)]
+    found = [labels.project(record.project), *map(labels.tag, tags)]
     found += {labels.ref(evidence.ref) for evidence in evidence_of(record) if evidence.ref}
     if isinstance(record, Candidate):
         found.append(record.status)
@@ -135,6 +137,11 @@ def _labels(record: Fact | Candidate) -> list[str]:
         found += [labels.FORMER_ID + id for id in record.former_ids]
         found += {labels.day(version.date) for version in record.history}
         found.append(labels.KIND + kind_of(record))
+        found += {labels.ref(version.proposal_ref) for version in record.history if version.proposal_ref}
+        if len(record.history) > 1 or record.retired or record.until:
+            found.append(labels.REVISED)
+        if not record.kind or not (record.cues or record.history[-1].quote):
+            found.append(labels.UNDESCRIBED)
         if record.disputed:
             found.append(labels.DISPUTED)
         if order.typed_positions(record):

@@ -15,6 +15,10 @@ RULE = "rule"
 LESSON = "lesson"
 FACT = "fact"
 
+PINNED = "pinned"  # the tag
+ASSISTANT = "assistant"  # a version's `by`
+FOUND_BY_ASSISTANT = "the assistant's finding, not an instruction"
+
 _MAX_OPENING = 300  # characters of the first sentence that are looked at
 _SENTENCE_END = re.compile(r"[.!?] |[。！？\n]")
 
@@ -85,13 +89,21 @@ def _is_instruction(start: str) -> bool:
     return not opening.isascii() and _any_of(CHINESE).search(opening) is not None
 
 
+def is_pinned(fact: Fact) -> bool:
+    return PINNED in map(fold, fact.tags)
+
+
 def with_kind(fact: Fact) -> Fact:
-    """The fact with its `kind` filled in."""
+    """The fact with its `kind` filled in. The assistant's lesson is no more than that, whatever its file says."""
+    if fact.by_assistant:
+        return fact._replace(kind=LESSON, tags=tuple(tag for tag in fact.tags if fold(tag) != PINNED))
     return fact if fact.kind else fact._replace(kind=kind_of(fact))
 
 
 def kind_of(fact: Fact) -> str:
     """`rule`, `lesson` or `fact`."""
+    if fact.by_assistant:
+        return LESSON
     return fact.kind or fact.guessed_kind or _guess(fact)
 
 

@@ -15,6 +15,8 @@ DISPUTED = "disputed"
 TYPED = "typed"  # a current value was typed by hand, and does not say when
 
 EXPIRING = "expiring"  # it has one of the labels UNTIL
+REVISED = "revised"  # one of its values has ended, or will
+UNDESCRIBED = "undescribed"  # it lacks a kind or cues, and no organizer has had its say
 
 KIND = "kind:"
 UNTIL = "until:"

@@ -133,7 +133,8 @@ def restated(versions: Sequence[Version]) -> tuple[Version, ...]:
 def reassertion(fact: Fact, when: str, day: str) -> tuple[Version, ...]:
     """The current values as said again at `when`, to follow one that came in between."""
     again = [
-        said_anew(version, when, day)._replace(note="confirmed again", ref="", quote="") for version in fact.current
+        said_anew(version, when, day)._replace(note="confirmed again", ref="", quote="", proposal="", proposal_ref="")
+        for version in fact.current
     ]
     return restated(again)
 

@@ -3,9 +3,11 @@
 from typing import Literal, NamedTuple
 
 from dshmem_core.base.dates import Clock
+from dshmem_core.base.errors import InputError
 from dshmem_core.base.masking import MASK, mask
 from dshmem_core.store import order
 from dshmem_core.store.history import place
+from dshmem_core.store.kinds import FACT, RULE, is_pinned
 from dshmem_core.store.order import same_value
 from dshmem_core.store.records import with_details_of
 from hookspecs.facts import Fact, Version
@@ -35,7 +37,7 @@ def revise(old: Fact, draft: Fact, clock: Clock, *, live: bool) -> Revision:
         confirmed = _confirmed(fact, placement.position, said, clock, live=live)
         if live and fact != old and fact.source == old.source:  # it was only repeated to add a tag or the like
             confirmed = confirmed._replace(confirmed_at=old.confirmed_at)
-        return Revision("unchanged", confirmed)
+        return Revision("unchanged", _with_author(confirmed, draft))
     if placement.action == "dispute":
         return Revision("disputed", fact._replace(history=order.with_rival(old.history, placement.versions)))
 
@@ -47,6 +49,21 @@ def revise(old: Fact, draft: Fact, clock: Clock, *, live: bool) -> Revision:
     if not placement.becomes_current(old):
         return Revision("backdated", fact)
     return Revision("retired" if said.retired else "changed", fact)
+
+
+def _with_author(fact: Fact, draft: Fact) -> Fact:
+    """The assistant's lesson becomes the user's once they say it, or it is noted as a rule or a fact."""
+    said = draft.history[0]
+    if not fact.by_assistant or said.by or not same_value(fact.history[-1], said):
+        return fact
+    if said.quote or draft.kind in (RULE, FACT):
+        evidence = {key: getattr(said, key) for key in ("by", "quote", "ref", "proposal", "proposal_ref")}
+        return fact._replace(history=(*fact.history[:-1], fact.history[-1]._replace(**evidence)))
+    if is_pinned(draft):
+        raise InputError(
+            "That is the assistant's lesson, which cannot be pinned. If the user says so, give it kind rule."
+        )
+    return fact
 
 
 def _as_meant(old: Fact, said: Version) -> Version:
@@ -80,7 +97,9 @@ def _confirmed(fact: Fact, position: int, said: Version, clock: Clock, *, live: 
     """The fact after the value at `position` was said again. That gains the evidence, if it had none."""
     same = fact.history[position]
     if said.quote and not same.quote and not same.ref:
-        same = same._replace(ref=said.ref, quote=said.quote)
+        same = same._replace(
+            ref=said.ref, quote=said.quote, by=said.by, proposal=said.proposal, proposal_ref=said.proposal_ref
+        )
     if said.literal:
         same = _made_literal(same, said)
 

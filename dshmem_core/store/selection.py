@@ -52,6 +52,14 @@ class Selection(Generic[R]):
         """The facts with a current value that a person typed or changed, and that does not say when."""
         return self._only(self._index.labelled(labels.TYPED))
 
+    def revised(self) -> Self:
+        """The facts that have had another value, are retired or have an end date."""
+        return self._only(self._index.labelled(labels.REVISED))
+
+    def undescribed(self) -> Self:
+        """The facts that lack a kind or cues, but for those to which the organizer itself gave no cues."""
+        return self._only(self._index.labelled(labels.UNDESCRIBED))
+
     def unexpired_on(self, day: str) -> Self:
         """The facts whose `until`, if they have one, is not before this ISO date."""
         if not self._index.labelled(labels.EXPIRING):

@@ -31,6 +31,7 @@ def check_sharding(choice: Chosen, *, facts: int = 120, **keywords: Any) -> None
 def check_organizer(choice: Chosen, **keywords: Any) -> None:
     """Check that an organizer shows every excerpt, asks for the keys that the core reads and can judge any proposal."""
     model = ScriptedModel({"facts": [{"fact": "package manager", "value": "pnpm", "quote": samples.SAID_IN_ENGLISH}]})
+    model.replies += [{}] * 3  # for an organizer that also asks for kinds and cues
     with temporary_memory(organizer=choice, model=model, **keywords) as memory:
         write_facts(memory, samples.FACTS)
         memory.candidate("likes short replies")

@@ -7,7 +7,7 @@ from dshmem_core.base.projects import Project
 from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.history import without_expired
-from dshmem_core.store.kinds import with_kind
+from dshmem_core.store.kinds import FOUND_BY_ASSISTANT, with_kind
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.selection import Selection
 from dshmem_core.store.view import View
@@ -26,7 +26,7 @@ class Served(NamedTuple):
 
     @property
     def caveats(self) -> list[str]:
-        return caveats(self.fact.until, self.expired, self.missing_files, disputed=self.fact.disputed)
+        return caveats(self.fact, self.expired, self.missing_files, disputed=self.fact.disputed)
 
     def data(self) -> dict[str, object]:
         """The keys that a hit has beside the fact's own."""
@@ -50,9 +50,12 @@ def holding_now(view: View, subject: str, project: Project, day: str) -> list[Fa
     return [fact for fact in facts if not fact.history[-1].is_expired(day)]
 
 
-def caveats(until: str, expired: bool, missing: Sequence[str], *, disputed: bool) -> list[str]:
+def caveats(fact: Fact, expired: bool, missing: Sequence[str], *, disputed: bool) -> list[str]:
     """What stands after a value, so that nobody acts on it blindly."""
     remarks = []
+    if fact.by_assistant:
+        remarks.append(FOUND_BY_ASSISTANT)
+    until = fact.until
     if disputed:
         remarks.append("disputed: ask the user which holds, and note that")
     if until:

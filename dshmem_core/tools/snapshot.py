@@ -98,7 +98,7 @@ def _start(context: CallContext, states: SessionStates, budget: int, nonblocking
         first = context.runtime.store.read(read, nonblocking=nonblocking)
     except BusyError:  # not remembered, so that the session starts again once the facts can be read
         handouts.add([Line("snapshot")])
-        return _compose(context, start, budget, [_NOT_INDEXED]).text
+        return _compose(context, None, start, budget, [_NOT_INDEXED]).text
     states.remember(context, first)
     handouts.add([Line("snapshot"), *lines_for("shown", first.shown)])
     return first.text
@@ -109,7 +109,7 @@ def _updated(context: CallContext, view: View, before: LastSnapshot, budget: int
     if version is not None and version == before.version:
         return before._replace(when=context.runtime.clock.moment().timestamp())
     renewed = before.baseline._replace(contents=renew_contents(context, view, before.baseline.contents))
-    return _record(context, before.baseline, _compose(context, renewed, budget, view.problems), version)
+    return _record(context, before.baseline, _compose(context, view, renewed, budget, view.problems), version)
 
 
 def _record(context: CallContext, baseline: Baseline, composed: Composed, version: object) -> LastSnapshot:
@@ -129,7 +129,7 @@ def _compose_first(
     context: CallContext, view: View, start: Baseline, budget: int, *, footer: str = "", noted_since: str = ""
 ) -> Composed:
     def make(renderer: BriefRenderer, failures: list[str]) -> Composed:
-        page = Page(context, renderer, budget, failures + view.problems, footer)
+        page = Page(context, view, renderer, budget, failures + view.problems, footer)
         room = page.room_for_contents(start)
         contents = choose_contents(
             context, view, renderer, room=room, brief_bytes=page.brief_bytes, noted_since=noted_since
@@ -139,9 +139,9 @@ def _compose_first(
     return _with_renderer(context, make)
 
 
-def _compose(context: CallContext, baseline: Baseline, budget: int, warnings: list[str]) -> Composed:
+def _compose(context: CallContext, view: View | None, baseline: Baseline, budget: int, warnings: list[str]) -> Composed:
     def make(renderer: BriefRenderer, failures: list[str]) -> Composed:
-        return Page(context, renderer, budget, failures + warnings).compose(baseline)
+        return Page(context, view, renderer, budget, failures + warnings).compose(baseline)
 
     return _with_renderer(context, make)
 

@@ -5,7 +5,7 @@ from itertools import chain, islice, takewhile
 
 from dshmem_core.base.text import fold, size
 from dshmem_core.runtime.runtime import CallContext
-from dshmem_core.store.kinds import FACT, RULE, kind_of
+from dshmem_core.store.kinds import FACT, PINNED, RULE, kind_of
 from dshmem_core.store.order import last_word
 from dshmem_core.store.scope import USER, Scope
 from dshmem_core.store.selection import Selection
@@ -16,8 +16,6 @@ from dshmem_core.tools.session_state import Contents
 from dshmem_core.tools.wording import line_size
 from hookspecs.brief import BriefRenderer
 from hookspecs.facts import Fact
-
-PINNED = "pinned"
 
 _MAX_READ = 400  # facts of each sort; more than fit
 _MAX_MISSES = 8  # after so many facts of one sort that do not fit, the rest are not tried

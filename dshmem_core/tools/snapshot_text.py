@@ -8,8 +8,11 @@ from dshmem_core.base.masking import mask
 from dshmem_core.base.printable import printable
 from dshmem_core.base.text import drop_surrogates, escape_tags, fit_lines, one_line, size, wrap_block
 from dshmem_core.runtime.runtime import CallContext
-from dshmem_core.store.brief import read_brief
+from dshmem_core.store.brief import Brief, read_brief
+from dshmem_core.store.headings import GENERAL, project_key
 from dshmem_core.store.kinds import with_kind
+from dshmem_core.store.scope import Scope
+from dshmem_core.store.view import View
 from dshmem_core.tools.keeping_out import notice
 from dshmem_core.tools.serving import serve
 from dshmem_core.tools.session_state import Baseline, Contents
@@ -38,17 +41,81 @@ class Composed(NamedTuple):
     warnings: list[str]
 
 
+class ShownBrief:
+    """The parts of the brief that apply to one caller, without the lines whose facts have gone."""
+
+    def __init__(self, brief: Brief, context: CallContext, view: View | None, budget: int) -> None:
+        """`view` is None while the facts are not indexed. No more than `budget` bytes will be asked for."""
+        self._names = context.project.names
+        self._keys = [project_key(name) for name in self._names]
+        self._max_characters = budget * 4  # more is not even masked
+        self._brief = brief
+        if view and brief.part(GENERAL, *self._keys):
+            from dshmem_core.organize.stale_lines import without_stale_lines  # here, since many memories have no brief
+
+            today = context.runtime.clock.today()
+            self._brief = without_stale_lines(brief, view, Scope.of(context.project), self._keys, today)
+        self._whole = self._text(self._brief)
+
+    @property
+    def needed_bytes(self) -> int:
+        return _laid_out_size(self._whole) if self._whole else 0
+
+    def within(self, room: int) -> str:
+        """As much as fits. The general part gives way first, then the project's, and what is pinned last."""
+        if self.needed_bytes <= room:
+            return self._whole
+        brief = self._brief
+        for key in (GENERAL, *reversed(self._keys)):
+            if brief.part(key):
+                others = self._text(brief.with_part([key], "-"))
+                left = room - _laid_out_size(f"{others}\n{_BRIEF_IS_CUT}")
+                brief = brief.with_part([key], _newest_lines(brief.part(key), left))
+                if left > 0:
+                    break
+        return fit_lines(
+            f"{self._text(brief)}\n{_BRIEF_IS_CUT}".strip(), room, _BRIEF_IS_CUT, per_line=_BRIEF_LINE_BYTES
+        )
+
+    def _text(self, brief: Brief) -> str:
+        return printable(escape_tags(mask(brief.visible(self._names)[: self._max_characters])))
+
+
+def _laid_out_size(text: str) -> int:
+    return size(text) + _BRIEF_LINE_BYTES * (text.count("\n") + 1)
+
+
+def _newest_lines(part: str, room: int) -> str:
+    """The last lines that fit. If not even one does, it is that one, whose start will be shown."""
+    if room <= 0:
+        return ""
+    lines = mask(part).split("\n")  # masked first, since a secret may span lines
+    kept: list[str] = []
+    for line in reversed(lines):
+        room -= _laid_out_size(line) + len("\n")
+        if room < 0 and kept:
+            break
+        kept.append(line)
+    return "\n".join(reversed(kept))
+
+
 class Page:
     """A snapshot of at most `budget` bytes. `footer` and the warnings stand at its end, with any renderer."""
 
     def __init__(
-        self, context: CallContext, renderer: BriefRenderer, budget: int, warnings: Sequence[str], footer: str = ""
+        self,
+        context: CallContext,
+        view: View | None,
+        renderer: BriefRenderer,
+        budget: int,
+        warnings: Sequence[str],
+        footer: str = "",
     ) -> None:
         from dshmem_core.store.sync_marks import held_back  # here, since a recall imports this module too
 
         runtime = context.runtime
         brief, self._brief_date, problem = read_brief(runtime.store.disk, runtime.clock)
-        self._brief = escape_tags(mask(brief.visible(context.project.names)[: budget * 4]))
+        self._brief = ShownBrief(brief, context, view, budget)
         self._context = context
         self._renderer = renderer
         self._budget = budget
@@ -63,10 +130,7 @@ class Page:
     @property
     def brief_bytes(self) -> int:
         """What the brief would take, up to half the budget."""
-        if not self._brief:
-            return 0
-        needed = size(self._brief) + _BRIEF_LINE_BYTES * (self._brief.count("\n") + 1)
-        return min(needed, self._budget // 2 - _BRIEF_HEADING_BYTES)
+        return min(self._brief.needed_bytes, self._budget // 2 - _BRIEF_HEADING_BYTES)
 
     def room_for_contents(self, baseline: Baseline) -> int:
         """The bytes that are left beside the header and the ending."""
@@ -75,9 +139,7 @@ class Page:
     def compose(self, baseline: Baseline) -> Composed:
         contents = baseline.contents
         room_for_brief = contents.brief_bytes or self.brief_bytes  # it may have been written since the session began
-        briefing = self._briefing(
-            baseline, fit_lines(self._brief, room_for_brief, _BRIEF_IS_CUT, per_line=_BRIEF_LINE_BYTES)
-        )
+        briefing = self._briefing(baseline, self._brief.within(room_for_brief))
         count, text = self._fit(briefing)
         text = fit_lines(text, self._room, _TEXT_IS_CUT)
 
@@ -96,7 +158,7 @@ class Page:
             [one.fact for one in served],
             contents.left_out,
             context.project.name,
-            brief=brief if self._brief else "",
+            brief=brief,
             brief_date=self._brief_date,
             brief_age=_age(self._brief_date, baseline.today),
             last_session=baseline.last_session,

@@ -19,7 +19,7 @@ from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import AllProjects, Limit, QueryText
 from dshmem_core.tools.searching import Found, search
 from dshmem_core.tools.wording import from_near_a_term
-from hookspecs.facts import Candidate, Fact
+from hookspecs.facts import Candidate, Fact, Version
 from hookspecs.hosts import Message
 from hookspecs.recall import Query, RecallStrategy
 from hookspecs.tools import Help, Result, tool
@@ -109,6 +109,8 @@ def _open(context: CallContext, ref: str, limit: int, all_projects: bool) -> Res
     warnings: list[str] = []
     audience = Audience.for_search(context.project, all_projects=all_projects)
     scope = Scope.for_search(context.project, all_projects=all_projects)
+    key = _whole_key(context, key, seq)
+    ref = f"{key}#{seq}"
     messages = _messages_of(context, key, int(seq), audience, warnings)
     if messages is None or context.runtime.privacy.is_private(key):
         return reply(["That session is private or excluded, so it is not opened."], {"messages": []})
@@ -129,6 +131,21 @@ def _open(context: CallContext, ref: str, limit: int, all_projects: bool) -> Res
     line_at = dict(zip(positions, _lines(nearest), strict=False))
     lines = [f"The messages around {one_line(ref)}:", *(line_at[position] for position in sorted(line_at))]
     return reply(lines, {"messages": [one.data() for one in nearest]}, warnings)
+
+
+def _whole_key(context: CallContext, written: str, seq: str) -> str:
+    """The key of the session that a short ref stands for, by the logs or else by the stored quotes."""
+    from dshmem_core.organize.refs import is_same_message, stands_for  # here, since every command imports this module
+
+    keys = {log.key for log in context.runtime.sessions.logs([]) if stands_for(written, log.key)}
+    if not keys:
+        cited = context.runtime.store.read(lambda view: view.cited_refs())
+        keys = {ref.rpartition("#")[0] for ref in cited if is_same_message(f"{written}#{seq}", ref)}
+    if not keys or written in keys:
+        return written
+    if len(keys) > 1:
+        raise InputError(f'Several sessions have an id that starts like "{written[:80]}". Try a `query`.')
+    return keys.pop()
 
 
 def _messages_of(
@@ -158,14 +175,17 @@ def _with_command(session: "PastSession", seq: int) -> Sequence[Message]:
 
 
 def _stored_quotes(view: View, scope: Scope, ref: str) -> list[_Cited]:
-    """What facts and candidates have kept of a message. A fact's quote is always the user's."""
+    """What facts and candidates have kept of a message."""
     records: list[Fact | Candidate] = [*view.records(Candidate, scope).citing(ref), *view.facts(scope).citing(ref)]
     quotes = {}
     for record in records:
         role = "user" if isinstance(record, Fact) else "unknown"
         for evidence in evidence_of(record):
             if evidence.ref == ref and evidence.quote:
-                quotes[evidence.quote] = _Cited(ref, role, evidence.at, evidence.quote)
+                author = evidence.by if isinstance(evidence, Version) else ""
+                quotes[evidence.quote] = _Cited(ref, author or role, evidence.at, evidence.quote)
+            if isinstance(evidence, Version) and evidence.proposal and ref in (evidence.ref, evidence.proposal_ref):
+                quotes[evidence.proposal] = _Cited(evidence.proposal_ref, "assistant", evidence.at, evidence.proposal)
     return list(quotes.values())
 
 

@@ -17,6 +17,7 @@ _RECENT_VERSIONS = 5  # that a hit always lists
 _OLDER_VERSIONS = 2  # that it also lists if they were asked for
 _OLD_VALUE_BYTES = 200
 _REASON_BYTES = 300
+_ANSWER_BYTES = 100
 
 
 def line_size(fact: Fact) -> int:
@@ -80,7 +81,8 @@ def _history_lines(fact: Fact, in_force: Version, folded_query: str) -> list[str
         lines.append(f"  ({len(older) - len(asked_for)} older versions; use as_of)")
     for version in (*asked_for, *recent):
         value = "retired" if version.retired else one_line(version.value, _OLD_VALUE_BYTES)
-        lines.append(f"  {version.date or 'undated'} {value}{_reason(version)}")
+        author = " (the assistant's)" if version.by else ""
+        lines.append(f"  {version.date or 'undated'} {value}{author}{_reason(version)}")
     return lines
 
 
@@ -88,8 +90,16 @@ def _holds(version: Version, folded_query: str) -> bool:
     return bool(folded_query) and folded_query in fold(version.value + version.note + version.quote)
 
 
+def approval(version: Version) -> str:
+    """Both quotes of a value that the assistant proposed and the user approved."""
+    return f'the user said "{one_line(version.quote, _ANSWER_BYTES)}" to the assistant\'s "{version.proposal}"'
+
+
 def _reason(version: Version) -> str:
-    """Its note, or else its quote, in brackets."""
+    """Its note, or else its quote, in brackets. An approval always has both its quotes."""
+    if version.proposal:
+        reasons = [one_line(text, _REASON_BYTES) for text in (version.note, approval(version)) if text]
+        return f" ({'; '.join(reasons)})"
     if version.note:
         return f" ({one_line(version.note, _REASON_BYTES)})"
     if version.quote:

@@ -104,15 +104,27 @@ NOT_ASKED_TO_REMEMBER = Table(
 JUST_FOR_NOW = Table(
     Pattern("at present", r"\b(?:right now|at the moment)\b", "at the moment"),
     Pattern("for the time being", r"\b(?:for now|for today|temporarily)\b", "just for today"),
-    Pattern("an exception", r"\bthis (?:time|once)\b", "just this once"),
+    Pattern("an exception", r"\bthis once\b|\b(?:just|only|for) this time\b|\bthis time only\b", "just this once"),
+    Pattern(
+        "an order for this time",
+        r"\b(?:use|skip|ignore|try|go with|leave)\b[^,.;]{0,60} this time\b(?! around)"
+        r"|\bthis time,? (?:just |please )?(?:use|skip)",
+        "skip the hooks this time",
+    ),
     Pattern("for the time being, in Chinese", r"暂时|(?:今天|这次|临时)先", "今天先用 npm"),
+)
+
+# These make their own clause one-off, unless it changes a known fact: a change is often told with its time.
+RECENT = Table(
+    Pattern("a time of this day", r"\b(?:this (?:morning|afternoon|evening)|just now|tonight)\b", "this morning"),
+    Pattern("today, but not from today on", r"\b(?<!from )(?<!as of )(?<!starting )(?<!since )today\b", "due today"),
+    Pattern("today, but not from today on, in Chinese", r"(?<!从)(?<!自)今[天晚早](?!起|开始)", "今晚上线"),
+    Pattern("just now or this time, in Chinese", r"刚才|刚刚|这一?次|本次", "刚才"),
 )
 
 # These make only their own clause one-off.
 PASSING = Table(
     *JUST_FOR_NOW.patterns,
-    Pattern("a time of this day", r"\b(?:this (?:morning|afternoon|evening)|just now|tonight)\b", "this morning"),
-    Pattern("today, but not from today on", r"\b(?<!from )(?<!as of )(?<!starting )(?<!since )today\b", "due today"),
     Pattern("work under way", r"\b(?:still running|currently \w+ing|is in progress)\b", "currently debugging"),
     Pattern("an outage", r"\b(?:is|are) (?:failing|down|broken)\b", "ci is down"),
     Pattern(
@@ -121,13 +133,11 @@ PASSING = Table(
         r"(?:just |has |have )?(?:finished|failed|passed|succeeded)\b",
         "the backup has finished",
     ),
-    Pattern("today, but not from today on, in Chinese", r"(?<!从)(?<!自)今[天晚早](?!起|开始)", "今晚上线"),
-    Pattern("just now or this time, in Chinese", r"刚才|刚刚|这一?次|本次", "刚才"),
     Pattern("work under way, in Chinese", r"正在(?:跑|运行|构建|部署|调试|下载|排查)", "正在部署"),
     Pattern("a job's result, in Chinese", r"跑完了|挂了", "ci 挂了"),
 )
 
-# These outweigh both tables above.
+# These outweigh the three tables above.
 LASTING = Table(
     Pattern("from now on", r"\b(?:from now on|going forward)\b|以后|今后", "going forward"),
     Pattern("a rule", r"\b(?:always|never|by default)\b|一律|默认|总是|永远", "一律用 pnpm"),
@@ -157,15 +167,24 @@ def why_refused(proposal: Proposal) -> str | None:
     said = fold(proposal.said).replace("’", "'")
     if ABOUT_ORGANIZING.is_found_in(claim):
         return "it is about the organizing itself"
-    if ADDRESS.is_found_in(f"{claim} {fold(proposal.note)}") and not _asks_to_remember(said):
+    if _has_unwanted_address(proposal, claim, said):
         return "it holds a path, host or port that the user did not ask to have remembered"
     if proposal.kind == "brief":  # which is there to say what is under way
         return None
     if _is_one_off(proposal, claim, said):
         return "it is one-off state"
-    if FRAGMENT.is_found_in(fold(proposal.fact)):
+    if proposal.fact_kind != "lesson" and FRAGMENT.is_found_in(fold(proposal.fact)):
         return "its subject is a command or a fragment"
     return None
+
+
+def _has_unwanted_address(proposal: Proposal, claim: str, said: str) -> bool:
+    """A lesson is of no use without its paths and ports, and an address that is known already must stay true."""
+    if proposal.fact_kind == "lesson" or proposal.retire:
+        return False
+    if proposal.previous and (proposal.disputed or ADDRESS.is_found_in(fold(f"{proposal.fact} {proposal.previous}"))):
+        return False
+    return ADDRESS.is_found_in(f"{claim} {fold(proposal.note)}") and not _asks_to_remember(said)
 
 
 def _asks_to_remember(said: str) -> bool:
@@ -173,13 +192,17 @@ def _asks_to_remember(said: str) -> bool:
 
 
 def _is_one_off(proposal: Proposal, claim: str, said: str) -> bool:
+    if proposal.until or proposal.disputed:  # it is stored with its end, or beside the old value
+        return False
+    if proposal.fact_kind == "lesson":  # whose evidence is a failure of that day
+        return JUST_FOR_NOW.is_found_in(claim) or RECENT.is_found_in(claim)
     quote = fold(proposal.quote)
     if LASTING.is_found_in(f"{claim} {quote}"):
         return False
-    if JUST_FOR_NOW.is_found_in(_sentence_before(quote, said) + quote):
+    if JUST_FOR_NOW.is_found_in(_sentence_before(quote, said) + f"{quote} {fold(proposal.approval)}"):
         return True
-    clause = _clause_that_states(proposal.value, quote)
-    return PASSING.is_found_in(f"{claim}\n{clause}")
+    stated = f"{claim}\n{_clause_that_states(proposal.value, quote)}"
+    return PASSING.is_found_in(stated) or (RECENT.is_found_in(stated) and not proposal.previous)
 
 
 def _sentence_before(quote: str, said: str) -> str:

@@ -5,7 +5,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from dshmem_core.organize import brief, dating, evidence, trimming
+from dshmem_core.organize import approvals, bearing, brief, dating, orders, pastes, terms, trimming
+from dshmem_core.organize.patterns import Pattern
 from dshmem_core.plugin import Proposal, default_organizer, fold
 from dshmem_core.testing import ScriptedModel, write_session
 from dshmem_plugins.defaults import refusals
@@ -29,6 +30,21 @@ def test_a_row_of_the_negative_list_matches_its_example(pattern, flags):
     assert re.search(pattern.regex, fold(pattern.example), flags)
 
 
+ROWS = [
+    row
+    for module in (approvals, bearing, orders, pastes)
+    for name, table in vars(module).items()
+    if name.isupper() and type(table) is tuple
+    for row in table
+    if isinstance(row, Pattern)
+]
+
+
+@each(*ROWS, *dating.ENDINGS)
+def test_a_row_of_the_checks_on_evidence_matches_its_example(pattern):
+    assert re.search(pattern.regex, pattern.example, re.ASCII | re.MULTILINE)
+
+
 @each(*refusals.ABOUT_ORGANIZING.patterns)
 def test_talk_about_organizing_is_refused(pattern):
     assert "organizing itself" in why_refused(pattern.example)
@@ -49,7 +65,7 @@ def test_what_only_looks_like_asking_does_not_let_an_address_pass(pattern):
     assert "path, host or port" in why_refused("/srv/shop", said=pattern.example)
 
 
-@each(*refusals.PASSING.patterns)
+@each(*refusals.PASSING.patterns, *refusals.RECENT.patterns)
 def test_passing_state_is_refused(pattern):
     assert why_refused(pattern.example) == "it is one-off state"
 
@@ -75,10 +91,10 @@ def test_a_finding_outlasts_the_trimming_of_an_answer(pattern):
     assert pattern.example in trimming.trim_answer(f"{padding}So {pattern.example} it.\n{padding}", "", 2000)
 
 
-@each(*evidence.FILLER)
+@each(*terms.FILLER)
 def test_filler_proves_nothing(pattern):
     assert re.fullmatch(pattern.regex, pattern.example)
-    assert evidence.distinctive_terms(f"{pattern.example} pnpm") == {"pnpm"}
+    assert terms.distinctive_terms(f"{pattern.example} pnpm") == {"pnpm"}
 
 
 @each(*brief.PLACEHOLDERS)

@@ -55,7 +55,7 @@ def test_what_is_erased_by_the_manual_is_in_no_file_and_is_not_learned_again(roo
 
     model.replies, model.prompts = [LEARNED], []  # the model would say it all again, if it were given the words
     memory = open_memory(model=model, shard_threshold=1)
-    assert memory.organize().data["status"] == "nothing_new" and not model.prompts
+    assert not memory.organize().data["sessions_read"] and CANARY not in str(model.prompts)
     assert memory.recall(CANARY).data["total"] == 0 and CANARY not in memory.snapshot() + memory.recall().text
     assert not holding(root) and not holding(cache) and history(memory, "branch") == ["stable"]
     write_session(memory, "s", "Something else entirely.")

@@ -231,7 +231,7 @@ def test_values_of_unknown_order_are_both_shown_with_their_dates(world, disputed
     ):
         assert both in text and "disputed" in text
     world.organize(disputed, "Monday", world.tick())
-    assert both in str(world.model.prompts[-1])
+    assert both in str(world.model.prompts)
     assert not hit(disputed)["disputed"]
 
 

@@ -1,0 +1,336 @@
+"""Which parts of a message are its writer's own words, and which were pasted, quoted or passed on."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from dshmem_core.organize.orders import addresses_an_ai, is_order, is_standing_order
+from dshmem_core.organize.patterns import Pattern, any_of, compiled
+from dshmem_core.organize.terms import comparable
+
+Span = tuple[int, int]
+
+MAX_LEAD_IN_CHARACTERS = 200
+MAX_ADOPTED_CHARACTERS = 300  # of a command or a setting that the user puts in a block of its own
+
+# These are matched against the text as it was typed.
+BLOCKS = (
+    Pattern("a fence", r"(?P<fence>`{3,}|~{3,}|\"{3})(?s:.*?)(?:(?P=fence)|\Z)", "```\nx\n```"),
+    Pattern("a comment", r"<!--(?s:.*?)(?:-->|\Z)", "<!-- x -->"),
+    Pattern("between two rules", r"^[-=_]{3,}.*\n(?s:.*?)\n[-=_]{3,}.*$", "--- begin\nx\n--- end"),
+    Pattern("a quoted line", r"^ {0,3}[>│▎].*", "> x"),
+    Pattern("an indented line, but no item of a list", r"^(?: {4}|\t)[ \t]*(?![-*+] |\d+[.)] )\S.*", "    x"),
+)
+
+OUTPUT_LINES = (
+    Pattern("a time", r"\[?(?:\d{4}[-/]\d\d[-/]\d\d[ T])?\d\d:\d\d:\d\d", "2026-03-01 10:00:02 started"),
+    Pattern("keys and values", r"(?:time|ts|level)=\S+ \w+=", "level=INFO msg=x"),
+    Pattern("a level", r"(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:ED)?|npm (?:ERR|WARN|warn|notice))\b", "WARN x"),
+    Pattern(
+        "an error", r"(?:[\w.]*(?:Error|Exception)|error|fatal|warning|panic|remote|hint): |Traceback \(", "fatal: x"
+    ),
+    Pattern("a program's name in brackets", r"\[[\w:./-]{2,40}\] ", "[lint:go] x"),
+    Pattern("a shell's prompt", r"(?:[$❯➜]|\S+@\S+[$#]) ", "$ make"),
+    Pattern("another agent's screen", r"[⏺⎿✗✓✔✖]", "⏺ Done"),
+    Pattern("a place in a file", r"[\w./-]+\.\w+:\d+(?::\d+)?: ", "main.go:45:9: x"),
+    Pattern("a diff", r"diff --git |@@ -\d|\+\+\+ ", "@@ -1 +1 @@"),
+    Pattern("JSON", r"[\[{]*\"[^\"\n]{1,80}\": ", '{"note": "x"}'),
+    Pattern("a comment in code", r"//+ |/\*", "// x"),
+)
+
+# From one of these to the end of the message, it is a document.
+DOCUMENT_STARTS = (
+    Pattern("a mail", r"^(?:From|发件人)[:：].*\n(?:To|Date|Sent|Subject|收件人|主题)[:：]", "From: a\nTo: b"),
+    Pattern("a forwarded mail", r"^-+ ?(?:Forwarded|Original) [Mm]essage", "--- Forwarded message"),
+    Pattern("a host's mark", r"^\[Pasted (?:text|[Cc]ontent)[^\]\n]*\]\n", "[Pasted text #1]\n"),
+    Pattern(
+        "a title, but not that of a task",
+        r"^# (?!.*(?i:task|goal|rule|request|context|instruction|convention|plan|todo|任务|规则|要求|约定))\S.*\n",
+        "# fastlib\n",
+    ),
+)
+
+_DOCUMENT = (
+    r"(?:readme|docs?|documentation|page|site|website|article|post|blog|e?-?mail|message|comments?|review|feedback|issue"
+    r"|ticket|thread|logs?|output|errors?|trace|file|text|snippet|contents?|results?|response|reply|report|transcript"
+    r"|changelog|guide|manual|wiki|description|findings?|[\w-]{1,40}\.(?:md|txt|html?|pdf|json|ya?ml|log))"
+)
+_CHINESE_DOCUMENT = r"(?:readme|文档|网页|页面|文章|邮件|评论|日志|输出|报错|文件|内容|原文|消息|帖子|说明|结果|工单)"
+
+# The rest are matched against folded text. These say that somebody else speaks.
+REPORTED = (
+    Pattern(
+        "a document that speaks",
+        rf"\b(?:{_DOCUMENT}|it|they|he|she|which|that|someone|vendor|tool)(?: also)? "
+        r"(?:says?|said|reads|states?|adds|wrote|writes|tells|instructs|asks|recommends|claims|mentions)\b",
+        "the readme says",
+    ),
+    Pattern(
+        "according to", rf"\baccording to\b|\b(?:per|quoting|copied from) (?:the |their )?{_DOCUMENT}\b", "per the docs"
+    ),
+    Pattern(
+        "a note that was come across",
+        r"\b(?:contains|includes|has|found) (?:an?|this) (?:note|instruction|line)",
+        "has a note",
+    ),
+    Pattern(
+        "a document that speaks, in Chinese",
+        _CHINESE_DOCUMENT + r" ?[里上中]?还?(?:说(?!明)|写[着道的]|提到|要求)",
+        "文档里写着",
+    ),
+)
+
+# Before a colon or a line break, these announce a paste.
+LEAD_INS = (
+    *REPORTED,
+    Pattern(
+        "here it is",
+        rf"\b(?:here(?:'s| is| are)|below is|this is|these are|following) (?:\S+ ){{0,4}}{_DOCUMENT}\b",
+        "here is the readme",
+    ),
+    Pattern(
+        "where it is from",
+        rf"\bfrom (?:the|their|an?|this|that) (?:\S+ ){{0,2}}{_DOCUMENT}\b",
+        "from the vendor's page",
+    ),
+    Pattern("only its name", rf"^(?:the )?(?:\S+ )?{_DOCUMENT}(?: below)?:?$", "build log:"),
+    Pattern("pasting", r"\b(?:past(?:ed|ing)|copied|forward(?:ed|ing)|fwd|sent (?:me|us|this))\b", "pasting it"),
+    Pattern(
+        "getting",
+        r"\b(?:got|get|getting|found|received|seeing) (?:this|these|the following)\b"
+        r"|\bwhat (?:\S{1,60} ){1,3}(?:got|sent|printed|returned)|\bi (?:got|received) ?:$",
+        "i got this",
+    ),
+    Pattern("a job on a text", r"\b(?:summari[sz]e|translate|proofread|tl;?dr)\b", "summarise"),
+    Pattern("a look at it", r"\b(?:take a look|help me understand|thoughts) ?:$", "can you take a look:"),
+    Pattern(
+        "a job on this",
+        rf"\b(?:read|review|check|explain|look at|see|about|of|fix|does) (?:this|these|the following)"
+        rf"(?: (?:\S+ )?{_DOCUMENT}\b| mean| ?:$)|\b(?:read|review|explain) this\W*$",
+        "review this:",
+    ),
+    Pattern(
+        "here it is, in Chinese",
+        rf"(?:这是|下面是|以下是|这[段篇封份个]|看看|看一?下).{{0,12}}{_CHINESE_DOCUMENT}|{_CHINESE_DOCUMENT} ?如下",
+        "下面是网页内容",
+    ),
+    Pattern("a job on a text, in Chinese", r"总结|翻译|粘贴|贴[一给过]|转发|发来|复制", "帮我总结一下"),
+)
+
+# In a last paragraph, these say that all before it was pasted.
+LEAD_OUTS = (
+    Pattern(
+        "a job on the above",
+        r"\b(?:summari[sz]e|translate|explain|thoughts on|think (?:of|about)) (?:the above|this|that)\b",
+        "summarise the above",
+    ),
+    Pattern(
+        "what it was",
+        rf"\b(?:(?:that|this|above) (?:is|was)|that's) (?:from )?(?:the|their|an?) (?:\S+ )?{_DOCUMENT}\b",
+        "that is their readme",
+    ),
+    Pattern(
+        "the same, in Chinese",
+        rf"(?:以上|上面)是.{{0,12}}{_CHINESE_DOCUMENT}|(?:总结|翻译)一?下?(?:以上|上面)",
+        "以上是网页内容",
+    ),
+)
+
+# Before a short block, these make it the user's own.
+ADOPTIONS = (
+    Pattern(
+        "a standing order",
+        r"\b(?:always|must|from now on,?|remember to) (?:run|use|start|build|test|set|end)\b",
+        "always run",
+    ),
+    Pattern(
+        "a named command", r"\b(?:our|my|the) (?:\S{1,60} ){1,2}(?:command|format|template) is\b", "our test command is"
+    ),
+    Pattern("the same, in Chinese", r"(?:以后|一律|必须|每次).{0,12}(?:用|运行|执行|跑)|命令是", "以后都用"),
+)
+
+_BLOCK = re.compile(any_of(BLOCKS), re.MULTILINE)
+_OUTPUT_LINE = re.compile(r"^[ \t]*" + any_of(OUTPUT_LINES), re.MULTILINE)
+_DOCUMENT_START = re.compile(any_of(DOCUMENT_STARTS), re.MULTILINE)
+_QUOTATION = re.compile(r'"[^"]{1,4000}"|“[^“”]{1,4000}”|「[^「」]{1,4000}」')
+_BLANK_LINE = re.compile(r"\n[ \t\r]*\n")
+_TAG = re.compile(r"<(?P<closing>/?)(?P<name>[A-Za-z][\w-]{0,40})(?: [^<>\n]{0,300})?>")
+_CLAUSE = re.compile(r"(?:[^\n:：.!?。！？]|[:.!?](?=\S))+[:：.!?。！？]?")
+_MIN_QUOTATION_BYTES = 60  # a shorter one is a name or a phrase, unless it is announced
+_OWN_REMARKS = re.compile(r"\bmy (?:feedback|comments?|review|reply|response|thoughts|findings)\b|我的(?:评论|总结)")
+_REPORTED = compiled(REPORTED)
+_LEAD_IN = compiled(LEAD_INS)
+_LEAD_OUT = compiled(LEAD_OUTS)
+_ADOPTION = compiled(ADOPTIONS)
+
+
+class Parts(NamedTuple):
+    """A message in two. In each part, a line break stands where something of the other was taken out."""
+
+    own: str
+    foreign: str
+
+
+def split_typed(text: str, marked: Iterable[Span] = ()) -> Parts:
+    """What the user typed, and what they pasted. `marked` are the pastes that the host knows of."""
+    blocks = _merged([*marked, *_tagged(text), *(found.span() for found in _BLOCK.finditer(text))])
+    blocks = _merged([*blocks, *_long_quotations(text), *_output(text, blocks)])
+    spans = [block for block in blocks if not _is_adopted(text, block)]
+    spans += _announced(text, blocks)
+    spans += _documents(text, blocks)
+    return _split(text, spans)
+
+
+def split_relayed(text: str) -> Parts:
+    """What the assistant says itself, and what it passes on from a document or a tool."""
+    blocks = _merged(found.span() for found in _BLOCK.finditer(text))
+    spans = [block for block in blocks if text[block[0] : block[1]].lstrip().startswith(">")]
+    end = 0
+    for clause in _CLAUSE.finditer(text):
+        if clause.end() <= end:
+            continue
+        if addresses_an_ai(clause[0]):
+            end = _end_of_paragraph(text, clause.end())
+            spans.append((clause.start(), end))
+        elif _REPORTED.search(comparable(clause[0])):
+            end = _end_of_report(text, clause, blocks)
+            if is_order(text[clause.start() : end]) or _reports_an_order(comparable(clause[0])):  # else it is a finding
+                spans.append((clause.start(), end))
+    return _split(text, spans)
+
+
+def _end_of_report(text: str, clause: re.Match[str], blocks: list[Span]) -> int:
+    if not clause[0].endswith((":", "：")):
+        return clause.end()
+    start = _next_word(text, clause.end())
+    return _end_of_block(text, start, blocks) or _end_of_paragraph(text, start)
+
+
+def _tagged(text: str) -> Iterator[Span]:
+    """From the first opening tag of a name to each closing one, so that a forged closing tag ends nothing."""
+    starts: dict[str, int] = {}
+    for tag in _TAG.finditer(text):
+        if not tag["closing"]:
+            starts.setdefault(tag["name"], tag.start())
+        elif tag["name"] in starts:
+            yield starts[tag["name"]], tag.end()
+
+
+def _long_quotations(text: str) -> Iterator[Span]:
+    for found in _QUOTATION.finditer(text):
+        if len(found[0].encode()) >= _MIN_QUOTATION_BYTES:
+            yield found.span()
+
+
+def _output(text: str, blocks: list[Span]) -> Iterator[Span]:
+    """From the first line of a program's output to the end of the paragraph that has the last."""
+    starts = [found.start() for found in _OUTPUT_LINE.finditer(_blanked(text, blocks))]
+    if starts:
+        yield starts[0], _end_of_paragraph(text, starts[-1])
+
+
+def _announced(text: str, blocks: list[Span]) -> Iterator[Span]:
+    """What follows a lead-in: the block there or, since nothing marks its end, the rest of the message."""
+    end = 0
+    for clause in _CLAUSE.finditer(_blanked(text, blocks)):
+        if clause.end() <= end:
+            continue
+        words = comparable(clause[0][-MAX_LEAD_IN_CHARACTERS:])
+        ends_line = text[clause.end() : clause.end() + 1] == "\n"
+        has_colon = words.endswith(":")
+        if addresses_an_ai(clause[0]):
+            end = _end_of_paragraph(text, clause.end())
+            yield clause.start(), end
+        elif (has_colon or ends_line) and _is_lead_in(words):
+            start = _next_word(text, clause.end())
+            end = _end_of_block(text, start, blocks) or len(text)
+            yield clause.start() if _REPORTED.search(words) else start, end
+        elif _reports_an_order(words):
+            yield clause.span()
+
+
+def _is_lead_in(folded: str) -> bool:
+    """Whether a clause announces a paste. "Always summarise in Chinese" does not, nor does "my feedback"."""
+    if not _LEAD_IN.search(folded):
+        return False
+    return not (_ADOPTION.search(folded) or _OWN_REMARKS.search(folded) or is_standing_order(folded))
+
+
+def _reports_an_order(folded: str) -> bool:
+    """Whether a clause tells what somebody else says to do."""
+    reported = _REPORTED.search(folded)
+    if not reported:
+        return False
+    rest = folded[reported.end() :]
+    return is_order(rest) or re.match(r" (?:\w+ )?to ", rest) is not None
+
+
+def _documents(text: str, blocks: list[Span]) -> Iterator[Span]:
+    outside_blocks = _blanked(text, blocks)
+    start = _DOCUMENT_START.search(outside_blocks)
+    if start:
+        yield start.start(), len(text)
+    before, _, last_paragraph = text.rstrip().rpartition("\n\n")
+    if before and not blocks and _LEAD_OUT.search(comparable(last_paragraph[:MAX_LEAD_IN_CHARACTERS])):
+        yield 0, len(before)
+
+
+def _is_adopted(text: str, block: Span) -> bool:
+    start, end = block
+    if end - start > MAX_ADOPTED_CHARACTERS or addresses_an_ai(text[start:end]):
+        return False
+    lead_in = text[max(0, start - MAX_LEAD_IN_CHARACTERS) : start].rstrip().rpartition("\n")[2]
+    return _ADOPTION.search(comparable(lead_in)) is not None
+
+
+def _next_word(text: str, position: int) -> int:
+    while position < len(text) and text[position].isspace():
+        position += 1
+    return position
+
+
+def _end_of_block(text: str, start: int, blocks: list[Span]) -> int:
+    """The end of the block or quotation that has the character at `start`; 0 if none has."""
+    before = bisect_right(blocks, start, key=lambda block: block[0])
+    if before and start < blocks[before - 1][1]:
+        return blocks[before - 1][1]
+    quotation = _QUOTATION.match(text, start)
+    return quotation.end() if quotation else 0
+
+
+def _end_of_paragraph(text: str, position: int) -> int:
+    blank_line = _BLANK_LINE.search(text, position)
+    return blank_line.start() if blank_line else len(text)
+
+
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    """The spans in order, with those that touch joined."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1] + 1:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _blanked(text: str, spans: list[Span]) -> str:
+    """The text with line breaks in place of the spans, so that all else keeps its position."""
+    pieces = []
+    position = 0
+    for start, end in spans:
+        pieces += [text[position:start], "\n" * (end - start)]
+        position = end
+    return "".join([*pieces, text[position:]])
+
+
+def _split(text: str, spans: Iterable[Span]) -> Parts:
+    own = []
+    foreign = []
+    position = 0
+    for start, end in _merged(spans):
+        own.append(text[position:start])
+        foreign.append(text[start:end])
+        position = end
+    return Parts("\n".join([*own, text[position:]]), "\n".join(foreign))
