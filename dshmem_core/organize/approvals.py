@@ -10,9 +10,12 @@ from dshmem_core.organize.terms import comparable, distinctive_terms, sentences
 
 MAX_PASSAGE_CHARACTERS = 600
 _MAX_ANSWER_CHARACTERS = 300  # an approval stands at the start of a message
+_MAX_PICKS = 8  # lines of an answer that are held against a menu
+_ITEM = r"\s*(?:[-*]|\d+[.)]) "
 _MAX_TERMS_AFTER_OK = 2  # with more, "ok" only opens another request
 
 ASSENT = (
+    Pattern("taking the advice", r"\bgo with (?:it|that|this|your|the plan)\b|\bas you suggest", "go with that"),
     Pattern(
         "yes",
         r"^\W*(?:y|yes|yeah|yea|yep|yup|sure|agreed?|approved?|correct|exactly|absolutely|lgtm|\+1|👍)(?!\w)",
@@ -44,7 +47,9 @@ WEAK_ASSENT = (
 )
 # With a word of the proposal after them, these choose it.
 TAKING = (
-    Pattern("taking", r"\b(?:let'?s|go with|use|take|pick|prefer|stick|keep|switch to|we can)\b", "let's"),
+    Pattern(
+        "taking", r"\b(?:let'?s|go with|use|take|pick|prefer|stick|keep|switch to|we can|i want|only do)\b", "let's"
+    ),
     Pattern("taking, in Chinese", r"[用选]|改成|换成", "就用"),
 )
 DECLINING = (
@@ -74,7 +79,7 @@ PROPOSING = (
 ASKING_FOR_A_VERDICT = (
     Pattern(
         "going ahead",
-        r"\b(?:go ahead|proceed|(?:do|apply|implement|make|fix|add|start|with) "
+        r"\b(?:go ahead|proceed|(?:do|apply|implement|make|fix|add|tackle|start|with) "
         r"(?:it|that|this|these|those|them|so|both|the))\b",
         "go ahead",
     ),
@@ -86,6 +91,14 @@ ASKING_FOR_A_VERDICT = (
     Pattern("the same, in Chinese", r"(?:可以|行|好|同意|这样做|这么[做改])吗|怎么样|如何|哪", "可以吗"),
 )
 
+# A standing order needs more than that: words that put it forward, or a question that names no other job.
+ADOPTING = (
+    Pattern("advice", r"\b(?:recommend|suggest|propos|plan\b|convention|options?\b).*:$", "i suggest:"),
+    Pattern("a bare verdict", r"\b(?:go ahead|proceed|do (?:that|this|so)|ok|okay|agreed?|good|for you)\?", "agreed?"),
+    Pattern("the same, in Chinese", r"(?:建议|推荐|方案).*:$|(?:可以|行|好|同意)吗|怎么样", "可以吗"),
+)
+EXPLAINING = Pattern("a request to explain", r"^\W*(?:what|why|how)\b|\bexplain\b|为什么|解释|什么意思", "why 2?")
+
 _ORDINALS = {"first": "1", "second": "2", "third": "3", "fourth": "4", "一": "1", "二": "2", "三": "3", "四": "4"}
 _LABEL = r"(?:\d{1,2}|[a-f])"
 CHOICES = (
@@ -96,7 +109,8 @@ CHOICES = (
     ),
     Pattern(
         "a verb and a label",
-        rf"(?:\b(?:do|option|with|for|pick|take|use|try|fix|prefer|choose|number) |#|方案 ?|[选用按做] ?)"
+        rf"(?:\b(?:do|option|with|for|pick|take|use|try|fix|prefer|choose|have|want|like|implement|number) "
+        r"|#|方案 ?|[选用按做] ?)"
         rf"\(?(?!a [a-z])(?:#?{_LABEL}(?: and |, ?| ?[+和] ?)?)+\b",
         "do c",
     ),
@@ -109,6 +123,7 @@ _TAKING = compiled(TAKING)
 _DECLINING = compiled(DECLINING)
 _PROPOSING = compiled(PROPOSING)
 _ASKING_FOR_A_VERDICT = compiled(ASKING_FOR_A_VERDICT)
+_ADOPTING = compiled(ADOPTING)
 _CHOICE = re.compile(any_of(CHOICES), re.ASCII)
 _NEGATED_CHOICE = re.compile(r"(?:not|n't|dont|never|不要|不|别) ?$")
 _LABEL_IN_CHOICE = re.compile(rf"\b{_LABEL}\b|{'|'.join(_ORDINALS)}", re.ASCII)
@@ -132,12 +147,16 @@ class Passage(NamedTuple):
 def approved_passage(proposer: Said, answer: Said, *, quote: str, value: str) -> str:
     """The passage that has `quote`, or else most of `value`, if the answer approves it; else empty."""
     words = comparable(answer.own)[:_MAX_ANSWER_CHARACTERS]
+    if re.search(EXPLAINING.regex, next(iter(sentences(words)), "")) and not _ASSENT.match(words):
+        return ""
     passages = _passages(proposer.own)
     chosen = _labels_chosen(words) & {passage.label for passage in passages}
     if chosen:
         return _best([one for one in passages if one.label in chosen], quote, value, is_chosen=True)
 
     passage = _best(passages, quote, value)
+    if passage and _picks(answer, passage):
+        return passage
     if (
         passage
         and _is_assent(words, passage)
@@ -194,6 +213,13 @@ def is_within(part: str, whole: str) -> bool:
     return comparable(part).strip(" .,;。，；") in comparable(whole)
 
 
+def _picks(answer: Said, passage: str) -> bool:
+    """Whether a line of the answer is how an item of the passage starts, as when a host shows a menu."""
+    items = [comparable(line).lstrip("-0123456789.) ") for line in passage.splitlines() if re.match(_ITEM, line)]
+    lines = [comparable(line) for line in answer.own.splitlines() if len(distinctive_terms(line)) > 1]
+    return any(item.startswith(line) for line in lines[:_MAX_PICKS] for item in items)
+
+
 def _is_assent(words: str, passage: str) -> bool:
     first_sentence = next(iter(sentences(words)), "")
     named = distinctive_terms(passage)
@@ -214,17 +240,13 @@ def _is_assent(words: str, passage: str) -> bool:
 
 def _is_put_forward(passage: str, proposer: Said) -> bool:
     """Whether the assistant proposes a passage, and does not merely show it before asking about something else."""
-    all_sentences = sentences(proposer.own)
-    offers = [sentence for sentence in all_sentences if _PROPOSING.search(comparable(sentence))]
-    if any(sentence.endswith((":", "：")) for sentence in offers):  # it opens a list of what is proposed
-        return True
+    offers = [words for words in map(comparable, sentences(proposer.own)) if _PROPOSING.search(words)]
     orders = [one for one in sentences(passage) if is_standing_order(one) or is_unsafe_order(one)]
-    if not orders and _PROPOSING.search(comparable(passage)):
-        return True
     terms = distinctive_terms(" ".join(orders) or passage)
-    for offer in offers:
-        if len(terms & distinctive_terms(offer)) >= min(2, len(terms)):
-            return True
-        if _ASKING_FOR_A_VERDICT.search(comparable(offer)) and not is_unsafe_order(passage):
-            return True
-    return False
+    if any(len(terms & distinctive_terms(offer)) >= min(2, len(terms)) for offer in offers):
+        return True
+    if orders:
+        return not is_unsafe_order(passage) and any(map(_ADOPTING.search, offers))
+    if _PROPOSING.search(comparable(passage)):
+        return True
+    return any(offer.endswith(":") or _ASKING_FOR_A_VERDICT.search(offer) for offer in offers)

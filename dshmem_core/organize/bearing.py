@@ -122,6 +122,8 @@ def _is_reversed(subject: str, claim: str, evidence: Wording) -> bool:
     affirmed, denied = _by_polarity(evidence.text)
     claim_affirms, claim_denies = _by_polarity(comparable(claim))
     if not _NEGATION.search(comparable(f"{subject} {claim}")):
+        if denied and not affirmed and is_translation(claim, evidence.text):
+            return True
         telling = claim_affirms - stems("use using always 使用")
         only_denied = telling & (denied - affirmed)
         return bool(only_denied) and len(only_denied) >= MIN_NEGATED_SHARE * len(telling)

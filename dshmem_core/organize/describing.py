@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dshmem_core.base.errors import InputError, StoreError
 from dshmem_core.base.projects import named_project
 from dshmem_core.base.text import size
+from dshmem_core.organize.batches import OVERHEAD_BYTES
 from dshmem_core.organize.ledger import editing_ledger, read_ledger, text_checksum
 from dshmem_core.organize.material import shorten_fact
 from dshmem_core.organize.reply import Description, parse_descriptions
@@ -21,7 +22,8 @@ from dshmem_core.store.view import View
 from hookspecs.facts import Fact
 from hookspecs.organizing import Prompt
 
-MAX_FACTS = 40  # in one request, so that the answer fits a small model's output
+MAX_FACTS = 40  # in one request
+REPLY_TOKENS_PER_FACT = 100
 MAX_FACTS_BYTES = 8_000
 TICKET_PREFIX = "k"  # a ticket for sessions starts with "t"
 
@@ -57,21 +59,27 @@ def _next_facts(run: Run, view: View) -> list[Fact]:
     if not lacking:
         return []
     asked = {*read_ledger(runtime.store.disk).ledger.described, *run.described}
+    max_facts = min(MAX_FACTS, run.limits.reply_tokens // REPLY_TOKENS_PER_FACT)
     for name in lacking.count_by_project():
         if name and runtime.privacy.is_excluded("", named_project(name, runtime.settings.memory_dir)):
             continue
         facts: list[Fact] = []
-        room = min(MAX_FACTS_BYTES, runtime.settings.request_bytes)
+        room = _room(run)
         for fact in lacking.within(Scope.only(name)):
             if fact.id in asked or fact.literal:  # what is literal may be a secret, and is not masked
                 continue
             facts.append(fact)
-            room -= size(fact.subject + shorten_fact(fact).value)
-            if len(facts) == MAX_FACTS or room < 0:
+            room -= size(fact.subject + shorten_fact(fact).value) + OVERHEAD_BYTES
+            if len(facts) >= max_facts or room < 0:
                 break
         if facts:
             return facts
     return []
+
+
+def _room(run: Run) -> int:
+    """The bytes that a request has for its facts. Half of a small model's prompt is left for the instructions."""
+    return min(MAX_FACTS_BYTES, run.runtime.settings.request_bytes, run.limits.prompt_bytes // 2 or MAX_FACTS_BYTES)
 
 
 def apply_descriptions(run: Run, question: Question, text: str) -> None:

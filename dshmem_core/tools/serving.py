@@ -53,7 +53,7 @@ def holding_now(view: View, subject: str, project: Project, day: str) -> list[Fa
 def caveats(fact: Fact, expired: bool, missing: Sequence[str], *, disputed: bool) -> list[str]:
     """What stands after a value, so that nobody acts on it blindly."""
     remarks = []
-    if fact.by_assistant:
+    if any(version.by for version in fact.current):
         remarks.append(FOUND_BY_ASSISTANT)
     until = fact.until
     if disputed:

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from dshmem_core.organize import approvals, bearing, brief, dating, orders, pastes, terms, trimming
+from dshmem_core.organize import approvals, bearing, brief, dating, orders, paste_signs, terms, trimming
 from dshmem_core.organize.patterns import Pattern
 from dshmem_core.plugin import Proposal, default_organizer, fold
 from dshmem_core.testing import ScriptedModel, write_session
@@ -32,7 +32,7 @@ def test_a_row_of_the_negative_list_matches_its_example(pattern, flags):
 
 ROWS = [
     row
-    for module in (approvals, bearing, orders, pastes)
+    for module in (approvals, bearing, orders, paste_signs)
     for name, table in vars(module).items()
     if name.isupper() and type(table) is tuple
     for row in table
@@ -40,7 +40,7 @@ ROWS = [
 ]
 
 
-@each(*ROWS, *dating.ENDINGS)
+@each(*ROWS, approvals.EXPLAINING, bearing.ABBREVIATION, bearing.NAME, *dating.ENDINGS)
 def test_a_row_of_the_checks_on_evidence_matches_its_example(pattern):
     assert re.search(pattern.regex, pattern.example, re.ASCII | re.MULTILINE)
 
