@@ -5,7 +5,7 @@ edits.jsonl, which is synced. That leaves the person's own text as it is, and a 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 
@@ -15,9 +15,9 @@ from xxhash import xxh3_64_hexdigest
 from dshmem_core.base.dates import Clock, from_epoch
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.store.disk import Disk
-from dshmem_core.store.fact_index import Row
+from dshmem_core.store.fact_index import FileState, Row
 from dshmem_core.store.layout import EDITS
-from dshmem_core.store.order import typed_positions, value_check
+from dshmem_core.store.order import horizon, typed_positions, value_check
 from hookspecs.facts import Fact, Version
 
 _NANOSECONDS = 1e9  # in a second
@@ -63,14 +63,22 @@ class EditLog:
         edit = self._edits.get(_version_key(fact, position))
         return edit if edit and edit.check == value_check(fact.history[position]) else None
 
-    def unlisted(self, fact: Fact) -> list[int]:
-        """The positions of a fact's hand edits that have no line."""
-        return [position for position in typed_positions(fact) if not self._find(fact, position)]
+    def _edited(self, fact: Fact, is_retyped: bool) -> list[int]:
+        """The positions of a fact's hand edits. With no `check`, only the index or a line shows that there was one."""
+        typed = typed_positions(fact)
+        last = len(fact.history) - 1
+        if last not in typed and not fact.history[last].check and (is_retyped or self._find(fact, last)):
+            typed.append(last)
+        return typed
 
-    def timed(self, fact: Fact, bound: str) -> Fact:
+    def unlisted(self, fact: Fact, *, is_retyped: bool) -> list[int]:
+        """The positions of a fact's hand edits that have no line."""
+        return [position for position in self._edited(fact, is_retyped) if not self._find(fact, position)]
+
+    def timed(self, fact: Fact, bound: str, *, is_retyped: bool = False) -> Fact:
         """The fact with a time on each hand edit. One that has no line was saved before `bound`."""
         history = list(fact.history)
-        for position in typed_positions(fact):
+        for position in self._edited(fact, is_retyped):
             edit = self._find(fact, position)
             if edit and edit.exact:
                 history[position] = history[position]._replace(saved_at=edit.time, saved_before="")
@@ -90,7 +98,7 @@ def as_stored(revised: Fact, timed: Fact, stored: Fact) -> Fact:
 
     originals = dict(zip(timed.history, stored.history, strict=True))
     history = [originals.get(version, version) for version in revised.history]
-    typed = [stored.history[position] for position in typed_positions(stored)]
+    typed = [originals[version] for version in timed.history if version != originals[version]]
     # An older program's version would pass for a typed one, once a version of ours stands before it.
     for position in range(len(history) - len(revised.current), len(history)):
         version = history[position]
@@ -106,7 +114,8 @@ def saved_before(version: Version, bound: str) -> Version:
 class EditTimes:
     """The times of the hand edits in one memory directory, for one read or write."""
 
-    def __init__(self, disk: Disk, clock: Clock) -> None:
+    def __init__(self, disk: Disk, clock: Clock, files: Mapping[str, FileState]) -> None:
+        self._files = files
         self._disk = disk
         self._clock = clock
 
@@ -119,9 +128,22 @@ class EditTimes:
 
     def timed(self, row: Row[Fact]) -> Fact:
         """A stored fact with a time on each hand edit."""
-        if not typed_positions(row.record):
+        if row.record.history[-1].check and not typed_positions(row.record):
             return row.record
-        return self._log.timed(row.record, self._file_time(row.file))
+        return self._log.timed(row.record, self._file_time(row.file), is_retyped=self._is_retyped(row))
+
+    def may_hide_edit(self, row: Row[Fact], since: str) -> bool:
+        """Whether a fact's value may have been changed by hand after `since`, with nothing to show for it."""
+        last = self.timed(row).history[-1]
+        if last.check or last.saved_at or last.saved_before or last.value.strip() in last.quote:
+            return False
+        state = self._files.get(row.file)
+        unseen_until = _time_of(state.sightings.unseen_until_ns if state else 0)
+        return since < unseen_until <= horizon(self._clock)
+
+    def _is_retyped(self, row: Row[Fact]) -> bool:
+        state = self._files.get(row.file)
+        return bool(state and not state.edits_logged and row.record.id in state.sightings.retyped)
 
     def log_new(self, rows: Iterable[Row[Fact]], *, saved_here: bool) -> bytes:
         """Take in the edits of these facts that have no line, and return the log to write; empty if there are none.
@@ -130,7 +152,8 @@ class EditTimes:
         """
         by_file: defaultdict[str, list[tuple[Fact, int]]] = defaultdict(list)
         for row in rows:
-            by_file[row.file] += [(row.record, position) for position in self._log.unlisted(row.record)]
+            positions = self._log.unlisted(row.record, is_retyped=self._is_retyped(row))
+            by_file[row.file] += [(row.record, position) for position in positions]
         lines = []
         for file, edits in sorted(by_file.items()):
             time = self._file_time(file)
@@ -145,8 +168,12 @@ class EditTimes:
 
     def _file_time(self, file: str) -> str:
         """When a file was saved, but never a time to come."""
-        signature = self._disk.signature(file)
-        seconds = self._clock.moment().timestamp()
-        if signature:
-            seconds = min(seconds, max(0, signature.modified_ns / _NANOSECONDS))
-        return from_epoch(seconds)
+        state = self._files.get(file)
+        now = self._clock.now()
+        if not state:
+            return now
+        return min(now, _time_of(state.signature.modified_ns if state.edits_logged else state.sightings.saved_ns))
+
+
+def _time_of(nanoseconds: int) -> str:
+    return from_epoch(max(0, nanoseconds / _NANOSECONDS))

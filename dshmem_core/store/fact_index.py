@@ -53,6 +53,19 @@ class Remark(msgspec.Struct, frozen=True, array_like=True):
         return f"{file}, line {self.first_line + self.line - 1}: {self.why}."
 
 
+class Sightings(msgspec.Struct, frozen=True, array_like=True):
+    """What the index has seen of a file's hand edits, and the file itself does not tell."""
+
+    saved_ns: int = 0
+    """The file's time when a record's text last changed. Saving it again with the same records does not count."""
+
+    retyped: tuple[str, ...] = ()
+    """The ids of the facts whose value has no `check`, and was seen to change."""
+
+    unseen_until_ns: int = 0
+    """Before this time, such a value may have been changed without the index seeing it."""
+
+
 class FileState(NamedTuple):
     """A file as it was when it was indexed."""
 
@@ -73,6 +86,8 @@ class FileState(NamedTuple):
 
     edits_logged: bool = False
     """Whether the times of all its hand edits are known to be in edits.jsonl."""
+
+    sightings: Sightings = Sightings()
 
 
 class Row(msgspec.Struct, Generic[R], frozen=True):

@@ -122,7 +122,14 @@ def as_of(fact: Fact, day: str) -> Fact:
             has_begun = version.date <= day
         if has_begun:
             count = position
-    return fact._replace(history=fact.history[:count])
+    then = fact._replace(history=fact.history[:count])
+    begun = [version for version in then.current if version.date <= day]
+    if len(begun) in (0, len(then.current)):
+        return then
+    # A value can be added with an earlier date than the one that it stands beside.
+    earlier = fact._replace(history=then.history[: -len(then.current)])
+    held = as_of(earlier, day).history if earlier.history and earlier.history[0].date <= day else ()
+    return fact._replace(history=(*held, *begun))
 
 
 def without_expired(fact: Fact, day: str) -> Fact:

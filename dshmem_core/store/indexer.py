@@ -18,7 +18,9 @@ from dshmem_core.cache.folder import Progress
 from dshmem_core.store.disk import Disk, checksum
 from dshmem_core.store.fact_index import FactIndex, FileState, Remark
 from dshmem_core.store.layout import CANDIDATES, FACTS, JOURNAL, SHARD_FOLDER, holds_records, is_shard
+from dshmem_core.store.watching import Watcher
 from dshmem_core.yamltext.parse import Anchors
+from hookspecs.facts import Fact
 
 if TYPE_CHECKING:
     from dshmem_core.yamltext.list_file import YamlListFile
@@ -164,8 +166,8 @@ class _Reading:
         self._fact_index = fact_index
         self._report = report
         self._known: defaultdict[bytes, list[_Known]] = defaultdict(list)
+        self._old_states = {name: fact_index.files.pop(name) for name in files if name in fact_index.files}
         for name in files:
-            fact_index.files.pop(name, None)
             for place in fact_index.index.documents.places(name):
                 self._known[place.checksum].append(_Known(place.number, name, place.position))
 
@@ -174,6 +176,7 @@ class _Reading:
         from dshmem_core.yamltext.list_file import YamlListFile  # here, since most reads find no file changed
 
         settled = is_settled(signature)
+        watcher = Watcher(self._fact_index, name, self._old_states)
         data = b""
         try:
             data = disk.read(stand_in) or b""
@@ -182,10 +185,12 @@ class _Reading:
             settled = settled and bool(data)  # a read can fail for reasons that pass, so try it again
             state = FileState(signature, checksum(data), settled, 0, f"{name}, line {error.line}: {error}.")
         else:
-            state = FileState(signature, checksum(data), settled, *self._read_items(name, list_file))
-        self._fact_index.files[name] = state
+            state = FileState(signature, checksum(data), settled, *self._read_items(name, list_file, watcher))
+        self._fact_index.files[name] = state._replace(sightings=watcher.sightings(signature))
 
-    def _read_items(self, name: str, list_file: "YamlListFile") -> tuple[int, str, tuple[Remark, ...]]:
+    def _read_items(
+        self, name: str, list_file: "YamlListFile", watcher: Watcher
+    ) -> tuple[int, str, tuple[Remark, ...]]:
         """Returns how many items there are, a sentence on the first that is damaged, and the remarks on the others."""
         from dshmem_core.store.items import read_item  # here, since most reads find no file changed
 
@@ -196,6 +201,8 @@ class _Reading:
         for position, item_text in enumerate(list_file):
             count += 1
             text_checksum = item_checksum(name, item_text)
+            if not self._was_in(name, text_checksum):
+                watcher.saw_new_text()
             if self._keep_if_known(name, position, text_checksum):
                 continue
             self._report.advance(len(item_text))
@@ -211,8 +218,16 @@ class _Reading:
                 text_checksum += DOUBTED
                 remarks += [Remark(position, list_file.line(position), *doubt) for doubt in item.doubts]
             is_standalone = anchors.uses == anchor_uses
-            self._fact_index.add(name, position, text_checksum if is_standalone else b"", item.record)  # type: ignore[type-var]
+            stored_checksum = text_checksum if is_standalone else b""
+            if isinstance(item.record, Fact):
+                watcher.saw_fact(self._fact_index.add(name, position, stored_checksum, item.record))
+            else:
+                self._fact_index.add(name, position, stored_checksum, item.record)
         return count, problem, tuple(remarks[:_MAX_REMARKS])
+
+    def _was_in(self, name: str, text_checksum: bytes) -> bool:
+        same = self._known.get(text_checksum) or self._known.get(text_checksum + DOUBTED)
+        return bool(same and same[-1].file == name)
 
     def _keep_if_known(self, name: str, position: int, text_checksum: bytes) -> bool:
         same = self._known.get(text_checksum)

@@ -24,6 +24,8 @@ from hookspecs.facts import Candidate, Fact
 
 # A sign with which YAML drops text in silence, where a word starts. The sign comes first for speed.
 _SUSPICIOUS = re.compile(rb"[#&!](?<=[\s\[,].)")
+# A line that starts like a key, with a colon that YAML does not take for one.
+_LIKE_A_KEY = re.compile(rb"\n ++[^\s:\xef]++(?: ?\xef\xbc\x9a|:\S)")  # those bytes are the wide colon
 _COMMA = re.compile("[,，、]")
 # The lists of single words. A source or a subject is a phrase, which may hold a comma.
 _PHRASE_LISTS = ("source", "former_subjects")
@@ -50,7 +52,7 @@ class Item(NamedTuple):
 
 def read_item(file: str, list_file: YamlListFile, text: bytes, anchors: Anchors) -> Item:
     """The record in an item's text. Raises DamagedError, with a line that counts from the item's first."""
-    if not _SUSPICIOUS.search(text):
+    if not _SUSPICIOUS.search(text) and not _LIKE_A_KEY.search(text):
         complaints: list[str] = []
         try:
             raw = list_file.read(text, anchors)

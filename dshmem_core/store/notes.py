@@ -20,7 +20,7 @@ from dshmem_core.store.revising import Status, revise
 from dshmem_core.store.scope import USER, Scope
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
-from hookspecs.facts import Fact
+from hookspecs.facts import Fact, Version
 
 _MAX_SEARCHED_BYTES = 2**25  # of a damaged file, for a subject in its unreadable part
 
@@ -170,6 +170,8 @@ def _refuse_if_unreadable(transaction: Transaction, subject: str) -> None:
 def _revise(transaction: Transaction, clock: Clock, row: Row[Fact], draft: Fact, project: Project, live: bool) -> Noted:
     old = row.record
     timed = old if live else transaction.view.timed(row)
+    if not live and _may_undo_edit(transaction.view, row, draft.history[0]):
+        draft = draft._replace(history=(draft.history[0]._replace(disputed=True),))
     status, fact = revise(timed, draft, clock, live=live)
     if status == "yielded":
         return Noted(status, old)
@@ -182,10 +184,15 @@ def _revise(transaction: Transaction, clock: Clock, row: Row[Fact], draft: Fact,
     return _outcome(status, old, transaction.update(row, fact).record)
 
 
+def _may_undo_edit(view: View, row: Row[Fact], said: Version) -> bool:
+    """Whether something from a past conversation would replace a value that may have been typed since."""
+    return bool(said.ref) and not said.add and view.edit_times.may_hide_edit(row, said.at or said.date)
+
+
 def _supersede(transaction: Transaction, clock: Clock, old: Fact, draft: Fact, project: Project, live: bool) -> Noted:
     """Answer a fact that may be another project's too with one of this project's. Here the two read as one."""
     status, fact = revise(old, draft, clock, live=live)
-    if status in ("yielded", "unchanged"):
+    if status in ("yielded", "unchanged", "renewed"):
         return Noted(status, old)
     new_versions = tuple(version for version in fact.history if version not in old.history)
     added = _add(transaction, draft._replace(history=new_versions), project)
@@ -194,4 +201,4 @@ def _supersede(transaction: Transaction, clock: Clock, old: Fact, draft: Fact, p
 
 
 def _outcome(status: Status, old: Fact, saved: Fact) -> Noted:
-    return Noted(status, saved, previous=old.value if status in ("changed", "retired") else None)
+    return Noted(status, saved, previous=old.value if status in ("changed", "ended", "retired") else None)

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.masking import MASK, mask
+from dshmem_core.base.text import one_line
 from dshmem_core.store import order
 from dshmem_core.store.history import place
 from dshmem_core.store.kinds import FACT, RULE, is_pinned
@@ -12,8 +13,13 @@ from dshmem_core.store.order import same_value
 from dshmem_core.store.records import with_details_of
 from hookspecs.facts import Fact, Version
 
-Status = Literal["created", "changed", "added", "retired", "unchanged", "backdated", "disputed", "yielded"]
-"""A `backdated` version went into the past. A `yielded` one was dropped, since a person has typed over it."""
+_SHOWN_BYTES = 200  # of each value in an error
+
+Status = Literal[
+    "created", "changed", "added", "ended", "renewed", "retired", "unchanged", "backdated", "disputed", "yielded"
+]
+"""One of several values may have `ended`. A `renewed` one has another `until`. A `backdated` version went into the
+past. A `yielded` one was dropped, since a person has typed over it."""
 
 
 class Revision(NamedTuple):
@@ -26,8 +32,11 @@ class Revision(NamedTuple):
 def revise(old: Fact, draft: Fact, clock: Clock, *, live: bool) -> Revision:
     """`old` with the one version of `draft`. A version that is not `live` was said in the past."""
     said = _as_meant(old, draft.history[0])
-    if said.retired and live and _names_one_of_several(old, said):
-        return Revision("changed", _without_value(with_details_of(old, draft), said))
+    if _ends_one_of_several(old, said, clock, live=live):
+        return Revision("ended", _without_value(with_details_of(old, draft), said))
+    if said.add and said.noted_at and not said.is_expired(clock.today()) and not old.retired:
+        said = said._replace(at=said.noted_at, noted_at="")  # however long it has held, it holds beside today's value
+        live = True
 
     placement = place(old, said, clock, live=live)
     if placement.action == "yield":
@@ -37,7 +46,8 @@ def revise(old: Fact, draft: Fact, clock: Clock, *, live: bool) -> Revision:
         confirmed = _confirmed(fact, placement.position, said, clock, live=live)
         if live and fact != old and fact.source == old.source:  # it was only repeated to add a tag or the like
             confirmed = confirmed._replace(confirmed_at=old.confirmed_at)
-        return Revision("unchanged", _with_author(confirmed, draft))
+        has_new_end = live and confirmed.until != old.until
+        return Revision("renewed" if has_new_end else "unchanged", _with_author(confirmed, draft))
     if placement.action == "dispute":
         return Revision("disputed", fact._replace(history=order.with_rival(old.history, placement.versions)))
 
@@ -75,21 +85,30 @@ def _as_meant(old: Fact, said: Version) -> Version:
     return said
 
 
-def _names_one_of_several(fact: Fact, retirement: Version) -> bool:
-    named = retirement._replace(retired=False)
-    others = [version for version in fact.current if not same_value(version, named)]
-    return 0 < len(others) < len(fact.current)
+def _ends_one_of_several(fact: Fact, said: Version, clock: Clock, *, live: bool) -> bool:
+    if not said.retired or len(fact.current) == 1 or said.value == fact.value:
+        return False
+    if live or said.noted_at:
+        return True
+    is_held = any(same_value(version, said._replace(retired=False)) for version in fact.current)
+    return is_held and said.at > order.given_at(fact, clock)
 
 
 def _without_value(fact: Fact, retirement: Version) -> Fact:
     """The fact after one of its several values has ended: the others are stated again."""
     named = retirement._replace(retired=False)
     reason = retirement.note or "another value has ended"
+    when = retirement.at or retirement.noted_at
     others = [
-        order.said_anew(version, retirement.at, retirement.date)._replace(note=version.note or reason)
+        order.said_anew(version, when, retirement.date)._replace(note=version.note or reason)
         for version in fact.current
         if not same_value(version, named)
     ]
+    if len(others) == len(fact.current):
+        held = ", ".join(f'"{one_line(version.value, _SHOWN_BYTES)}"' for version in others)
+        raise InputError(f"That is none of this fact's values: {held}. Give one of them, or no value to retire all.")
+    if not others:
+        return fact._replace(history=(*fact.history, retirement))
     return fact._replace(history=(*fact.history, *order.restated(others)))
 
 

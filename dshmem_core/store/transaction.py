@@ -8,7 +8,7 @@ from dshmem_core.base.errors import CacheDamaged, DamagedError, StoreError
 from dshmem_core.base.files import MAX_FILE, TOO_LARGE
 from dshmem_core.store.codec import Raw, new_raw, to_candidate, to_fact, updated_raw
 from dshmem_core.store.disk import EDITED, Disk, checksum
-from dshmem_core.store.fact_index import FactIndex, FileState, Remark, Row
+from dshmem_core.store.fact_index import FactIndex, FileState, Remark, Row, Sightings
 from dshmem_core.store.indexer import DOUBTED, item_checksum
 from dshmem_core.store.items import read_item
 from dshmem_core.store.layout import ARCHIVE_FOLDER, CANDIDATES, EDITS, FACTS, UNSORTED, holds_records, new_file
@@ -185,9 +185,11 @@ class Transaction:
 
     def time_hand_edits(self, *, saved_here: bool) -> None:
         """Take the times of new hand edits from their files, before this change gives those other times."""
-        changed = {name for name, state in self._fact_index.files.items() if not state.edits_logged}
+        changed = {name: state for name, state in self._fact_index.files.items() if not state.edits_logged}
         typed = self.view.facts().typed_by_hand().rows() if changed else []
-        rows = [row for row in typed if row.file in changed]
+        retyped = {id for state in changed.values() for id in state.sightings.retyped}
+        seen = [row for id in retyped for row in self.view.by_id(Fact, id)]
+        rows = {row.number: row for row in [*typed, *seen] if row.file in changed}.values()
         if rows:
             self._edit_log = self.view.edit_times.log_new(rows, saved_here=saved_here)
 
@@ -209,9 +211,9 @@ class Transaction:
             if signature and name not in self._to_read_again:
                 state = self._fact_index.files.get(name)
                 remarks = state.remarks if state else ()
-                self._fact_index.files[name] = FileState(
-                    signature, checksum(data), False, self._item_counts[name], remarks=remarks, edits_logged=True
-                )
+                written = FileState(signature, checksum(data), False, self._item_counts[name], remarks=remarks)
+                sightings = state.sightings if state else Sightings()
+                self._fact_index.files[name] = written._replace(edits_logged=True, sightings=sightings)
 
     def _remember_old_copies(self, names: list[str]) -> None:
         """Writing to a restored backup takes away its old time, by which the next sync would have known it."""

@@ -54,7 +54,7 @@ class View:
     def edit_times(self) -> "EditTimes":
         from dshmem_core.store.edit_times import EditTimes  # here, since few reads put values in order
 
-        return EditTimes(self._disk, self._clock)
+        return EditTimes(self._disk, self._clock, self._fact_index.files)
 
     # Selections
 

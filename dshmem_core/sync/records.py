@@ -13,6 +13,7 @@ from dshmem_core.store.fields import BY_KEY, Merge, merge_rule
 from dshmem_core.store.formats import FLAG
 from dshmem_core.store.order import same_value
 from dshmem_core.store.typed_dates import with_order_kept
+from dshmem_core.sync.several import merged_values
 from dshmem_core.sync.sides import Sides
 from dshmem_core.sync.versions import History, VersionKey, histories_conflict, merged_order, read_history, with_times
 from dshmem_core.yamltext.parse import Bare
@@ -89,7 +90,13 @@ def merge_fact(raws: Sides[Raw], clock: Clock, logs: Sides[EditLog] | None = Non
 
     merged = Fact(id="", fact="", history=tuple(versions))
     confirmation = max(confirmations, key=lambda fact: order.confirmed_at(fact, clock))
-    if _is_the_last_word(confirmation, merged, clock):
+    several = merged_values(histories)
+    if several:
+        if {version.value for version in several} != {version.value for version in merged.current}:
+            when = order.time_of(order.said_at(versions[-1], clock)) or clock.now()
+            again = [order.said_anew(version, when, clock.day(when)) for version in several]
+            raw_history += map(raw_version, order.restated(again))
+    elif _is_the_last_word(confirmation, merged, clock):
         when = confirmation.confirmed_at
         raw["confirmed_at"] = when
         if not _holds(confirmation.history[-1], merged):

@@ -28,11 +28,19 @@ if TYPE_CHECKING:
 _SHOWN_BYTES = 300  # of a value in a reply to a write
 _TWIN_BYTES = 80  # of the value of a fact with a similar subject
 _MAX_SIMILAR = 3
-_STATUS_IN_DATA = {"yielded": "unchanged", "added": "changed", "disputed": "changed"}
+_STATUS_IN_DATA = {
+    "yielded": "unchanged",
+    "renewed": "unchanged",
+    "added": "changed",
+    "ended": "changed",
+    "disputed": "changed",
+}
 _HEADLINES = {
     "created": "Created {now}",
     "changed": 'Changed {now} (was "{previous}")',
     "added": "Added; now {now}",
+    "ended": 'Ended one value; now {now} (was "{previous}")',
+    "renewed": "The same value, with its end changed: {now}",
     "retired": "Retired {now}",
     "unchanged": "Unchanged {now}",
     "backdated": "Added to the history; the current value stays {now}",

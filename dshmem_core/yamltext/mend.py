@@ -11,6 +11,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from dshmem_core.yamltext.edit import inline
+from dshmem_core.yamltext.parse import MAX_DEPTH
 
 
 class Shape(Enum):
@@ -43,6 +44,7 @@ _SPACE = r"[ \t\xa0\u3000]"
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'""", re.DOTALL)
 _KEY = re.compile(rf"(?P<key>\w[\w-]*+|{_QUOTED.pattern})(?P<colon>{_SPACE}*+[:：]{_SPACE}*+)")
 _UNUSUAL_KEY = re.compile(r"(?P<key>[\w<$.][^\n#:]*+)(?P<colon>:(?:[ \t]++|(?=\s)))")  # such as "due date" or "<<"
+_KEY_IN_TEXT = re.compile(r"(?m)^(?P<indent> ++)(?P<key>\w++)(?: ?：|:[^\s/])")
 _INDENT_AND_DASHES = re.compile(r" *+(?:- ++)*+")
 _REST_OF_LINE = re.compile(r"[^\r\n]*+")
 _BETWEEN_FLOW_PARTS = re.compile(r"(?:[\s,，]|#[^\n]*+)*+")
@@ -58,12 +60,15 @@ _DOUBTFUL_HASH = re.compile(r"(?P<leads_on>\b(?:in|to|on|at|is|and|or|the|use|se
 _NEEDS_QUOTES = re.compile(r"""^[\[\]{}*&!|>%@`#,'"]|^[-?](?:\s|$)|:(?:\s|$)|[ \t]#""")
 # A block scalar's header, an alias, or a tag that YAML defines.
 _YAML_SYNTAX = re.compile(r"[|>][-+\d]{0,2}$|\*[\w-]+$|!!(?:str|int|float|bool|null|timestamp|seq|map|binary)\b")
+_TOO_DEEP = re.compile(rf"[\[{{]{{{MAX_DEPTH}}}")  # no text starts so, and the parser refuses it
 _ANCHOR = re.compile(r"&([\w-]+)(?:\s+|$)")
 
 _HASH_DOUBT = "the # may start a comment, but is read as text; put the text in quotes, or a space after the #"
 _CUT_DOUBT = "YAML reads the # as the start of a comment; put the text in quotes, or a space after the #"
 _EMPTY_DOUBT = "only a comment follows the key, so its text is empty; put text that starts with # in quotes"
 _COMMA_DOUBT = "what follows the comma may be a key, but is read as text; put the text, or that key, in quotes"
+_KEY_DOUBT = "what follows the comma is read as a key of your own, not as text; put the text before it in quotes"
+_INDENT_DOUBT = "this line is indented like more of the text above, but is read as a key; line it up, or use quotes"
 _ANCHOR_DOUBT = "the & may start a YAML anchor, but nothing uses it, so it is read as text; put the text in quotes"
 
 
@@ -143,6 +148,9 @@ class _Mender:
         below = self._next_line(start)
         own_line = rf" {{{column + 1}}}.*\n?| {{{column}}}- .*\n?|[ \t]*(?:#.*|\r)?\n"
         end = self._skip(re.compile(f"(?:{own_line})*+"), below)
+        stray_key = self._stray_key(start, below, end, shape)
+        if stray_key:
+            end = stray_key.start()
         has_lines_below = re.search(r"(?m)^[ \t]*+[^#\s]", self._text[below:end])
         quoted = _QUOTED.match(self._text, start)
         if quoted and "\n" in quoted[0]:
@@ -151,7 +159,17 @@ class _Mender:
             self._block_value(start, shape)
         elif shape in _FREE_TEXT and not self._text.startswith(tuple("|>\"'"), start):
             self._lines_below(below, end, shape)
+        if stray_key:
+            self._replace(*stray_key.span("indent"), " " * column)
+            self._doubt(end, _INDENT_DOUBT)
         return end
+
+    def _stray_key(self, start: int, below: int, end: int, shape: Shape) -> re.Match[str] | None:
+        """A key of ours that is too far in, and whose colon YAML would take for more of the text at `start`."""
+        if shape is Shape.UNKNOWN or self._text.startswith(tuple("|>\"'[{&!#\r\n"), start):
+            return None
+        keys = _KEY_IN_TEXT.finditer(self._text, below, end)
+        return next((key for key in keys if self._shape_of(key["key"]) is not Shape.UNKNOWN), None)
 
     def _lines_below(self, start: int, end: int, shape: Shape) -> None:
         """Mend the items of a block list. Text that runs over several lines is only checked."""
@@ -189,7 +207,7 @@ class _Mender:
     # Text without quotes, in either style
 
     def _plain(self, start: int, typed: str, shape: Shape, *, needs_quotes: bool) -> None:
-        if _YAML_SYNTAX.match(typed):
+        if _YAML_SYNTAX.match(typed) or _TOO_DEEP.match(typed):
             return
         if any(self._shape_of(word) is not Shape.UNKNOWN for word in re.findall(r"\s(\w+): ", typed)):
             return  # it may be two keys on one line
@@ -265,9 +283,16 @@ class _Mender:
         self._skip(_AFTER_FLOW_VALUE, end)  # or else the text goes on in the next line
         if re.search(r",[^,]*: ", typed):
             self._doubt(start, _COMMA_DOUBT)
+        elif shape is Shape.TEXT and self._is_own_key_next(end):
+            self._doubt(start, _KEY_DOUBT)
         needs_quotes = _NEEDS_QUOTES.search(typed) or re.search(r"[,?\[\]{}]", typed)
         self._plain(start, typed, shape, needs_quotes=bool(needs_quotes))
         return end
+
+    def _is_own_key_next(self, position: int) -> bool:
+        comma = re.compile(f",{_SPACE}*").match(self._text, position)
+        key = _KEY.match(self._text, comma.end()) if comma else None
+        return bool(key and key["key"][0] not in "\"'" and self._shape_of(key["key"]) is Shape.UNKNOWN)
 
     def _closing_bracket(self, start: int) -> int:
         depth = 0

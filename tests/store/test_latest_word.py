@@ -12,6 +12,7 @@ from support import cli, contents, git, history, write
 from support.scale import times
 from support.sync_machines import Machine, exchange
 
+from dshmem_core import InputError
 from dshmem_core.testing import ScriptedModel, write_session
 
 SUBJECT = "发布日"
@@ -207,6 +208,101 @@ def test_an_older_programs_version_keeps_its_date_when_one_is_put_before_it(worl
     world.note(world.a, "Monday", date="2026-01-01")
     world.organize(world.a, "Friday", datetime(2026, 2, 20, tzinfo=UTC))
     assert history(world.a.memory, SUBJECT) == ["Monday", "Tuesday", "Friday"] and value(world.a) == "Friday"
+
+
+OLDER_VERSIONS = [
+    "{date: 2026-02-01, value: Tuesday}",
+    '{date: 2026-02-01, value: Tuesday, at: "2026-02-01T08:00:00.000Z"}',
+]
+
+
+def save_older_record(world, entry):
+    world.save(world.a, f"- id: mem-1-001\n  fact: {SUBJECT}\n  history:\n  - {entry}\n")
+
+
+@pytest.mark.parametrize("entry", OLDER_VERSIONS)
+@pytest.mark.parametrize("loses_cache", [False, True])
+def test_a_correction_of_a_version_with_no_check_counts_from_its_saving(world, home, entry, loses_cache):
+    save_older_record(world, entry)
+    assert value(world.a) == "Tuesday"
+    before = world.tick()
+    world.edit(world.a, "Tuesday", "Thursday")
+    after = world.tick()
+    if loses_cache:
+        world.note(world.a, "helix", subject="editor")
+        world.a.memory.close()
+        shutil.rmtree(home / "cache")
+        world.a = world.machine("a")
+    world.organize(world.a, "Tuesday", before)
+    assert value(world.a) == "Thursday"
+    world.organize(world.a, "Friday", after)
+    assert value(world.a) == "Friday"
+
+
+@pytest.mark.parametrize("entry", OLDER_VERSIONS)
+def test_a_correction_that_the_index_cannot_have_seen_is_disputed_not_undone(world, entry):
+    said_at = world.tick()
+    save_older_record(world, entry.replace("Tuesday", "Thursday"))
+    world.note(world.a, "helix", subject="editor")
+    world.organize(world.a, "Tuesday", said_at)
+    assert value(world.a) == "Thursday (2026-02-01) or Tuesday (2026-03-02)"
+
+
+def test_an_edit_of_another_record_does_not_shield_a_version_with_no_check(world):
+    save_older_record(world, OLDER_VERSIONS[1])
+    assert value(world.a) == "Tuesday"
+    said_at = world.tick()
+    world.save(world.a, world.a.text() + "- fact: editor\n  value: helix\n")
+    world.organize(world.a, "Friday", said_at)
+    assert value(world.a) == "Friday"
+
+
+@pytest.mark.parametrize("heading", ["", "# 我的记忆\n"])
+def test_saving_a_file_again_does_not_make_its_edit_newer(world, heading):
+    world.note(world.a, "Tuesday")
+    world.edit(world.a, "Tuesday", "Thursday")
+    assert value(world.a) == "Thursday"
+    said_at = world.tick()
+    world.save(world.a, heading + world.a.text())
+    world.organize(world.a, "Friday", said_at)
+    assert value(world.a) == "Friday"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("other", "how", "expected"), [("周五", "add", {"Tue", "Wed", "周五"}), ("Wed", "retire", {"Tue"})]
+)
+def test_ending_one_value_keeps_what_another_machine_did_to_the_others(world, order, other, how, expected):
+    for day in ("Mon", "Tue", "Wed"):
+        world.note(world.a, day, add=True)
+    world.sync()
+    for machine, day, action in [(world.a, "Mon", "retire"), (world.b, other, how)][::order]:
+        world.note(machine, day, **{action: True})
+    world.sync()
+    assert set(value(world.a).split("; ")) == set(value(world.b).split("; ")) == expected
+
+
+def test_a_value_added_with_an_earlier_date_holds_beside_the_current_one(world):
+    world.note(world.a, "Monday", date="2025-06-01")
+    world.note(world.a, "Tuesday")
+    world.note(world.a, "周五", date="2026-01-01", add=True)
+    assert value(world.a) == "Tuesday; 周五"
+    for day, expected in {"2025-07-01": "Monday", "2026-02-01": "Monday; 周五", "2026-03-02": "Tuesday; 周五"}.items():
+        assert world.a.memory.recall(SUBJECT, as_of=day).data["hits"][0]["value"] == expected
+
+
+def test_retiring_a_value_that_is_none_of_several_ends_nothing(world):
+    for day in ("Tuesday", "周五"):
+        world.note(world.a, day, add=True)
+    with pytest.raises(InputError, match=r"none of this fact's values.*周五"):
+        world.note(world.a, "Tues", retire=True)
+    assert "add: true" not in world.note(world.a, "Tuesday", retire=True, date="2026-03-01").text
+    assert value(world.a) == "周五"
+
+
+def test_noting_an_expired_value_again_says_that_its_end_changed(world):
+    world.note(world.a, "Tuesday", until="2026-01-01")
+    assert "its end changed" in world.note(world.a, "Tuesday").text
 
 
 @pytest.fixture

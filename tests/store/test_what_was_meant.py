@@ -124,6 +124,9 @@ def test_an_optional_key_of_another_shape_is_a_remark_and_is_kept(root, memory, 
         ("- {fact: ci, value: Jenkins, due date: Friday}\n", 1, "may be a key"),
         ("- fact: ci\n  value: Jenkins\n  notes: [a, b]\n", 3, 'may mean "note"'),
         ("- fact: ci\n  due date: Friday\n  value: Jenkins #old\n", 3, "may start a comment"),
+        ("- {fact: ci, value: Monday, then: x}\n", 1, "a key of your own"),
+        ("- fact: ci\n  value: Jenkins\n    tags：构建\n", 3, "read as a key"),
+        (LONG + "        备注：旧的\n", 5, "read as a key"),
         ("- fact: ci\n  value: &mut self\n", 2, "anchor"),
         ("- fact: ci\n  value: # Title\n", 2, "only a comment"),
         ("- fact: ci\n  value: post\n    in #deploys\n", 3, "start of a comment"),
@@ -189,3 +192,10 @@ def test_records_with_slips_are_sharded_with_their_comments(root, open_memory, i
     assert values(memory) == {"ci": "[WIP] a: b", "b": "c"} and values(memory, tags=["y"]) == {"b": "c"}
     shards = "".join(path.read_text("utf-8") for path in root.glob("facts/*.yaml"))
     assert "# why" in shards and "# next" in shards
+
+
+@pytest.mark.parametrize("colon", ["：", ":"])
+def test_a_project_that_is_indented_too_far_keeps_the_fact_out_of_others(root, memory, colon):
+    write(root / "facts.yaml", f"- fact: ci\n  value: Jenkins\n    project{colon}{SHOP}\n")
+    assert values(memory.view(project=SHOP)) == {"ci": "Jenkins"}
+    assert values(memory.view(project=BLOG)) == {}

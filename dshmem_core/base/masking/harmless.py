@@ -81,7 +81,8 @@ HARMLESS = (
               | (?:get|read|load|fetch|generate|hash)[a-z]{0,12} | input | prompt | str | bytes | Column
               | Field | SecretStr
               | [A-Za-z]{3,30}(?=\((?:\)|["'][\w ./:-]{2})) )
-            \( (?: [\w"'$*\[{)] [^\n]{0,200} )?""",
+            \( (?! [^\s()"']{0,60} \) (?: [A-Za-z0-9&^%$\#@~=*] | [-!?;|+][^\s>|.,;)"'`\\] ) )  # no code goes on so
+            (?: [\w"'$*\[{)] [^\n]{0,200} )?""",
         "get_password(user)",
     ),
     Rule("the next variable, after an empty one", r"[A-Z]{2,20}_[A-Z_]{2,40}=\S{0,200}", "DB_HOST=localhost"),

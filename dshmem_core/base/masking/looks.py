@@ -29,6 +29,9 @@ _RUN = r"[a-z]+ | [A-Z][a-z]* | \d+"
 _DESCRIBING_WORD = r"""
     \w{4,} (?: ous | ive | less | able | ible | dant | rtant | ific | istic | eral | rary | ified | ized | ised | ated )
     | (?:per|non|self|auto)-\w+"""
+# How a Chinese remark on a password starts or ends: "问张三", "不能外传", "老王设的".
+_CHINESE_REMARK = r"""
+    \A (?: [见问找看在用由同从请和每没无已待必需要按] | 不[能要会是对知可得一变用再需] ) | [的了吗呢啥么位个空] \Z"""
 _PLAIN_WORD = r"[A-Za-z][a-z]* (?: ['’-][a-z]+ )* | [A-Z]+"
 
 
@@ -125,3 +128,12 @@ def count_before_connective(phrase: list[str]) -> int:
 def is_chinese_statement(phrase: str) -> bool:
     """Whether Chinese text after a label says something about the secret."""
     return any(word in phrase for word in words.CHINESE_DESCRIPTIONS.split())
+
+
+def is_chinese_passphrase(phrase: str) -> bool:
+    """Whether Chinese text that is set apart as a value is one. A common character inside it proves nothing."""
+    if compiled(_CHINESE_REMARK).search(phrase):
+        return False
+    if not compiled("[0-9]").search(phrase) and any(word in phrase for word in words.CHINESE_REMARKS.split()):
+        return False
+    return not any(word in phrase for word in words.CHINESE_DESCRIPTIONS.split() if len(word) > 1)

@@ -12,6 +12,7 @@ from dshmem_core.base.masking.records import MASK, Proof, Secret, compiled
 WINDOW = 400  # characters on each side of a value's start
 MAX_WORD = 16  # letters in a word of a sentence
 MIN_LENGTH = 3  # characters; anything shorter is punctuation, or a variable
+MIN_CHINESE_LENGTH = 4  # characters of a password that has no others
 
 _CLOSERS = {"“": "”", "‘": "’", "「": "」", "『": "』", "【": "】", "（": "）"}
 _OPENING_QUOTE = (
@@ -37,6 +38,9 @@ _AFTER_A_NAME = r"""
     \ ?[来去做]?(?: 加密 | 解密 | 处理 | 哈希 | 管 | 存 | 生成 | 传 | 编码 | 校验 | 签 | 保护 | 托管 | 注入 | 加盐 )
     | \ ?(?: 那边 | 配置 | 平台 | 控制台 | 团队 | 后台 | 负责 | 接口 | 字段 | 类型 | 方法 | 函数 | 动态 | 自动
            | 账号[那的] )"""
+_CHINESE_PASSWORD = r"""
+    [^\x00-\x7f，。；：、（！？]{1,12}+ (?P<tail> [!-~]{3,60}+ )? (?= [，。；！\r] | \Z | (?<=[!-~])\s )"""
+_ANNOUNCING = r"[是为為成了:：=] \ ?\Z"
 _NAME_IN_CODE = r"\(? [A-Za-z_][A-Za-z_.]*+ (?: (?:(?:16|32|64|256)[a-z]*)? [(\[] (?!\d{2}) .* | [,)\]}:;]* )"
 
 
@@ -130,7 +134,7 @@ def _is_quoted_secret(value: str, slot: Slot) -> bool:
     if not looks.meets(slot.proof, value):
         return False
     if not _unbroken_end(value, 0):
-        return not looks.is_chinese_statement(value)
+        return looks.is_chinese_passphrase(value) if slot.is_prose else not looks.is_chinese_statement(value)
     phrase = value.rstrip(".:!? ").split()
     if len(phrase) > 1 and looks.is_plain_word(phrase[0]):
         return not looks.is_statement(phrase, is_prose=False)
@@ -140,7 +144,7 @@ def _is_quoted_secret(value: str, slot: Slot) -> bool:
 def _bare_secret_length(rest: str, before: str, slot: Slot) -> int:
     """The length of the unquoted secret with which `rest` starts, or 0."""
     if not _unbroken_end(rest, 0):
-        return _chinese_secret_length(rest, slot)
+        return _chinese_secret_length(rest, before, slot)
     word = _first_word(rest, before, slot)
     if not word or not looks.meets(slot.proof, word) or starts_harmless(rest) or starts_harmless(word):
         return 0
@@ -186,12 +190,19 @@ def _phrase_length(word: str, following: str, before: str, slot: Slot) -> int:
     return length if length >= MIN_LENGTH else 0
 
 
-def _chinese_secret_length(rest: str, slot: Slot) -> int:
-    """The length of a password that starts with Chinese characters and ends in others, or 0."""
-    found = compiled(r"[^\x00-\x7f，。；：、（]{1,8} [!-~]{3,60}+ (?![^\s，。；])").match(rest)
-    if not found or slot.proof is not Proof.NONE or slot.is_one_word or looks.is_chinese_statement(found[0]):
+def _chinese_secret_length(rest: str, before: str, slot: Slot) -> int:
+    """The length of a password that starts with Chinese characters, or 0."""
+    found = compiled(_CHINESE_PASSWORD).match(rest)
+    if not found or slot.proof is not Proof.NONE or slot.is_one_word or MASK in found[0]:
         return 0
-    return found.end() if any(map(str.isdigit, found[0])) and MASK not in found[0] else 0
+    has_digit = compiled("[0-9]").search(found[0]) is not None
+    is_announced = compiled(_ANNOUNCING).search(before) is not None
+    if not has_digit and (not is_announced or found["tail"] or len(found[0]) < MIN_CHINESE_LENGTH):
+        return 0
+    is_set_apart = is_announced and before.endswith((" ", "=")) and not before.endswith(": ")
+    if not (has_digit or is_set_apart) and looks.is_chinese_statement(found[0]):
+        return 0
+    return found.end() if looks.is_chinese_passphrase(found[0]) else 0
 
 
 def _first_word(rest: str, before: str, slot: Slot) -> str:

@@ -139,6 +139,12 @@ CHINESE_DESCRIPTIONS = (
     无 明文 未 每 没 生日 用 由 略 的 看 空 统一 自动 至少 要 见 请 选 错 问 随机 需 默认
 """
 )
+# These show the same only in text that is all Chinese: "公司2024" is a password.
+CHINESE_REMARKS = """
+    信息 字母 数字 字符 符号 大写 小写 联系 咨询 参考 口令 密钥 令牌 凭证 账号 用户 号码 身份证 机密 敏感 安全 隐私 关键
+    问题 公司 团队 运维 系统 配置 环境 文档 邮件 短信 登录 启用 禁用 修改 更换 更新 初始 固定 动态 共享 共用 相同 一致
+    必填 可选 未知 暂无 留空 忘了 保险 本人 自己 自行 单独 另行 私聊 私发 发送 提供 获取 申请 设置 生成 禁止 一次
+"""
 
 # Before a label in a subject, these ask about the secret: "rotate db password". Other words there name its system.
 QUESTIONS = _words("how where who when why which rotate rotating reset forgot forgotten change min max minimum maximum")
