@@ -75,7 +75,7 @@ def main() -> None:
         if "{S}" not in value:
             harmless_count += 1
             kept, _ = store(fact, value)
-            if kept != value.strip():
+            if kept.strip() != value.strip():
                 damaged.append(f"{fact}: {value!r} became {kept!r}")
             continue
         secrets = made_up_secrets(case.get("sort", "password"), random)

@@ -18,11 +18,11 @@ from dshmem_core.cache.folder import Progress
 from dshmem_core.store.disk import Disk, checksum
 from dshmem_core.store.fact_index import FactIndex, FileState, Remark
 from dshmem_core.store.layout import CANDIDATES, FACTS, JOURNAL, SHARD_FOLDER, holds_records, is_shard
-from dshmem_core.store.watching import Watcher
 from dshmem_core.yamltext.parse import Anchors
 from hookspecs.facts import Fact
 
 if TYPE_CHECKING:
+    from dshmem_core.store.watching import Watcher
     from dshmem_core.yamltext.list_file import YamlListFile
 
 _PROGRESS_PAUSE = 0.1  # seconds between two reports
@@ -173,7 +173,8 @@ class _Reading:
 
     def read_file(self, disk: Disk, name: str, stand_in: str, signature: Signature) -> None:
         """Index the readable records of the file `name`, whose content is in `stand_in`."""
-        from dshmem_core.yamltext.list_file import YamlListFile  # here, since most reads find no file changed
+        from dshmem_core.store.watching import Watcher  # here, since most reads find no file changed
+        from dshmem_core.yamltext.list_file import YamlListFile
 
         settled = is_settled(signature)
         watcher = Watcher(self._fact_index, name, self._old_states)
@@ -189,7 +190,7 @@ class _Reading:
         self._fact_index.files[name] = state._replace(sightings=watcher.sightings(signature))
 
     def _read_items(
-        self, name: str, list_file: "YamlListFile", watcher: Watcher
+        self, name: str, list_file: "YamlListFile", watcher: "Watcher"
     ) -> tuple[int, str, tuple[Remark, ...]]:
         """Returns how many items there are, a sentence on the first that is damaged, and the remarks on the others."""
         from dshmem_core.store.items import read_item  # here, since most reads find no file changed

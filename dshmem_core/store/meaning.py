@@ -106,6 +106,10 @@ def meant_fact(typed: Raw, doubts: list[Doubt]) -> Raw:
     """A fact as it was meant. Adds to `doubts`."""
     fact = _Level(typed, (), doubts)
     fact.respell(_SHORT_FORM_KEYS)
+    if fact.raw.get("scope") == "project" and not fact.raw.get("project"):
+        fact.doubt("scope", '"scope" is ignored, so this fact applies everywhere; write "project: NAME"')
+    if fact.raw.get("status") == "retired":
+        fact.doubt("status", '"status" is ignored in a fact; write "retired: true"')
     entries = fact.raw.get("history")
     if not isinstance(entries, list) or not entries:
         fact.check(_SHORT_FORM_KEYS)
