@@ -300,6 +300,17 @@ def test_retiring_a_value_that_is_none_of_several_ends_nothing(world):
     assert value(world.a) == "周五"
 
 
+def test_the_organizer_ends_only_the_value_that_was_named(world):
+    for day in ("Tuesday", "Friday"):
+        world.note(world.a, day, add=True)
+    quote = f"{SUBJECT} is no longer Tuesday"
+    world.model.replies = [{"facts": [{"fact": SUBJECT, "value": "Tuesday", "quote": quote, "retire": True}]}]
+    write_session(world.a.memory, "s", quote, time=world.tick().isoformat())
+    world.tick()
+    world.a.memory.organize()
+    assert (value(world.a), hit(world.a)["retired"]) == ("Friday", False)
+
+
 def test_noting_an_expired_value_again_says_that_its_end_changed(world):
     world.note(world.a, "Tuesday", until="2026-01-01")
     assert "its end changed" in world.note(world.a, "Tuesday").text

@@ -21,7 +21,8 @@ _JUST_CHANGED = r"\ (?:last\ \w+|today|yesterday|again|back) | .{0,3}(?:重置|�
 _NAMES_THE_NEXT = r"[A-Za-z ]{1,30} (?: :\  | \ =\  | → | -> )"  # as "guest network: " does
 # What a value may start with before it comes to the secret that its subject promises.
 _LEAD_IN = r"""
-    (?i: (?: (?:now\ )?it(?:'?s|\ is(?:\ now)?) | now | currently | still | (?:changed|set|reset)\ to
+    (?i: (?: (?:now\ |\w{2,20}\ (?:says|said)\ )?it(?:'?s|\ is(?:\ now)?) | now | currently | still
+      | (?:changed|set|reset)\ to
       | user(?:name)?:?\ \S{1,40}[,;]
          | (?:prod|staging|dev|test|new|old|current|temp|temporary|admin|root)[:,] )\ (?!pass)
        | (?:现在|还)?是\ ? | (?:已经?)?[改换][成为]了?\ ? )?"""

@@ -216,6 +216,15 @@ LINKS = (
         is_prose=True,
     ),
     Link(
+        "handing one over",
+        r"\ (?:into|from) (?: \ (?!commit|build|rev)[A-Za-z]{1,20}+ ){1,4} (?: : | \ - ) \  (?= [\w+/=]{32} )",
+        "Got a new token from Dana - «9f8e7d6c5b4a392817069f8e7d6c5b4a»",
+        hints=(" into ", " from "),
+        before=r"\b(?:[tT]his|[nN]ew)\ ",
+        proof=Proof.LONG_RANDOM,
+        is_one_word=True,
+    ),
+    Link(
         "more words, then a colon",
         rf"(?: {_ENGLISH_WHICH} | [ -]?{_CHINESE_WORD}{{1,8}} ) {_CLOSE} \ ?(?: [:=](?:\*\*)?\ | ： ) {_GAP}",
         "password for the router: «butterfly»",
@@ -223,7 +232,7 @@ LINKS = (
     ),
     Link(
         "side by side, in Chinese",
-        r"(?<=[码碼令]) \ ? (?= [!-~]{6,200}+ (?:[\n，。；]|\Z|\ [不别请]) )",
+        r"(?<=[码碼令]) (?: （[新旧]） | 默认 )? \ ? (?= [!-~]{6,200}+ (?:[\n，。；]|\Z|\ [不别请]) )",
         "密码 «butterfly»",
         is_one_word=True,
     ),

@@ -95,7 +95,7 @@ _CUE = r"""
     (?: (?i: \b(?:is|was|be|being|it'?s|now|to|use|enter|type|try|reads|stays|value|body) ) [ :]
       | [:=>?,-]\*?\ | \.\.\.\ | \n[ -]* | [：，→是为用成输填试）]
       | 这[个里] | 那个 | 环境 | 库 | 默认 | 了 ) \ ? ["'`]? \Z"""
-_CUE_AFTER = r".\ (?:as|at|for)\ (?:the|my|your)\ [\w ]{0,20} | .\ ?(?:[设作改]为|这个)"
+_CUE_AFTER = r"\ (?:as|at|for)\ (?:the|my|your)\ [\w ]{0,20} | \ ?(?:[设作改]为|这个)"
 _A_NOUN_FOLLOWS = r"\ (?! (?:and|or|until|for|on|now|if|to|then|but|since|from)\b ) [a-z]"
 _ID_WORDS = r"""
     I[dD]\b | (?i: (?<![a-z])id\b | appid | commit | sha | hash | fingerprint | checksum | digest | trace
@@ -116,7 +116,7 @@ def find_near(text: str, label: Label, done: int) -> Iterator[Secret]:
             between = text[label.end : word.start()]
             has_cue = _is_cued(between, text[word.end() : word.end() + 20])
         elif word.end() <= label.start and label.proof <= Proof.RANDOM:
-            between = text[word.end() - 1 : label.start]
+            between = text[word.end() : label.start]
             has_cue = compiled(_CUE_AFTER).fullmatch(between) is not None
             if not has_cue:
                 continue
