@@ -46,6 +46,7 @@ class ClaudeCode(Agent):
             Server(servers, defaults={"type": "stdio"}, lock=servers.with_name(".claude.json.lock")),
             Hooks(_home() / "settings.json", failure_event=FAILURE_EVENT),
             advice="Restart Claude Code.",
+            program="claude",
         )
 
     def switches(self, installation: "Installation") -> Iterator[Finding]:

@@ -7,13 +7,14 @@ are in the modules `json_file` and `toml_file`, and `Agent` imports them only wh
 from dshmem_plugins.hosts.kit.agent import Agent, agent_folder
 from dshmem_plugins.hosts.kit.dialogue import session_of, text_of, work_folder
 from dshmem_plugins.hosts.kit.jsonl import Record, Records, first_text, inner
-from dshmem_plugins.hosts.kit.wiring import Hooks, Server, Wiring
+from dshmem_plugins.hosts.kit.wiring import Hooks, Script, Server, Wiring
 
 __all__ = [
     "Agent",
     "Hooks",
     "Record",
     "Records",
+    "Script",
     "Server",
     "Wiring",
     "agent_folder",

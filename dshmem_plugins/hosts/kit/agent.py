@@ -20,7 +20,7 @@ def agent_folder(variable: str, default: str) -> Path:
 
 
 class Agent(ABC):
-    """Gives a host `install`, `uninstall` and `check`. The subclass adds `wiring`, `logs` and `read`."""
+    """Gives a host the methods of an installer. The subclass adds `wiring`, `logs` and `read`."""
 
     @abstractmethod
     def wiring(self) -> Wiring:
@@ -32,6 +32,19 @@ class Agent(ABC):
         One that is not `ok` is a problem. The text of any other is added to the line that says all is well.
         """
         return ()
+
+    def is_here(self) -> bool:
+        """Whether this machine has the agent's settings, their folder, or its program."""
+        from shutil import which  # no hook process needs it
+
+        wiring = self.wiring()
+        paths = [place.path for place in (wiring.server, wiring.hooks) if place]
+        paths += [path.parent for path in paths if path.parent != Path.home()]
+        return any(map(os.path.exists, paths)) or bool(which(wiring.program or wiring.name))
+
+    def preview(self, settings: Settings) -> list[str]:
+        """Return lines that say what `install` would change."""
+        return self._installation().preview(settings.memory_dir)
 
     def install(self, settings: Settings, profile: str | None) -> list[str]:
         """Add the MCP server and the hooks, and return lines that say what was changed."""

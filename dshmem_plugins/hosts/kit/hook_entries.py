@@ -22,6 +22,13 @@ def _shell_line(words: Sequence[str]) -> str:
     return "& " + " ".join(f"'{word}'" for word in escaped)
 
 
+def hook_command(server_command: Sequence[str]) -> list[str]:
+    """Return the command of the hook that has the same program and options as this server."""
+    words = list(server_command)
+    words[words.index("mcp", 1)] = "hook"
+    return words
+
+
 class HookEntries:
     """The hooks in one settings file, which are laid out as `layout` says."""
 
@@ -49,6 +56,9 @@ class HookEntries:
 
     def install(self, server_command: Sequence[str]) -> None:
         """Give each event one handler, with the server's program and options."""
+        if not self.file.get([], {}):
+            for key, value in self.layout.header.items():
+                self.file.set([key], value)
         for event in self.layout.events:
             command = self._command(server_command, event)
             if handlers := self.ours(event):
@@ -63,6 +73,14 @@ class HookEntries:
         for event in self.layout.events:
             self._remove(self.ours(event))
 
+    def has_only_header(self) -> bool:
+        """Whether the file holds what a new one starts with, and nothing else."""
+        return bool(self.layout.header) and self.file.get([], {}) == self.layout.header
+
+    def remove_header(self) -> None:
+        for key in reversed(list(self.layout.header)):
+            self.file.remove([key])
+
     def _handler_lists(self, event: str) -> list[Keys]:
         event_keys = [*self.layout.keys, event]
         if not self.layout.is_grouped:
@@ -71,8 +89,7 @@ class HookEntries:
         return [[*event_keys, index, "hooks"] for index in range(len(groups))]
 
     def _command(self, server_command: Sequence[str], event: str) -> str:
-        words = [*server_command, *self.layout.arguments]
-        words[words.index("mcp", 1)] = "hook"
+        words = [*hook_command(server_command), *self.layout.arguments]
         if event not in OCCASIONS:
             words += ["--on", self.layout.events[event]]
         return _shell_line(words)

@@ -17,10 +17,13 @@ from dshmem_plugins.hosts.kit.hook_entries import HookEntries
 from dshmem_plugins.hosts.kit.json_file import JsonFile
 from dshmem_plugins.hosts.kit.other_writers import ChangedMeanwhile, read_if_there, replace_unchanged
 from dshmem_plugins.hosts.kit.probe import server_problem
+from dshmem_plugins.hosts.kit.script_file import ScriptFile
+from dshmem_plugins.hosts.kit.server_entry import ServerEntry
 from dshmem_plugins.hosts.kit.settings_file import Keys, SettingsFile
-from dshmem_plugins.hosts.kit.wiring import MissingExtra, Wiring
+from dshmem_plugins.hosts.kit.wiring import MissingExtra, Server, Wiring
 
 RECEIPT = "dshmem-install.json"
+_HEADER = "header"  # the receipt's name for a hooks file that had its header and nothing else
 # At most a byte order mark, white space and "{}".
 _BLANK_FILE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:\{\s*\}\s*)?")
 
@@ -44,12 +47,12 @@ class _Section(NamedTuple):
         return self.file.get(self.keys, None) in ({}, [])
 
 
-def _open_settings(path: Path) -> SettingsFile:
-    if path.suffix != ".toml":
-        return JsonFile(path)
+def _open_settings(server: Server) -> SettingsFile:
+    if server.path.suffix != ".toml":
+        return JsonFile(server.path, trailing_commas=server.trailing_commas)
     from dshmem_plugins.hosts.kit.toml_file import TomlFile  # here, since it needs an extra
 
-    return TomlFile(path)
+    return TomlFile(server.path)
 
 
 class _Write(NamedTuple):
@@ -74,10 +77,10 @@ def _write_all(writes: Sequence[_Write]) -> None:
             raise InputError(f"{path} cannot be written: {error.strerror}. Nothing was changed.") from error
 
 
-def _restored(file: SettingsFile, was_empty: Mapping[str, str]) -> bytes | None:
+def _restored(file: SettingsFile | ScriptFile, was_empty: Mapping[str, str]) -> bytes | None:
     """Return what a file is to hold now that our entries are out of it; None if we had created it."""
     data = file.after
-    if not _BLANK_FILE.fullmatch(data or b""):
+    if data is None or not _BLANK_FILE.fullmatch(data):
         return data
     if file.path.name in was_empty:
         return was_empty[file.path.name].encode()
@@ -91,25 +94,30 @@ class Installation:
 
     def __init__(self, wiring: Wiring) -> None:
         self._wiring = wiring
-        self._entry_keys = [*wiring.server.keys, "dshmem"]
-        self.server_file = _open_settings(wiring.server.path)
+        self.server_file = _open_settings(wiring.server)
         """The file that lists the MCP servers."""
+        self._server = ServerEntry(self.server_file, wiring.server)
+        self._script = ScriptFile(wiring.script) if wiring.script else None
         self.hooks: HookEntries | None = None
         """The agent's hooks, if it has any."""
         if wiring.hooks:
             is_same_file = wiring.hooks.path == wiring.server.path
             hooks_file = self.server_file if is_same_file else JsonFile(wiring.hooks.path)
             self.hooks = HookEntries(hooks_file, wiring.hooks)
-        self._receipt_path = (wiring.hooks or wiring.server).path.with_name(RECEIPT)
+        self._receipt_path = wiring.server.path.with_name(RECEIPT)
+        if wiring.hooks and not wiring.hooks.is_drop_in:
+            self._receipt_path = wiring.hooks.path.with_name(RECEIPT)
+
+    def preview(self, memory_dir: Path) -> list[str]:
+        """Return lines that say what `install` would change. Nothing is written."""
+        self._add_entries(memory_dir)
+        return [f"{file.path}: set {self._entries_in(file)}." for file in self._changed_files()]
 
     def install(self, memory_dir: Path) -> list[str]:
         """Add or update our entries, and return lines that say what was changed."""
         name = self._wiring.name
         was_empty = self._empty_places()
-        command = [*launcher(), "mcp", "--host", name, "--memory-dir", str(memory_dir)]
-        self._set_server(command)
-        if self.hooks:
-            self.hooks.install(command)
+        self._add_entries(memory_dir)
 
         changed = self._changed_files()
         writes = []
@@ -128,15 +136,18 @@ class Installation:
     def uninstall(self) -> list[str]:
         """Take our entries out, and return lines that say what was changed."""
         was_empty = self._receipt() | self._empty_places()
-        if self.server_file.get(self._entry_keys, {}).get("command"):  # one with a URL is not ours
-            self.server_file.remove(self._entry_keys)
+        self._server.uninstall()
         if self.hooks:
             self.hooks.uninstall()
+        if self._script:
+            self._script.uninstall()
 
         changed = self._changed_files()
         for section in self._sections():
             if section.file in changed and section.name not in was_empty and section.is_empty:
                 section.file.remove(section.keys)
+        if self.hooks and _HEADER not in was_empty and self.hooks.has_only_header():
+            self.hooks.remove_header()
         writes = [_Write(file.path, file.before, _restored(file, was_empty)) for file in changed]
         _write_all([*writes, self._receipt_write(None)])
 
@@ -147,18 +158,18 @@ class Installation:
 
     def is_present(self) -> bool:
         """Whether the files have any entry of ours."""
-        if self.server_file.get(self._entry_keys, {}):
+        if self._server.is_present() or (self._script and self._script.is_ours):
             return True
         return self.hooks is not None and any(map(self.hooks.ours, self.hooks.layout.events))
 
     def problem(self, settings: Settings) -> str:
         """Return what keeps the agent from reaching this memory, or "" if nothing does."""
         advice = f"run dshmem install {self._wiring.name}."
-        program = self.server_file.get(self._entry_keys, {}).get("command", "")
-        arguments = self.server_file.get([*self._entry_keys, "args"], [])
-        if "mcp" not in arguments:
+        command = self._server.command()
+        if "mcp" not in command[1:]:
             return f"{self.server_file.path} lacks the MCP server; {advice}"
-        command = [program, *arguments]
+        if self._script and not self._script.agrees_with(command):
+            return f"{self._script.path} is missing, out of date or differs from the MCP server; {advice}"
         if self.hooks:
             for event in self.hooks.layout.events:
                 if event == self.hooks.layout.failure_event and self.hooks.lacks_failure_hook():
@@ -168,29 +179,31 @@ class Installation:
                     return f"the {event} hook in {path} is missing or differs from the MCP server; {advice}"
         return server_problem(command, settings)
 
-    def _set_server(self, command: list[str]) -> None:
-        entry = self.server_file.get(self._entry_keys, {})
-        if "url" in entry:
-            raise InputError(f"{self.server_file.path} has another MCP server named dshmem. Nothing was changed.")
-        entry["command"] = command[0]
-        entry["args"] = command[1:]
-        for key, value in self._wiring.server.defaults.items():
-            entry.setdefault(key, value)
-        self.server_file.set(self._entry_keys, entry)
+    def _add_entries(self, memory_dir: Path) -> None:
+        """Edit the files in memory."""
+        command = [*launcher(), "mcp", "--host", self._wiring.name, "--memory-dir", str(memory_dir)]
+        self._server.install(command)
+        if self.hooks:
+            self.hooks.install(command)
+        if self._script:
+            self._script.install(command)
 
     def _files(self) -> list[SettingsFile]:
         if self.hooks and self.hooks.file is not self.server_file:
             return [self.server_file, self.hooks.file]
         return [self.server_file]
 
-    def _changed_files(self) -> list[SettingsFile]:
-        return [file for file in self._files() if file.is_changed]
+    def _changed_files(self) -> list[SettingsFile | ScriptFile]:
+        files: list[SettingsFile | ScriptFile | None] = [*self._files(), self._script]
+        return [file for file in files if file and file.is_changed]
 
-    def _entries_in(self, file: SettingsFile) -> str:
+    def _entries_in(self, file: SettingsFile | ScriptFile) -> str:
         """Return, in words, which of our entries go in a file."""
+        if file is self._script:
+            return "the plugin that runs the hook"
         entries = []
         if file is self.server_file:
-            entries.append("the MCP server dshmem")
+            entries.append(f"the MCP server {self._wiring.server.name}")
         if self.hooks and file is self.hooks.file:
             *others, last = self.hooks.layout.events
             entries.append(f"the {', '.join(others)} and {last} hooks" if others else f"the {last} hook")
@@ -214,6 +227,8 @@ class Installation:
         for file in self._files():
             if file.before is not None and _BLANK_FILE.fullmatch(file.before):
                 places[file.path.name] = file.before.decode()
+        if self.hooks and self.hooks.has_only_header():
+            places[_HEADER] = ""
         return places
 
     def _receipt_write(self, data: bytes | None) -> _Write:

@@ -13,6 +13,7 @@ from dshmem_plugins.hosts.kit.settings_file import Keys, SettingsFile, nested
 
 # Strings are matched too, so that the "//" of a URL is not taken for a comment.
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|(?P<comment>//[^\r\n]*|/\*.*?\*/)', re.DOTALL)
+_STRING_OR_TRAILING_COMMA = re.compile(r'"(?:[^"\\]|\\.)*"|[\[{]\s*,|(?P<comma>,)(?=\s*[\]}])')
 _SEPARATORS = re.compile(r"[\s,:]*")
 _FIRST_INDENT = re.compile(r'\s*\{\s*\n([ \t]+)"')
 _DEFAULT_INDENT = "  "
@@ -47,15 +48,20 @@ def _blank_comment(found: re.Match[str]) -> str:
     return found[0]
 
 
+def _blank_comma(found: re.Match[str]) -> str:
+    return " " if found["comma"] else found[0]
+
+
 def _skip_separators(text: str, position: int) -> int:
     found = _SEPARATORS.match(text, position)
     return found.end() if found else position
 
 
 class JsonFile(SettingsFile):
-    """A JSON object on disk, which may have comments."""
+    """A JSON object on disk, which may have comments, and with `trailing_commas` a comma after a last member."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, trailing_commas: bool = False) -> None:
+        self._trailing_commas = trailing_commas
         super().__init__(path, "{}\n")
 
     def set(self, keys: Keys, value: Any) -> None:
@@ -73,7 +79,7 @@ class JsonFile(SettingsFile):
                 if item not in old:
                     self._append(position, depth + 1, "", item)
         elif old != value:
-            _, end = _read_value(self._without_comments(), position)
+            _, end = _read_value(self._plain(), position)
             self._splice(position, end, self._dump(value, depth))
 
     def remove(self, keys: Keys) -> None:
@@ -91,6 +97,7 @@ class JsonFile(SettingsFile):
         end = members[index].end
         if len(members) == 1:  # with the line breaks that `_append` puts around an only member
             start = opening + 1
+            end = self._past_comma(end)
             if self._text.startswith(line_break, end):
                 end += len(line_break)
         elif index > 0:  # with the comma before it
@@ -102,7 +109,7 @@ class JsonFile(SettingsFile):
 
     def _parse(self) -> dict[str, Any]:
         try:
-            values = json.loads(self._without_comments())
+            values = json.loads(self._plain())
         except json.JSONDecodeError as error:
             raise DamagedError(f"not valid JSON ({error.msg})", error.lineno) from error
         if not isinstance(values, dict):
@@ -112,6 +119,20 @@ class JsonFile(SettingsFile):
     def _without_comments(self) -> str:
         """Return the text with spaces in place of its comments, so that positions in the two agree."""
         return _STRING_OR_COMMENT.sub(_blank_comment, self._text)
+
+    def _plain(self) -> str:
+        """Return the text as plain JSON, with spaces in place of comments and of the trailing commas it may have."""
+        if self._trailing_commas:
+            return _STRING_OR_TRAILING_COMMA.sub(_blank_comma, self._without_comments())
+        return self._without_comments()
+
+    def _past_comma(self, end: int) -> int:
+        """Return the position past the comma that follows a member's end; with no comma, that end."""
+        text = self._without_comments()
+        separators = text[end : _skip_separators(text, end)]
+        if "," not in separators:
+            return end
+        return end + separators.index(",") + 1
 
     def _comments(self, start: int, end: int) -> list[str]:
         """Return the comments that end the lines of a part of the text."""
@@ -126,7 +147,7 @@ class JsonFile(SettingsFile):
 
     def _members(self, opening: int) -> list[_Member]:
         """Return the members of the value that starts at `opening`; none unless it is an object or a list."""
-        text = self._without_comments()
+        text = self._plain()
         if text[opening] not in "{[":
             return []
         members: list[_Member] = []

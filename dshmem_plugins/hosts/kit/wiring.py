@@ -31,6 +31,14 @@ class Server(NamedTuple):
     """What a new entry has beside `command` and `args`. The user's own values for these are kept."""
     lock: Path | None = None
     """The folder that the agent makes as a lock while it writes the file, if it does."""
+    name: str = "dshmem"
+    """The entry's name."""
+    arguments: Sequence[str] = ()
+    """Further options of `dshmem mcp`."""
+    has_args: bool = True
+    """Whether the arguments go under `args`. If not, `command` is a list that has them too."""
+    trailing_commas: bool = False
+    """Whether the agent lets a comma follow the last member of a JSON object or list."""
 
 
 class Hooks(NamedTuple):
@@ -54,12 +62,32 @@ class Hooks(NamedTuple):
     """The event at which a failed tool call gets the lessons that match it; empty if the agent has none."""
     failure_matcher: str = ""
     """The `matcher` of that event's group, if it is wanted for some tools only."""
+    other_failure_event: str = ""
+    """A second such event, for an agent that tells of failed commands at one and of other failed tools at another."""
+    header: Mapping[str, object] = {}
+    """What a new file starts with, such as the version of its format."""
+    is_drop_in: bool = False
+    """Whether the agent loads every file in this file's folder, so that the installer may leave no other there."""
 
     @property
     def events(self) -> dict[str, str]:
         """The names of the events that get a hook, each with what the option --on calls it."""
-        occasions = {self.start_event: "start", self.prompt_event: "prompt", self.failure_event: "failure"}
+        occasions = {
+            self.start_event: "start",
+            self.prompt_event: "prompt",
+            self.failure_event: "failure",
+            self.other_failure_event: "failure",
+        }
         return {event: occasion for event, occasion in occasions.items() if event}
+
+
+class Script(NamedTuple):
+    """A file that runs `dshmem hook`, for an agent that takes a plugin in place of hooks."""
+
+    path: Path
+    """Where the agent looks for it."""
+    template: Path
+    """What is copied there, with a JSON list of the hook's words in place of DSHMEM_HOOK. Its first line marks it."""
 
 
 class Wiring(NamedTuple):
@@ -73,3 +101,7 @@ class Wiring(NamedTuple):
     """Where the hooks go, if the agent has any."""
     advice: str = "Restart the agent."
     """What the user has left to do after installing."""
+    script: Script | None = None
+    """The agent's plugin file, if it needs one."""
+    program: str = ""
+    """The agent's command, if that is not `name`."""
