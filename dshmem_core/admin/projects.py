@@ -65,6 +65,15 @@ def _present_checkouts(memory_dir: Path) -> dict[str, Project]:
     return {folder: find_project(folder, memory_dir) for folder in folders}
 
 
+def checkouts_of(name: str, memory_dir: Path) -> list[str]:
+    """The folders on this machine that a project is checked out in, or its own if git does not keep it."""
+    project = named_project(name, memory_dir)
+    folders = [folder for folder, its in _present_checkouts(memory_dir).items() if its.name in project.own_names]
+    if not folders and is_folder(project.name) and find_project(project.name, memory_dir).name == project.name:
+        return [project.name]
+    return sorted(folders)
+
+
 def _listed(runtime: Runtime) -> list[_Listed]:
     memory_dir = runtime.settings.memory_dir
     checkouts = _present_checkouts(memory_dir)

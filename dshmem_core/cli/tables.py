@@ -8,7 +8,7 @@ from dshmem_core.base.replies import plural, statement
 from dshmem_core.base.text import one_line
 from dshmem_core.store import history
 from dshmem_core.store.kinds import FACT
-from dshmem_core.tools.candidates import pending_heading
+from dshmem_core.tools.candidates import candidates_heading
 from dshmem_core.tools.recall import heading
 from dshmem_core.tools.serving import caveats
 from dshmem_core.tools.staleness import STALE
@@ -104,7 +104,7 @@ def _candidates(data: Data) -> Table:
         }
         for one in data["candidates"]
     ]
-    return Table(rows, [pending_heading(data["total"], len(rows))])
+    return Table(rows, [candidates_heading(data["total"], len(rows))])
 
 
 def _plugins(data: Data) -> Table:

@@ -1,7 +1,7 @@
 """`Memory`: the one door for hosts, commands and programs."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 from dshmem_core.base.errors import BusyError, SettingsError, describe
 from dshmem_core.base.log import log_failure
@@ -138,7 +138,21 @@ class Memory(PersonMethods):
 
     def preview(self, project: str) -> str:
         """The snapshot that a new session would get in the project of this name; "" for no project."""
-        return self.view(project=project, session="").snapshot()
+        return self._as_new_session(project).snapshot()
+
+    def preview_recall(self, project: str, message: str) -> str:
+        """What auto-recall would add to that snapshot if `message` were the session's first. Nothing is recorded."""
+        self.ready(wait=True)
+        return self._as_new_session(project).auto_recall(message)
+
+    def _as_new_session(self, project: str) -> Self:
+        """A view from one of the project's checkouts if it has any here, since only that can miss a file."""
+        from dshmem_core.admin.projects import checkouts_of
+
+        folders = checkouts_of(project, self.settings.memory_dir)
+        if folders:
+            return self.view(cwd=folders[0], session="")
+        return self.view(project=project, session="")
 
     # Longer jobs. Their code is imported when it is needed, since every command imports this module.
 

@@ -8,7 +8,7 @@ from dshmem_core.base.validation import Declaration
 from dshmem_core.memory.handle import Handle, StrPath, masking_errors, method_of
 from dshmem_core.store.scope import ALL_PROJECTS, Scope
 from dshmem_core.store.view import View
-from dshmem_core.tools.candidates import list_pending, reject
+from dshmem_core.tools.candidates import list_candidates, reconsider, reject
 from dshmem_core.tools.edits import move, restore
 from dshmem_core.tools.recall import Request, State, recall_in
 from dshmem_core.tools.table import BUILT_IN
@@ -34,6 +34,27 @@ class PersonMethods(Handle):
     def overview(self) -> dict[str, Any]:
         """Counts of `facts`, of `pending` candidates and of the facts in `projects` and `tags`; and `warnings`."""
         return self._runtime().store.read(_overview)
+
+    def review(self, *, id: str = "", offset: int = 0) -> Result:
+        """The facts that are `disputed`, `twins` or `expired`, or have `missing_files`; with `id`, that one alone."""
+        from dshmem_core.admin.review import review
+
+        with masking_errors():
+            return review(self._runtime(), id=id, offset=max(offset, 0))
+
+    def brief_text(self) -> Result:
+        """All of brief.md below its header as `text`, with its `date` and `version`."""
+        from dshmem_core.admin.brief_editing import brief_text
+
+        with masking_errors():
+            return brief_text(self._runtime())
+
+    def edit_brief(self, text: str, *, version: str) -> Result:
+        """Replace that text. If it is no longer at `version`, nothing is written and the `status` is `clash`."""
+        from dshmem_core.admin.brief_editing import edit_brief
+
+        with masking_errors():
+            return edit_brief(self._runtime(), text, version)
 
     def runs(self, *, limit: int = 20) -> list[dict[str, Any]]:
         """The reports of the latest organize runs, newest first."""
@@ -75,8 +96,9 @@ class PersonMethods(Handle):
         with masking_errors():
             return import_from(self._runtime(), kind, Path(path).expanduser(), dry_run)
 
-    candidates = method_of(list_pending)
+    candidates = method_of(list_candidates)
     reject = method_of(reject)
+    reconsider = method_of(reconsider)
     restore = method_of(restore)
     move = method_of(move)
 

@@ -123,7 +123,7 @@ def _resume(run: Run, ticket: str, reply: str) -> Handout | None:
         run.report.sessions_pending += len(queues)
 
     _shard(run)
-    _log(run, handout)
+    _log(run, handout, answered=ticket)
     return handout
 
 
@@ -186,12 +186,18 @@ def _about_other_projects(run: Run, shown: Report) -> Iterator[str]:
         yield f"Other projects: {replies.plural(run.sessions_withheld, 'session')} left for their own agents."
 
 
-def _log(run: Run, handout: Handout | None) -> None:
+def _log(run: Run, handout: Handout | None, *, answered: str = "") -> None:
+    """Append the report to the run log. `answered` is the ticket whose reply this run has applied."""
     report = run.report
     report.status = final_status(run, handout)
     if not run.dry_run:
+        logged = report.as_logged()
+        if handout:
+            logged["ticket"] = handout.ticket
+        if answered:
+            logged["answered"] = answered
         with run.step():
-            run.write(lambda transaction: append_run(transaction, run.runtime.clock, report.as_logged()))
+            run.write(lambda transaction: append_run(transaction, run.runtime.clock, logged))
 
 
 def result_of(run: Run, handout: Handout | None = None) -> Result:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 from dshmem_core.base.dates import Clock
@@ -95,6 +96,14 @@ def find_candidate(view: View, scope: Scope, *, id: str, subject: str = "") -> R
     return (pending or named)[0]
 
 
+def replaced_by(view: View, candidate: Candidate, memory_dir: Path) -> Fact | None:
+    """The fact whose value the candidate's would take the place of in its project, if it were promoted."""
+    if not view.by_subject(Fact, candidate.subject):
+        return None
+    in_force = view.resolve(candidate.subject, named_project(candidate.project, memory_dir)).in_force
+    return in_force[0] if in_force else None
+
+
 def promote(
     transaction: Transaction,
     clock: Clock,
@@ -106,6 +115,9 @@ def promote(
 ) -> Noted:
     """Make a candidate a fact of the candidate's own project. The candidate stays, marked."""
     candidate = row.record
+    replaced = replaced_by(transaction.view, candidate, transaction.disk.root)
+    if replaced and not (value or candidate.value) and fold(replaced.value) != fold(candidate.subject):
+        raise InputError(f"{candidate.id} has no value, and {replaced.id} is a fact with that subject. Give a value.")
     version = Version(
         value or candidate.value or candidate.subject,
         date=clock.today(),
@@ -126,6 +138,13 @@ def reject(transaction: Transaction, clock: Clock, row: Row[Candidate]) -> Candi
     if row.record.status == "promoted":
         raise InputError(f"{row.record.id} is a fact by now; retire the fact instead.")
     return transaction.update(row, row.record._replace(status="rejected", rejected_at=clock.now())).record
+
+
+def reconsider(transaction: Transaction, row: Row[Candidate]) -> Candidate:
+    """Make a rejected candidate pending again."""
+    if row.record.status not in ("rejected", "pending"):
+        raise InputError(f"{row.record.id} is {row.record.status}, not rejected.")
+    return transaction.update(row, row.record._replace(status="pending", rejected_at="")).record
 
 
 def merge_candidates(transaction: Transaction) -> int:

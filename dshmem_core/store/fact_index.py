@@ -159,6 +159,8 @@ def _labels(record: Fact | Candidate) -> list[str]:
             found.append(labels.UNDESCRIBED)
         if record.disputed:
             found.append(labels.DISPUTED)
+        if any(version.files for version in record.current):
+            found.append(labels.NAMES_FILES)
         if order.typed_positions(record):
             found.append(labels.TYPED)
         if record.until:

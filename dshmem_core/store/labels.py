@@ -12,6 +12,7 @@ FORGOTTEN = "forgotten"  # in place of either of those, so that no usual selecti
 SECRET = "secret"  # the file holds a secret that the index has masked
 BY_LABEL = "by label"  # and only a label gave it away, so `literal` would show it
 DISPUTED = "disputed"
+NAMES_FILES = "names files"  # a current value names files of its repository
 TYPED = "typed"  # a current value was typed by hand, and does not say when
 
 EXPIRING = "expiring"  # it has one of the labels UNTIL

@@ -48,6 +48,10 @@ class Selection(Generic[R]):
         """The facts of which it is undecided which value holds."""
         return self._only(self._index.labelled(labels.DISPUTED))
 
+    def naming_files(self) -> Self:
+        """The facts with a current value that names files of its repository."""
+        return self._only(self._index.labelled(labels.NAMES_FILES))
+
     def typed_by_hand(self) -> Self:
         """The facts with a current value that a person typed or changed, and that does not say when."""
         return self._only(self._index.labelled(labels.TYPED))

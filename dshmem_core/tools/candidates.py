@@ -1,16 +1,18 @@
-"""The tools `memory_candidate` and `memory_promote`; and listing and rejecting candidates, which only a person does.
+"""The tools `memory_candidate` and `memory_promote`; and what only a person does with candidates.
 
 Every command imports this module for its signatures, so the code that writes is imported where it is used.
 """
 
-from typing import TYPE_CHECKING, Annotated
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.replies import plural, reply
 from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.fields import LongText, ShortText
-from dshmem_core.store.records import candidate_data
+from dshmem_core.store.layout import CANDIDATES
+from dshmem_core.store.records import candidate_data, fact_data
 from dshmem_core.store.scope import ALL_PROJECTS, Scope
 from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import AllProjects, AsTyped, Reason, Source, Tags
@@ -83,38 +85,65 @@ def promote(
     return context.runtime.store.write(write)
 
 
-def reject(context: CallContext, id: ShortText) -> Result:
+def reject(context: CallContext, id: ShortText, *, fact: ShortText = "") -> Result:
     """Turn a candidate down. The same evidence will not bring it back."""
 
     def write(transaction: "Transaction") -> Result:
         from dshmem_core.store import candidates
 
-        row = candidates.find_candidate(transaction.view, ALL_PROJECTS, id=id)
+        row = candidates.find_candidate(transaction.view, ALL_PROJECTS, id=id, subject=fact)
         rejected = candidates.reject(transaction, context.runtime.clock, row)
         return write_reply(transaction, [f"Rejected {describe_candidate(rejected)}"], candidate_data(rejected))
 
     return context.runtime.store.write(write)
 
 
-def list_pending(
-    context: CallContext, *, limit: Annotated[int, Between(1, 10**9)] = 100, all_projects: bool = False
+def reconsider(context: CallContext, id: ShortText, *, fact: ShortText = "") -> Result:
+    """Put a rejected candidate back among the pending ones."""
+
+    def write(transaction: "Transaction") -> Result:
+        from dshmem_core.store import candidates
+
+        row = candidates.find_candidate(transaction.view, ALL_PROJECTS, id=id, subject=fact)
+        pending = candidates.reconsider(transaction, row)
+        return write_reply(transaction, [f"Pending again: {describe_candidate(pending)}"], candidate_data(pending))
+
+    return context.runtime.store.write(write)
+
+
+def list_candidates(
+    context: CallContext,
+    *,
+    status: Literal["pending", "rejected"] = "pending",
+    limit: Annotated[int, Between(1, 10**9)] = 100,
+    offset: Annotated[int, Between(0, 10**9)] = 0,
+    all_projects: bool = False,
 ) -> Result:
-    """The pending candidates with their evidence, newest first."""
+    """The pending or the rejected candidates with their evidence, newest first."""
+    from dshmem_core.store.candidates import replaced_by
+
+    def listed(view: View, one: Candidate) -> dict[str, object]:
+        replaced = replaced_by(view, one, context.runtime.settings.memory_dir)
+        return candidate_data(one) | {"replaces": fact_data(replaced) if replaced else None}
 
     def read(view: View) -> Result:
-        pending = view.candidates(Scope.for_search(context.project, all_projects=all_projects))
-        shown = pending.newest(limit)
-        lines = [pending_heading(len(pending), len(shown))]
+        found = view.candidates(Scope.for_search(context.project, all_projects=all_projects), status=status)
+        shown = list(islice(found, offset, offset + limit))
+        lines = [candidates_heading(len(found), len(shown), status)]
         for one in shown:
             lines.append(f"- {describe_candidate(one)}")
             if one.quote:
                 lines.append(f'  "{one_line(one.quote)}" {one_line(one.ref)}')
-        data = {"total": len(pending), "candidates": [candidate_data(one) for one in shown]}
+        data = {
+            "total": len(found),
+            "candidates": [listed(view, one) for one in shown],
+            "damaged": CANDIDATES in view.damaged_files,
+        }
         return reply(lines, data, view.problems)
 
     return context.runtime.store.read(read)
 
 
-def pending_heading(total: int, shown: int) -> str:
-    counted = plural(total, "pending candidate")
+def candidates_heading(total: int, shown: int, status: str = "pending") -> str:
+    counted = plural(total, f"{status} candidate")
     return f"{counted}, the newest {shown}." if total > shown else f"{counted}."

@@ -121,7 +121,11 @@ def note(
         )
         draft = Fact(id, fact, (version,), tags=tuple(tags), source=(source,), kind=kind or "", cues=tuple(cues))
         noted = notes.note(transaction, clock, draft, context.project, scope=scope or "", live=not is_past)
-        lines = [*noted_lines(noted), *_kept_by_a_project(transaction.view, noted.fact, context.project)]
+        lines = noted_lines(noted)
+        shadowed_in = _shadowed_in(transaction.view, noted.fact, context.project)
+        if shadowed_in:
+            name = one_line(shadowed_in[0])
+            lines.append(f"The project {name} keeps its own value; change or retire that one there, or by its id.")
         lines += _not_taken(noted.fact, id, fact, scope or "")
         served = serve(noted.fact, context, clock.today())
         if served.expired:
@@ -129,7 +133,7 @@ def note(
         similar = _similar(transaction.view, noted, context.project)
         if similar:
             lines.append(_similar_line(similar))
-        data = {"similar": [{"id": twin.id, "fact": twin.subject} for twin in similar]}
+        data = {"similar": [{"id": twin.id, "fact": twin.subject} for twin in similar], "shadowed_in": shadowed_in}
         holding = holding_now(transaction.view, noted.fact.subject, context.project, clock.today())
         return write_reply(transaction, lines, noted_data(noted) | served.data() | data), holding
 
@@ -215,12 +219,9 @@ def _similar_line(similar: list[Fact]) -> str:
     return f"Similar subjects: {listed}. If one is the same thing, merge the two with memory_edit."
 
 
-def _kept_by_a_project(view: View, fact: Fact, project: Project) -> list[str]:
-    """A warning, if a change to the user's fact does not reach a project that the caller may have in mind."""
+def _shadowed_in(view: View, fact: Fact, project: Project) -> list[str]:
+    """The projects that a change to the user's fact does not reach, of those that the caller may have in mind."""
     if fact.project:
         return []
-    for row in view.by_subject(Fact, fact.subject, Scope.for_search(project)):
-        if row.record.project and not row.record.retired:
-            name = one_line(row.record.project)
-            return [f"The project {name} keeps its own value; change or retire that one there, or by its id."]
-    return []
+    rows = view.by_subject(Fact, fact.subject, Scope.for_search(project))
+    return list(dict.fromkeys(row.record.project for row in rows if row.record.project and not row.record.retired))
