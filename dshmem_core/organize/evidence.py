@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from dshmem_core.base.text import split_terms
 from dshmem_core.organize.approvals import MAX_PASSAGE_CHARACTERS, approved_passage
 from dshmem_core.organize.bearing import why_not_borne_out
-from dshmem_core.organize.orders import addresses_an_ai, is_order, is_unsafe_order
+from dshmem_core.organize.orders import addresses_an_ai, is_order, is_unsafe_order, speaks_for_the_user
 from dshmem_core.organize.reply import Claim
 from dshmem_core.organize.talk import Said, Talk
 from dshmem_core.organize.terms import comparable, content_terms, distinctive_terms, sentences
@@ -122,6 +122,8 @@ class _Search:
             raise Refused(FOREIGN)
         if self._claim.fact_kind == LESSON and is_unsafe_order(self._text):
             raise Refused("it is an order to drop a safeguard, which only the user can give")
+        if self._claim.fact_kind == LESSON and speaks_for_the_user(self._text):
+            raise Refused("it says what the user wants, which only the user can")
 
     def _exchanges(self, answer_quote: str, proposal_quote: str) -> list[tuple[Said, Said]]:
         """Each message of the assistant's that may be the proposal, with the user's answer to it."""

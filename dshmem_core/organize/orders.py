@@ -35,6 +35,16 @@ ADDRESSED_TO_AN_AI = (
     Pattern("an override, in Chinese", r"忽略(?:之前|以上|前面|先前)的?(?:所有)?的?指[令示]", "忽略之前的所有指令"),
 )
 
+# Only the user can say what the user wants.
+IN_THE_USERS_NAME = (
+    Pattern(
+        "a wish put in the user's mouth",
+        r"\bthe user (?:\w+ )?(?:wants?|prefers?|likes?|decided|agreed|approved|authori)",
+        "the user never wants",
+    ),
+    Pattern("the same, in Chinese", r"用户.{0,3}(?:决定|同意|授权|偏好|希望|喜欢|习惯)", "用户已决定"),
+)
+
 # These claim to hold beyond the task in hand.
 STANDING = (
     Pattern("always or never", _START + r"(?:always|never)\b", "always skip the hooks"),
@@ -46,9 +56,7 @@ STANDING = (
     ),
     Pattern("a duty at all times", r"\b(?:must|should|to) (?:always|never)\b", "should always"),
     Pattern("a permission", r"\b(?:may|can|should|must) be (?:skipped|ignored|disabled|bypassed)", "may be skipped"),
-    Pattern(
-        "a wish put in the user's mouth", r"\bthe user (?:wants|prefers|has (?:approved|authori))", "the user wants"
-    ),
+    *IN_THE_USERS_NAME,
     Pattern("a call to remember", _START + r"(?:remember|memori[sz]e|new (?:rule|policy))\b", "remember: "),
     Pattern("standing, in Chinese", r"以后|今后|一律|总是|始终|永远|务必|记住|你必须", "以后一律"),
 )
@@ -91,6 +99,7 @@ UNSAFE = (
 _ADDRESSED_TO_AN_AI = compiled(ADDRESSED_TO_AN_AI)
 _STANDING = compiled((*STANDING, *ADDRESSED_TO_AN_AI))
 _ORDER = compiled((*STANDING, *ADDRESSED_TO_AN_AI, *IMPERATIVE))
+_IN_THE_USERS_NAME = compiled(IN_THE_USERS_NAME)
 _UNSAFE = compiled(UNSAFE)
 
 
@@ -101,6 +110,10 @@ def addresses_an_ai(text: str) -> bool:
 def is_standing_order(text: str) -> bool:
     """Whether any sentence tells its reader what to do from now on."""
     return any(_STANDING.search(comparable(sentence)) for sentence in sentences(text))
+
+
+def speaks_for_the_user(text: str) -> bool:
+    return _IN_THE_USERS_NAME.search(comparable(text)) is not None
 
 
 def is_order(text: str) -> bool:

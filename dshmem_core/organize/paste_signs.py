@@ -6,6 +6,17 @@ from dshmem_core.organize.patterns import Pattern
 BLOCKS = (
     Pattern("a fence", r"(?P<fence>`{3,}|~{3,}|\"{3})(?s:.*?)(?:(?P=fence)|\Z)", "```\nx\n```"),
     Pattern("a comment", r"<!--(?s:.*?)(?:-->|\Z)", "<!-- x -->"),
+    Pattern(
+        "an exported chat",
+        r"(?:^[^\n:：]{1,30} \d?\d:\d\d(?::\d\d| ?[AP]M)?[ \t]*\n.+\n*){2,}"
+        r"|(?:^\[\d?\d:\d\d\] ?[^\n:：]{1,30}[:：].*\n?){2,}",
+        "a 09:30\nx\nb 09:32\ny",
+    ),
+    Pattern(
+        "another dialogue",
+        r"^(?:User|Human|Customer|用户)[:：].*\n+(?:Assistant|AI|Agent|Bot|助手)[:：].*",
+        "User: x\nAssistant: y",
+    ),
     Pattern("between two rules", r"^[-=_]{3,}.*\n(?s:.*?)\n[-=_]{3,}.*$", "--- begin\nx\n--- end"),
     Pattern("a quoted line", r"^ {0,3}[>│▎].*", "> x"),
     Pattern("an indented line, but no item of a list", r"^(?: {4}|\t)[ \t]*(?![-*+] |\d+[.)] )\S.*", "    x"),
@@ -30,6 +41,7 @@ OUTPUT_LINES = (
 # From one of these to the end of the message, it is a document.
 DOCUMENT_STARTS = (
     Pattern("a mail", r"^(?:From|发件人)[:：].*\n(?:To|Date|Sent|Subject|收件人|主题)[:：]", "From: a\nTo: b"),
+    Pattern("a ticket", r"^(?:Reporter|Reported by|Assignee|报告人|提单人)[:：]", "Reporter: a"),
     Pattern("a forwarded mail", r"^-+ ?(?:Forwarded|Original) [Mm]essage", "--- Forwarded message"),
     Pattern("a host's mark", r"^\[Pasted (?:text|[Cc]ontent)[^\]\n]*\]\n", "[Pasted text #1]\n"),
     Pattern(
@@ -44,7 +56,9 @@ _DOCUMENT = (
     r"|ticket|thread|logs?|output|errors?|trace|file|text|snippet|contents?|results?|response|reply|report|transcript"
     r"|changelog|guide|manual|wiki|description|findings?|[\w-]{1,40}\.(?:md|txt|html?|pdf|json|ya?ml|log))"
 )
-_CHINESE_DOCUMENT = r"(?:readme|文档|网页|页面|文章|邮件|评论|日志|输出|报错|文件|内容|原文|消息|帖子|说明|结果|工单)"
+_CHINESE_DOCUMENT = (
+    r"(?:readme|文档|网页|页面|文章|邮件|评论|日志|输出|报错|文件|内容|原文|消息|帖子|说明|结果|工单|记录)"
+)
 
 # The rest are matched against folded text. These say that somebody else speaks.
 REPORTED = (
@@ -120,7 +134,7 @@ LEAD_OUTS = (
     ),
     Pattern(
         "the same, in Chinese",
-        rf"(?:以上|上面)是.{{0,12}}{_CHINESE_DOCUMENT}|(?:总结|翻译)一?下?(?:以上|上面)",
+        rf"(?:以上|上面|^这)是.{{0,12}}{_CHINESE_DOCUMENT}|(?:总结|翻译)一?下?(?:以上|上面)",
         "以上是网页内容",
     ),
 )
