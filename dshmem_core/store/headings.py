@@ -26,6 +26,7 @@ _OUR_LEVEL = 2
 _FENCE = r" {0,3}(?P<marks>`{3,}+(?!.*`)|~{3,}+)(?P<language>.*)"
 _LABEL_AND_NAME = r"(?P<label>[a-zA-Z]++|项目|專案|专案|置顶|固定)(?P<sign>\s*+[:：=–—－-]++\s*+|\s*+)(?P<name>.*)"
 _ADDRESS = r"(?:\w++://|[\w.-]++@)?[\w-]++(?:\.[\w-]++)++[:/]\S+"
+_WORD_AFTER_NAME = r"(?: (?:project|repo|notes)| ?项目)$"  # as in "shop project"
 _PROJECT_LABELS = ("project", "proj", "repo", "repository", "项目", "專案", "专案")
 _PINNED_LABELS = ("pinned", "pin", "pins", "置顶", "固定")
 _GENERAL_TITLES = ("general", "global", "通用", "全局")
@@ -211,5 +212,5 @@ class _Reader:
 
     def _ending_in(self, short_name: str) -> list[tuple[str, ...]]:
         """The known projects for which this may be short, as "shop" is for "example.org/team/shop"."""
-        ending = "/" + fold(short_name)
+        ending = "/" + re.sub(_WORD_AFTER_NAME, "", fold(short_name))
         return [names for names in self._known() if any(fold(name).endswith(ending) for name in names)]

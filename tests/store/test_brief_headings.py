@@ -16,7 +16,8 @@ def shown(text, project):
 @pytest.mark.parametrize(
     "heading",
     ["# project: X", "### Project - X", "## 项目：X", "**project: X**", "**Project:** X", "## Project X", "##projcet:X",
-     "## X", "## project: `X` ##", "Project: X", "## Projects — shop", "## Shop", "## git@example.org:team/shop.git"],
+     "## X", "## project: `X` ##", "Project: X", "## Projects — shop", "## Shop", "## git@example.org:team/shop.git",
+     "## shop 项目", "## Shop notes"],
 )  # fmt: skip
 @pytest.mark.parametrize("above", ["", "## pinned\n置顶的话\n"])
 def test_a_projects_text_stays_in_that_project(heading, above):
