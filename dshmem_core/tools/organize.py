@@ -4,6 +4,7 @@ from typing import Annotated
 
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.fields import ShortText
+from dshmem_core.tools.tool import JsonText
 from hookspecs.constraints import Between, MaxLength
 from hookspecs.settings import MAX_SCAN
 from hookspecs.tools import Help, Result, tool
@@ -22,6 +23,7 @@ def organize(
     reply: Annotated[
         str,
         MaxLength(_MAX_REPLY),
+        JsonText(),
         Help("Your JSON answer", "The JSON text itself, or - to read it from standard input."),
     ] = "",
     all_projects: Annotated[bool, Help(person="Show the other projects' requests and results too.")] = False,

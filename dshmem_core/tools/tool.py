@@ -9,10 +9,16 @@ import msgspec
 
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.validation import Declaration, Invalid, convert_declared
-from hookspecs.constraints import Parse
+from hookspecs.constraints import Between, Parse
 from hookspecs.tools import Help, ToolTraits
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
+# Keys that a host adds to every tool's schema for its own use, and then passes on.
+_HOSTS_OWN_KEYS = ("wait_for_previous",)
+
+
+class JsonText:
+    """In `Annotated`: the argument is JSON as text, for which a model may send the object itself."""
 
 
 class Argument(msgspec.Struct, frozen=True):
@@ -42,11 +48,42 @@ class Argument(msgspec.Struct, frozen=True):
             schema["description"] = self.help.model
         return schema
 
-    def is_absent(self, value: Any) -> bool:
-        """Models send null for an argument that they do not use, or "" where that could not be meant."""
+    def checked(self, given: Any) -> Any:
+        """What a caller gave, as the declared type; None if it stands for "not given". Raises InputError."""
+        try:
+            if self._is_absent(given):
+                return None
+            value = self._respelt(given)
+            if self._is_absent(value):
+                return None
+            return convert_declared(value, self.declared)
+        except Invalid as error:
+            raise InputError(f"{self.name} {error}.") from error
+
+    def _is_absent(self, value: Any) -> bool:
+        """Models send null for an argument that they do not use, or "" or 0 where that could not be meant."""
+        declared = self.declared
         if value is None:
             return True
-        return value == "" and bool(self.declared.choices or self.declared.extra(Parse))
+        has_form = bool(declared.choices or declared.extra(Parse))
+        if value == "":
+            return has_form or declared.kind in (int, float, bool) or declared.item is not None
+        if type(value) is int and value == 0:
+            if bounds := declared.extra(Between):
+                return not bounds.low <= 0 <= bounds.high
+            return has_form and declared.kind not in (int, float) and 0 not in declared.choices
+        return False
+
+    def _respelt(self, value: Any) -> Any:
+        is_list = self.declared.item is not None and isinstance(value, list | tuple)
+        is_texts = is_list and Declaration.of(self.declared.item).kind is str
+        if is_texts or type(value) is self.declared.kind or value in self.declared.choices:
+            return value
+        from dshmem_core.tools import spellings  # here, since few calls need it
+
+        if self.declared.extra(JsonText):
+            return spellings.json_text(value)
+        return spellings.respelt(value, self.declared)
 
 
 def _schema(declared: Declaration) -> dict[str, Any]:
@@ -117,11 +154,14 @@ class Tool:
         checked = {}
         for name, value in given.items():
             argument = self.arguments.get(name)
+            if argument is None and name in _HOSTS_OWN_KEYS:
+                continue
             if argument is None:
                 known = ", ".join(self.arguments) or "none"
                 raise InputError(f'{self.name} has no argument "{str(name)[:40]}". It takes {known}.')
-            if not argument.is_absent(value):
-                checked[name] = check_value(name, value, argument.declared)
+            converted = argument.checked(value)
+            if converted is not None:
+                checked[name] = converted
         for name, argument in self.arguments.items():
             if argument.is_required and not str(checked.get(name, "")).strip():
                 raise InputError(f"{self.name} needs {name}.")
