@@ -17,6 +17,7 @@ from dshmem_core.base.text import drop_surrogates, one_line
 from dshmem_core.runtime.registry import IMPORTER
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store import notes
+from dshmem_core.store.erasing.matching import DISTINCTIVE, erased_from
 from dshmem_core.store.order import said_at
 from dshmem_core.store.records import check_limits, masked, masked_by
 from dshmem_core.store.scope import USER, Scope
@@ -42,6 +43,9 @@ class _Outcome(Enum):
 
     DIFFERS = auto()
     """The memory has another value, and keeps it."""
+
+    ERASED = auto()
+    """A person has erased what it says."""
 
 
 def import_from(runtime: Runtime, kind: str, path: Path, dry_run: bool) -> Result:
@@ -81,6 +85,7 @@ class _Import:
         self._memory_dir = runtime.settings.memory_dir
         self._is_excluded = cache(runtime.privacy.is_excluded)
         self._transaction = transaction
+        self._erased = erased_from(transaction.disk)
         self._projects: dict[str, Project] = {}
         self._outcomes: Counter[_Outcome] = Counter()
         self._skipped: list[Skipped] = []
@@ -104,12 +109,28 @@ class _Import:
         now = self._clock.now()
         typed = _checked_fact(item, self._clock, now)
         fact = masked(typed)
+        if self._was_erased(fact, project):
+            self._outcomes[_Outcome.ERASED] += 1
+            return
         outcome = self._store(fact, project, now)
         self._outcomes[outcome] += 1
         if fact != typed:
             self._has_masked = True
         if masked_by(typed, fact) == "label":
             self._masked_by_label.append(fact.subject)
+
+    def _was_erased(self, fact: Fact, project: Project) -> bool:
+        """Return whether a value of the fact was erased, and has not been noted again."""
+        if not self._erased:
+            return False
+        names = project.names or (USER,)
+        rows = self._transaction.view.by_subject(Fact, fact.subject, Scope(names))
+        noted = {version.value for row in rows for version in row.record.history}
+        values = [version.value for version in fact.history if version.value not in noted]
+        return any(
+            self._erased.was_stated(names, fact.subject, value) or self._erased.is_in(value, DISTINCTIVE)
+            for value in values
+        )
 
     def _project(self, name: str) -> Project:
         """Return the project of this name, or the one that this folder is in."""
@@ -154,6 +175,9 @@ class _Import:
         lines = [f"{verb} {counts}.", *skip_lines]
         if len(skip_lines) < len(self._skipped):
             lines.append("--json lists the rest.")
+        erased = self._outcomes[_Outcome.ERASED]
+        if erased:
+            lines.append(f"Left out {replies.plural(erased, 'fact')} that you have erased.")
         if self._has_masked:
             lines.append(MASKED_NOTICE)
         if self._masked_by_label:
@@ -166,12 +190,13 @@ class _Import:
         warnings += self._transaction.view.problems
 
         errors = []
-        if self._skipped and not imported and not present:
+        if self._skipped and not (imported or present or erased):
             errors.append(f"Nothing could be imported. {skip_lines[0]}")
         data = {
             "imported": imported,
             "already_present": present,
             "skipped": [one._asdict() for one in self._skipped],
+            "erased": erased,
             "dry_run": dry_run,
             "masked": self._has_masked,
             "masked_by_label": self._masked_by_label,

@@ -11,6 +11,8 @@ from dshmem_core.base.printable import printable
 _SPACED_LETTERS = "\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u0dff\u1e00-\u1fff"
 # A word or number in folded text, such as "café" or "8080".
 WORD = re.compile(f"[0-9a-z{_SPACED_LETTERS}]+")
+# In text that is not folded: a word or number, in full width too, or else one letter of a script such as Chinese.
+WORD_OR_LETTER = f"[0-9A-Za-z\uff10-\uff19\uff21-\uff3a\uff41-\uff5a\u0300-\u036f{_SPACED_LETTERS}]+|[^\\W_]"
 _WORD_OR_CHARACTER = re.compile(f"{WORD.pattern}|\\S")
 # Two letters in a row of any other script. The lookahead lets pairs overlap: "发布分" has "发布" and "布分".
 _LETTER_PAIR = f"(?=([^\\W\\0-\u00bf{_SPACED_LETTERS}]{{2}}))"

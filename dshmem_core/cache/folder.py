@@ -27,7 +27,7 @@ def default_cache_dir() -> Path:
 
 
 class CacheFolder:
-    """A subfolder of `cache_dir`. It may be missing or unwritable at any time, so nothing here raises."""
+    """A subfolder of `cache_dir`. It may be missing or unwritable at any time, so only `clear` raises."""
 
     def __init__(self, cache_dir: Path, memory_dir: Path) -> None:
         self._owner = os.fsencode(os.path.realpath(memory_dir))
@@ -47,6 +47,17 @@ class CacheFolder:
                 (self.path / _OWNER_FILE).write_bytes(self._owner)
             (self.path / name).mkdir(0o700, parents=True, exist_ok=True)
         return self.path / name
+
+    def clear(self) -> None:
+        """Remove every file but the one that names the memory. Raises OSError.
+
+        The folders stay, since other processes and plugins may have their paths.
+        """
+        for folder, _, names in os.walk(self.path):
+            for name in names:
+                path = Path(folder, name)
+                if path != self.path / _OWNER_FILE:
+                    path.unlink(missing_ok=True)
 
     def erase(self, pattern: str, *, keep: str = "") -> None:
         """Remove the files that match a glob, except those whose names start with `keep`."""

@@ -68,6 +68,19 @@ def move(opener: Opener, id: str, name: str) -> None:
     opener.show(opener().move(id, name))
 
 
+@click.command(epilog="Example: dshmem erase mem-1792927799706-001")
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--yes", is_flag=True, help="Do not ask.")
+@click.option("--dry-run", is_flag=True, help="Only show where the text is.")
+@click.pass_obj
+def erase(opener: Opener, ids: tuple[str, ...], yes: bool, dry_run: bool) -> None:
+    """Remove facts or candidates, and their text, for good. It shows where the text is, and asks."""
+    memory = opener()
+    if not yes and not dry_run:
+        opener.confirm(memory.erase(*ids, dry_run=True), "Erase? This cannot be undone.", "Nothing was erased.")
+    opener.show(memory.erase(*ids, dry_run=dry_run))
+
+
 _profile_option = click.option("--profile", metavar="NAME", help="One profile of a host that has them. [default: all]")
 
 
@@ -170,6 +183,7 @@ _ALL = (
     forgotten,
     restore,
     move,
+    erase,
     install,
     uninstall,
     doctor,

@@ -79,6 +79,18 @@ class Opener:
             complain(_first_failure(result))
             sys.exit(1)
 
+    def confirm(self, plan: Result, question: str, if_declined: str) -> None:
+        """Show a plan, and return only if the person at the terminal agrees to it. Else exit with 1."""
+        if not _is_terminal(sys.stdin):
+            self.show(plan)
+            complain(f"{if_declined} There is no terminal to ask at; add --yes.")
+            sys.exit(1)
+        self._bar.stop()
+        click.echo(printable(plan.text), err=True)  # beside the question, since standard output may be a file
+        if not click.confirm(question, err=True):
+            complain(if_declined)
+            sys.exit(1)
+
 
 def _seen_from_here(memory: Memory) -> Memory:
     """A shell wanders through many folders, so only a repository counts as its project, or an excluded place."""

@@ -96,6 +96,13 @@ class PersonMethods(Handle):
         with masking_errors():
             return import_from(self._runtime(), kind, Path(path).expanduser(), dry_run)
 
+    def erase(self, *ids: str, dry_run: bool = False) -> Result:
+        """Remove these facts and candidates, and their text, for good. It does not ask; a `dry_run` shows what goes."""
+        from dshmem_core.admin.erase import erase
+
+        with masking_errors():
+            return erase(self._runtime(), ids, dry_run=dry_run)
+
     candidates = method_of(list_candidates)
     reject = method_of(reject)
     reconsider = method_of(reconsider)

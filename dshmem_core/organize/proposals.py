@@ -14,12 +14,13 @@ from dshmem_core.organize.evidence import FOREIGN, Evidence, Refused, find_evide
 from dshmem_core.organize.ledger import BriefChecksums
 from dshmem_core.organize.reply import Claim, Reply, refusal
 from dshmem_core.organize.report import HeldCandidate, Report, StoredFact, likely_twins
-from dshmem_core.organize.settled import refuse_if_turned_down
+from dshmem_core.organize.settled import WAS_ERASED, refuse_if_erased, refuse_if_turned_down
 from dshmem_core.organize.talk import Talk
 from dshmem_core.organize.terms import distinctive_terms, is_mostly_in
 from dshmem_core.runtime.registry import ORGANIZER
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store import candidates, notes
+from dshmem_core.store.erasing.matching import STATED, erased_from
 from dshmem_core.store.kinds import ASSISTANT, FACT, LESSON, RULE, is_pinned, kind_of
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.transaction import Transaction
@@ -40,6 +41,7 @@ class Applier:
         self._batch = batch
         self._talk = talk
         self._scope = Scope.of(batch.project)
+        self._erased = erased_from(transaction.disk)
         self._unproven: list[Claim] = []  # what the user never said, which must not get in through the brief instead
         self._report = Report()
 
@@ -53,7 +55,7 @@ class Applier:
             except (Refused, InputError) as error:
                 self._refuse(claim, str(error), evidence.said.ref)
 
-        rewrite = BriefRewrite(self._batch, LineChecks(self._talk, self._unproven, self._plugin_objection, short_keys))
+        rewrite = BriefRewrite(self._batch, LineChecks(self._talk, self._unproven, self._line_objection, short_keys))
         self._report.brief_updated = rewrite.apply(self._transaction, self._clock, reply, shown)
         self._report.refused += rewrite.refused
         return self._report
@@ -91,6 +93,7 @@ class Applier:
         if MASK in claim.subject + claim.value:
             raise Refused("it holds a secret; if it is none, note it with `literal: true`")
         self._check_id(claim)
+        refuse_if_erased(self._view, self._erased, self._scope, claim, evidence)
         refuse_if_turned_down(self._view, self._clock, self._scope, claim, evidence)
 
     def _check_id(self, claim: Claim) -> None:
@@ -125,6 +128,10 @@ class Applier:
         if not may_dispute or self._plugin_objection(proposal._replace(disputed=True)):
             raise Refused(why)
         return why
+
+    def _line_objection(self, line: Proposal) -> str:
+        """Why a new line of the brief must not be written; empty if it may be."""
+        return WAS_ERASED if self._erased.is_in(line.value, STATED) else self._plugin_objection(line)
 
     def _plugin_objection(self, proposal: Proposal) -> str:
         """Why the organizer plugin refuses a proposal; empty if it does not."""

@@ -1,13 +1,28 @@
-"""What a person has turned down, by retiring a fact or rejecting a candidate. The same words must not bring it back."""
+"""What a person has turned down, by retiring, rejecting or erasing it. The same words must not bring it back."""
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.text import fold
 from dshmem_core.organize.evidence import Evidence, Refused
 from dshmem_core.organize.reply import Claim
+from dshmem_core.store.erasing.matching import DISTINCTIVE, MARK, Erased
 from dshmem_core.store.records import evidence_of
-from dshmem_core.store.scope import Scope
+from dshmem_core.store.scope import USER, Scope
 from dshmem_core.store.view import View
 from hookspecs.facts import Candidate, Fact, Version
+
+WAS_ERASED = "it was erased; only a note brings it back"
+
+
+def refuse_if_erased(view: View, erased: Erased, scope: Scope, claim: Claim, evidence: Evidence) -> None:
+    """Raise Refused if the claim would store erased text, unless the person has noted that again."""
+    if not erased:
+        return
+    if any(fold(row.record.value) == fold(claim.value) for row in view.by_subject(Fact, claim.subject, scope)):
+        return
+    texts = [claim.subject, claim.value, claim.note, *claim.tags, *claim.cues, evidence.quote, evidence.proposal]
+    is_repeat = erased.was_stated(scope.projects or (USER,), claim.subject, claim.value)
+    if is_repeat or MARK in claim.subject + claim.value or any(erased.is_in(text, DISTINCTIVE) for text in texts):
+        raise Refused(WAS_ERASED)
 
 
 def refuse_if_turned_down(view: View, clock: Clock, scope: Scope, claim: Claim, evidence: Evidence) -> None:

@@ -86,8 +86,11 @@ class Sessions:
         A damaged log gives a session that has only a warning. With `record`, a session that is new to us keeps the
         project that it is given now.
         """
+        from dshmem_core.runtime.erased_sessions import without_erased  # here, since a recall reads no log
+
         session = self._dialogue(log, record)
         projects = self._projects(log, session, record)
+        session = without_erased(session, log.key, self._settings.memory_dir)
         return PastSession(session.messages, session.skip, session.warning, projects, session.commands)
 
     def places(self, log: SessionLog) -> SessionPlaces:

@@ -80,13 +80,14 @@ def _read_subject(raw: Any) -> str:
 
 
 def _read_id(raw: Raw, prefix: str, values: dict[str, Any]) -> str:
-    """A record that was typed without an id gets one that is the same on every machine."""
     id = raw.get("id", "")
     if not isinstance(id, str):
         raise DamagedError('"id" must be text')
-    if id:
-        return id
-    project = values.get("project", "")
+    return id or derived_id(raw, prefix, values.get("project", ""))
+
+
+def derived_id(raw: Raw, prefix: str, project: str) -> str:
+    """The id of a record that was typed without one. It is the same on every machine."""
     if project:
         project = NAME.read("project", raw.get("project", project))  # as typed, which is what older releases go by
     return f"{prefix}-" + xxh3_64_hexdigest(f"{project}\n{raw['fact']}".encode())

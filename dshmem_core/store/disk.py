@@ -91,6 +91,11 @@ class Disk:
         with self._write_errors():
             self._journal.commit(contents)
 
+    def remove_staged(self) -> None:
+        """Remove the copies of files that killed writers have left. Call it inside `locked`."""
+        with self._write_errors():
+            self._journal.sweep()
+
     def pending(self) -> dict[str, str | None]:
         """For each file that a cut-off change has yet to reach, the file to read instead, or None if it is to go."""
         return self._journal.pending()

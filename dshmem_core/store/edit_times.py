@@ -44,6 +44,11 @@ def _version_key(fact: Fact, position: int) -> str:
     return xxh3_64_hexdigest(f"{fact.id} {times[-1]} {times.count(times[-1])}".encode())
 
 
+def version_keys(fact: Fact) -> list[str]:
+    """The names under which the log may know a fact's versions."""
+    return [_version_key(fact, position) for position in range(len(fact.history))]
+
+
 class EditLog:
     """What a copy of edits.jsonl says: the latest edit of each version."""
 

@@ -36,7 +36,7 @@ from dshmem_core.base.files import (
 from dshmem_core.store.layout import ARCHIVE_FOLDER, JOURNAL, LOG_FOLDER, SHARD_FOLDER
 
 EDITED = "{} was edited during this write, so nothing was written; try again."
-_WRITTEN_FOLDERS = (".", SHARD_FOLDER, LOG_FOLDER, ARCHIVE_FOLDER)  # where a killed writer may have left a staged file
+_WRITTEN_FOLDERS = (".", SHARD_FOLDER, LOG_FOLDER, ARCHIVE_FOLDER, ".git")  # where a killed writer may leave a file
 
 checksum = xxh3_64_intdigest
 
@@ -76,7 +76,8 @@ class Journal:
 
     def commit(self, contents: Contents) -> None:
         """Turn each file from its old bytes into its new ones. Raises StoreError if one no longer has the old."""
-        self._sweep_once()
+        if not self._has_swept:  # listing the folders takes time, so only the first commit does it
+            self.sweep()
         steps = []
         for name, (old, new) in contents.items():
             if old != new:
@@ -230,10 +231,8 @@ class Journal:
             with suppress(OSError):  # most have been renamed, and a later sweep gets any that resists
                 os.unlink(_staged_path(self._target(step)))
 
-    def _sweep_once(self) -> None:
-        """Remove what killed writers had staged. Listing the folders takes time, so only the first commit does it."""
-        if self._has_swept:
-            return
+    def sweep(self) -> None:
+        """Remove what killed writers had staged. It needs the directory's lock."""
         for folder in _WRITTEN_FOLDERS:
             for path in (self._root / folder).glob(f".*{STAGED}"):
                 # A live `replace_file` takes no lock. It may just have renamed its file, or on Windows have it open.

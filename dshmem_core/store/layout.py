@@ -2,6 +2,7 @@
 
 FACTS = "facts.yaml"  # all facts, until they are sharded
 EDITS = "edits.jsonl"
+ERASED = "erased.jsonl"  # the tombstones
 CANDIDATES = "candidates.yaml"
 SHARD_FOLDER = "facts"
 UNSORTED = "facts/unsorted.yaml"  # the shard that new facts go to

@@ -42,6 +42,21 @@ def evidence_of(record: Fact | Candidate) -> tuple[Version | Candidate, ...]:
     return record.history if isinstance(record, Fact) else (record,)
 
 
+def refs_of(record: Fact | Candidate) -> list[str]:
+    """The messages that a record was quoted from."""
+    refs = [evidence.ref for evidence in evidence_of(record)]
+    if isinstance(record, Fact):
+        refs += [version.proposal_ref for version in record.history]
+    return list(filter(None, refs))
+
+
+def quotes_of(record: Fact | Candidate) -> list[str]:
+    """The words that a record rests on. Where the user approved of a proposal, they are the proposal's."""
+    if isinstance(record, Candidate):
+        return [record.quote] if record.quote else []
+    return list(filter(None, [version.proposal or version.quote for version in record.history]))
+
+
 def _texts(record: Fact | Candidate, keys: dict[type, list[str]]) -> list[str]:
     texts: list[str] = []
     for part in _parts(record):

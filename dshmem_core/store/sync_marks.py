@@ -10,6 +10,7 @@ import msgspec
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.store.disk import Disk
 
+HELD = ".git/dshmem-held-back"  # the removals that are held back, with copies of the records
 NOTICE = ".git/dshmem-held-back.txt"  # a warning on each line; there only while a removal is held back
 FILE_TIMES = ".git/dshmem-file-times.json"  # when each file of records had been saved, as of the last sync
 OLD_COPIES = ".git/dshmem-old-copies.txt"  # on each line, a file that was an old copy when a write gave it a new time

@@ -11,7 +11,7 @@ import msgspec
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import InputError
-from dshmem_core.store.sync_marks import NOTICE, OLD_COPIES
+from dshmem_core.store.sync_marks import HELD, NOTICE, OLD_COPIES
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.sync.backups import Backups
 from dshmem_core.sync.errors import SyncError
@@ -19,7 +19,6 @@ from dshmem_core.sync.merging import merged_files
 from dshmem_core.sync.removal import Patch, compare
 from dshmem_core.sync.sides import Files, Sides
 
-_HELD = ".git/dshmem-held-back"
 _CHOICES = "The user decides: `dshmem sync --allow-removals` confirms it, `dshmem sync --undo-removals` undoes it."
 
 
@@ -133,18 +132,18 @@ class RemovalGuard:
             warnings.append(f"Sync is holding back another machine's removal of {incoming.describe()}. {_CHOICES}\n")
         if warnings:
             held = [sorted(outgoing.names()), incoming.patch(self._clock)]
-            transaction.put(_HELD, msgspec.msgpack.encode(held))
+            transaction.put(HELD, msgspec.msgpack.encode(held))
             transaction.put(NOTICE, "".join(warnings).encode())
         else:
-            transaction.put(_HELD, None)
+            transaction.put(HELD, None)
             transaction.put(NOTICE, None)
 
 
 def _read_held(transaction: Transaction) -> _Held:
-    data = transaction.read(_HELD)
+    data = transaction.read(HELD)
     if not data:
         return _Held(set(), Patch({}, {}))
     try:
         return msgspec.msgpack.decode(data, type=_Held)
     except msgspec.DecodeError as error:
-        raise SyncError(f"{_HELD} is damaged. Delete it and sync again; the records here then stay.") from error
+        raise SyncError(f"{HELD} is damaged. Delete it and sync again; the records here then stay.") from error

@@ -9,7 +9,7 @@ from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.projects.register import PROJECTS
 from dshmem_core.store.brief import BRIEF
-from dshmem_core.store.layout import EDITS, holds_records
+from dshmem_core.store.layout import EDITS, ERASED, holds_records
 from dshmem_core.sync.brief import merge_brief
 from dshmem_core.sync.errors import DamageReport, damaged_on_remote
 from dshmem_core.sync.lists import merge_lists
@@ -75,7 +75,7 @@ def merge_directory(sides: Sides[Files], clock: Clock, *, our_brief_is_newer: bo
             conflicts += brief.conflicts
         elif not file.ours or not file.theirs:  # a change outlives a deletion
             content = file.ours or file.theirs
-        elif path.endswith(_RUN_LOG_SUFFIX) or path in (PROJECTS, EDITS):  # which are only added to, as a log is
+        elif path.endswith(_RUN_LOG_SUFFIX) or path in (PROJECTS, EDITS, ERASED):  # which are only added to
             content = _merge_run_log(file)
         else:  # such as two archives of one day: each keeps a file
             content = file.theirs

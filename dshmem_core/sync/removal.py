@@ -186,7 +186,8 @@ def compare(before: Files, after: Files) -> Comparison:
 def _removed_on_purpose(before: Files, after: Files) -> set[str]:
     """Return the ids of the records that dshmem itself took out, by the trace that it left in the synced files.
 
-    Their going is never held back or undone, on any machine. Any command that removes records belongs here.
+    Their going is never held back or undone, on any machine. What is erased never gets here, since
+    `erasures` takes it out of both states.
     """
     ids = set()
     for path, data in after.items():

@@ -17,10 +17,12 @@ from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import BRIEF, archive_brief
 from dshmem_core.store.disk import Disk
+from dshmem_core.store.erasing.places import clear_leftovers
 from dshmem_core.store.layout import EDITS
 from dshmem_core.store.sync_marks import held_back
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.sync.backups import Backups
+from dshmem_core.sync.erasures import Erasures
 from dshmem_core.sync.errors import SyncError, damaged_here
 from dshmem_core.sync.git import Git
 from dshmem_core.sync.guard import Decision, RemovalGuard, State
@@ -97,6 +99,8 @@ class _Sync:
         self._repository = repository
         self._backups = Backups(runtime.store.disk, repository, runtime.clock)
         self._guard = RemovalGuard(self._backups, runtime.clock, decision)
+        self._cache = runtime.cache.folder
+        self._erasures = Erasures(runtime.clock)
         self._files: Files = {}  # those of HEAD, which differ from the memory's by the removals that are held back
         self._has_merged = False
         self._received = 0
@@ -105,7 +109,10 @@ class _Sync:
         self._warnings: list[str] = []
 
     def run(self) -> Result:
-        self._files = self._repository.last_synced(self._store.write(self._local_files))
+        last_synced = self._repository.last_synced(self._store.write(self._local_files))
+        is_restored = self._backups.directory_is_restored
+        self._erase(lambda transaction: self._erasures.clean_here(transaction, last_synced, is_restored=is_restored))
+        self._files = self._erasures.cleaned(last_synced)
         self._files = self._store.write(self._settle_local_files)
         branch = self._repository.fetch()
         outgoing = self._repository.outgoing(branch)
@@ -149,6 +156,11 @@ class _Sync:
         check_text_files(files, damaged_here)
         return files
 
+    def _erase(self, job: Callable[[Transaction], bool]) -> None:
+        """Do a job that says whether it has erased anything here, and then see to the cache."""
+        has_erased = self._store.write(job)
+        clear_leftovers(self._store, self._cache, always=has_erased)
+
     def _settle_local_files(self, transaction: Transaction) -> Files:
         """Deal with what was removed here since the last sync, and return the files to commit."""
         ours = self._local_files(transaction)
@@ -162,7 +174,10 @@ class _Sync:
         if not theirs or ancestor == theirs:
             return head
         incoming = self._repository.incoming(ancestor, theirs)
-        written = self._store.write(lambda transaction: self._write_merge(transaction, incoming, theirs))
+        self._erase(lambda transaction: self._erasures.receive(transaction, incoming.theirs))
+        self._files = self._erasures.cleaned(self._files)
+        cleaned = self._erasures.cleaned_incoming(incoming)
+        written = self._store.write(lambda transaction: self._write_merge(transaction, cleaned, theirs))
         self._store.write(_edit_log, saved_here=False)  # for hand edits that came with no time
         if written.merge.changes.get(BRIEF):
             self._backdate_brief(written.brief_time)
@@ -223,6 +238,8 @@ class _Sync:
     def _remarks(self) -> list[str]:
         lines = [f"Conflict: {one_line(conflict)}" for conflict in self._conflicts]
         lines += self._guard.remarks
+        if self._erasures.received:
+            lines.append(f"Erased here as on another machine: {replies.plural(self._erasures.received, 'record')}.")
         lines += [f"What the merge removed here is in {path}." for path in self._archives]
         return replies.within_budget(lines)
 
@@ -240,6 +257,7 @@ class _Sync:
             summary = "All else is in sync."
         data = {
             "received": self._received,
+            "erased": self._erasures.received,
             "pushed": pushed,
             "commit": head,
             "conflicts": self._conflicts,

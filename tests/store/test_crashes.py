@@ -11,6 +11,7 @@ from random import Random
 import pytest
 from support import contents, wait_for, write
 from support.children import CUT, Child, at_file_operation, die, facts_text, forks, on_disk, recalled
+from support.erasing import CANARY, holding
 from support.scale import times
 
 from dshmem_core import DshmemError, Memory
@@ -46,6 +47,17 @@ CHANGES = {
         [("发布分支", "stable")],
     ),
 }
+ERASURE = {
+    "erase": (
+        {
+            f"memory/facts/{CANARY}.yaml": f"- {{id: m1, fact: 代号, value: {CANARY}}}\n- {{fact: x, value: y}}\n",
+            "memory/brief.md": f"代号是 {CANARY}\nkept\n",
+            "memory/log/brief-2026-04-18.md": f"{CANARY}\n",
+        },
+        lambda memory: memory.erase("m1"),
+        [],
+    )
+}
 
 
 def opened(place):
@@ -76,7 +88,7 @@ def interrupted(place, change, number, event):
 
 def cuts(home, name, event):
     """For each operation of a change: the folder as it was left, the versions before, and if it succeeded."""
-    files, change, _ = CHANGES[name]
+    files, change, _ = (CHANGES | ERASURE)[name]
     for number in count(1):
         place = home / str(number)
         for path, text in files.items():
@@ -112,6 +124,15 @@ def test_a_change_that_is_cut_off_anywhere_happens_wholly_or_not_at_all(home, na
             if name == "first sharding":
                 assert [path.read_text("utf-8") for path in root.glob(".archive/*")] == [*FIRST.values()]
         assert not [*root.rglob("*.dshmem-tmp"), *root.glob(".journal")]
+
+
+@pytest.mark.parametrize("event", [die, no_room])
+def test_an_erasure_that_is_cut_off_anywhere_can_be_run_again(home, event):
+    for place, _, _ in cuts(home, "erase", lambda place: event()):
+        with opened(place) as memory:
+            assert memory.erase("m1").ok
+            assert not holding(place) and not holding(home / "cache")
+            assert recalled(memory) == Counter([("x", "y")]) and "kept" in memory.brief().text
 
 
 def add_by_hand(place):
