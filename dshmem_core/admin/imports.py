@@ -141,7 +141,15 @@ class _Import:
 
     def _store(self, fact: Fact, project: Project, now: str) -> _Outcome:
         """Note the new versions. What came before must not come again, over a later note, retirement or correction."""
-        rows = self._transaction.view.by_subject(Fact, fact.subject, Scope(project.names or (USER,)))
+        view = self._transaction.view
+        scope = Scope(project.names or (USER,))
+        withheld = view.withheld(Scope.of(project))
+        if withheld:
+            history = [one for one in fact.history if not withheld.is_in(f"{fact.subject}: {one.value}", now)]
+            if not history:
+                return _Outcome.ALREADY_PRESENT
+            fact = withheld.without_mentions(fact._replace(history=tuple(history)))
+        rows = view.by_subject(Fact, view.subject_now(fact.subject, scope), scope)
         stored = [row.record for row in rows]
         stored_versions = [version for one in stored for version in one.history]
         # If a time is known but its value is not, a person has corrected that version.

@@ -128,6 +128,10 @@ class IndexCorpus(Generic[T]):
         """The newest `count` of `ids`, in order."""
         return self._index.newest(ids, count)
 
+    def hide(self, ids: Iterable[int]) -> None:
+        """Take these documents out of the corpus, before a strategy gets it."""
+        self.ids = self.ids - FrozenBitMap(ids)
+
     def records(self, ids: list[int]) -> list[T]:
         """The records behind these documents, in the order asked."""
         missing = [id for id in ids if id not in self._records]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dshmem_core.base.projects import Project
 from dshmem_core.base.text import size
 from dshmem_core.organize.excerpts import Chosen, choose, is_bare
+from dshmem_core.organize.forgotten import session_for_model
 from dshmem_core.organize.ledger import PAST_OPENING, Ledger, Position, ReadCursor, text_checksum
 from dshmem_core.organize.trimming import GAP, trim_answer, without_long_pastes
 from dshmem_core.runtime.runtime import Runtime
@@ -128,13 +129,14 @@ class Batch(NamedTuple):
 def unread_chunks(runtime: Runtime, ledger: Ledger, log: SessionLog, session: PastSession) -> deque[MessageChunk]:
     """What stands in a log's messages after its cursor, less what its project's agent has read ahead."""
     position = ledger.first_unread(log, session.messages)
-    chunks = _chunks_from(runtime, log, session, position)
+    shown = session_for_model(runtime, log.key, session)
+    chunks = _chunks_from(runtime, log, shown, position)
     if log.key + PAST_OPENING in ledger.sessions:
         ahead = ledger.first_unread(log, session.messages, PAST_OPENING)
         if ahead > position:
             last_read = session.messages[ahead.message - 1].seq if ahead.message else -1
             passed = [chunk for chunk in chunks if chunk.message.seq <= last_read and _is_outside_projects(chunk)]
-            chunks = deque([*passed, *_chunks_from(runtime, log, session, ahead)])
+            chunks = deque([*passed, *_chunks_from(runtime, log, shown, ahead)])
     return chunks
 
 

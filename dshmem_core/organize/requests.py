@@ -8,6 +8,7 @@ from dshmem_core.base.text import size
 from dshmem_core.organize import schedule
 from dshmem_core.organize.batches import Batch
 from dshmem_core.organize.brief import part_checksums
+from dshmem_core.organize.forgotten import reply_without_forgotten
 from dshmem_core.organize.ledger import BriefChecksums, editing_ledger, read_ledger
 from dshmem_core.organize.material import gather_material, within
 from dshmem_core.organize.model import BadReply
@@ -85,7 +86,8 @@ def apply_reply(run: Run, batch: Batch, text: str, shown: BriefChecksums, *, tic
             ledger.tickets.pop(ticket, None)
             if not ticket:  # a run in two steps counts once its last request is answered
                 ledger.organized[schedule.organizer(runtime, run.audience)] = runtime.clock.now()
-        return Applier(runtime, transaction, batch, talk).apply(reply, shown, short)
+        allowed = reply_without_forgotten(transaction.view, reply, batch.project, runtime.clock.now())
+        return Applier(runtime, transaction, batch, talk).apply(allowed, shown, short)
 
     applied = run.write(apply)
     run.report.add(applied)

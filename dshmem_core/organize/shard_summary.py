@@ -21,7 +21,7 @@ def shard_name(file: str) -> str:
 
 def count_tags(view: View, file: str) -> Counter[str]:
     """How many facts of a shard have each tag. This reads them all."""
-    return Counter(tag for row in view.facts_in(file) for tag in row.record.tags)
+    return Counter(tag for row in view.facts_in(file) if not row.record.forgotten_at for tag in row.record.tags)
 
 
 def update_summary(transaction: Transaction, now: str) -> None:

@@ -96,7 +96,7 @@ def _files_to_place(run: Run, view: View) -> list[str]:
 
 def _survey(run: Run, view: View) -> _Survey:
     files = _files_to_place(run, view)
-    facts = [row.record for file in files for row in view.facts_in(file)]
+    facts = [row.record for file in files for row in view.facts_in(file) if not row.record.forgotten_at]
     standing_tags = {}
     if facts:
         standing_tags = {shard_name(file): count_tags(view, file) for file in view.shards if file not in files}

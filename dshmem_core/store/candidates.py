@@ -53,7 +53,10 @@ def propose(transaction: Transaction, clock: Clock, draft: Candidate, project: P
         safe = safe._replace(fact=draft.subject)  # it repeats a literal candidate
     day = safe.last_seen or clock.today()
     named = transaction.view.by_subject(Candidate, safe.subject, Scope.of(project))
-    same = [row for row in named if fold(row.record.value) == fold(safe.value)]
+    same = [row for row in _not_withheld(transaction.view, named) if fold(row.record.value) == fold(safe.value)]
+    withheld = transaction.view.withheld(Scope.of(project))
+    if withheld and withheld.has_candidate(safe._replace(at=safe.at or clock.now())):
+        raise InputError("Nothing was stored: the user has asked to forget that.")
     if same:
         unmerged = [row for row in same if row.record.status != "merged"]
         candidate = _count_again(transaction, (unmerged or same)[0], safe, day)
@@ -63,6 +66,12 @@ def propose(transaction: Transaction, clock: Clock, draft: Candidate, project: P
         claim_folder(project, transaction.disk.root)
         candidate = transaction.add(with_lists_of(new, safe)).record
     return Proposed(candidate, masked_by(draft, safe))
+
+
+def _not_withheld(view: View, rows: list[Row[Candidate]]) -> list[Row[Candidate]]:
+    """Those that repeat no forgotten fact."""
+    withheld = view.withheld()
+    return [row for row in rows if not (withheld and withheld.has_candidate(row.record))]
 
 
 def _count_again(transaction: Transaction, row: Row[Candidate], repeat: Candidate, day: str) -> Candidate:
@@ -83,9 +92,10 @@ def find_candidate(view: View, scope: Scope, *, id: str, subject: str = "") -> R
     row = find_by_id(view, Candidate, id, subject)
     if row and not scope.includes(row.record):
         raise InputError(f"{id} is another project's candidate. Decide on it there, or with `all_projects`.")
-    if row:
+    if row and _not_withheld(view, [row]):
         return row
     named = view.by_subject(Candidate, subject, scope) or view.by_subject(Candidate, mask(subject), scope)
+    named = _not_withheld(view, named)
     if not named:
         advice = view.damaged_files.get(CANDIDATES, "`dshmem candidates` lists their ids.")
         raise InputError(f'No candidate "{id or subject}". {advice}')

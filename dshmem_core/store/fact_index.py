@@ -157,6 +157,8 @@ def _labels(record: Fact | Candidate) -> list[str]:
             found.append(labels.REVISED)
         if not record.kind or not (record.cues or record.history[-1].quote):
             found.append(labels.UNDESCRIBED)
+        if record.former_subjects or record.former_ids:
+            found.append(labels.RENAMED)
         if record.disputed:
             found.append(labels.DISPUTED)
         if any(version.files for version in record.current):

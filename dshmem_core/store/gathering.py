@@ -5,6 +5,7 @@ from dshmem_core.base.projects import Project, named_project
 from dshmem_core.base.projects.names import is_folder
 from dshmem_core.base.text import fold
 from dshmem_core.store.fact_index import Row
+from dshmem_core.store.forgotten_mark import as_forgotten
 from dshmem_core.store.items import restyled
 from dshmem_core.store.joining import joined
 from dshmem_core.store.layout import ARCHIVE_FOLDER
@@ -64,7 +65,32 @@ def absorb(transaction: Transaction, clock: Clock, kept: Row[Fact], others: list
         former_subjects=tuple(subject for subject in subjects if fold(subject) != fold(whole.subject)),
         former_ids=tuple(id for id in ids if id != whole.id),
     )
+    forgotten_at = max(row.record.forgotten_at for row in (kept, *others))
+    if forgotten_at:
+        whole = as_forgotten(whole, forgotten_at, clock)
     return transaction.update(kept, whole)
+
+
+def finish_merges(transaction: Transaction, clock: Clock) -> int:
+    """After a sync, merge what one machine merged or renamed while the other wrote to it. Returns how many went."""
+    merged = 0
+    while pair := _unfinished_merge(transaction):
+        absorb(transaction, clock, pair[0], [pair[1]])
+        merged += 1
+    return merged
+
+
+def _unfinished_merge(transaction: Transaction) -> tuple[Row[Fact], Row[Fact]] | None:
+    view = transaction.view
+    for kept in sorted(view.with_former_names(), key=lambda row: row.record.id):
+        fact = kept.record
+        others = [row for id in fact.former_ids for row in view.by_own_id(id)]
+        if not fact.forgotten_at:
+            others += view.by_subject(Fact, fact.subject, Scope.only(fact.project))
+        for other in others:
+            if other.number != kept.number and _can_change(transaction, kept) and _can_change(transaction, other):
+                return kept, other
+    return None
 
 
 def _can_change(transaction: Transaction, row: Row[R]) -> bool:

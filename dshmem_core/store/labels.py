@@ -11,6 +11,7 @@ RETIRED = "retired"
 FORGOTTEN = "forgotten"  # in place of either of those, so that no usual selection has it
 SECRET = "secret"  # the file holds a secret that the index has masked
 BY_LABEL = "by label"  # and only a label gave it away, so `literal` would show it
+RENAMED = "renamed"  # it has former subjects or ids
 DISPUTED = "disputed"
 NAMES_FILES = "names files"  # a current value names files of its repository
 TYPED = "typed"  # a current value was typed by hand, and does not say when

@@ -1,6 +1,6 @@
 """A set of facts or of candidates, which can be narrowed and counted without reading any of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Generic, Self
 
 from pyroaring import FrozenBitMap
@@ -91,6 +91,9 @@ class Selection(Generic[R]):
 
     def without(self, other: Self) -> Self:
         return self._only(self._numbers - other._numbers)
+
+    def without_documents(self, numbers: Iterable[int]) -> Self:
+        return self._only(self._numbers - FrozenBitMap(numbers))
 
     def __iter__(self) -> Iterator[R]:
         """The records, newest first. They are read as the loop goes."""

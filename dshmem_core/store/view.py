@@ -24,6 +24,7 @@ _REMARKS_IN_A_REPLY = 5
 
 if TYPE_CHECKING:
     from dshmem_core.store.edit_times import EditTimes
+    from dshmem_core.store.withheld import Withheld
 
 P = TypeVar("P", bound=Fact | Candidate)
 
@@ -44,6 +45,7 @@ class View:
         self._clock = clock
         self._fact_index = fact_index
         self._index = fact_index.index
+        self._withheld: dict[Scope, Withheld] = {}
 
     @property
     def version(self) -> object:
@@ -69,12 +71,14 @@ class View:
         return self._select(Fact, scope, labels.RETIRED)
 
     def forgotten_facts(self, scope: Scope = ALL_PROJECTS) -> Selection[Fact]:
-        """The only way to these, but for `facts_in`. They are never for a model."""
+        """No other selection has these, and they are never for a model."""
         return self._select(Fact, scope, labels.FORGOTTEN)
 
     def candidates(self, scope: Scope = ALL_PROJECTS, *, status: str = "pending") -> Selection[Candidate]:
-        """The candidates in a scope that have this status."""
-        return self._select(Candidate, scope, status)
+        """The candidates in a scope that have this status, but for those that repeat a forgotten fact."""
+        candidates = self._select(Candidate, scope, status)
+        withheld = self.withheld(scope) if candidates else None
+        return withheld.other_candidates(candidates) if withheld else candidates
 
     def records(self, kind: type[R], scope: Scope = ALL_PROJECTS) -> Selection[R]:
         """All the facts or all the candidates in a scope, whatever their state."""
@@ -85,11 +89,29 @@ class View:
     def _select(self, kind: type[R], scope: Scope, *states: str) -> Selection[R]:
         return Selection(self._fact_index, kind, self._index.labelled(*states)).within(scope)
 
+    def withheld(self, scope: Scope = ALL_PROJECTS) -> "Withheld | None":
+        """What tells a text that repeats a forgotten fact, for a reader who sees `scope`; None if none is."""
+        if not self._index.labelled(labels.FORGOTTEN):
+            return None
+        from dshmem_core.store.withheld import Withheld  # here, since most memories have forgotten nothing
+
+        if scope not in self._withheld:
+            self._withheld[scope] = Withheld(self.forgotten_facts(), self.current_facts(scope))
+        return self._withheld[scope]
+
     # Single records
 
     def by_id(self, kind: type[R], id: str) -> list[Row[R]]:
         """The facts or the candidates with this id, newest first. There are several if a person has copied one."""
         return self.records(kind).with_id(id).rows()
+
+    def by_own_id(self, id: str) -> list[Row[Fact]]:
+        """The facts that are stored under this very id, forgotten ones too."""
+        return self._fact_index.with_id(Fact, id)
+
+    def with_former_names(self) -> list[Row[Fact]]:
+        """The facts that were renamed or have taken others in, forgotten ones too."""
+        return self._fact_index.with_numbers(Fact, self._index.labelled(labels.RENAMED))
 
     def timed(self, row: Row[Fact]) -> Fact:
         """A stored fact with a time on each hand edit, as it must be to be put in order with other values."""

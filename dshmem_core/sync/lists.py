@@ -105,7 +105,7 @@ class _ListMerge:
             return record
         if record is None or not _says_something_new(record, ancestor):
             return None
-        subject = record.raw["fact"]
+        subject = _name(record.raw)
         self._conflicts.append(f'"{subject}" was deleted on one machine and changed on the other, so it stays.')
         return record
 
@@ -113,8 +113,14 @@ class _ListMerge:
         if not raws.both_changed:  # a side has changed only comments or layout
             return raws.winner
         merged = merge_candidate(raws) if path == CANDIDATES else merge_fact(raws, self._clock, self._edit_logs)
-        subject = merged.raw["fact"]
+        subject = _name(merged.raw)
         for key in dict.fromkeys(merged.conflicting_keys):
+            if key == "forgotten":
+                self._conflicts.append(
+                    f"{subject} was forgotten on one machine and noted on the other. It stays forgotten;"
+                    " `dshmem restore` brings it back."
+                )
+                continue
             if key == "disputed":
                 self._conflicts.append(f'It is not known which value of "{subject}" is later; note the one that holds.')
                 continue
@@ -161,6 +167,11 @@ class _ListMerge:
         return [comment + b"\n" for comment in sorted(comments) if not any(comment in data for data in kept)]
 
 
+def _name(raw: Raw) -> str:
+    """Return what a report calls a record. A model may read that, so a forgotten one goes by its id."""
+    return str(raw.get("id", "A fact") if raw.get("forgotten_at") else raw["fact"])
+
+
 def _is_untouched(record: SideRecord, ancestor: SideRecord | None) -> bool:
     """Return whether a side has left a record alone. With an alias in it, the same text can read differently."""
     return ancestor is not None and record.item_text == ancestor.item_text and record.raw == ancestor.raw
@@ -173,9 +184,11 @@ def _changed_comments(record: SideRecord, ancestor: SideRecord | None) -> bool:
 
 
 def _says_something_new(record: SideRecord, ancestor: SideRecord) -> bool:
-    """Return whether a record has a new subject or value. A repeat, which adds only dates, tags or sources, has not."""
+    """Return whether a record has a new subject or value, or was merged or forgotten. A repeat says nothing new."""
     if record.topic.subject != ancestor.topic.subject:
         return True
+    if any(record.raw.get(key) != ancestor.raw.get(key) for key in ("former_ids", "forgotten_at")):
+        return True  # the other machine may have merged it into another fact, which must learn of this
     values = record.values()
     old_values = ancestor.values()
     return values[-1:] != old_values[-1:] or not set(values) <= set(old_values)

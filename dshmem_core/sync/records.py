@@ -10,6 +10,7 @@ from dshmem_core.store import order
 from dshmem_core.store.codec import Raw, objection, raw_version, texts, to_candidate, to_fact, with_history
 from dshmem_core.store.edit_times import EditLog
 from dshmem_core.store.fields import BY_KEY, Merge, merge_rule
+from dshmem_core.store.forgotten_mark import as_forgotten
 from dshmem_core.store.formats import FLAG
 from dshmem_core.store.order import same_value
 from dshmem_core.store.typed_dates import with_order_kept
@@ -106,8 +107,20 @@ def merge_fact(raws: Sides[Raw], clock: Clock, logs: Sides[EditLog] | None = Non
         if len(raw_history) > len(versions) or raw_history[-1].get("disputed"):
             conflicting_keys.append("disputed")
     raw["id"] = theirs.id
+    if raw.get("forgotten_at"):
+        retirement = _retirement_needed(raw | {"history": raw_history}, clock)
+        raw_history += retirement
+        if retirement:
+            conflicting_keys.append("forgotten")
     raw["history"] = with_order_kept(raw_history)
     return MergedRecord(raw, conflicting_keys)
+
+
+def _retirement_needed(raw: Raw, clock: Clock) -> list[Raw]:
+    """Return what must follow a value that one machine noted while the other forgot the fact. It stays forgotten."""
+    fact = to_fact(raw)
+    added = as_forgotten(fact, fact.forgotten_at, clock).history[len(fact.history) :]
+    return [raw_version(version) for version in added]
 
 
 def _without_versions(raw: Raw) -> Raw:

@@ -18,6 +18,7 @@ from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import BRIEF, archive_brief
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.erasing.places import clear_leftovers
+from dshmem_core.store.gathering import finish_merges
 from dshmem_core.store.layout import EDITS
 from dshmem_core.store.sync_marks import held_back
 from dshmem_core.store.transaction import Transaction
@@ -185,9 +186,11 @@ class _Sync:
         self._files = written.files
         self._has_merged = True
         self._conflicts += [mask(conflict) for conflict in written.merge.conflicts]
+        if self._store.write(lambda transaction: finish_merges(transaction, self._clock)):
+            self._files = self._store.write(self._settle_local_files)
         if ancestor == head:  # we have no commits of our own to join to theirs
-            return self._repository.commit(written.files, theirs)
-        return self._repository.commit(written.files, theirs, head)
+            return self._repository.commit(self._files, theirs)
+        return self._repository.commit(self._files, theirs, head)
 
     def _write_merge(self, transaction: Transaction, incoming: Incoming, their_commit: str) -> _WrittenMerge:
         """Merge into the files as they are now, which includes any note made since our commit."""

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from dshmem_core.base.replies import plural
 from dshmem_core.base.text import fold, one_line
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.view import View
@@ -31,10 +32,19 @@ def find_corrections(context: CallContext, view: View, handed: Handed) -> Correc
     text = []
     handouts = []
     gone = []
+    renamed = []
     too_long = []
+    forgotten = _forgotten_ids(view, watched)
     room = _MAX_BYTES
     for line in watched:
         facts = holding_now(view, line.subject, context.project, today)
+        if line.id in forgotten:
+            handouts.append(Line("gone", line.key))
+            if not facts:
+                continue
+        elif facts and fold(facts[0].subject) != line.key:
+            renamed.append(f"{one_line(line.subject, 36)} → {facts[0].subject}")
+            handouts += [Line("gone", line.key), *lines_for("seen", facts[:1])]
         if any(value_checksum(fact) == line.checksum for fact in facts):
             continue
         if not facts:
@@ -48,11 +58,25 @@ def find_corrections(context: CallContext, view: View, handed: Handed) -> Correc
             too_long.append(line.subject)
             handouts += [Line("gone", fold(line.subject)), *lines_for("seen", facts[:1])]
 
+    if forgotten:
+        text.append(
+            f"The user has had {plural(len(forgotten), 'fact')} forgotten: {_listed(forgotten)}."
+            " Do not use or repeat what memory_recall no longer finds."
+        )
+    if renamed:
+        text.append(f"Renamed: {_listed(renamed)}")
     if gone:
         text.append(f"No longer true, or retired: {_listed(gone)}")
     if too_long:
         text.append(f"With new values, which memory_recall shows: {_listed(too_long)}")
     return Corrections([_HEADING, *text] if text else [], [*handouts, Line("checked", version)])
+
+
+def _forgotten_ids(view: View, watched: list[Line]) -> list[str]:
+    forgotten = view.forgotten_facts()
+    if not forgotten:
+        return []
+    return list(dict.fromkeys(line.id for line in watched if forgotten.with_id(line.id)))
 
 
 def _listed(subjects: list[str]) -> str:

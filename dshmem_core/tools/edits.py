@@ -150,7 +150,7 @@ def forget(
         if row is None:
             lines = ["That is forgotten already.", *notices]
             return write_reply(transaction, lines, {"status": "unchanged", "ids": [], "private": session})
-        ids = [one.id for one in forgetting.forget(transaction, context.runtime.clock, row)]
+        ids = forgetting.forget(transaction, context.runtime.clock, row, Scope.of(context.project))
         lines = [
             f"Forgot {one_line(', '.join(ids))}. Do not use or repeat it.",
             "It stays in the file, marked; the user can bring it back with `dshmem restore`.",
@@ -180,10 +180,14 @@ def _to_forget(view: "View", project: Project, id: str, subject: str) -> "Row[Fa
 
 def _still_remembered(view: "View", project: Project, fact: Fact) -> list[str]:
     """A line with the ids of other facts that the user may have meant too."""
-    ids = [row.record.id for row in view.by_subject(Fact, fact.subject, Scope.of(project))]
+    from dshmem_core.store.forgetting import with_same_words
+
+    scope = Scope.of(project)
+    ids = [row.record.id for row in view.by_subject(Fact, fact.subject, scope)]
+    ids += [other.id for other in with_same_words(view, fact, scope)]
     if not ids:
         return []
-    return [f"Still remembered, and may be the same thing: {one_line(', '.join(dict.fromkeys(ids)))}."]
+    return [f"Still remembered, with the same subject or words: {one_line(', '.join(dict.fromkeys(ids)))}."]
 
 
 def restore(context: CallContext, id: ShortText) -> Result:

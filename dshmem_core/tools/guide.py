@@ -18,6 +18,8 @@ situations in which it matters), in each language that the user writes. For "all
 restaurant, recipe, snack.
 - Give until for what ends on a known day. If unsure that it will last, call memory_candidate. Note no one-off state \
 or secrets.
+- memory_edit renames, moves, retags or merges a fact. Call memory_forget only when the user asks you to forget; \
+for what is just no longer true, note it with retire.
 - Before you say that you do not know something about the user or the project, call memory_recall. memory_source \
 opens a ref or searches past sessions.
 - Memories go stale. Check file names, paths and configuration values against the current state before acting."""

@@ -125,6 +125,11 @@ def _answer(view: View, strategy: RecallStrategy, context: CallContext, scope: S
         pending = _filtered(view.candidates(scope), request)
         candidates = _find(strategy, pending, request.query, _CANDIDATES_SHOWN).records
     masked_by_label = view.masked_by_label(found.records)
+    withheld = view.withheld(scope) if request.state != "forgotten" else None
+    if withheld:
+        matches = [match._replace(record=withheld.without_mentions(match.record)) for match in found.matches]
+        found = found._replace(matches=matches)
+        shadowed = [withheld.without_mentions(fact) for fact in shadowed]
     return _Answer(found, shadowed, elsewhere, candidates, view.problems, masked_by_label, newer_twins)
 
 

@@ -46,7 +46,10 @@ def unexpired_facts(view: View, context: CallContext) -> Selection[Fact]:
 
 def holding_now(view: View, subject: str, project: Project, day: str) -> list[Fact]:
     """The facts that give a subject its value in a project on this day, without any value that has expired."""
-    facts = [without_expired(fact, day) for fact in view.resolve(subject, project).in_force]
+    resolution = view.resolve(subject, project)
+    if not resolution.own and not resolution.user:
+        resolution = view.resolve(view.subject_now(subject, Scope.of(project)), project)
+    facts = [without_expired(fact, day) for fact in resolution.in_force]
     return [fact for fact in facts if not fact.history[-1].is_expired(day)]
 
 

@@ -201,4 +201,8 @@ def renew_contents(context: CallContext, view: View, contents: Contents) -> Cont
             now.update(dict.fromkeys(same or holding[:1]))
         return list(now)
 
-    return contents._replace(facts=renewed(contents.facts), named=renewed(contents.named))
+    topics = contents.topics
+    if view.forgotten_facts():  # a tag may give one away
+        remembered = view.facts(Scope.of(context.project))
+        topics = [(tag, count) for tag, count in topics if remembered.tagged(tag)]
+    return contents._replace(facts=renewed(contents.facts), named=renewed(contents.named), topics=topics)

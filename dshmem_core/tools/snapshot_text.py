@@ -49,6 +49,7 @@ class ShownBrief:
         self._names = context.project.names
         self._keys = [project_key(name) for name in self._names]
         self._max_characters = budget * 4  # more is not even masked
+        brief = _without_forgotten(brief, context, view)
         self._brief = brief
         if view and brief.part(GENERAL, *self._keys):
             from dshmem_core.organize.stale_lines import without_stale_lines  # here, since many memories have no brief
@@ -79,6 +80,16 @@ class ShownBrief:
 
     def _text(self, brief: Brief) -> str:
         return printable(escape_tags(mask(brief.visible(self._names)[: self._max_characters])))
+
+
+def _without_forgotten(brief: Brief, context: CallContext, view: View | None) -> Brief:
+    """While the facts are not indexed, it cannot be told which lines repeat a forgotten one, so all of them wait."""
+    if view:
+        withheld = view.withheld(Scope.of(context.project))
+        return withheld.brief(brief) if withheld else brief
+    from dshmem_core.store.forgotten_mark import may_be_in_files
+
+    return Brief.parse(None) if may_be_in_files(context.runtime.store.disk) else brief
 
 
 def _laid_out_size(text: str) -> int:

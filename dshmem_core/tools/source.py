@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from dshmem_core.base.errors import InputError, StoreError
 from dshmem_core.base.replies import REPLY_BYTES, plural, reply, within_budget
 from dshmem_core.base.text import fold, one_line
+from dshmem_core.cache.corpus import IndexCorpus
 from dshmem_core.runtime.privacy import EXCLUDED, PRIVATE
 from dshmem_core.runtime.registry import RECALL
 from dshmem_core.runtime.runtime import CallContext
@@ -77,14 +79,17 @@ def source(
 
 def _search(context: CallContext, query: Query, audience: Audience) -> Result:
     runtime = context.runtime
+    scope = Scope.for_search(context.project)
     warnings: list[str] = []
     with suppress(StoreError):
         runtime.store.disk.create()  # the index of sessions is kept only while its memory directory exists
 
     def ask(strategy: RecallStrategy) -> "Found[PastMessage]":
-        return runtime.sessions.search(
-            lambda corpus: search(strategy, query, corpus), audience, context.session, warnings
-        )
+        def job(corpus: "IndexCorpus[PastMessage]") -> "Found[PastMessage]":
+            runtime.store.read(lambda view: _hide_forgotten(view, scope, corpus))
+            return search(strategy, query, corpus)
+
+        return runtime.sessions.search(job, audience, context.session, warnings)
 
     found = runtime.with_fallback(RECALL, ask, warnings)
     messages = [_Cited.of(past.session, past.message) for past in found.records]
@@ -97,6 +102,12 @@ def _search(context: CallContext, query: Query, audience: Audience) -> Result:
     else:
         heading = "No past message matches. Try fewer and rarer words."
     return reply([heading, *lines], {"total": found.total, "messages": [one.data() for one in messages]}, warnings)
+
+
+def _hide_forgotten(view: View, scope: Scope, corpus: "IndexCorpus[PastMessage]") -> None:
+    withheld = view.withheld(scope)
+    if withheld:
+        withheld.hide_messages(corpus)
 
 
 # Opening a ref
@@ -114,7 +125,9 @@ def _open(context: CallContext, ref: str, limit: int, all_projects: bool) -> Res
     messages = _messages_of(context, key, int(seq), audience, warnings)
     if messages is None or context.runtime.privacy.is_private(key):
         return reply(["That session is private or excluded, so it is not opened."], {"messages": []})
-    quotes = context.runtime.store.read(lambda view: _stored_quotes(view, scope, ref))
+    messages, quotes = context.runtime.store.read(
+        partial(_not_forgotten, scope=scope, key=key, ref=ref, messages=messages)
+    )
 
     centre = _position_of(messages, int(seq), quotes)
     if centre is None:
@@ -172,6 +185,20 @@ def _with_command(session: "PastSession", seq: int) -> Sequence[Message]:
 
     entries = [entry for entry in digest(session.commands) if entry.seq == seq]
     return sorted([*session.messages, *entries], key=lambda message: message.seq)
+
+
+def _not_forgotten(
+    view: View, *, scope: Scope, key: str, ref: str, messages: Sequence[Message]
+) -> tuple[Sequence[Message], list[_Cited]]:
+    """A session's messages and the stored quotes of a ref, without those that state a forgotten fact."""
+    quotes = _stored_quotes(view, scope, ref)
+    withheld = view.withheld(scope)
+    if not withheld:
+        return messages, quotes
+    return (
+        [message for message in messages if not withheld.has_message(key, message)],
+        [quote for quote in quotes if not withheld.has_quote(quote.ref, quote.text, quote.time)],
+    )
 
 
 def _stored_quotes(view: View, scope: Scope, ref: str) -> list[_Cited]:

@@ -45,7 +45,7 @@ def describe_hit(fact: Fact, served: Served, *, remark: str, value_bytes: int, f
     value = from_near_a_term(served.fact.value, folded_query, value_bytes)
     text = statement(fact.subject, value, value_bytes)
     if version.retired:
-        text = f"(retired) {text}"
+        text = f"(retired) {text} (no longer true)"
     headline = f"- {text} [{one_line(' '.join(filter(None, marks)))}]{remark}"
     for caveat in served.caveats:
         headline += f" ({caveat})"

@@ -1,0 +1,161 @@
+"""Telling what else would give a forgotten fact away: a line of the brief, a message, a candidate, another's quote.
+
+Nothing is changed in the files for this. Such text is left out as it is served, so it returns with the fact.
+"""
+
+import re
+from collections import Counter, defaultdict
+from functools import cached_property
+from typing import Any
+
+from dshmem_core.cache.corpus import IndexCorpus
+from dshmem_core.store.brief import Brief, Section
+from dshmem_core.store.messages import PastMessage, PastSession
+from dshmem_core.store.selection import Selection
+from dshmem_core.store.signs import Sign, Terms, forms, passages, signs_of, terms_of
+from hookspecs.facts import Candidate, Fact, Version
+from hookspecs.hosts import Message
+
+LEFT_OUT = "(left out)"
+
+_CITED = re.compile(r"([^\s\[\](),（）#]{1,300})#(\d+)")  # a ref in a text, perhaps with its session's id cut short
+_MAX_READ = 20  # remembered facts, in search of one that says the same
+_REASONS = ("note", "quote", "proposal")  # the fields of a version that may speak of other things than its value
+
+
+def holding_all(facts: Selection[Fact], terms: Terms, count: int) -> list[Fact]:
+    """The newest facts that have all these terms, in any of their fields."""
+    corpus = facts.corpus()
+    ids = corpus.ids
+    for term in terms:
+        ids &= corpus.holding(forms(term))
+    return corpus.records(corpus.by_age(ids, count))
+
+
+class Withheld:
+    """The forgotten facts, as a test of other text. Get it from `View.withheld`; it is valid for as long as that is."""
+
+    def __init__(self, forgotten: Selection[Fact], remembered: Selection[Fact]) -> None:
+        """`remembered` are the facts that the reader is shown anyway. What one of them says is never withheld."""
+        self._facts = list(forgotten)
+        self._remembered = remembered
+        self._is_remembered: dict[Terms, bool] = {}
+        self._refs = {ref for fact in self._facts for one in fact.history for ref in (one.ref, one.proposal_ref) if ref}
+
+    @cached_property
+    def _signs(self) -> list[Sign]:
+        return [sign for fact in self._facts for sign in signs_of(fact)]
+
+    @cached_property
+    def _signs_by_term(self) -> dict[str, list[Sign]]:
+        by_term = defaultdict(list)
+        for sign in self._signs:
+            for term in sign.terms:
+                by_term[term].append(sign)
+        return dict(by_term)
+
+    def is_in(self, text: str, time: str = "") -> bool:
+        """Whether a text states a forgotten fact. `time` is when it was said; with none, a weak sign is enough."""
+        for passage in passages(text):
+            for term in passage & self._signs_by_term.keys():
+                for sign in self._signs_by_term[term]:
+                    shown = sign.shown_by(passage, time)
+                    if shown and not self._is_said_anyway(shown):
+                        return True
+        return False
+
+    def _is_said_anyway(self, terms: Terms) -> bool:
+        if terms not in self._is_remembered:
+            alike = holding_all(self._remembered, terms, _MAX_READ)
+            self._is_remembered[terms] = any(terms <= terms_of(f"{fact.subject} {fact.value}") for fact in alike)
+        return self._is_remembered[terms]
+
+    def _suspects(self, corpus: IndexCorpus[Any]) -> set[int]:
+        """The documents that have enough of some sign's terms, so that the others need not be read."""
+        holding = {term: corpus.holding(forms(term)) for term in self._signs_by_term}
+        suspects: set[int] = set()
+        for sign in self._signs:
+            among = corpus.ids
+            for term in sign.beside:
+                among &= corpus.holding(forms(term))
+            counts: Counter[int] = Counter()
+            for term in sign.terms:
+                counts.update(holding[term] & among)
+            suspects.update(id for id, count in counts.items() if count >= sign.needed)
+        return suspects
+
+    # The brief
+
+    def _is_cited_in(self, line: str) -> bool:
+        for key, seq in _CITED.findall(line):
+            key = key.removeprefix("ref:")
+            if ":" in key and any(ref.startswith(key) and ref.endswith(f"#{seq}") for ref in self._refs):
+                return True
+        return any(ref in line and not line.partition(ref)[2][:1].isdigit() for ref in self._refs)
+
+    def other_lines(self, text: str) -> str:
+        """A text without the lines that repeat a forgotten fact, or cite a message that it was quoted from."""
+        return "\n".join(line for line in text.split("\n") if not (self._is_cited_in(line) or self.is_in(line)))
+
+    def brief(self, brief: Brief) -> Brief:
+        """The same for each section of the brief."""
+        sections = [Section(one.key, one.heading, self.other_lines(one.body)) for one in brief.sections]
+        return brief._replace(sections=tuple(sections))
+
+    # Records
+
+    def has_candidate(self, candidate: Candidate) -> bool:
+        """Whether a candidate has the words or the ref of a forgotten fact."""
+        if self._refs.intersection([candidate.ref, *candidate.source]):
+            return True
+        texts = (f"{candidate.subject}: {candidate.value}", candidate.note, candidate.quote, *candidate.tags)
+        return any(self.is_in(text, candidate.at or candidate.first_seen) for text in texts)
+
+    def other_candidates(self, candidates: Selection[Candidate]) -> Selection[Candidate]:
+        corpus = candidates.corpus()
+        suspects = self._suspects(corpus)
+        for ref in self._refs:
+            suspects.update(candidates.citing(ref).corpus().ids)
+        pairs = zip(suspects, corpus.records(list(suspects)), strict=True)
+        return candidates.without_documents(id for id, candidate in pairs if self.has_candidate(candidate))
+
+    def without_mentions(self, fact: Fact) -> Fact:
+        """Another fact, without those of its reasons and quotes that state a forgotten one."""
+
+        def cleaned(version: Version) -> Version:
+            telling = [key for key in _REASONS if self.is_in(getattr(version, key), version.at or version.date)]
+            blanks: dict[str, Any] = dict.fromkeys(telling, "")
+            return version._replace(**blanks)
+
+        return fact._replace(history=tuple(map(cleaned, fact.history)))
+
+    # Sessions
+
+    def has_message(self, session_key: str, message: Message) -> bool:
+        """Whether a forgotten fact was quoted from a message, or is stated in it."""
+        return self.has_quote(f"{session_key}#{message.seq}", message.text, message.time)
+
+    def has_quote(self, ref: str, text: str, time: str) -> bool:
+        """The same for some words of the message with this ref."""
+        return ref in self._refs or self.is_in(text, time)
+
+    def hide_messages(self, corpus: IndexCorpus[PastMessage]) -> None:
+        """Take those messages out of a corpus, so that not even a count gives them away."""
+        suspects = self._suspects(corpus)
+        for key in {ref.rpartition("#")[0] for ref in self._refs}:
+            suspects.update(corpus.session(key))
+        pairs = zip(suspects, corpus.records(list(suspects)), strict=True)
+        corpus.hide([id for id, past in pairs if self.has_message(past.session, past.message)])
+
+    def session(self, key: str, session: PastSession) -> PastSession:
+        """A session with `LEFT_OUT` for the text of those messages, and without the commands that state such a fact."""
+        messages = [
+            message._replace(text=LEFT_OUT, pasted=()) if self.has_message(key, message) else message
+            for message in session.messages
+        ]
+        commands = [
+            command
+            for command in session.commands
+            if not self.has_quote(f"{key}#{command.seq}", f"{command.text}\n{command.error}", command.time)
+        ]
+        return session._replace(messages=messages, commands=commands)
