@@ -151,9 +151,6 @@ def _oldest_first(new: str, old: str) -> str:
 
 def current_brief(brief: Brief, view: View, clock: Clock, project: Project) -> Brief:
     """The brief without the lines, in this project's part and the general one, whose facts have gone."""
-    withheld = view.withheld(Scope.of(project))
-    if withheld:
-        brief = withheld.brief(brief)
     return without_stale_lines(brief, view, Scope.of(project), project_part(project).keys, clock.today())
 
 

@@ -1,5 +1,7 @@
 """Keeping forgotten facts out of what the organizer's model is sent, and out of what is taken from its reply."""
 
+from collections.abc import Callable
+
 from dshmem_core.base.projects import Project
 from dshmem_core.organize.reply import Claim, Reply, refusal
 from dshmem_core.runtime.runtime import Runtime
@@ -29,9 +31,13 @@ def reply_without_forgotten(view: View, reply: Reply, project: Project, now: str
     return reply._replace(
         claims=claims,
         malformed=reply.malformed + refused,
-        brief=withheld.other_lines(reply.brief),
-        project_brief=withheld.other_lines(reply.project_brief),
+        brief=_other_lines(reply.brief, withheld.has_line),
+        project_brief=_other_lines(reply.project_brief, withheld.has_line),
     )
+
+
+def _other_lines(text: str, is_withheld: Callable[[str], bool]) -> str:
+    return "\n".join(line for line in text.split("\n") if not is_withheld(line))
 
 
 def _texts(claim: Claim) -> list[str]:

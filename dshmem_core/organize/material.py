@@ -28,6 +28,9 @@ def gather_material(view: View, clock: Clock, batch: Batch, brief: Brief) -> Mat
     """All that the organizer plugin may put in the request for a batch."""
     scope = Scope.of(batch.project)
     brief = current_brief(brief, view, clock, batch.project)
+    withheld = view.withheld(scope)
+    if withheld:
+        brief = brief.without_lines(withheld.has_line)
     excerpts = [
         Excerpt(ref=chunk.ref, role=chunk.message.role, date=clock.day(chunk.message.time), text=chunk.text)
         for chunk in batch.chunks

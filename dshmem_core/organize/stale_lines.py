@@ -37,6 +37,16 @@ def without_stale_lines(brief: Brief, view: View, scope: Scope, keys: list[str],
     return brief._replace(sections=tuple(sections))
 
 
+def without_retired_lines(brief: Brief, view: View, scope: Scope, today: str) -> Brief:
+    """The brief as it is served in a scope: no section repeats a retired fact, not even one that is never rewritten."""
+    ended = [
+        _Ended(fact, version, today)
+        for fact in view.retired_facts(scope).newest(MAX_FACTS)
+        for version in fact.history[-MAX_VERSIONS:]
+    ]
+    return brief.without_lines(lambda line: _is_stale(line, ended)) if ended else brief
+
+
 def _holding(fact: Fact, today: str) -> list[Version]:
     if fact.retired:
         return []

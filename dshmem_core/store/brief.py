@@ -5,7 +5,7 @@ heading. A "## project: NAME" section is shown only in that project, and "## pin
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
@@ -156,6 +156,14 @@ class Brief(NamedTuple):
         places = [index for index, section in enumerate(self.sections) if section.key in keys]
         sections = [section for section in self.sections if section.key not in keys]
         sections.insert(places[0] if places else len(sections), Section(key, heading, f"\n{body}\n\n"))
+        return self._replace(sections=tuple(sections))
+
+    def without_lines(self, is_unwanted: Callable[[str], bool]) -> "Brief":
+        """A copy in which no section has such a line."""
+        sections = []
+        for section in self.sections:
+            lines = [line for line in section.body.split("\n") if not is_unwanted(line)]
+            sections.append(Section(section.key, section.heading, "\n".join(lines)))
         return self._replace(sections=tuple(sections))
 
     def render(self, day: str) -> bytes:

@@ -11,6 +11,7 @@ from dshmem_core.base.projects import Project, claim_folder, named_project
 from dshmem_core.base.text import fold, one_line
 from dshmem_core.store.fact_index import Row
 from dshmem_core.store.gathering import absorb
+from dshmem_core.store.kinds import LESSON, is_pinned
 from dshmem_core.store.notes import find_by_id
 from dshmem_core.store.records import free_text, union
 from dshmem_core.store.scope import USER, Scope
@@ -53,6 +54,11 @@ def edit(transaction: Transaction, clock: Clock, row: Row[Fact], change: Edit) -
         row = absorb(transaction, clock, row, [change.merge])
     old = row.record
     fact = _with_details(old, change)
+    is_raised = change.kind not in (None, LESSON) or (is_pinned(fact) and not is_pinned(old))
+    if old.by_assistant and is_raised:
+        raise InputError(
+            "That is only the assistant's lesson. If the user says it too, note it with kind rule or fact."
+        )
     if change.subject:
         fact = _renamed(fact, mask(change.subject, literal=fact.literal))
 

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Any
 
 from dshmem_core.cache.corpus import IndexCorpus
-from dshmem_core.store.brief import Brief, Section
 from dshmem_core.store.messages import PastMessage, PastSession
 from dshmem_core.store.selection import Selection
 from dshmem_core.store.signs import Sign, Terms, forms, passages, signs_of, terms_of
@@ -93,14 +92,9 @@ class Withheld:
                 return True
         return any(ref in line and not line.partition(ref)[2][:1].isdigit() for ref in self._refs)
 
-    def other_lines(self, text: str) -> str:
-        """A text without the lines that repeat a forgotten fact, or cite a message that it was quoted from."""
-        return "\n".join(line for line in text.split("\n") if not (self._is_cited_in(line) or self.is_in(line)))
-
-    def brief(self, brief: Brief) -> Brief:
-        """The same for each section of the brief."""
-        sections = [Section(one.key, one.heading, self.other_lines(one.body)) for one in brief.sections]
-        return brief._replace(sections=tuple(sections))
+    def has_line(self, line: str) -> bool:
+        """Whether a line of the brief repeats a forgotten fact, or cites a message that it was quoted from."""
+        return self._is_cited_in(line) or self.is_in(line)
 
     # Records
 

@@ -17,6 +17,7 @@ from dshmem_core.store.scope import ALL_PROJECTS, Scope
 from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import AllProjects, AsTyped, Reason, Source, Tags
 from dshmem_core.tools.notes import masked_data, noted_data, noted_lines, write_reply
+from dshmem_core.tools.serving import without_forgotten
 from dshmem_core.tools.wording import describe_candidate
 from hookspecs.constraints import Between
 from hookspecs.facts import Candidate
@@ -38,7 +39,10 @@ def candidate(
     source: Source = "",
     literal: AsTyped = False,
 ) -> Result:
-    """Keep something that may last but is unconfirmed. A repeat raises its count."""
+    """Keep something that may last but is unconfirmed.
+
+    A repeat raises its count.
+    """
     draft = Candidate("", fact, tags=tuple(tags), source=(source,), note=note, literal=literal)
 
     def write(transaction: "Transaction") -> Result:
@@ -78,6 +82,7 @@ def promote(
             lines = [f"{one_line(candidate_id)} was already promoted."]
             return write_reply(transaction, lines, {"status": "unchanged", "candidate": candidate_id})
         noted = candidates.promote(transaction, context.runtime.clock, row, value, tuple(tags), literal=literal)
+        noted = noted._replace(fact=without_forgotten(transaction.view, noted.fact, context.project))
         headline, *rest = noted_lines(noted)
         lines = [f"Promoted {one_line(candidate_id)}. {headline}", *rest]
         return write_reply(transaction, lines, noted_data(noted) | {"candidate": candidate_id})

@@ -18,7 +18,7 @@ from dshmem_core.store.scope import ALL_PROJECTS, Scope
 from dshmem_core.tools import keeping_out
 from dshmem_core.tools.arguments import Cues, Date, Kind, Reach, Tags
 from dshmem_core.tools.notes import describe_written, write_reply
-from dshmem_core.tools.serving import serve
+from dshmem_core.tools.serving import serve, without_forgotten
 from dshmem_core.tools.tool import check_value
 from hookspecs.facts import Fact
 from hookspecs.tools import Help, OnCommandLine, Result, tool
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 _TAGS_HELP = Help(person='A tag; repeat it for more. They replace the old ones, and "" clears them.')
 _CUES_HELP = Help(person='A cue; repeat it for more. They replace the old ones, and "" clears them.')
-_UNTIL_HELP = Help('YYYY-MM-DD; "" clears', 'The last day on which it holds; "" clears it.')
+_UNTIL_HELP = Help('"" clears', 'The last day on which it holds; "" clears it.')
 
 
 @tool(example='mem-1792927799706-001 --fact "release branch" --scope user')
@@ -44,7 +44,7 @@ def edit(
     tags: Annotated[Tags | None, _TAGS_HELP] = None,
     cues: Annotated[Cues | None, _CUES_HELP] = None,
     until: Annotated[ShortText | None, _UNTIL_HELP, OnCommandLine(placeholder="DATE")] = None,
-    merge: Annotated[ShortText, Help("Id of a duplicate to take in"), OnCommandLine(placeholder="ID")] = "",
+    merge: Annotated[ShortText, Help("A duplicate's id"), OnCommandLine(placeholder="ID")] = "",
 ) -> Result:
     """Correct a fact, but not its value. tags and cues replace the old ones."""
     from dshmem_core.store import editing
@@ -121,8 +121,14 @@ def _edit_reply(transaction: "Transaction", context: CallContext, old: Fact, new
             lines.append(f"cues: {len(new.cues)} (was {len(old.cues)})")
         else:
             lines.append(f"{name}: {one_line(after[name]) or 'none'} (was {one_line(before[name]) or 'none'})")
-    served = serve(new, context, context.runtime.clock.today())
-    return write_reply(transaction, lines, fact_data(new) | served.data() | {"status": status, "changed": changed})
+    return write_reply(
+        transaction, lines, _hit(transaction.view, context, new) | {"status": status, "changed": changed}
+    )
+
+
+def _hit(view: "View", context: CallContext, fact: Fact) -> dict[str, object]:
+    fact = without_forgotten(view, fact, context.project)
+    return fact_data(fact) | serve(fact, context, context.runtime.clock.today()).data()
 
 
 @tool(example='--fact "home address"')
@@ -131,9 +137,9 @@ def forget(
     id: ShortText = "",
     *,
     fact: Annotated[ShortText, Help(person="The fact's subject, in place of ID.")] = "",
-    session: Annotated[bool, Help("Keep this whole session out of the memory")] = False,
+    session: Annotated[bool, Help("Make this session private")] = False,
 ) -> Result:
-    """Only when the user asks: hide a fact, by id or subject, from every model."""
+    """Only if the user asks: hide a fact from every model."""
     from dshmem_core.store import forgetting
 
     names_a_fact = bool(id or fact.strip())
@@ -199,8 +205,7 @@ def restore(context: CallContext, id: ShortText) -> Result:
         if not rows:
             raise InputError(f'No forgotten fact has the id "{one_line(id, 80)}"; `dshmem forgotten` lists them.')
         fact = forgetting.restore(transaction, context.runtime.clock, rows[0])
-        served = serve(fact, context, context.runtime.clock.today())
-        data = fact_data(fact) | served.data() | {"status": "restored"}
+        data = _hit(transaction.view, context, fact) | {"status": "restored"}
         return write_reply(transaction, [f"Restored {describe_written(fact)}"], data)
 
     return context.runtime.store.write(write)

@@ -17,7 +17,7 @@ from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import ADD_TAG, AsTyped, Cues, Date, Kind, Reach, Reason, Source, Tags
 from dshmem_core.tools.handouts import Handouts
 from dshmem_core.tools.named_files import files_named_in
-from dshmem_core.tools.serving import holding_now, serve
+from dshmem_core.tools.serving import holding_now, serve, without_forgotten
 from hookspecs.facts import Fact, Version
 from hookspecs.tools import Help, Result, tool
 
@@ -121,6 +121,7 @@ def note(
         )
         draft = Fact(id, fact, (version,), tags=tuple(tags), source=(source,), kind=kind or "", cues=tuple(cues))
         noted = notes.note(transaction, clock, draft, context.project, scope=scope or "", live=not is_past)
+        noted = noted._replace(fact=without_forgotten(transaction.view, noted.fact, context.project))
         lines = noted_lines(noted)
         shadowed_in = _shadowed_in(transaction.view, noted.fact, context.project)
         if shadowed_in:

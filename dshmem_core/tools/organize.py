@@ -16,9 +16,9 @@ _MAX_REPLY = 1_000_000  # characters
 def organize(
     context: CallContext,
     *,
-    dry_run: Annotated[bool, Help("Report only")] = False,
-    scan_sessions: Annotated[int, Between(1, MAX_SCAN), Help(f"At most {MAX_SCAN}", "How many sessions to read.")] = 0,
-    reshard: Annotated[bool, Help("Regroup the shards")] = False,
+    dry_run: Annotated[bool, Help(person="Report only.")] = False,
+    scan_sessions: Annotated[int, Between(1, MAX_SCAN), Help(person="How many sessions to read.")] = 0,
+    reshard: Annotated[bool, Help(person="Regroup the shards.")] = False,
     ticket: Annotated[ShortText, Help(person="The ticket that came with the request.")] = "",
     reply: Annotated[
         str,

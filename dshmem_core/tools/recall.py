@@ -18,7 +18,7 @@ from dshmem_core.store.twins import find_twins, is_newer, tells_apart, with_twin
 from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import AllProjects, Date, Kind, Limit, QueryText, Reach, Tags
 from dshmem_core.tools.handouts import Handouts
-from dshmem_core.tools.searching import Found, Match, search
+from dshmem_core.tools.searching import Found, Match, search_page
 from dshmem_core.tools.serving import serve
 from dshmem_core.tools.staleness import STALE, may_be_stale
 from dshmem_core.tools.wording import describe_candidate, describe_hit
@@ -78,8 +78,8 @@ def recall(
     context: CallContext,
     query: QueryText = "",
     *,
-    tags: Annotated[Tags, Help("Any of", "Only facts with this tag; repeat it for any of several.")] = (),
-    limit: Annotated[Limit, Help("Default 20, at most 100")] = 20,
+    tags: Annotated[Tags, Help(person="Only facts with this tag; repeat it for any of several.")] = (),
+    limit: Annotated[Limit, Help(person="Default 20, at most 100.")] = 20,
     offset: Annotated[int, Between(0, _MAX_OFFSET), Help(person="How many to skip, for the next page.")] = 0,
     scope: Annotated[Reach | None, Help(person="Only what applies everywhere (user), or only a project's.")] = None,
     kind: Annotated[Kind | None, Help(person="Only this kind.")] = None,
@@ -202,8 +202,7 @@ def _find(strategy: RecallStrategy, records: Selection[R], query: str, limit: in
     named = records.with_id(query)
     if named and not corpus.containing(fold(query)):  # so it was meant as an id and as nothing else
         return _listing(named, limit, offset)
-    found = search(strategy, Query(query, min(offset, len(records)) + limit), corpus, first=named.corpus().ids)
-    return found._replace(matches=found.matches[offset:])
+    return search_page(strategy, Query(query, limit), corpus, offset, first=named.corpus().ids)
 
 
 def _listing(records: Selection[R], limit: int, offset: int) -> Found[R]:

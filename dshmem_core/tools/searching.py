@@ -1,12 +1,14 @@
 """Running a recall strategy on a corpus, and keeping of its answer only what is true."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Generic, NamedTuple, TypeVar
 
 from dshmem_core.cache.corpus import IndexCorpus
 from hookspecs.recall import Hit, Query, RecallStrategy
 
 T = TypeVar("T")
+
+_DEEP_LIMIT = 1_000  # hits that are ranked for any page after the first; past those, all are
 
 
 class Match(NamedTuple, Generic[T]):
@@ -50,3 +52,24 @@ def search(strategy: RecallStrategy, query: Query, corpus: IndexCorpus[T], *, fi
     records = corpus.records([hit.id for hit in hits])
     matches = [Match(record, hit.strong) for record, hit in zip(records, hits, strict=True)]
     return Found(matches, min(len(best) + corpus.left_out, len(corpus)))
+
+
+def search_page(
+    strategy: RecallStrategy, query: Query, corpus: IndexCorpus[T], offset: int, *, first: Collection[int] = ()
+) -> Found[T]:
+    """The hits after the first `offset`, so that pages of one size give each hit once.
+
+    A strategy may order its hits otherwise when it is asked for more. So a longer answer only adds to a shorter one.
+    """
+    found = search(strategy, query, corpus, first=first)
+    if not offset:
+        return found
+    end = offset + query.limit
+    matches = found.matches
+    for limit in (_DEEP_LIMIT, len(corpus)):
+        if len(matches) >= min(end, found.total):
+            break
+        seen = {match.record for match in matches}
+        deeper = search(strategy, query._replace(limit=limit), corpus, first=first)
+        matches = matches + [match for match in deeper.matches if match.record not in seen]
+    return Found(matches[offset : min(end, found.total)], found.total)

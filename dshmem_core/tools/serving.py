@@ -39,6 +39,12 @@ def serve(fact: Fact, context: CallContext, day: str) -> Served:
     return Served(fact, fact.history[-1].is_expired(day), missing_files(fact, context))
 
 
+def without_forgotten(view: View, fact: Fact, project: Project) -> Fact:
+    """A fact without any reason or quote that states a forgotten one."""
+    withheld = view.withheld(Scope.of(project))
+    return withheld.without_mentions(fact) if withheld else fact
+
+
 def unexpired_facts(view: View, context: CallContext) -> Selection[Fact]:
     """The facts that may be handed to the caller unasked."""
     return view.current_facts(Scope.of(context.project)).unexpired_on(context.runtime.clock.today())

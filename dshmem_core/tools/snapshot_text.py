@@ -51,11 +51,13 @@ class ShownBrief:
         self._max_characters = budget * 4  # more is not even masked
         brief = _without_forgotten(brief, context, view)
         self._brief = brief
-        if view and brief.part(GENERAL, *self._keys):
-            from dshmem_core.organize.stale_lines import without_stale_lines  # here, since many memories have no brief
+        if view and brief.visible(self._names):
+            from dshmem_core.organize import stale_lines  # here, since many memories have no brief
 
             today = context.runtime.clock.today()
-            self._brief = without_stale_lines(brief, view, Scope.of(context.project), self._keys, today)
+            scope = Scope.of(context.project)
+            brief = stale_lines.without_stale_lines(brief, view, scope, self._keys, today)
+            self._brief = stale_lines.without_retired_lines(brief, view, scope, today)
         self._whole = self._text(self._brief)
 
     @property
@@ -84,9 +86,11 @@ class ShownBrief:
 
 def _without_forgotten(brief: Brief, context: CallContext, view: View | None) -> Brief:
     """While the facts are not indexed, it cannot be told which lines repeat a forgotten one, so all of them wait."""
+    if not brief.visible(context.project.names):
+        return brief
     if view:
         withheld = view.withheld(Scope.of(context.project))
-        return withheld.brief(brief) if withheld else brief
+        return brief.without_lines(withheld.has_line) if withheld else brief
     from dshmem_core.store.forgotten_mark import may_be_in_files
 
     return Brief.parse(None) if may_be_in_files(context.runtime.store.disk) else brief

@@ -63,7 +63,7 @@ def source(
     limit: Annotated[Limit, Help(person="Default 10, at most 100.")] = 10,
     all_projects: AllProjects = False,
 ) -> Result:
-    """Go back to past conversations for reasons and details: open a ref, or search with query."""
+    """Open a ref, or search past conversations for reasons and details."""
     if bool(ref.strip()) == bool(query.strip()):
         raise InputError("Give either ref or query.")
     hosts = "|".join(re.escape(host.use) for host in context.runtime.settings.hosts)

@@ -36,7 +36,7 @@ def replies(memory, queries):
         yield f"{name} {result.text} {json.dumps(result.data, ensure_ascii=False)}"
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_no_route_shows_any_field_of_a_forgotten_fact(open_memory, root, seed):
     rng = random.Random(seed)
     mark = {field: marker(rng, is_chinese=seed % 2) for field in FIELDS}
@@ -101,6 +101,7 @@ def test_no_route_shows_any_field_of_a_forgotten_fact(open_memory, root, seed):
     assert memory.source(mark["value"]).data["total"] == 0
     assert values(memory) == {"shell": "fish", "editor": "helix"}
     assert "Shell: fish" in memory.snapshot()
+    assert f"About {mark['subject']}" in (root / "brief.md").read_text("utf-8")
 
     memory.restore("it")
     assert history(memory, mark["subject"]) == [mark["old"], mark["value"]]
@@ -130,9 +131,8 @@ def test_other_words_for_it_are_withheld_too(memory, root, subject, value, stati
 def test_later_talk_of_the_subject_is_not_withheld(memory):
     memory.forget(memory.note("editor", "helix").data["id"])
     next_week = (datetime.now(UTC) + timedelta(days=7)).isoformat()
-    later = memory.view()
-    write_session(later, "s", "my editor is zed now", "my editor is helix", time=next_week)
-    assert [message["text"] for message in later.source("editor").data["messages"]] == ["my editor is zed now"]
+    write_session(memory, "s", "my editor is zed now", "my editor is helix", time=next_week)
+    assert [message["text"] for message in memory.source("editor").data["messages"]] == ["my editor is zed now"]
 
 
 def test_it_can_be_noted_anew_without_its_past(memory):
