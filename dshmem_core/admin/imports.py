@@ -145,7 +145,7 @@ class _Import:
         scope = Scope(project.names or (USER,))
         withheld = view.withheld(Scope.of(project))
         if withheld:
-            history = [one for one in fact.history if not withheld.is_in(f"{fact.subject}: {one.value}", now)]
+            history = [one for one in fact.history if not withheld.is_plainly_in(f"{fact.subject}: {one.value}")]
             if not history:
                 return _Outcome.ALREADY_PRESENT
             fact = withheld.without_mentions(fact._replace(history=tuple(history)))

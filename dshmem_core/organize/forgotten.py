@@ -21,12 +21,12 @@ def session_for_model(runtime: Runtime, key: str, session: PastSession) -> PastS
     return runtime.store.read(read)
 
 
-def reply_without_forgotten(view: View, reply: Reply, project: Project, now: str) -> Reply:
+def reply_without_forgotten(view: View, reply: Reply, project: Project) -> Reply:
     """A reply without the claims and lines that state a forgotten fact. The refusals do not repeat them."""
     withheld = view.withheld(Scope.of(project))
     if not withheld:
         return reply
-    claims = [claim for claim in reply.claims if not any(withheld.is_in(text, now) for text in _texts(claim))]
+    claims = [claim for claim in reply.claims if not any(map(withheld.is_plainly_in, _texts(claim)))]
     refused = [refusal("a proposal", "", "it repeats a fact that was forgotten")] * (len(reply.claims) - len(claims))
     return reply._replace(
         claims=claims,

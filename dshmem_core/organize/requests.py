@@ -86,7 +86,7 @@ def apply_reply(run: Run, batch: Batch, text: str, shown: BriefChecksums, *, tic
             ledger.tickets.pop(ticket, None)
             if not ticket:  # a run in two steps counts once its last request is answered
                 ledger.organized[schedule.organizer(runtime, run.audience)] = runtime.clock.now()
-        allowed = reply_without_forgotten(transaction.view, reply, batch.project, runtime.clock.now())
+        allowed = reply_without_forgotten(transaction.view, reply, batch.project)
         return Applier(runtime, transaction, batch, talk).apply(allowed, shown, short)
 
     applied = run.write(apply)

@@ -55,7 +55,7 @@ def propose(transaction: Transaction, clock: Clock, draft: Candidate, project: P
     named = transaction.view.by_subject(Candidate, safe.subject, Scope.of(project))
     same = [row for row in _not_withheld(transaction.view, named) if fold(row.record.value) == fold(safe.value)]
     withheld = transaction.view.withheld(Scope.of(project))
-    if withheld and withheld.has_candidate(safe._replace(at=safe.at or clock.now())):
+    if withheld and withheld.is_plainly_in(f"{safe.subject}: {safe.value}"):
         raise InputError("Nothing was stored: the user has asked to forget that.")
     if same:
         unmerged = [row for row in same if row.record.status != "merged"]

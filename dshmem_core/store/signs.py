@@ -16,6 +16,7 @@ from dshmem_core.base.dates import stamp
 from dshmem_core.base.masking import MASK
 from dshmem_core.base.text import WORD, fold, is_word
 from dshmem_core.store.forgotten_mark import as_restored
+from dshmem_core.store.order import AFTER_ANY_TIME
 from dshmem_core.store.records import searched_texts
 from hookspecs.facts import Fact
 
@@ -23,7 +24,7 @@ Terms = frozenset[str]
 Span = tuple[str, str]
 """From one ISO time in UTC to another."""
 
-_ALWAYS = [("", "9")]
+_ALWAYS = [("", AFTER_ANY_TIME)]
 _NEAR = timedelta(minutes=30)  # before or after a fact was noted or forgotten
 _MOST = 0.6  # of a sentence's terms
 _SOME = 1 / 3

@@ -10,6 +10,7 @@ from typing import Any
 
 from dshmem_core.cache.corpus import IndexCorpus
 from dshmem_core.store.messages import PastMessage, PastSession
+from dshmem_core.store.order import AFTER_ANY_TIME
 from dshmem_core.store.selection import Selection
 from dshmem_core.store.signs import Sign, Terms, forms, passages, signs_of, terms_of
 from hookspecs.facts import Candidate, Fact, Version
@@ -62,6 +63,10 @@ class Withheld:
                     if shown and not self._is_said_anyway(shown):
                         return True
         return False
+
+    def is_plainly_in(self, text: str) -> bool:
+        """The same by the strong signs alone. This is for refusing to store a text, which cannot be taken back."""
+        return self.is_in(text, AFTER_ANY_TIME)
 
     def _is_said_anyway(self, terms: Terms) -> bool:
         if terms not in self._is_remembered:

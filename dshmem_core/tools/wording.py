@@ -44,7 +44,9 @@ def describe_hit(fact: Fact, served: Served, *, remark: str, value_bytes: int, f
     marks = [fact.id, kind, version.date, *(f"#{tag}" for tag in fact.tags), version.ref]
     value = from_near_a_term(served.fact.value, folded_query, value_bytes)
     text = statement(fact.subject, value, value_bytes)
-    if version.retired:
+    if fact.forgotten_at:  # only a person is shown it
+        text = f"(forgotten) {text}"
+    elif version.retired:
         text = f"(retired) {text} (no longer true)"
     headline = f"- {text} [{one_line(' '.join(filter(None, marks)))}]{remark}"
     for caveat in served.caveats:

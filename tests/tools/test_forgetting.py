@@ -164,6 +164,8 @@ def test_an_import_does_not_bring_it_back(memory, home):
     memory.forget(memory.recall("peanuts").data["hits"][0]["id"])
     assert memory.import_from("mcp-memory", export).data["imported"] == 0
     assert values(memory, "peanuts") == {}
+    write(export, json.dumps(entity | {"name": "Grace", "observations": ["Grows peanuts"]}))
+    assert memory.import_from("mcp-memory", export).data["imported"] == 1
 
 
 def test_the_brief_waits_while_the_facts_are_not_indexed(memory, root):
