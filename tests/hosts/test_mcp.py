@@ -106,7 +106,7 @@ async def test_a_server_started_in_the_home_folder_finds_the_workspace_or_says_t
 async def test_mistakes_are_answers_and_a_mended_setting_needs_no_restart(root):
     write(root / "config.yaml", "auto_recal: no\n")
     async with connect() as client:
-        assert len((await client.list_tools()).tools) == 7
+        assert len((await client.list_tools()).tools) == 9
         assert '"auto_recall"' in await call(client, "brief", ok=False)
         assert '"auto_recall"' in (await client.read_resource("dshmem://snapshot")).contents[0].text
         write(root / "config.yaml", "")

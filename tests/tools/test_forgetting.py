@@ -190,6 +190,15 @@ def test_a_session_can_be_made_private_and_can_still_forget(memory):
         memory.forget(session=True)
 
 
+def test_a_server_that_is_told_no_session_makes_the_last_prompted_one_private(open_memory):
+    server = open_memory(host="claude-code")
+    server.note("shell", "fish")
+    hook = server.view(session="s")
+    hook.auto_recall("别记这次对话")
+    server.call("memory_forget", {"session": True})
+    assert hook.is_kept_out
+
+
 @pytest.mark.parametrize(
     ("subject", "value", "line"),
     [

@@ -87,7 +87,8 @@ def test_wrong_arguments_are_named_and_nothing_is_written(memory, root, tool, ar
 def test_each_tool_has_a_typed_method_with_its_arguments_and_a_command_with_its_data(memory):
     for tool in memory.tools:
         method = getattr(memory, tool["name"].removeprefix("memory_"))
-        assert list(inspect.signature(method).parameters) == list(tool["parameters"]["properties"])
+        for_a_person = ["all", "relearn"] if tool["name"] == "memory_organize" else []
+        assert list(inspect.signature(method).parameters) == [*tool["parameters"]["properties"], *for_a_person]
     cli("note", "a", "1", "--tag", "x", "--tag", "y", "--date", "2026-01-02")
     data = memory.recall(tags=["y"], as_of="2026-01-02").data
     assert data["total"] == 1
