@@ -119,7 +119,7 @@ async def test_mistakes_are_answers_and_a_mended_setting_needs_no_restart(root):
             file.write(f"- fact: 部署\n  value: {'长' * 17_000}\n")
         flood = await call(client, "recall", query="部署", limit=100)
         assert len(flood.encode()) < 15_000
-        assert "more left out; narrow" in flood
+        assert "more left out; `offset: " in flood
 
 
 @pytest.mark.parametrize(("arguments", "name"), [(["--host", "claude-code"], "other"), ([], "claude-code")])
