@@ -12,6 +12,8 @@ from flask import Flask, Response, redirect, request, session
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import SecurityError
 
+from dshmem_plugins.commands.ui.language import _
+
 _COOKIE_KEY_BYTES = 32  # the key that signs the cookie is new at each start, so an older cookie is worth nothing
 
 _CONTENT_SECURITY_POLICY = (
@@ -49,14 +51,14 @@ def restrict_access(app: Flask, token: str, path: str) -> None:
     def admit() -> ResponseReturnValue | None:
         """A refusal, a redirect that sets the cookie, or None to let the request through."""
         if isinstance(request.routing_exception, SecurityError):  # how Flask reports a host that is not trusted
-            return _refusal("That is not this page's host name.")
+            return _refusal(_("That is not this page's host name."))
         if not _has_own_origin():
-            return _refusal("That request came from another site.")
+            return _refusal(_("That request came from another site."))
         if request.path == "/" and _has_token(token):
             session["admitted"] = True
             return redirect(f"{path}/", HTTPStatus.SEE_OTHER)
         if not session.get("admitted"):
-            return _refusal("This page needs the token of its latest start.")
+            return _refusal(_("This page needs the token of its latest start."))
         return None
 
     @app.after_request
@@ -80,5 +82,5 @@ def _has_token(token: str) -> bool:
 
 def _refusal(reason: str) -> Response:
     """A refusal in plain text, since the links of a page would give the path away."""
-    text = f"{reason} Open the address that `dshmem ui` printed.\n"
+    text = _("{reason} Open the address that `dshmem ui` printed.", reason=reason) + "\n"
     return Response(text, HTTPStatus.FORBIDDEN, mimetype="text/plain")
