@@ -4,6 +4,7 @@
 that succeeds redirects to a page with its banners. One that is refused raises, and the reason is shown in the form.
 """
 
+import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
@@ -12,8 +13,10 @@ from typing import Literal, NamedTuple
 from flask import flash, redirect, request
 from flask.typing import ResponseReturnValue
 
-from dshmem_core.plugin import printable
+from dshmem_core.plugin import InputError, printable
 from dshmem_plugins.commands.ui.language import _
+
+_CHECKSUM_DIGITS = 16
 
 
 class Banner(NamedTuple):
@@ -56,6 +59,17 @@ def split_list(text: str) -> list[str]:
     """The items of a list that was typed with commas."""
     items = [item.strip() for item in re.split("[,，、]", text)]
     return [item for item in items if item]
+
+
+def checksum(*shown: object) -> str:
+    """What stands for the things that a page shows. Its form sends it back as `seen`."""
+    return hashlib.sha256(ascii(shown).encode()).hexdigest()[:_CHECKSUM_DIGITS]
+
+
+def refuse_unless_shown(version: str) -> None:
+    """Raise InputError unless the person has `seen` this `version` of what a form is about to do."""
+    if typed("seen") != version:
+        raise InputError(_("Nothing was done, since things have changed since this was shown. Load the page again."))
 
 
 def clash(now: str, *, version: str) -> Question:

@@ -1,6 +1,5 @@
 """The memory that a request works with, and its facts as the pages need them."""
 
-import hashlib
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from flask import abort, current_app, request, url_for
 
 from dshmem_core.plugin import Fact, InputError, Memory, Version, fold
-from dshmem_plugins.commands.ui.forms import refuse_if_changed, typed
+from dshmem_plugins.commands.ui.forms import checksum, refuse_if_changed, typed
 from dshmem_plugins.commands.ui.language import _
 from dshmem_plugins.commands.ui.paging import PAGE_SIZE
 
@@ -66,8 +65,7 @@ def value_version(fact: FactData | None) -> str:
     """A checksum that changes when what the fact says does. A form sends it back as `seen`."""
     if fact is None:
         return "none"
-    said = (fact["value"], fact["retired"], fact["until"])
-    return hashlib.sha256(ascii(said).encode()).hexdigest()[:16]
+    return checksum(fact["value"], fact["retired"], fact["until"])
 
 
 def refuse_if_value_changed(fact: FactData | None) -> None:

@@ -1,13 +1,14 @@
 """The forms that change what a fact says: a new value, the end of one, and settling a dispute."""
 
+from http import HTTPStatus
 from typing import Any
 
-from flask import Blueprint, request
+from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 
 from dshmem_core.plugin import InputError, Memory, Result, Version
 from dshmem_plugins.commands.ui.banners import noted_banners
-from dshmem_plugins.commands.ui.forms import Banner, Question, done, is_edited, typed
+from dshmem_plugins.commands.ui.forms import Banner, Question, done, is_edited, refuse_unless_shown, typed
 from dshmem_plugins.commands.ui.language import _
 from dshmem_plugins.commands.ui.records import (
     FactData,
@@ -112,10 +113,11 @@ def _fact_as_seen() -> FactData:
 
 def _chosen_version(fact: FactData) -> Version:
     """The current version at `position`. Once the values have changed, that may be another one."""
+    refuse_unless_shown(value_version(fact))
     versions = current_versions(fact)
     position = request.args.get("position", -1, type=int)
-    if typed("seen") != value_version(fact) or position not in range(len(versions)):
-        raise InputError(_("The values have changed meanwhile. Load the page again, and choose anew."))
+    if position not in range(len(versions)):
+        abort(HTTPStatus.BAD_REQUEST)
     return versions[position]
 
 
