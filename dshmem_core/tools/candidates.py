@@ -16,7 +16,7 @@ from dshmem_core.store.records import candidate_data, fact_data
 from dshmem_core.store.scope import ALL_PROJECTS, Scope
 from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import AllProjects, AsTyped, Reason, Source, Tags
-from dshmem_core.tools.notes import masked_data, noted_data, noted_lines, write_reply
+from dshmem_core.tools.notes import masked_data, noted_data, noted_lines, projects_shadowing, write_reply
 from dshmem_core.tools.serving import without_forgotten
 from dshmem_core.tools.wording import describe_candidate
 from hookspecs.constraints import Between
@@ -85,7 +85,10 @@ def promote(
         noted = noted._replace(fact=without_forgotten(transaction.view, noted.fact, context.project))
         headline, *rest = noted_lines(noted)
         lines = [f"Promoted {one_line(candidate_id)}. {headline}", *rest]
-        return write_reply(transaction, lines, noted_data(noted) | {"candidate": candidate_id})
+        shadowed_in = projects_shadowing(transaction.view, noted.fact, context.project)
+        return write_reply(
+            transaction, lines, noted_data(noted) | {"candidate": candidate_id, "shadowed_in": shadowed_in}
+        )
 
     return context.runtime.store.write(write)
 

@@ -123,7 +123,7 @@ def note(
         noted = notes.note(transaction, clock, draft, context.project, scope=scope or "", live=not is_past)
         noted = noted._replace(fact=without_forgotten(transaction.view, noted.fact, context.project))
         lines = noted_lines(noted)
-        shadowed_in = _shadowed_in(transaction.view, noted.fact, context.project)
+        shadowed_in = projects_shadowing(transaction.view, noted.fact, context.project)
         if shadowed_in:
             name = one_line(shadowed_in[0])
             lines.append(f"The project {name} keeps its own value; change or retire that one there, or by its id.")
@@ -220,7 +220,7 @@ def _similar_line(similar: list[Fact]) -> str:
     return f"Similar subjects: {listed}. If one is the same thing, merge the two with memory_edit."
 
 
-def _shadowed_in(view: View, fact: Fact, project: Project) -> list[str]:
+def projects_shadowing(view: View, fact: Fact, project: Project) -> list[str]:
     """The projects that a change to the user's fact does not reach, of those that the caller may have in mind."""
     if fact.project:
         return []

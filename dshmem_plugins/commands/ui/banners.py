@@ -19,9 +19,9 @@ def noted_banners(noted: Mapping[str, Any]) -> list[Banner]:
         banners.append(Banner(text, "warning"))
     if noted.get("expired") and not noted["retired"]:
         banners.append(Banner(_("It expired after {day}, so it is not handed over.", day=noted["until"]), "warning"))
-    if noted["masked"]:
+    if noted.get("masked"):
         banners.append(masked_banner())
-    if noted["masked_by"] == "label":
+    if noted.get("masked_by") == "label":
         banners.append(Banner(_("If it is no secret, save it again with “Not a secret” ticked."), "warning"))
     return banners
 

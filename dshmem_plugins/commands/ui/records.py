@@ -13,6 +13,8 @@ from dshmem_plugins.commands.ui.paging import PAGE_SIZE
 
 FactData = Mapping[str, Any]  # a fact as `Result.data` has it
 
+_MAX_QUERY = 1_000  # characters; a person may have typed a longer subject into a file
+
 
 def started_memory() -> Memory:
     """The memory as seen from the folder in which the page was started."""
@@ -38,6 +40,15 @@ def facts_with_id(id: str, subject: str = "") -> list[FactData]:
     if not with_id:
         abort(HTTPStatus.NOT_FOUND, _("No fact has that id now. It may have been merged, or its file edited."))
     return [hit for hit in with_id if fold(hit["fact"]) == fold(subject)] or with_id
+
+
+def facts_with_subject(subject: str, project: str | None = None) -> list[FactData]:
+    """The facts that have this subject or once had it: those stored under `project`, or with None all of them."""
+
+    def is_named(hit: FactData) -> bool:
+        return fold(subject) in map(fold, [hit["fact"], *hit["former_subjects"]])
+
+    return list(filter(is_named, memory().browse(project, query=subject[:_MAX_QUERY], limit=PAGE_SIZE).data["hits"]))
 
 
 def requested_fact() -> FactData:

@@ -44,6 +44,7 @@ def test_a_value_for_everywhere_says_where_a_project_shadows_it(facts, page):
     start_adding(page, "发布分支", "trunk")
     press(page, "Add")
     expect_banner(page, f"does not reach {SHOP}", "warning")
+    expect(page.locator("section").filter(has_text="The same subject elsewhere")).to_contain_text("main")
 
 
 def test_a_known_subject_gets_a_new_value_only_after_asking(facts, memory, page):

@@ -2,7 +2,7 @@
 
 from flask import Blueprint, render_template, request
 
-from dshmem_plugins.commands.ui.records import facts_with_id, memory
+from dshmem_plugins.commands.ui.records import facts_with_id, facts_with_subject, memory
 
 blueprint = Blueprint("fact", __name__)
 
@@ -11,4 +11,5 @@ blueprint = Blueprint("fact", __name__)
 def show() -> str:
     id = request.args["id"]
     facts = facts_with_id(id, request.args.get("fact", ""))
-    return render_template("fact.html", facts=facts, review=memory().review(id=id).data)
+    namesakes = [other for other in facts_with_subject(facts[0]["fact"]) if other["id"] != id and not other["retired"]]
+    return render_template("fact.html", facts=facts, namesakes=namesakes, review=memory().review(id=id).data)
