@@ -51,7 +51,9 @@ def test_facts_are_filtered_by_kind_and_state(memory, root, page):
 
 
 def test_each_of_400_facts_is_reached_by_paging(root, page):
-    write(root / "facts.yaml", "".join(f"- fact: subject {n}\n  value: v\n" for n in range(400)))
+    write(
+        root / "facts.yaml", "".join(f"- {{fact: subject {n}, value: v, date: {1600 + n}-01-01}}\n" for n in range(400))
+    )
     page.keyboard.type("subject")
     expect(page.locator("[rel=next]")).to_have_attribute("href", re.compile("q=subject&"))
     seen = page.locator(".subject").all_text_contents()
