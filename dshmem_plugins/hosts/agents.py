@@ -17,6 +17,8 @@ def _codex(exec: bool = False) -> Host:
 def dshmem_hosts() -> Iterator[Offer[Host]]:
     yield Offer("claude-code", build=lazy("dshmem_plugins.hosts.claude_code:ClaudeCode"), api=1)
     yield Offer("codex", build=_codex, api=1)
+    yield Offer("gemini", build=lazy("dshmem_plugins.hosts.gemini:Gemini"), api=1)
+    yield Offer("qwen", build=lazy("dshmem_plugins.hosts.qwen:Qwen"), api=1)
 
 
 @hookimpl

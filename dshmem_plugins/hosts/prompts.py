@@ -37,6 +37,32 @@ _INJECTED_TAGS = (
     "claude-mem-context",
 )
 
+BEFORE_ATTACHED_FILES = "--- Content from referenced "  # in Gemini CLI and Qwen Code; nothing after it was typed
+ESCAPED_BLOCK_OPENING = "&lt;dshmem&gt;\n"  # both escape the angle brackets in a hook's answer
+# The start and end of what either adds to what the person typed.
+_GEMINI_ADDITIONS = (
+    ("<hook_context>", "</hook_context>"),
+    ("<qwen:user-prompt-submit-context>", "</qwen:user-prompt-submit-context>"),
+    ("<system-reminder>", "</system-reminder>"),
+    (ESCAPED_BLOCK_OPENING, "\n&lt;/dshmem&gt;"),
+)
+# A prompt that starts like this was written by one of them.
+_GEMINI_OPENINGS = (
+    "- **Workspace Directories:**",
+    "<session_context>",
+    "<state_snapshot>",  # the summary of a compression
+    "<task-notification>",
+    "Background execution update:",
+    "Here is a summary of changes in the user's editor context",
+    "Here is the user's editor context",
+    "I ran the following shell command:",  # one typed after "!", with its output
+    "System: Potential loop detected",
+    "This is the Gemini CLI. We are setting up the context",
+    "[System: ",
+)
+_GEMINI_GOES_ON = ("Please continue.", "System: Please continue.")
+_GEMINI_STEERING = "User steering update:\n<user_input>"  # starts what was typed while the assistant worked
+
 # The `thread_source` of a thread that an agent opened with a task. The person may go on typing in it.
 CODEX_AGENT_THREADS = ("agent_created_thread", "agent_forked_thread")
 CODEX_DELEGATION = "<codex_delegation>"  # starts a message from another thread's agent
@@ -72,6 +98,25 @@ def claude_code_words(prompt: str) -> str:
     if " hook" in opening and re.match(_CLAUDE_CODE_HOOK_NOTICE, opening):
         return ""
     return prompt
+
+
+def gemini_words(prompt: str) -> str:
+    """Return what the person typed of a prompt in Gemini CLI or Qwen Code."""
+    for opening, closing in _GEMINI_ADDITIONS:
+        before, *additions = prompt.split(opening)
+        # One that is never closed was typed.
+        prompt = before + "".join(one.partition(closing)[2] if closing in one else opening + one for one in additions)
+    prompt = prompt.partition(BEFORE_ATTACHED_FILES)[0].strip()
+    if prompt.startswith(_GEMINI_OPENINGS) or prompt in _GEMINI_GOES_ON:
+        return ""
+    return gemini_steering(prompt) or prompt
+
+
+def gemini_steering(text: str) -> str:
+    """Return what the person typed while the assistant worked, if this is Gemini CLI's message about that."""
+    if not text.startswith(_GEMINI_STEERING):
+        return ""
+    return text.removeprefix(_GEMINI_STEERING).rpartition("</user_input>")[0].strip()
 
 
 def codex_words(prompt: str) -> str:

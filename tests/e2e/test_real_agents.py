@@ -21,6 +21,17 @@ from dshmem_core import Memory
 PROGRAMS = Path(os.environ.get("REAL_AGENTS", ""), "node_modules", ".bin").absolute()
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not os.environ.get("REAL_AGENTS"), reason="REAL_AGENTS is not set")]
 
+# Also for Qwen Code, which adds "$version" to a file that lacks it, and has a memory of its own that calls the model.
+GEMINI_CONFIG = """{
+  "$version": 4,
+  "privacy": {"usageStatisticsEnabled": false}, // 我的
+  "telemetry": {"enabled": false},
+  "general": {"enableAutoUpdate": false},
+  "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false},
+  "security": {"auth": {"selectedType": "AUTH"}}
+}
+"""
+
 CODEX_CONFIG = """model = "scripted"
 model_provider = "scripted"
 check_for_update_on_startup = false
@@ -40,6 +51,9 @@ class Shell(NamedTuple):
 
 class Real:
     """A host whose own folder is not in the default place. `session` returns the requests that reached the model."""
+
+    shows_guide = True
+    can_fork = True
 
     def __init__(self, home, server):
         self.server = server
@@ -91,6 +105,61 @@ class ClaudeCode(Real):
         return reply._replace(name=f"mcp__dshmem__{reply.name}") if isinstance(reply, Call) else reply
 
 
+class Gemini(Real):
+    name = "gemini"
+    can_fork = False
+
+    def __init__(self, home, server):
+        super().__init__(home, server)
+        self.env |= {"GOOGLE_GEMINI_BASE_URL": server.url, "GEMINI_API_KEY": "made-up"}
+        self.env |= {"GEMINI_TELEMETRY_ENABLED": "false", "GEMINI_CLI_HOME": str(home / "gemini 目录")}
+        self.config = write(home / "gemini 目录/.gemini/settings.json", GEMINI_CONFIG.replace("AUTH", "gemini-api-key"))
+        self.home = home
+
+    def finish_setup(self, root):
+        """Trust the test's three folders, as its dialog does."""
+        trusted = {str(self.home / name): "TRUST_FOLDER" for name in ("shop", "商店 2", "blog")}
+        write(self.config.with_name("trustedFolders.json"), json.dumps(trusted))
+
+    def command(self, prompt, fork):
+        tools = "run_shell_command,mcp_dshmem_memory_note,mcp_dshmem_memory_organize"
+        return [PROGRAMS / "gemini", "--model", "scripted", "--allowed-tools", tools, "-p", prompt]
+
+    def encode(self, reply):
+        """As a stream of Gemini's protocol."""
+        if isinstance(reply, Shell):
+            part = {"functionCall": {"name": "run_shell_command", "args": {"command": reply.command}}}
+        elif isinstance(reply, Call):
+            arguments = reply.arguments | {"wait_for_previous": True}
+            part = {"functionCall": {"name": f"mcp_dshmem_{reply.name}", "args": arguments}}
+        else:
+            part = {"text": reply}
+        answer = {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+        return Status(200, {"Content-Type": "text/event-stream"}, f"data: {json.dumps(answer)}\n\n")
+
+
+class Qwen(Real):
+    name = "qwen"
+
+    def __init__(self, home, server):
+        super().__init__(home, server)
+        self.env |= {"OPENAI_BASE_URL": f"{server.url}/v1", "OPENAI_API_KEY": "made-up", "OPENAI_MODEL": "scripted"}
+        self.env["QWEN_HOME"] = str(home / "qwen 目录")
+        write(home / "qwen 目录/settings.json", GEMINI_CONFIG.replace("AUTH", "openai"))
+
+    def finish_setup(self, root):
+        """It needs nothing beyond the install."""
+
+    def command(self, prompt, fork):
+        options = ["--continue", "--fork-session"] * fork
+        return [PROGRAMS / "qwen", *options, "--allowed-tools", "run_shell_command,mcp__dshmem", "-p", prompt]
+
+    def encode(self, reply):
+        if isinstance(reply, Shell):
+            return Call("run_shell_command", {"command": reply.command})
+        return reply._replace(name=f"mcp__dshmem__{reply.name}") if isinstance(reply, Call) else reply
+
+
 class Codex(Real):
     name = "codex"
 
@@ -138,11 +207,11 @@ class Codex(Real):
         return Status(200, {"Content-Type": "text/event-stream"}, "".join(f"data: {json.dumps(e)}\n\n" for e in events))
 
 
-@pytest.mark.parametrize("kind", [ClaudeCode, Codex])
+@pytest.mark.parametrize("kind", [ClaudeCode, Gemini, Qwen, Codex])
 def test_install_note_new_session_organize_uninstall(kind, home, model_server, monkeypatch):
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these under `unshare -n`"
     host, root = kind(home, model_server), home / """我的 "mem" it's $x"""
-    for name in host.env.keys() & {"CLAUDE_CONFIG_DIR", "CODEX_HOME"}:
+    for name in host.env.keys() & {"CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME", "QWEN_HOME", "CODEX_HOME"}:
         monkeypatch.setenv(name, host.env[name])
     monkeypatch.setenv("DSHMEM_MEMORY_DIR", str(root))
     shop, clone = (repository(home / name, "https://example.org/team/shop") for name in ("shop", "商店 2"))
@@ -151,9 +220,9 @@ def test_install_note_new_session_organize_uninstall(kind, home, model_server, m
 
     note = Call("memory_note", {"fact": "发布分支", "value": "stable 🚀"})
     first, second = host.session(shop, "以后用 pnpm 安装依赖", note, "好的，已记下")
-    assert Memory.guide in first
+    assert (Memory.guide in first) == host.shows_guide
     assert "Created 发布分支: stable 🚀" in second
-    host.session(shop, "再说一句", "知道了", fork=True)
+    host.session(shop, "再说一句", "知道了", fork=host.can_fork)
 
     (elsewhere,) = host.session(repository(home / "blog"), "发布分支", "不知道")
     assert "No facts yet" in elsewhere
@@ -165,7 +234,7 @@ def test_install_note_new_session_organize_uninstall(kind, home, model_server, m
         return Call("memory_organize", {"ticket": ticket, "reply": json.dumps({"facts": facts})})
 
     opening, *_ = host.session(clone, "整理一下", Call("memory_organize", {}), answer, "整理好了")
-    assert "发布分支: stable 🚀" in opening
+    assert opening.count("发布分支: stable 🚀") == 1
     assert "An organize run is due" in opening
     with Memory(cwd=shop) as memory:
         ref = memory.recall("包管理器").data["hits"][0]["history"][0]["ref"]
@@ -179,7 +248,7 @@ def test_install_note_new_session_organize_uninstall(kind, home, model_server, m
             memory.note("鲸鱼 build", "ERR_WHALE_LOCK stale whale lockfile: 删除 .whale 再试", kind="lesson")
         return Shell("echo ERR_WHALE_LOCK stale whale lockfile")
 
-    fail = Shell("echo ERR_WHALE_LOCK stale whale lockfile >&2; exit 3")
+    fail = Shell("ls 'ERR_WHALE_LOCK stale whale lockfile'")  # which only reads, so that no agent asks first
     _, fine, failed = host.session(clone, "构建一下", note_elsewhere_and_print_the_error, fail, "好")
     assert "删除 .whale 再试" not in fine
     assert "删除 .whale 再试" in failed

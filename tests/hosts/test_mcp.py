@@ -12,7 +12,7 @@ import psutil
 import pytest
 from mcp import Client, MCPError, StdioServerParameters, types
 from mcp_types.version import LATEST_PROTOCOL_VERSION, OLDEST_SUPPORTED_VERSION
-from support import DSHMEM, repository, values, wait_for, write
+from support import DSHMEM, cli, repository, values, wait_for, write
 from support.agent_logs import CODEX_ID, claude_line, claude_log, codex_event, codex_log, many_facts
 
 from dshmem_core import Memory
@@ -48,7 +48,8 @@ async def test_twenty_calls_at_once_all_arrive(monkeypatch, memory, revision, en
     mode = "legacy" if revision == OLDEST_SUPPORTED_VERSION else "auto"
     facts = {f"主题 {number}": f"部署 Đ 🚀 {number}" for number in range(20)}
     async with connect(mode=mode, env={"PYTHONIOENCODING": encoding}) as client:
-        assert (client.protocol_version, client.instructions) == (revision, Memory.guide)
+        assert client.protocol_version == revision
+        assert client.instructions.endswith(Memory.guide)
         replies = await asyncio.gather(*(call(client, "note", fact=k, value=v) for k, v in facts.items()))
         assert all(f"Created {k}: {v} " in reply for (k, v), reply in zip(facts.items(), replies, strict=True))
         (resource,) = (await client.list_resources()).resources
@@ -178,3 +179,14 @@ def test_it_exits_when_its_host_is_killed_though_its_input_stays_open():
         (server,) = psutil.Process(host.pid).children()
         host.kill()
         wait_for(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE)
+
+
+async def test_the_instructions_ask_for_the_snapshot_only_where_no_hook_hands_it_over(home):
+    cli("install", "gemini")
+    write(home / ".qwen/settings.json", "{ damaged")
+    async with connect("--host", "gemini") as client:
+        assert client.instructions == Memory.guide
+    for arguments in ([], ["--host", "claude-code"], ["--host", "qwen"]):
+        async with connect(*arguments) as client:
+            assert client.instructions.startswith("Call memory_brief first")
+            assert len(client.instructions) <= 2048  # where Claude Code cuts them

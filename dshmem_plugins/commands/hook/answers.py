@@ -67,11 +67,13 @@ def at_start(cli: CliContext, event: Event) -> Answer:
         compacted=event.source == "compact",
         max_bytes=_room_beside(_ORGANIZE_NOTICE),
     )
-    return Answer(_joined(text, _see_to_organizing(memory, event)), mark if is_ready else None)
+    return Answer(
+        _joined(text, _see_to_organizing(memory, event)), mark if is_ready and event.is_start_heard() else None
+    )
 
 
 def at_prompt(cli: CliContext, event: Event) -> Answer:
-    """Return the facts that bear on the prompt, after the snapshot if the session's start got none."""
+    """Return the facts that bear on the prompt, with all that a start gets if the session has had no snapshot."""
     memory = _open_for_search(cli, event)
     mark = SnapshotMark(memory.settings, event.host, event.session_id)
     typed = event.typed()
@@ -81,11 +83,10 @@ def at_prompt(cli: CliContext, event: Event) -> Answer:
         return Answer(memory.auto_recall(typed))  # which heeds #nomem even without the index
     snapshot = memory.snapshot(wait=False, max_bytes=_LATE_SNAPSHOT_BYTES)  # first, so that nothing comes twice
     recalled = memory.auto_recall(typed)
-    if len(snapshot.encode()) > _room_beside(recalled):
-        snapshot = memory.snapshot(wait=False, compacted=True, max_bytes=_room_beside(recalled))
-    if _has_model(memory):  # for a host that has no event at a session's start
-        _see_to_organizing(memory, event)
-    return Answer(_joined(snapshot, recalled), mark)
+    rest = _joined(recalled, _see_to_organizing(memory, event))
+    if len(snapshot.encode()) > _room_beside(rest):
+        snapshot = memory.snapshot(wait=False, compacted=True, max_bytes=_room_beside(rest))
+    return Answer(_joined(snapshot, rest), mark)
 
 
 def at_failure(cli: CliContext, event: Event) -> Answer:
@@ -148,16 +149,12 @@ def _is_ready(memory: Memory, wait_seconds: float = 0) -> bool:
     return False
 
 
-def _has_model(memory: Memory) -> bool:
-    return bool(memory.settings.model or memory.settings.model_url)
-
-
 def _see_to_organizing(memory: Memory, event: Event) -> str:
     """If a run is due, start it in the background. With no model to do it, return the notice for the agent."""
     try:
         if not memory.settings.enable_schedule or not memory.organize_due():
             return ""
-        if not _has_model(memory):
+        if not (memory.settings.model or memory.settings.model_url):
             return _ORGANIZE_NOTICE
         if is_first_to_claim(memory.settings, "organizer"):
             from dshmem_plugins.commands.hook.background import start_behind  # here, since it is slow to import

@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dshmem_core.plugin import DshmemError, InputError, decode
-from dshmem_plugins.hosts.prompts import claude_code_words, codex_words
+from dshmem_plugins.hosts.prompts import claude_code_words, codex_words, gemini_words
 
 _CHUNK_BYTES = 2**20
 _NOT_JSON = (ValueError, RecursionError, DshmemError)
+_GEMINI_FAMILY = ("gemini", "qwen")
 _PERSONS_SOURCES = ("", "user", "sdk")  # of a prompt in Claude Code; the others are its timers and notifications
 
 
@@ -48,16 +49,29 @@ class Event(NamedTuple):
         """Return the person's own part of the prompt."""
         if self.agent_id:
             return ""
+        if self.host in _GEMINI_FAMILY:
+            return gemini_words(self.prompt)
         if self.host == "claude-code":
             return claude_code_words(self.prompt) if self.source in _PERSONS_SOURCES else ""
         if self.host == "codex":
             return codex_words(self.prompt)
         return self.prompt
 
+    def is_start_heard(self) -> bool:
+        """Whether a start event's answer reaches the model. An older Qwen Code, without this variable, drops it."""
+        return self.host != "qwen" or "QWEN_CODE_SESSION_ID" in os.environ
+
     def failure(self) -> str:
         """Return the output of the tool call if it failed, and was neither ours nor stopped by the person; else ""."""
         if self.is_interrupt or "dshmem" in self.tool_name or self.tool_name.startswith("memory_"):
             return ""
+        if self.host in _GEMINI_FAMILY:
+            from dshmem_plugins.hosts.gemini_parts import shell_report
+
+            report = shell_report(self.error or self.tool_response)  # Gemini CLI tells of every command
+            if report is None:
+                return self.error
+            return report.output if report.failed else ""
         if self.error:
             return _without_exit_code(self.error)
         if self.host == "codex" and self.hook_event_name == "PostToolUse":  # which follows every command

@@ -33,6 +33,7 @@ def command(cli: CliContext, host: str) -> None:
         raise MissingExtra("The MCP server")
     threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
     gc.disable()  # the import makes many objects and no garbage
+    from dshmem_plugins.commands.mcp.instructions import instructions
     from dshmem_plugins.commands.mcp.server import Service
 
     gc.freeze()
@@ -41,7 +42,7 @@ def command(cli: CliContext, host: str) -> None:
     def open_memory(host_of_client: str) -> Memory:
         return cli(cwd=None, host=host or host_of_client, progress=None, lenient=True)
 
-    Service(open_memory, cli.project).serve()
+    Service(open_memory, cli.project).serve(instructions(host))
 
 
 def build() -> click.Command:

@@ -65,16 +65,16 @@ class Service:
         self._workspace = Workspace(project)
         self._memory_for = cache(open_memory)  # only the event loop calls it, so it needs no lock
 
-    def serve(self) -> None:
+    def serve(self, instructions: str) -> None:
         """Answer on standard input and output until the input ends, and then end the process."""
-        anyio.run(self._run)
+        anyio.run(self._run, instructions)
         os._exit(0)  # without waiting for a model; a write that is cut off is safe
 
-    async def _run(self) -> None:
+    async def _run(self, instructions: str) -> None:
         server: Server[Any] = Server(
             "dshmem",
             version=version("dshmem"),
-            instructions=Memory.guide,
+            instructions=instructions,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
             on_list_resources=_list_resources,

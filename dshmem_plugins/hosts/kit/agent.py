@@ -42,6 +42,17 @@ class Agent(ABC):
         paths += [path.parent for path in paths if path.parent != Path.home()]
         return any(map(os.path.exists, paths)) or bool(which(wiring.program or wiring.name))
 
+    def hands_over_snapshot(self) -> bool:
+        """Whether the agent's settings now have a hook of ours that gives a session its snapshot."""
+        from dshmem_plugins.hosts.kit.hook_entries import HookEntries  # here, as no hook process needs them
+        from dshmem_plugins.hosts.kit.json_file import JsonFile
+
+        wiring = self.wiring()
+        if wiring.hooks is None:
+            return wiring.script is not None and wiring.script.path.exists()
+        entries = HookEntries(JsonFile(wiring.hooks.path), wiring.hooks)
+        return bool(entries.ours(wiring.hooks.start_event) or entries.ours(wiring.hooks.prompt_event))
+
     def preview(self, settings: Settings) -> list[str]:
         """Return lines that say what `install` would change."""
         return self._installation().preview(settings.memory_dir)

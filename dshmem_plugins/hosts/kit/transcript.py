@@ -88,14 +88,15 @@ class Transcript:
         """Keep the assistant's messages from here on. The person's first words do this too."""
         self._has_begun = True
 
-    def user(self, text: str) -> None:
-        """Add words of the person."""
+    def user(self, text: str, *, pasted: Sequence[tuple[int, int]] = ()) -> None:
+        """Add words of the person. `pasted` is for a log that marks pastes otherwise than by <pasted_content>."""
         if text.strip():
             self.begin()
             self.end_turn()
             if earlier := self._messages.get(self._place.seq):  # one record may have several answers
                 text = f"{earlier.text}\n{text}"
-            self._messages[self._place.seq] = self._place._replace(role="user", text=text, pasted=pasted_spans(text))
+            spans = tuple(pasted) or pasted_spans(text)
+            self._messages[self._place.seq] = self._place._replace(role="user", text=text, pasted=spans)
 
     def assistant(self, text: str, *, is_plan: bool = False) -> None:
         """Add words of the assistant. They become narration if a tool call follows in the same turn."""
