@@ -66,6 +66,9 @@ class Version(NamedTuple):
     proposal_ref: str = ""
     """The message that has those words."""
 
+    undone_by: str = ""
+    """The id of a run that was undone. Such a version stands in for the values of a fact that the run had made."""
+
     def is_expired(self, day: str) -> bool:
         """Whether its `until` is before this ISO date."""
         return bool(self.until) and self.until < day
@@ -174,6 +177,11 @@ class Fact(NamedTuple):
         return self.history[-1].retired
 
     @property
+    def undone_by(self) -> str:
+        """The id of the run that made it, if that was undone. No model is shown such a fact."""
+        return self.history[-1].undone_by
+
+    @property
     def literal(self) -> bool:
         """Whether the subject, tags and source are literal, as they are if any version is."""
         return any(version.literal for version in self.history)
@@ -209,6 +217,9 @@ class Candidate(NamedTuple):
     """When a person turned it down, as an ISO time in UTC."""
 
     literal: bool = False
+
+    undone_by: str = ""
+    """The id of the run that made it, if that was undone."""
 
     @property
     def subject(self) -> str:

@@ -12,7 +12,7 @@ from dshmem_core.base.files import STAGED
 from dshmem_core.base.text import fold, one_line
 from dshmem_core.organize.ledger import editing_ledger, read_ledger
 from dshmem_core.runtime.runtime import Runtime
-from dshmem_core.store.codec import derived_id
+from dshmem_core.store.codec import derived_id, undone_versions
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.erasing.cleaning import Cleaning, Depth
 from dshmem_core.store.erasing.lists import clean_list, entries
@@ -128,6 +128,8 @@ def _stored_records(files: Files) -> Iterator[_Stored]:
             for entry in entries(path, YamlListFile(files[path])):
                 if entry.item:
                     record = entry.item.record
+                    if isinstance(record, Fact):
+                        record = record._replace(history=(*undone_versions(entry.item.raw), *record.history))
                     prefix, _, _ = record.id.partition("-")
                     yield _Stored(path, record, record.id == derived_id(entry.item.raw, prefix, record.project))
 
@@ -141,25 +143,35 @@ def _with_companions(ids: set[str], stored: list[_Stored]) -> list[_Stored]:
     """The records with these ids, and those that are the same thing: merged with one of them, or promoted to one."""
     ids = ids.union(*(_ids(one.record) for one in stored if _ids(one.record) & ids))
     going = [one for one in stored if one.record.id in ids]
-    candidates = [one for one in stored if isinstance(one.record, Candidate) and one.record.id not in ids]
+    rest = [one for one in stored if one.record.id not in ids]
+    rest = [one for one in rest if isinstance(one.record, Candidate) or one.record.undone_by]
     for one in going:  # which grows
-        companions = [other for other in candidates if _is_companion(other.record, one.record)]
+        companions = [other for other in rest if _is_companion(other.record, one.record)]
         going += companions
-        candidates = [other for other in candidates if other not in companions]
+        rest = [other for other in rest if other not in companions]
     return going
 
 
-def _is_companion(candidate: Fact | Candidate, record: Fact | Candidate) -> bool:
-    assert isinstance(candidate, Candidate)
-    if candidate.note.endswith(f"merged into {record.id}"):
+def _is_companion(other: Fact | Candidate, record: Fact | Candidate) -> bool:
+    if isinstance(other, Fact):  # one that was undone, and then made again
+        return _topic(other) == _topic(record) and not _values(other).isdisjoint(_values(record))
+    if other.note.endswith(f"merged into {record.id}"):
         return True
-    if isinstance(record, Candidate) and record.note.endswith(f"merged into {candidate.id}"):
+    if isinstance(record, Candidate) and record.note.endswith(f"merged into {other.id}"):
         return True
-    if candidate.project != record.project or fold(candidate.subject) != fold(record.subject):
+    if _topic(other) != _topic(record):
         return False
-    if isinstance(record, Fact) and (candidate.status == "promoted" or not candidate.value):
+    if isinstance(record, Fact) and (other.status == "promoted" or not other.value):
         return True
-    return any(fold(evidence.value) == fold(candidate.value) for evidence in evidence_of(record))
+    return fold(other.value) in _values(record)
+
+
+def _topic(record: Fact | Candidate) -> tuple[str, str]:
+    return record.project, fold(record.subject)
+
+
+def _values(record: Fact | Candidate) -> set[str]:
+    return {fold(evidence.value) for evidence in evidence_of(record)}
 
 
 def _void_tickets(runtime: Runtime, transaction: Transaction) -> int:

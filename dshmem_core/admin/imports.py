@@ -22,6 +22,8 @@ from dshmem_core.store.order import said_at
 from dshmem_core.store.records import check_limits, masked, masked_by
 from dshmem_core.store.scope import USER, Scope
 from dshmem_core.store.transaction import Transaction
+from dshmem_core.store.undoing.change_log import new_run_id
+from dshmem_core.store.undoing.recording import recording
 from hookspecs.facts import Fact, Version
 from hookspecs.importers import Imported, Skipped
 from hookspecs.offers import Choice
@@ -65,14 +67,16 @@ def import_from(runtime: Runtime, kind: str, path: Path, dry_run: bool) -> Resul
         run = _Import(runtime, transaction)
         for skip in skips:
             run.skip(skip.where, skip.why)
-        for done, fact in enumerate(facts, 1):
-            try:
-                run.add(fact)
-            except InputError as error:
-                run.skip(fact.source or fact.fact, str(error))
-            if done % _PROGRESS_STEP == 0 or done == len(facts):
-                runtime.cache.progress("Importing", done, len(facts))
-        return run.report(dry_run=dry_run)
+        with recording(transaction, runtime.clock, new_run_id("import", runtime.clock)) as entry:
+            entry.importer = kind
+            for done, fact in enumerate(facts, 1):
+                try:
+                    run.add(fact)
+                except InputError as error:
+                    run.skip(fact.source or fact.fact, str(error))
+                if done % _PROGRESS_STEP == 0 or done == len(facts):
+                    runtime.cache.progress("Importing", done, len(facts))
+        return run.report(id=entry.run if entry.records and not dry_run else None, dry_run=dry_run)
 
     return runtime.store.write(job, dry_run=dry_run)
 
@@ -171,7 +175,7 @@ class _Import:
                 outcome = _Outcome.DIFFERS
         return outcome
 
-    def report(self, *, dry_run: bool) -> Result:
+    def report(self, *, id: str | None, dry_run: bool) -> Result:
         """Return the reply. The import has failed if there were records and every one was skipped."""
         imported = self._outcomes[_Outcome.IMPORTED]
         differing = self._outcomes[_Outcome.DIFFERS]
@@ -186,6 +190,8 @@ class _Import:
         erased = self._outcomes[_Outcome.ERASED]
         if erased:
             lines.append(f"Left out {replies.plural(erased, 'fact')} that you have erased.")
+        if id:
+            lines.append(f"To take it back: dshmem undo {id}")
         if self._has_masked:
             lines.append(MASKED_NOTICE)
         if self._masked_by_label:
@@ -201,6 +207,7 @@ class _Import:
         if self._skipped and not (imported or present or erased):
             errors.append(f"Nothing could be imported. {skip_lines[0]}")
         data = {
+            "id": id,
             "imported": imported,
             "already_present": present,
             "skipped": [one._asdict() for one in self._skipped],

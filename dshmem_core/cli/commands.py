@@ -81,6 +81,19 @@ def erase(opener: Opener, ids: tuple[str, ...], yes: bool, dry_run: bool) -> Non
     opener.show(memory.erase(*ids, dry_run=dry_run))
 
 
+@click.command(epilog="Example: dshmem undo run-20260418-071203-5e1c")
+@click.argument("run", required=False)
+@click.option("--list", "lists", is_flag=True, help="List the runs and imports, with their ids.")
+@click.option("--limit", type=click.IntRange(1), default=20, metavar="N", help="How many to list.")
+@click.option("--dry-run", is_flag=True, help="Report only.")
+@click.pass_obj
+def undo(opener: Opener, run: str | None, lists: bool, limit: int, dry_run: bool) -> None:
+    """Take back an organize run or an import; the latest, without RUN. Later changes stay."""
+    if lists and run:
+        raise click.UsageError("Give either RUN or --list.")
+    opener.show(opener().undoable(limit=limit) if lists else opener().undo(run, dry_run=dry_run))
+
+
 _profile_option = click.option("--profile", metavar="NAME", help="One profile of a host that has them. [default: all]")
 
 
@@ -184,6 +197,7 @@ _ALL = (
     restore,
     move,
     erase,
+    undo,
     install,
     uninstall,
     doctor,

@@ -58,9 +58,9 @@ class PersonMethods(Handle):
 
     def runs(self, *, limit: int = 20) -> list[dict[str, Any]]:
         """The reports of the latest organize runs, newest first."""
-        from dshmem_core.organize.report import recent_runs
+        from dshmem_core.admin.undo_log import reports_with_undo
 
-        return recent_runs(self._runtime().store.disk, limit)
+        return reports_with_undo(self._runtime().store.disk, limit)
 
     # Longer jobs. Their code is imported when it is needed, since every command imports this module.
 
@@ -102,6 +102,20 @@ class PersonMethods(Handle):
 
         with masking_errors():
             return erase(self._runtime(), ids, dry_run=dry_run)
+
+    def undo(self, run: str | None = None, *, dry_run: bool = False) -> Result:
+        """Take back the organize run or import with this id; by default, the latest that is not undone."""
+        from dshmem_core.admin.undo import undo
+
+        with masking_errors():
+            return undo(self._runtime(), run or "", dry_run=dry_run)
+
+    def undoable(self, *, limit: int = 20) -> Result:
+        """The latest organize runs and imports that changed something, newest first, with their ids."""
+        from dshmem_core.admin.undo_log import list_runs
+
+        with masking_errors():
+            return list_runs(self._runtime(), limit)
 
     candidates = method_of(list_candidates)
     reject = method_of(reject)

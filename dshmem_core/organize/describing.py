@@ -103,7 +103,7 @@ def apply_descriptions(run: Run, question: Question, text: str) -> None:
                 ledger.described = list(dict.fromkeys([*ledger.described, *still_lacking]))
         return report
 
-    applied = run.write(apply)
+    applied = run.write_undoably(apply)
     run.described.update(fact.id for fact in question.facts)
     run.report.add(applied)
     run.shown.add(applied)

@@ -75,6 +75,8 @@ class Ticket(msgspec.Struct, omit_defaults=True):
     """When the first round was issued. A session with nothing unread from before then gets no further round."""
     past_opening: list[str] = []
     """The sessions whose chunks are counted from after an unread opening."""
+    run: str = ""
+    """The id of the run that issued it."""
 
     def is_expired(self, clock: Clock) -> bool:
         return self.issued < stamp(clock.moment() - TICKET_LIFETIME)

@@ -33,7 +33,7 @@ _HEADLINES: dict[Status, str] = {
     "failed": "Organizing failed; the sessions that it concerns stay pending.",
 }
 # Of several runs, the last one says how things stand.
-_STANDING = ("status", "dry_run", "sessions_pending", "sessions_failed", "errors")
+_STANDING = ("id", "status", "dry_run", "sessions_pending", "sessions_failed", "errors")
 MAX_SKIPS_REPORTED = 200
 MAX_ERRORS_SHOWN = 8
 MIN_QUOTED_CHARACTERS = 8  # a shorter text is in a reason by chance
@@ -137,6 +137,8 @@ class FailedSession(msgspec.Struct):
 class Report(msgspec.Struct):
     """All that one run did. As a dict, it is the tool's data."""
 
+    id: str = ""
+    """By which the run is undone. The rounds of one request, and the runs of one series, share it."""
     status: Status = "ok"
     dry_run: bool = False
     added: list[StoredFact] = []
@@ -219,6 +221,10 @@ class Report(msgspec.Struct):
         other_work = ", ".join(self._other_work())
         if other_work:
             yield f"Also: {other_work}."
+        if self.id and any(
+            (self.added, self.changed, self.candidates, self.confirmed, self.described, self.brief_updated)
+        ):
+            yield f"Run: {self.id}."
         yield self._sessions_line()
         if self.input_tokens or self.output_tokens:
             tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
@@ -297,12 +303,8 @@ class _LoggedRun(msgspec.Struct):
 
 def append_run(transaction: Transaction, clock: Clock, run: Mapping[str, object]) -> None:
     """Add a line, with the time, to today's run log."""
-    name = f"{LOG_FOLDER}/{clock.today()}.json"
-    earlier = transaction.read(name) or b""
-    if earlier and not earlier.endswith(b"\n"):
-        earlier += b"\n"
     line = json.dumps({"time": clock.now(), **run}, ensure_ascii=False)
-    transaction.put(name, earlier + line.encode() + b"\n")
+    transaction.append_line(f"{LOG_FOLDER}/{clock.today()}.json", line.encode())
 
 
 def recent_runs(disk: Disk, limit: int) -> list[dict[str, Any]]:

@@ -18,6 +18,7 @@ from dshmem_core.organize.reply import parse_reply
 from dshmem_core.organize.report import FailedSession, Report
 from dshmem_core.organize.state import Run
 from dshmem_core.organize.talk import Talk
+from dshmem_core.organize.undone import messages_read
 from dshmem_core.runtime.registry import ORGANIZER
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import read_brief
@@ -89,7 +90,7 @@ def apply_reply(run: Run, batch: Batch, text: str, shown: BriefChecksums, *, tic
         allowed = reply_without_forgotten(transaction.view, reply, batch.project)
         return Applier(runtime, transaction, batch, talk).apply(allowed, shown, short)
 
-    applied = run.write(apply)
+    applied = run.write_undoably(apply, read=messages_read(batch.chunks))
     run.report.add(applied)
     if batch.is_seen_by(run.audience):
         run.shown.add(applied)

@@ -10,6 +10,7 @@ from dshmem_core.organize.ledger import Ledger, ReadCursor, editing_ledger, read
 from dshmem_core.organize.model import model_name
 from dshmem_core.organize.report import MAX_SKIPS_REPORTED, FailedSession, SkippedSession, recent_runs
 from dshmem_core.organize.state import Run
+from dshmem_core.organize.undone import without_undone
 from dshmem_core.runtime.privacy import EXCLUDED
 from dshmem_core.runtime.sessions import SessionLog
 from dshmem_core.store.disk import Disk
@@ -65,7 +66,7 @@ def select_sessions(run: Run) -> list[SessionQueue]:
             run.shown_sessions.add(log.key)
             if session.warning:
                 run.warnings.append(session.warning)
-        chunks = unread_chunks(runtime, ledger, log, session)
+        chunks = without_undone(unread_chunks(runtime, ledger, log, session), runtime.store.disk, log)
         if caller_answers and chunks:
             chunks = for_audience(chunks, run.audience)
             if not chunks:

@@ -64,6 +64,7 @@ def _repeat(new_run: Callable[[], Run], max_runs: int | None = None) -> Result:
     while len(runs) != max_runs and fruitless < MAX_FRUITLESS_RUNS:
         run = new_run()
         if runs:
+            run.report.id = runs[-1].report.id
             run.limits = runs[-1].limits  # the cache may not have them
             run.doubt = runs[-1].doubt
         known_before = (run.limits, run.doubt)

@@ -11,6 +11,8 @@ from dshmem_core.organize.report import Report
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.runtime.session_projects import EVERYONE, Audience
 from dshmem_core.store.transaction import Transaction
+from dshmem_core.store.undoing.change_log import Read, new_run_id
+from dshmem_core.store.undoing.recording import recording
 
 T = TypeVar("T")
 MAX_ERROR_CHARACTERS = 1_000
@@ -56,7 +58,7 @@ class Run:
         self.bar = bar  # that of the series, if the run is one of several
         self.limits = read_limits(runtime)
         self.doubt = Doubt()  # about the last reply
-        self.report = Report(dry_run=dry_run)
+        self.report = Report(id="" if dry_run else new_run_id("run", runtime.clock), dry_run=dry_run)
         self.shown = Report()  # the part of what the replies led to that is for the audience
         self.shown_sessions: set[str] = set()  # the keys of the sessions that are for the audience
         self.sessions_withheld = 0  # those of other projects that wait, since the caller would have had to read them
@@ -68,6 +70,16 @@ class Run:
     def write(self, job: Callable[[Transaction], T]) -> T:
         """The result of `job`, whose changes go to disk unless this is a dry run."""
         return self.runtime.store.write(job, dry_run=self.dry_run)
+
+    def write_undoably(self, job: Callable[[Transaction], T], *, read: Read | None = None) -> T:
+        """The same, for changes that `dshmem undo` takes back. `read` has the messages that they come from."""
+
+        def recorded(transaction: Transaction) -> T:
+            with recording(transaction, self.runtime.clock, self.report.id) as entry:
+                entry.read = read or {}
+                return job(transaction)
+
+        return self.write(recorded)
 
     def record_error(self, error: DshmemError) -> None:
         self.report.errors.append(mask(str(error))[:MAX_ERROR_CHARACTERS])

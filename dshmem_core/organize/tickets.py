@@ -10,6 +10,7 @@ from dshmem_core.organize.batches import Batch, MessageChunk, SessionQueue, past
 from dshmem_core.organize.ledger import Ledger, Ticket, editing_ledger, read_ledger, text_checksum
 from dshmem_core.organize.requests import apply_reply, build_request, record_failure
 from dshmem_core.organize.state import Run
+from dshmem_core.organize.undone import without_undone
 from dshmem_core.store.transaction import Transaction
 
 MAX_EXCERPT_BYTES = 16_000  # in one request; it goes back as a tool's result, and hosts cut those short
@@ -54,7 +55,9 @@ def hand_out(run: Run, queues: list[SessionQueue], *, after: Ticket | None = Non
     name = _ticket_name(batch, now)
     chunk_counts = dict(Counter(chunk.session_key for chunk in batch.chunks))
     passed_over = sorted({chunk.session_key for chunk in batch.chunks if chunk.cursor_suffix})
-    ticket = Ticket(now, chunk_counts, request.brief, round=round, until=until, past_opening=passed_over)
+    ticket = Ticket(
+        now, chunk_counts, request.brief, round=round, until=until, past_opening=passed_over, run=run.report.id
+    )
     _save(run, name, ticket)
     prompt = f"{request.prompt.system}\n\n{request.prompt.user}"
     return Handout(prompt, None if run.dry_run else name)
@@ -99,6 +102,8 @@ def take_reply(run: Run, name: str, reply: str) -> Ticket:
     if not batch.is_seen_by(run.audience):
         raise InputError("That ticket is another project's. Answer it there, or with `all_projects`.")
     run.shown_sessions.update(batch.session_keys)
+    if ticket.run and not run.dry_run:
+        run.report.id = ticket.run
     try:
         apply_reply(run, batch, reply, ticket.brief, ticket=name)
     except DshmemError as error:
@@ -115,7 +120,7 @@ def _read_again(run: Run, ledger: Ledger, ticket: Ticket) -> Batch:
     for key, count in ticket.chunks.items():
         if key in logs:
             session = runtime.sessions.read(logs[key], record=not run.dry_run)
-            unread = unread_chunks(runtime, ledger, logs[key], session)
+            unread = without_undone(unread_chunks(runtime, ledger, logs[key], session), runtime.store.disk, logs[key])
             if key in ticket.past_opening:
                 unread = past_opening(unread)
             chunks += islice(unread, count)

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from dshmem_core.store.transaction import Transaction
 
 BRIEF = "brief.md"
+OLD_BRIEFS = f"{LOG_FOLDER}/brief-"  # starts the name of each
 
 # The lines at the top that are each one comment.
 _HEADER = r"(?:\s*<!--.*-->[ \t]*(?:\n|\Z))*"
@@ -214,6 +215,6 @@ def read_brief(disk: Disk, clock: Clock) -> StoredBrief:
 def archive_brief(transaction: "Transaction", clock: Clock, data: bytes) -> str:
     """Keep the bytes of an old brief in a new file under log/, and return that file's name."""
     time = re.sub("[:.]", "-", clock.now())  # Windows allows no colon in a name
-    name = transaction.disk.unused(f"{LOG_FOLDER}/brief-{clock.today()}-{time}", ".md")
+    name = transaction.disk.unused(f"{OLD_BRIEFS}{clock.today()}-{time}", ".md")
     transaction.put(name, data)
     return name

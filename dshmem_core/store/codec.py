@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from xxhash import xxh3_64_hexdigest
@@ -19,6 +20,8 @@ Raw = dict[str, Any]
 
 Complain = Callable[[str], None]
 """Is told why a part of a record cannot be read. The record is then read without that part."""
+
+UNDONE_KEY = "undone"  # of a record; it lists what was taken back, which no longer counts
 
 _FACT_KEYS = {field.key: field for field in FACT_FIELDS}
 _VERSION_KEYS = {field.key: field for field in VERSION_FIELDS}
@@ -125,6 +128,15 @@ def raw_history(raw: Raw) -> list[Raw]:
     if not history:
         raise DamagedError('a fact needs "value: ..." or a history')
     return in_date_order(history)
+
+
+def undone_versions(raw: Raw) -> list[Version]:
+    """The versions that were taken back. A person may have changed those entries, so any other shape has none."""
+    versions = []
+    with suppress(AttributeError, TypeError, DamagedError):
+        for mark in raw.get(UNDONE_KEY, ()):
+            versions += [_to_version(entry, _ignore) for entry in mark.get("history", ())]
+    return versions
 
 
 # Writing

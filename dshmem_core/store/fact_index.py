@@ -134,6 +134,8 @@ def _last_changed(record: Fact | Candidate) -> str:
 
 
 def _state(fact: Fact) -> str:
+    if fact.undone_by:
+        return labels.UNDONE
     if fact.forgotten_at:
         return labels.FORGOTTEN
     return labels.RETIRED if fact.retired else labels.CURRENT
@@ -145,7 +147,7 @@ def _labels(record: Fact | Candidate) -> list[str]:
     found = [labels.project(record.project), *map(labels.tag, tags)]
     found += {labels.ref(evidence.ref) for evidence in evidence_of(record) if evidence.ref}
     if isinstance(record, Candidate):
-        found.append(record.status)
+        found.append(labels.UNDONE if record.undone_by else record.status)
     else:
         found.append(_state(record))
         found += map(labels.former_subject, record.former_subjects)
@@ -231,7 +233,7 @@ class FactIndex:
         changed = order.given_at(safe) if isinstance(safe, Fact) else safe.last_seen or order.AFTER_ANY_TIME
         stamp = f"{changed} {tie_breaker}"
         subject = folded.partition("\n")[0]
-        if labels.FORGOTTEN in record_labels:
+        if labels.FORGOTTEN in record_labels or safe.undone_by:
             subject = ""  # so that the subject is free for a new fact
         number = self.index.add(Entry(folded, record_labels, stamp, data, file, position, subject, safe.id, checksum))
         if self._tracked:

@@ -83,6 +83,7 @@ _AT = Field("at", TIME, is_bookkeeping=True)
 _REF = Field("ref", TEXT, is_masked=True)
 _QUOTE = Field("quote", TEXT, LongText, is_masked=True, is_searched=True)
 _LITERAL = Field("literal", OPT_IN)
+_UNDONE_BY = Field("undone_by", TEXT, is_bookkeeping=True)
 
 # Each table is in the order in which a new record is written.
 
@@ -118,6 +119,7 @@ VERSION_FIELDS = (
     Field("check", TEXT, merge=Merge.CUSTOM, is_bookkeeping=True),
     Field("files", TEXTS, is_masked=True, merge=Merge.UNION, is_bookkeeping=True),
     _LITERAL,
+    _UNDONE_BY,
 )
 
 CANDIDATE_FIELDS = (
@@ -135,6 +137,7 @@ CANDIDATE_FIELDS = (
     _QUOTE,
     Field("rejected_at", TIME, merge=Merge.LATEST),
     _LITERAL,
+    _UNDONE_BY,
 )
 
 # Keys that are no field of a record, but that sync meets in the files. The dates are for people and for dsh-memory.

@@ -9,6 +9,7 @@ from dshmem_core.cache.corpus import DAY_LABEL
 CURRENT = "current"
 RETIRED = "retired"
 FORGOTTEN = "forgotten"  # in place of either of those, so that no usual selection has it
+UNDONE = "undone"  # likewise, and in place of a candidate's status
 SECRET = "secret"  # the file holds a secret that the index has masked
 BY_LABEL = "by label"  # and only a label gave it away, so `literal` would show it
 RENAMED = "renamed"  # it has former subjects or ids

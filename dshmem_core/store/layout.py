@@ -10,6 +10,8 @@ SHARD_INDEX = "facts/_index.yaml"  # a summary for people, on which nothing depe
 LEDGER = ".sessions.json"  # how far the organizer has read each session
 SEEN_FOLDER = ".seen"  # which project each session belongs to, and which sessions are private
 LOG_FOLDER = "log"
+CHANGE_LOGS = "log/changes-"  # starts the name of each day's log of what runs and imports changed
+UNDONE = "log/undone.jsonl"
 ARCHIVE_FOLDER = ".archive"
 
 JOURNAL = ".journal"

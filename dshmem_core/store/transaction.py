@@ -1,7 +1,7 @@
 """An all-or-nothing change to the memory's files."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import CacheDamaged, DamagedError, StoreError
@@ -16,7 +16,7 @@ from dshmem_core.store.records import R
 from dshmem_core.store.view import View
 from dshmem_core.yamltext.list_file import YamlListFile
 from dshmem_core.yamltext.parse import Anchors
-from hookspecs.facts import Candidate, Fact
+from hookspecs.facts import Candidate, Change, Fact
 
 _CHECKSUM_BYTES = 8  # DOUBTED may follow them
 
@@ -33,6 +33,8 @@ class Transaction:
         """`serials` makes ids differ. `verified` has the files that were just read, and found to be as indexed."""
         self.disk = disk
         self.view = View(fact_index, disk, clock)
+        self.changes: list[Change] = []
+        """What has been done to records so far, step by step."""
         self._fact_index = fact_index
         self._clock = clock
         self._serials = serials
@@ -69,10 +71,15 @@ class Transaction:
         list_file.append(item_text)
         position = self._item_counts[name]
         self._item_counts[name] += 1
-        return self._fact_index.add(name, position, item_checksum(name, item_text), _read_as(record, raw))
+        added = self._fact_index.add(name, position, item_checksum(name, item_text), _read_as(record, raw))
+        self.changes.append(Change(None, added.record))
+        return added
 
-    def update(self, row: Row[R], record: R) -> Row[R]:
-        """Change a stored record into `record`, with the smallest edit to its text."""
+    def update(self, row: Row[R], record: R, *, amend: Callable[[Raw, Raw], Raw] | None = None) -> Row[R]:
+        """Change a stored record into `record`, with the smallest edit to its text.
+
+        `amend` is given its keys before and after that, and returns those to write.
+        """
         list_file = self.list_file(row.file)
         if record == row.record:
             return row
@@ -80,6 +87,8 @@ class Transaction:
         try:
             old = read_item(row.file, list_file, old_text, Anchors())
             raw = updated_raw(old.raw, row.record, record, self._clock.now())
+            if amend:
+                raw = amend(old.raw, raw)
             item_text = list_file.edited(old.text, old.parsed, raw)
             doubts = read_item(row.file, list_file, item_text, Anchors()).doubts if old.doubts else []
         except DamagedError as error:
@@ -92,7 +101,9 @@ class Transaction:
             text_checksum += DOUBTED
         if old.doubts:
             self._to_read_again.add(row.file)
-        return self._fact_index.add(row.file, row.position, text_checksum, _read_as(record, raw))
+        updated = self._fact_index.add(row.file, row.position, text_checksum, _read_as(record, raw))
+        self.changes.append(Change(row.record, updated.record))
+        return updated
 
     def remove(self, row: Row[R]) -> None:
         """Take a record out of its file, with the comments inside it. Those that follow it stay."""
@@ -103,6 +114,7 @@ class Transaction:
         self._move_remarks(row, comments.count(b"\n") - old_text.count(b"\n"), [])
         self._fact_index.drop([row.number])
         self._to_read_again.add(row.file)
+        self.changes.append(Change(row.record, None))
 
     def _move_remarks(self, row: Row[R], added_lines: int, doubts: list[tuple[int, str]]) -> None:
         """Keep the remarks on a file true, now that one of its records has other lines and these doubts."""
@@ -146,6 +158,18 @@ class Transaction:
         """Replace a whole file. None takes it away."""
         self.read(name)
         self._replaced[name] = data
+
+    def append_line(self, name: str, line: bytes) -> None:
+        """Add a line to a log."""
+        earlier = self.read(name) or b""
+        if earlier and not earlier.endswith(b"\n"):
+            earlier += b"\n"
+        self.put(name, earlier + line + b"\n")
+
+    @property
+    def replaced_files(self) -> list[str]:
+        """The names of the files that have been `put`."""
+        return list(self._replaced)
 
     def archive(self, name: str, data: bytes, day: str) -> str:
         """Keep `data`, which was in the file `name`, under `.archive/`. Returns the new file's name."""

@@ -7,16 +7,15 @@ from xxhash import xxh3_64_hexdigest
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DamagedError
-from dshmem_core.base.projects.register import PROJECTS
 from dshmem_core.store.brief import BRIEF
-from dshmem_core.store.layout import EDITS, ERASED, holds_records
+from dshmem_core.store.layout import holds_records
 from dshmem_core.sync.brief import merge_brief
 from dshmem_core.sync.errors import DamageReport, damaged_on_remote
 from dshmem_core.sync.lists import merge_lists
 from dshmem_core.sync.sides import Files, Sides, file_sides
 from dshmem_core.yamltext.parse import decode
 
-_RUN_LOG_SUFFIX = ".json"
+_RUN_LOG_SUFFIXES = (".json", ".jsonl")  # also of the links, the edit times and the tombstones
 _RUN_TIME = re.compile(rb'"time": ?"(.*?)"')
 _REMOVED_RECORDS = "records.yaml"  # what the archive of removed records is named after, whichever lists they left
 
@@ -75,7 +74,7 @@ def merge_directory(sides: Sides[Files], clock: Clock, *, our_brief_is_newer: bo
             conflicts += brief.conflicts
         elif not file.ours or not file.theirs:  # a change outlives a deletion
             content = file.ours or file.theirs
-        elif path.endswith(_RUN_LOG_SUFFIX) or path in (PROJECTS, EDITS, ERASED):  # which are only added to
+        elif path.endswith(_RUN_LOG_SUFFIXES):  # which are only added to
             content = _merge_run_log(file)
         else:  # such as two archives of one day: each keeps a file
             content = file.theirs
@@ -98,7 +97,7 @@ def check_text_files(files: Files, damaged: DamageReport) -> None:
     except DamagedError as error:
         raise damaged(f"{BRIEF}, line {error.line}", str(error)) from error
     for path, data in files.items():
-        if path == BRIEF or path.endswith(_RUN_LOG_SUFFIX):
+        if path == BRIEF or path.endswith(_RUN_LOG_SUFFIXES):
             marker = (b"\n" + data).find(b"\n<<<<<<< ")
             if marker >= 0:
                 line = data.count(b"\n", 0, marker) + 1

@@ -48,7 +48,7 @@ def is_synced(path: str) -> bool:
     if folder == SHARD_FOLDER:
         return suffix in ("yaml", "yml")
     if folder == LOG_FOLDER:
-        return suffix in ("json", "md")
+        return suffix in ("json", "jsonl", "md")
     if folder == ARCHIVE_FOLDER:
         return re.fullmatch(r"\w+", suffix) is not None and not name.startswith(_LOCAL_ARCHIVES)
     return False

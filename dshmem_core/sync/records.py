@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.store import order
-from dshmem_core.store.codec import Raw, objection, raw_version, texts, to_candidate, to_fact, with_history
+from dshmem_core.store.codec import UNDONE_KEY, Raw, objection, raw_version, texts, to_candidate, to_fact, with_history
 from dshmem_core.store.edit_times import EditLog
 from dshmem_core.store.fields import BY_KEY, Merge, merge_rule
 from dshmem_core.store.forgotten_mark import as_forgotten
@@ -185,6 +185,8 @@ def _merge_fields(raws: Sides[Raw]) -> MergedRecord:
             value = values.winner
         elif rule is Merge.UNION and not any(objection(key, typed) for typed in values):
             value = _union(raws, key)
+        elif key == UNDONE_KEY and isinstance(values.ours, list) and isinstance(values.theirs, list):
+            value = values.theirs + [mark for mark in values.ours if mark not in values.theirs]
         elif values.ours is None:  # a change outlives a deletion
             value = values.theirs
         elif values.theirs is None:

@@ -12,7 +12,7 @@ from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.projects.register import PROJECTS
 from dshmem_core.base.replies import plural
 from dshmem_core.store.brief import BRIEF, Brief
-from dshmem_core.store.codec import Raw, to_fact
+from dshmem_core.store.codec import Raw, to_fact, undone_versions
 from dshmem_core.store.layout import ARCHIVE_FOLDER, CANDIDATES, holds_records, new_file
 from dshmem_core.sync.list_sides import ListSides, SideRecord
 from dshmem_core.sync.matching import match_records
@@ -32,11 +32,11 @@ class Change(NamedTuple):
     after: SideRecord
 
     def lost_versions(self) -> int:
-        """Return how many versions are gone. One that has kept its time or its value was only edited."""
+        """Return how many versions are gone. One that was undone, or has kept its time or its value, is not."""
         if self.before.path == CANDIDATES:
             return 0
         before = Counter(to_fact(self.before.raw).history)
-        after = Counter(to_fact(self.after.raw).history)
+        after = Counter([*to_fact(self.after.raw).history, *undone_versions(self.after.raw)])
         new = list((after - before).elements())
         new_times = Counter((version.at, version.date) for version in new)
         new_values = Counter(version.value for version in new)
@@ -230,6 +230,8 @@ def _lost_files(before: Files, after: Files) -> dict[str, LostFile]:
         new = after.get(path)
         if new != old and not holds_records(path) and _has_text(path, old) and not _has_text(path, new or b""):
             lost[path] = LostFile(old, new)
+    if BRIEF in lost and after.get(BRIEF, b"").strip() and before[BRIEF] in after.values():
+        del lost[BRIEF]  # dshmem emptied it, and so left its header and an old copy in the log
     return lost
 
 

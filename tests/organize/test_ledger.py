@@ -24,6 +24,7 @@ def test_a_cursor_and_a_ticket_keep_their_stored_form(memory, root):
     ticket = stored(root)["tickets"][name]
     no_brief = xxh3_64_hexdigest(b"")
     issued = ticket["issued"]
+    assert ticket.pop("run").startswith("run-")
     assert ticket == {"issued": issued, "pieces": {"files:s": 1}, "brief": [no_brief] * 2, "round": 1, "until": issued}
 
     memory.organize(ticket=name, reply="{}")

@@ -327,4 +327,5 @@ def test_a_dry_run_gives_the_same_report_and_writes_nothing(memory, model, root)
     before = contents(root)
     dry = memory.organize(dry_run=True)
     assert (contents(root), values(memory)) == (before, {})
-    assert dry.text == "Dry run, so nothing was written. " + memory.organize().text
+    real = memory.organize()
+    assert dry.text == "Dry run, so nothing was written. " + real.text.replace(f"Run: {real.data['id']}.\n", "")

@@ -42,7 +42,7 @@ def test_each_statement_of_the_reference_server_is_one_fact_found_by_its_entity(
     path = DATA / "memory.jsonl"
     assert cli("import", "mcp-memory", path, "--dry-run").stdout.startswith("Would import 7 facts")
     assert not root.exists()
-    assert cli("import", "mcp-memory", path).stdout == "Imported 7 facts; 0 already present, 0 skipped.\n"
+    assert cli("import", "mcp-memory", path).stdout.startswith("Imported 7 facts; 0 already present, 0 skipped.\n")
     assert statements(memory) == GRAPH
     assert statements(memory, "billing") == GRAPH[:4]
     assert all(len(hit["history"]) == 1 for hit in hits(memory))

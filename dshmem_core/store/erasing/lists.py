@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dshmem_core.base.errors import DamagedError
-from dshmem_core.store.codec import Raw, raw_history, with_history
+from dshmem_core.store.codec import UNDONE_KEY, Raw, raw_history, with_history
 from dshmem_core.store.edit_times import version_keys
 from dshmem_core.store.erasing.cleaning import Cleaning, Spot
 from dshmem_core.store.erasing.matching import STANDING_ALONE
@@ -125,7 +125,8 @@ def _without_erased_versions(cleaning: Cleaning, item: Item) -> Raw:
     kept = [entry for version, entry in versions if not is_erased(version)]
     if not kept:
         return {}
-    return with_history(item.raw, kept) | {"id": record.id + _SURVIVOR if tombstones else record.id}
+    counting = {key: typed for key, typed in item.raw.items() if key != UNDONE_KEY}
+    return with_history(counting, kept) | {"id": record.id + _SURVIVOR if tombstones else record.id}
 
 
 def _without_text(cleaning: Cleaning, raw: Raw, spared: tuple[str, ...]) -> Raw:
@@ -135,7 +136,7 @@ def _without_text(cleaning: Cleaning, raw: Raw, spared: tuple[str, ...]) -> Raw:
         field = BY_KEY.get(key)
         is_free_text = field is None or field.is_masked or isinstance(typed, list)
         if is_free_text and key not in spared:
-            cleaned[key] = _value_without_text(cleaning, typed, spared)
+            cleaned[key] = _value_without_text(cleaning, typed, () if key == UNDONE_KEY else spared)
     return cleaned
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from dshmem_core.base.text import is_word
 from dshmem_core.store.erasing.tombstones import Digests, Tombstone, digest, start, statement, words_of
 from dshmem_core.store.records import evidence_of, free_text, quotes_of, refs_of
-from hookspecs.facts import Candidate, Fact
+from hookspecs.facts import Candidate, Fact, Version
 
 # A text is distinctive if it has so many words, or so many characters of a script such as Chinese.
 _DISTINCTIVE_WORDS = 3
@@ -72,9 +72,13 @@ def _spaced(text: str) -> str:
     return f" {' '.join(words_of(text))} "
 
 
+def _is_stand_in(evidence: Version | Candidate) -> bool:
+    return isinstance(evidence, Version) and bool(evidence.undone_by)
+
+
 def _values(record: Fact | Candidate) -> list[str]:
     """What a record says. A candidate with no value says its subject."""
-    return list(dict.fromkeys(one.value or record.subject for one in evidence_of(record)))
+    return list(dict.fromkeys(one.value or record.subject for one in evidence_of(record) if not _is_stand_in(one)))
 
 
 def _pieces(text: str) -> list[str]:

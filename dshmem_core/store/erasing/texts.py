@@ -7,7 +7,8 @@ from typing import Any
 from dshmem_core.store.erasing.cleaning import Cleaning, Spot
 from dshmem_core.store.erasing.matching import STANDING_ALONE
 
-_NOT_TEXT = ("time", "id", "ids", "status", "project", "ref", "session", "sessions_read", "since")  # keys of a log
+# The keys of a log that hold no text of a record.
+_NOT_TEXT = ("time", "id", "ids", "run", "status", "project", "ref", "session", "sessions_read", "since", "old_brief")
 _STRUCTURE = ("#", "<!--", "**", "```")  # a line of a brief that starts so may decide who is shown the next ones
 
 
