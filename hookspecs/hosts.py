@@ -106,6 +106,9 @@ class Host(Protocol):
 
     With the optional method `first_folder(log)`, which reads only the start of a log, a session that started in an
     excluded place is never passed to `read`.
+
+    A host whose logs name no folder sets `needs_hook = True`, and only the sessions that the hook saw are read.
+    One that has no logs at all sets `has_logs = False`.
     """
 
     def logs(self, settings: Settings) -> Iterable[Log]:
@@ -116,7 +119,11 @@ class Host(Protocol):
 
 
 class Installer(Protocol):
-    """The optional methods of a host that wire dshmem into the agent. A host may have `check` alone."""
+    """The optional methods of a host that wire dshmem into the agent. A host may have `check` alone.
+
+    With two more, `dshmem install` finds the agent when it is given no name: `is_here()` says whether it is on this
+    machine, and `preview(settings)` returns lines that say what `install` would change.
+    """
 
     def install(self, settings: Settings, profile: str | None) -> Iterable[str]:
         """Wire dshmem into the agent, and return lines that say what was changed. It is safe to run twice."""

@@ -5,7 +5,19 @@ from support.model_server import ModelServer
 
 from dshmem_core import Memory
 
-_HOST_VARIABLES = ("DSH", "XDG_", "CLAUDE", "CODEX", "ANTHROPIC", "OPENAI", "DEEPSEEK", "GIT_")
+_HOST_VARIABLES = (
+    "DSH",
+    "XDG_",
+    "CLAUDE",
+    "CODEX",
+    "ANTHROPIC",
+    "OPENAI",
+    "DEEPSEEK",
+    "GIT_",
+    "COPILOT",
+    "OPENCODE",
+    "CURSOR",
+)
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +27,7 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(_HOST_VARIABLES):
             monkeypatch.delenv(name)
-    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
+    for name in ("HOME", "USERPROFILE", "LOCALAPPDATA", "APPDATA"):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setenv("DSHMEM_CACHE_DIR", str(folder / "cache"))
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each process compiles all our source anew

@@ -1,6 +1,7 @@
 """`dshmem install` and `uninstall`: the host's plugin edits the host's files, and we keep `hosts` in step."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from dshmem_core.base.errors import DamagedError, InputError, SettingsError
 from dshmem_core.runtime.registry import HOST, plugin_errors
@@ -16,7 +17,7 @@ from hookspecs.tools import Result
 
 def install(runtime: Runtime, name: str, profile: str | None, *, remove: bool = False) -> Result:
     """Install dshmem into the host called `name`, or with `remove` take it out, and return what was changed."""
-    choice = next((host for host in runtime.settings.hosts if host.use == name), Choice(name))
+    choice = _choice(runtime, name)
     config_path = runtime.settings.memory_dir / CONFIG
     with plugin_errors(HOST, choice):
         host = runtime.plugins.get(HOST, choice)
@@ -29,9 +30,39 @@ def install(runtime: Runtime, name: str, profile: str | None, *, remove: bool = 
         lines = list(step(runtime.settings, profile))
 
     if _update_hosts_setting(runtime, choice, remove=remove):
-        effect = "no longer be read" if remove else "now be read, and be searchable from your other agents"
-        lines.append(f"Changed `hosts` in {config_path}: the sessions of {name} will {effect}.")
+        lines.append(f"Changed `hosts` in {config_path}: {_effect_of_listing(name, host, remove=remove)}.")
     return Result("\n".join(lines), {"host": name, "changes": lines})
+
+
+def preview(runtime: Runtime, name: str) -> list[str] | None:
+    """Return lines that say what `install` would change; None if the host does not find its agent on this machine."""
+    choice = _choice(runtime, name)
+    with plugin_errors(HOST, choice):
+        host = runtime.plugins.get(HOST, choice)
+        if not all(hasattr(host, method) for method in ("install", "is_here", "preview")):
+            return None
+        finder: Any = host
+        if not finder.is_here():
+            return None
+        lines = list(finder.preview(runtime.settings))
+    if choice not in runtime.settings.hosts:
+        config_path = runtime.settings.memory_dir / CONFIG
+        lines.append(f"{config_path}: add it to `hosts`, so {_effect_of_listing(name, host, remove=False)}.")
+    return lines
+
+
+def _choice(runtime: Runtime, name: str) -> Choice:
+    """Return the host of this name, with the options that the settings give it."""
+    return next((host for host in runtime.settings.hosts if host.use == name), Choice(name))
+
+
+def _effect_of_listing(name: str, host: object, *, remove: bool) -> str:
+    """Return, in words, what it does to put a host in `hosts`, or to take it out."""
+    if not getattr(host, "has_logs", True):
+        return f"dshmem doctor will {'no longer' if remove else 'now'} check {name}"
+    if remove:
+        return f"the sessions of {name} will no longer be read"
+    return f"the sessions of {name} will now be read, and be searchable from your other agents"
 
 
 def _update_hosts_setting(runtime: Runtime, choice: Choice, *, remove: bool) -> bool:

@@ -98,14 +98,24 @@ _profile_option = click.option("--profile", metavar="NAME", help="One profile of
 
 
 @click.command(cls=_Choosing, point=HOST, epilog="Example: dshmem install HOST")
-@click.argument("host")
+@click.argument("host", required=False)
 @_profile_option
+@click.option("--yes", "-y", is_flag=True, help="With no HOST, install into all that are found, without asking.")
 @click.pass_obj
-def install(opener: Opener, host: str, profile: str | None) -> None:
-    """Wire dshmem into a host: the agent that is to have the memory."""
-    from dshmem_core.admin import install
+def install(opener: Opener, host: str | None, profile: str | None, yes: bool) -> None:
+    """Wire dshmem into a host: the agent that is to have the memory.
 
-    opener.show(install.install(opener.runtime(), host, profile))
+    With no HOST, it finds those on this machine, shows what it would change, and asks.
+    """
+    from dshmem_core.admin import install
+    from dshmem_core.cli.install_found import install_found
+
+    if host is not None:
+        opener.show(install.install(opener.runtime(), host, profile))
+    elif profile:
+        raise click.UsageError("--profile needs a HOST.")
+    else:
+        opener.show(install_found(opener, yes=yes))
 
 
 @click.command(cls=_Choosing, point=HOST, epilog="Example: dshmem uninstall HOST")

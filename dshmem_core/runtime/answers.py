@@ -116,6 +116,8 @@ HOST_METHODS = {
     "read": Method(_checked_by_caller),
     "first_folder": Method(_one(str, "text"), is_optional=True),
     "uses_memory": Method(_one(bool, "True or False"), is_optional=True),
+    "is_here": Method(_one(bool, "True or False"), is_optional=True),
+    "preview": Method(_lines, is_optional=True),
     "install": Method(_lines, is_optional=True),
     "uninstall": Method(_lines, is_optional=True),
     "check": Method(_many(_one(Finding, "Finding(ok, text)"), "Finding records"), is_optional=True),

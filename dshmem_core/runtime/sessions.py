@@ -129,6 +129,8 @@ class Sessions:
 
         if log.log.id == self._settings.organizer_session:
             return Session(skip=ORGANIZERS_OWN)
+        if getattr(log.reader, "needs_hook", False) and not self.places(log).places:
+            return Session(skip="the hook did not see it start, and its log does not say where it worked")
         try:
             if log.file_size > MAX_FILE:
                 raise DamagedError(TOO_LARGE)

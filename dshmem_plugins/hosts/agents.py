@@ -1,4 +1,4 @@
-"""The plugin for agents other than dsh: the MCP server, the hook, and Claude Code and Codex as hosts."""
+"""The plugin for agents other than dsh: the MCP server, the hook, and those agents as hosts."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,6 +19,10 @@ def dshmem_hosts() -> Iterator[Offer[Host]]:
     yield Offer("codex", build=_codex, api=1)
     yield Offer("gemini", build=lazy("dshmem_plugins.hosts.gemini:Gemini"), api=1)
     yield Offer("qwen", build=lazy("dshmem_plugins.hosts.qwen:Qwen"), api=1)
+    yield Offer("copilot", build=lazy("dshmem_plugins.hosts.copilot:Copilot"), api=1)
+    yield Offer("opencode", build=lazy("dshmem_plugins.hosts.opencode:OpenCode"), api=1)
+    yield Offer("cursor", build=lazy("dshmem_plugins.hosts.cursor:Cursor"), api=1)
+    yield Offer("claude-desktop", build=lazy("dshmem_plugins.hosts.claude_desktop:ClaudeDesktop"), api=1)
 
 
 @hookimpl

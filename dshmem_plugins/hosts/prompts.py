@@ -82,6 +82,10 @@ _CODEX_OPENINGS = (
 # What stands before one of these is context from the editor, or attached files.
 _CODEX_REQUEST_HEADINGS = ("## My request for Codex:", "## My request:")
 
+_COPILOT_GOES_ON = "Continue the work that was interrupted."  # which Copilot sends on resuming a session
+# `opencode run` puts quotes around an argument that has a space, and escapes those within it.
+_OPENCODE_QUOTED = r'(?s)"((?:\\"|[^"])*+)"'
+
 
 def claude_code_words(prompt: str) -> str:
     """Return what the person typed of a prompt in Claude Code."""
@@ -127,3 +131,21 @@ def codex_words(prompt: str) -> str:
     for heading in _CODEX_REQUEST_HEADINGS:
         request = request.rpartition(heading)[2]  # the last, since an attached file may have such a line too
     return "" if request.lstrip().startswith(_CODEX_OPENINGS) else request
+
+
+def copilot_words(prompt: str) -> str:
+    """Return what the person typed of a prompt in Copilot CLI."""
+    return "" if prompt == _COPILOT_GOES_ON or _is_bare_command(prompt) else prompt
+
+
+def opencode_words(prompt: str) -> str:
+    """Return what the person typed of a prompt in OpenCode."""
+    quoted = re.fullmatch(_OPENCODE_QUOTED, prompt)
+    if quoted and " " in prompt:
+        return quoted[1].replace('\\"', '"')
+    return "" if _is_bare_command(prompt) else prompt
+
+
+def _is_bare_command(prompt: str) -> bool:
+    """Whether this is a slash command without arguments, such as /init."""
+    return bool(re.fullmatch(r"(?a)/[\w:-]+\s*", prompt))

@@ -32,6 +32,15 @@ GEMINI_CONFIG = """{
 }
 """
 
+FOLDER_VARIABLES = {
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "COPILOT_HOME",
+    "GEMINI_CLI_HOME",
+    "QWEN_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+}
 CODEX_CONFIG = """model = "scripted"
 model_provider = "scripted"
 check_for_update_on_startup = false
@@ -40,6 +49,17 @@ analytics.enabled = false
 feedback.enabled = false
 features = {{ apps = false, plugins = false, daemon_auto_start = false, daemon_updates = false }}
 model_providers.scripted = {{ name = "scripted", base_url = "{url}/v1", env_key = "MADE_UP_KEY" }}
+"""
+
+OPENCODE_CONFIG = """{
+  "$schema": "https://opencode.ai/config.json",
+  "share": "disabled",
+  "model": "scripted/model", // 我的
+  "agent": {"title": {"disable": true}},
+  "provider": {
+    "scripted": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "ADDRESS/v1"}, "models": {"model": {}}},
+  },
+}
 """
 
 
@@ -207,20 +227,67 @@ class Codex(Real):
         return Status(200, {"Content-Type": "text/event-stream"}, "".join(f"data: {json.dumps(e)}\n\n" for e in events))
 
 
-@pytest.mark.parametrize("kind", [ClaudeCode, Gemini, Qwen, Codex])
+class Copilot(Real):
+    name = "copilot"
+    shows_guide = False  # it leaves out the instructions of a server that it does not know
+    can_fork = False  # only at its own prompt
+
+    def __init__(self, home, server):
+        super().__init__(home, server)
+        self.env |= {"COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false", "COPILOT_MODEL": "scripted"}
+        self.env |= {"COPILOT_PROVIDER_BASE_URL": f"{server.url}/v1", "COPILOT_HOME": str(home / "copilot 目录")}
+        self.config = write(home / "copilot 目录" / "mcp-config.json", '{\n  // 我的\n  "mcpServers": {}\n}\n')
+
+    def finish_setup(self, root):
+        """It needs nothing beyond the install."""
+
+    def command(self, prompt, fork):
+        return [PROGRAMS / "copilot", "-p", prompt, "--allow-tool", "dshmem"]
+
+    def encode(self, reply):
+        if isinstance(reply, Shell):
+            return Call("bash", {"command": reply.command, "description": "build"})
+        return reply._replace(name=f"dshmem-{reply.name}") if isinstance(reply, Call) else reply
+
+
+class OpenCode(Real):
+    name = "opencode"
+
+    def __init__(self, home, server):
+        super().__init__(home, server)
+        off = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+        self.env |= {f"OPENCODE_DISABLE_{what}": "1" for what in off} | {"npm_config_offline": "true"}
+        self.env |= {"XDG_CONFIG_HOME": str(home / "设置 目录"), "XDG_DATA_HOME": str(home / "数据 #1")}
+        self.config = home / "设置 目录" / "opencode" / "opencode.jsonc"
+        write(self.config, OPENCODE_CONFIG.replace("ADDRESS", server.url))
+
+    def finish_setup(self, root):
+        """It needs nothing beyond the install."""
+
+    def command(self, prompt, fork):
+        return [PROGRAMS / "opencode", "run", prompt, *["--continue", "--fork"] * fork]
+
+    def encode(self, reply):
+        if isinstance(reply, Shell):
+            return Call("bash", {"command": reply.command, "description": "build"})
+        return reply._replace(name=f"dshmem_{reply.name}") if isinstance(reply, Call) else reply
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Gemini, Qwen, Codex, Copilot, OpenCode])
 def test_install_note_new_session_organize_uninstall(kind, home, model_server, monkeypatch):
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these under `unshare -n`"
     host, root = kind(home, model_server), home / """我的 "mem" it's $x"""
-    for name in host.env.keys() & {"CLAUDE_CONFIG_DIR", "GEMINI_CLI_HOME", "QWEN_HOME", "CODEX_HOME"}:
+    for name in host.env.keys() & FOLDER_VARIABLES:
         monkeypatch.setenv(name, host.env[name])
     monkeypatch.setenv("DSHMEM_MEMORY_DIR", str(root))
     shop, clone = (repository(home / name, "https://example.org/team/shop") for name in ("shop", "商店 2"))
+    settings_before = {path: path.read_bytes() for path in home.rglob("*.json*")}
     cli("install", host.name)
     host.finish_setup(root)
 
     note = Call("memory_note", {"fact": "发布分支", "value": "stable 🚀"})
     first, second = host.session(shop, "以后用 pnpm 安装依赖", note, "好的，已记下")
-    assert (Memory.guide in first) == host.shows_guide
+    assert all(line in first for line in Memory.guide.splitlines()) == host.shows_guide
     assert "Created 发布分支: stable 🚀" in second
     host.session(shop, "再说一句", "知道了", fork=host.can_fork)
 
@@ -263,3 +330,4 @@ def test_install_note_new_session_organize_uninstall(kind, home, model_server, m
     cli("uninstall", host.name)
     (bare,) = host.session(clone, "还在吗", "在")
     assert "dshmem" not in bare.replace(str(home), "")
+    assert {path: path.read_bytes() for path in settings_before} == settings_before

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dshmem_core.plugin import DshmemError, InputError, decode
-from dshmem_plugins.hosts.prompts import claude_code_words, codex_words, gemini_words
+from dshmem_plugins.hosts.prompts import claude_code_words, codex_words, copilot_words, gemini_words, opencode_words
 
 _CHUNK_BYTES = 2**20
 _NOT_JSON = (ValueError, RecursionError, DshmemError)
@@ -55,6 +55,10 @@ class Event(NamedTuple):
             return claude_code_words(self.prompt) if self.source in _PERSONS_SOURCES else ""
         if self.host == "codex":
             return codex_words(self.prompt)
+        if self.host == "copilot":
+            return copilot_words(self.prompt)
+        if self.host == "opencode":
+            return opencode_words(self.prompt)
         return self.prompt
 
     def is_start_heard(self) -> bool:
@@ -96,13 +100,30 @@ def read_event(host: str) -> Event:
         raise InputError(f"Standard input must be a hook event, one JSON object ({error}).") from error
     if not isinstance(fields, dict):
         raise InputError("Standard input must be a hook event, one JSON object.")
+    host = host or _guess_host(fields)
+    fields = _usual_fields(host, fields)
     for name in ("error", "tool_response"):
         if isinstance(fields.get(name), dict):  # such as {"message": ...} or {"stdout": ..., "stderr": ...}
             fields[name] = "\n".join(value for value in fields[name].values() if isinstance(value, str))
     defaults = Event._field_defaults
     known = {name: fields[name] for name, default in defaults.items() if isinstance(fields.get(name), type(default))}
     event = Event(**known)
-    return event._replace(host=host or _guess_host(fields))
+    return event._replace(host=host)
+
+
+def _usual_fields(host: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """Return an event's fields under the names that `Event` has."""
+    if host == "cursor":
+        from dshmem_plugins.hosts import cursor
+
+        return cursor.usual_fields(fields)
+    if host == "copilot":
+        from dshmem_plugins.hosts import copilot_shell
+
+        return copilot_shell.usual_fields(fields)
+    if host == "claude-code" and "cursor_version" in fields:
+        return {}  # Cursor runs Claude Code's hooks as well as its own; an event with no name gets no answer
+    return fields
 
 
 def _read_json() -> Any:
@@ -118,6 +139,8 @@ def _read_json() -> Any:
 
 def _guess_host(fields: dict[str, object]) -> str:
     """Return the host of a hook that was written without --host. Codex sends no log, or one named rollout-*."""
+    if "cursor_version" in fields:
+        return "cursor"
     log = fields.get("transcript_path")
     if not isinstance(log, str) or os.path.basename(log).startswith("rollout-"):
         return "codex"

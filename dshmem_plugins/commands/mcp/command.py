@@ -24,10 +24,21 @@ def _exit_with_parent(parent: int) -> None:
     os._exit(0)
 
 
+def _project_folder(context: click.Context, option: click.Parameter, value: str | None) -> str | None:
+    """Return the folder of --project. A variable that the host left unexpanded, as in an empty window, names none."""
+    if value is None or (value.startswith("${") and not os.path.isdir(value)):
+        return None
+    return str(click.Path(exists=True, file_okay=False).convert(value, option, context))
+
+
 @click.command("mcp", epilog="Example: dshmem mcp --memory-dir ~/memory")
 @click.option("--host", default="", metavar="NAME", help="The host whose sessions the calling agent may organize.")
+@click.option(
+    "--project", metavar="DIR", callback=_project_folder, help="The project's folder. [default: the host's workspace]"
+)
+@click.option("--workspace", default="", metavar="DIR", help="Stands for the working directory, if it is a folder.")
 @click.pass_obj
-def command(cli: CliContext, host: str) -> None:
+def command(cli: CliContext, host: str, project: str | None, workspace: str) -> None:
     """Serve the tools over MCP on standard input and output. The project is the host's workspace."""
     if not find_spec("mcp"):
         raise MissingExtra("The MCP server")
@@ -35,6 +46,7 @@ def command(cli: CliContext, host: str) -> None:
     gc.disable()  # the import makes many objects and no garbage
     from dshmem_plugins.commands.mcp.instructions import instructions
     from dshmem_plugins.commands.mcp.server import Service
+    from dshmem_plugins.commands.mcp.workspace import Workspace
 
     gc.freeze()
     gc.enable()
@@ -42,7 +54,7 @@ def command(cli: CliContext, host: str) -> None:
     def open_memory(host_of_client: str) -> Memory:
         return cli(cwd=None, host=host or host_of_client, progress=None, lenient=True)
 
-    Service(open_memory, cli.project).serve(instructions(host))
+    Service(open_memory, Workspace(project or cli.project, workspace)).serve(instructions(host))
 
 
 def build() -> click.Command:

@@ -61,8 +61,8 @@ async def _list_templates(context: _Context, params: object) -> types.ListResour
 class Service:
     """Serves one client. `open_memory` is given the host that the client says it is, or "" for any other."""
 
-    def __init__(self, open_memory: Callable[[str], Memory], project: str | None) -> None:
-        self._workspace = Workspace(project)
+    def __init__(self, open_memory: Callable[[str], Memory], workspace: Workspace) -> None:
+        self._workspace = workspace
         self._memory_for = cache(open_memory)  # only the event loop calls it, so it needs no lock
 
     def serve(self, instructions: str) -> None:

@@ -18,11 +18,15 @@ _VARIABLES = ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR", "WORKSPACE_FOLDER_PATH
 
 
 class Workspace:
-    """Chooses the folder for each request, since a host's roots may change. `given` is the option --project."""
+    """Chooses the folder for each request, since a host's roots may change.
 
-    def __init__(self, given: str | None) -> None:
+    `given` is the option --project, and `named` is --workspace, which a host may have left unexpanded.
+    """
+
+    def __init__(self, given: str | None, named: str) -> None:
         self._given = given
-        self._started_in = os.getcwd()
+        named = os.path.expanduser(named)
+        self._started_in = os.path.realpath(named) if os.path.isdir(named) else os.getcwd()
         self._answers_about_roots = True
 
     async def seen_from_it(self, memory: Memory, context: ServerRequestContext[Any]) -> Memory:

@@ -78,6 +78,14 @@ class Dsh:
         session = read_events(events, header.get("cwd") or "")
         return session._replace(warning=records.warning)
 
+    def is_here(self) -> bool:
+        return any(default_home().glob("profiles/*/package.json"))
+
+    def preview(self, settings: Settings) -> list[str]:
+        from dshmem_plugins.hosts.dsh.profiles import existing_profiles
+
+        return [line for profile in existing_profiles() for line in profile.preview(settings)]
+
     def install(self, settings: Settings, profile: str | None) -> list[str]:
         from dshmem_plugins.hosts.dsh.profiles import chosen_profiles
 

@@ -132,6 +132,15 @@ class Profile:
         self._loaded_copy = folder / "node_modules" / "dshmem"
         self._copies = (folder / "dshmem-adapter", self._loaded_copy)
 
+    def preview(self, settings: Settings) -> list[str]:
+        """Return a line that says what `install` would change; none if the adapter is here as it would leave it."""
+        launch = self._launch()
+        is_current = launch.get("command") == launcher() and all(map(self._has_current, _ADAPTER_CODE))
+        memory_dir = launch.get("settings", {}).get("memory_dir", default_home() / "memory")
+        if "dshmem" in self._bundles() and is_current and Path(memory_dir) == settings.memory_dir:
+            return []
+        return [f"{self._folder}: copy the adapter in, and list it in package.json."]
+
     def install(self, settings: Settings) -> Iterator[str]:
         """Copy the adapter in and list it, yielding lines for the user."""
         original = self._original()

@@ -22,6 +22,9 @@ def agent_folder(variable: str, default: str) -> Path:
 class Agent(ABC):
     """Gives a host the methods of an installer. The subclass adds `wiring`, `logs` and `read`."""
 
+    has_logs = True
+    """Whether the agent keeps its sessions where they can be read."""
+
     @abstractmethod
     def wiring(self) -> Wiring:
         """Return where the agent's settings are now."""
@@ -75,7 +78,8 @@ class Agent(ABC):
         except MissingExtra as error:  # which someone who only has the sessions read can do without
             return [Finding(True, f"{name}: sessions are read, but its settings were not checked. {error}")]
         if not installation.is_present():
-            return [Finding(True, f"{name}: sessions are read, but not installed (dshmem install {name}).")]
+            state = "sessions are read, but not installed" if self.has_logs else "not installed"
+            return [Finding(True, f"{name}: {state} (dshmem install {name}).")]
 
         switches = list(self.switches(installation))
         problems = [finding.text for finding in switches if not finding.ok]

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Sequence, Set
+from contextlib import suppress
+from datetime import datetime
 from typing import NamedTuple
 
 from dshmem_core.plugin import Message, Session, ShellCommand
@@ -73,6 +75,7 @@ class Transcript:
         self._commands: list[ShellCommand] = []
         self._place = Message(0, "", "")
         self._has_begun = False
+        self._first_second = 0.0  # since 1970, of the first record that `move_to_time` was given
         self._since_tool_call: list[int] = []  # the seqs of what the assistant has said since, in this turn
 
     @property
@@ -83,6 +86,18 @@ class Transcript:
     def move_to(self, seq: int, time: str, cwd: str) -> None:
         """Go on to the next record."""
         self._place = Message(seq, "", "", time, cwd=cwd)
+
+    def move_to_time(self, time: str, cwd: str) -> None:
+        """Go on to the next record of a log that the agent may cut short and continue.
+
+        Its number is the milliseconds since the first, so that a later message never gets a removed one's.
+        """
+        seq = self._place.seq + 2  # which leaves room for a question before its answer
+        with suppress(ValueError):
+            second = datetime.fromisoformat(time).timestamp()
+            self._first_second = self._first_second or second
+            seq = max(seq, round((second - self._first_second) * 1000))
+        self.move_to(seq, time, cwd)
 
     def begin(self) -> None:
         """Keep the assistant's messages from here on. The person's first words do this too."""
