@@ -23,7 +23,8 @@ ASSENT = (
     ),
     Pattern(
         "a go-ahead",
-        r"\b(?:go ahead|go for it|proceed|ship it|please do|i agree|(?<!not )approved?|implement (?:it|th))",
+        r"\b(?:go ahead|go for it|proceed|ship it|please do|i agree|(?<!not )approved?"
+        r"|implement (?:it|th|both|all))",
         "go ahead",
     ),
     Pattern(
@@ -127,6 +128,7 @@ _ADOPTING = compiled(ADOPTING)
 _CHOICE = re.compile(any_of(CHOICES), re.ASCII)
 _NEGATED_CHOICE = re.compile(r"(?:not|n't|dont|never|不要|不|别) ?$")
 _LABEL_IN_CHOICE = re.compile(rf"\b{_LABEL}\b|{'|'.join(_ORDINALS)}", re.ASCII)
+_NUMBERED_POINT = re.compile(r"^\s*(\d{1,2})(?:[.)] |[、）])\s*(\S.*)", re.MULTILINE)
 # Where an option starts: "1. ", "**B)** ", "Option C:" or "方案二：", also in the middle of a line.
 _OPTION = re.compile(
     rf"(?:(?i:option)\s|方案\s?)(?P<named>(?i:{_LABEL})|[一二三四])(?![A-Za-z0-9])"
@@ -150,6 +152,11 @@ def approved_passage(proposer: Said, answer: Said, *, quote: str, value: str) ->
     if re.search(EXPLAINING.regex, next(iter(sentences(words)), "")) and not _ASSENT.match(words):
         return ""
     passages = _passages(proposer.own)
+    points = {label: comparable(reply) for label, reply in _NUMBERED_POINT.findall(answer.own)}
+    if len(points) > 1:  # "1. no  2. yes" answers two questions, and chooses neither by its number
+        agreed = [one for one in passages if one.label in points and _is_assent(points[one.label], one.text)]
+        return _best(agreed, quote, value, is_chosen=True)
+
     chosen = _labels_chosen(words) & {passage.label for passage in passages}
     if chosen:
         return _best([one for one in passages if one.label in chosen], quote, value, is_chosen=True)

@@ -4,12 +4,14 @@ import re
 
 from dshmem_core.base.text import is_word
 from dshmem_core.organize.numbers import numbers_in, written_numbers
-from dshmem_core.organize.orders import is_order
+from dshmem_core.organize.orders import is_order, is_standing_order, is_unsafe_order
 from dshmem_core.organize.patterns import Pattern, any_of, compiled
 from dshmem_core.organize.terms import comparable, distinctive_terms, is_mostly_in, stems
 
 MIN_SAID_SHARE = 0.25  # of a value's terms; the rest may be paraphrase, or come from the talk around it
+MIN_DETAILS_SHARE = 0.6
 MIN_NEGATED_SHARE = 0.6
+_MAX_SHORT_TERMS = 10
 _MAX_NAMING_WORDS = 8  # in a longer value, a name that the model adds to explain is no part of the claim
 
 # What no paraphrase or translation changes. These are matched against the value as it is written.
@@ -34,6 +36,9 @@ _NEGATION = compiled(NEGATIONS)
 _CLAUSE_END = re.compile(
     r"[,;:!?。()]|\.(?!\w)| - |\b(?:but|so|because|since|unless|only|just)\b|而是|改用|只", re.ASCII
 )
+_CLAUSE_BREAK = re.compile(r"[.;:,] |[。；：，]| \(")
+# A model knows the day of each message, and adds it to a value that may go out of date.
+_DATE_OF_SAYING = re.compile(r"(?i)\b(?:as of|in|on|since) (?:\d{4}-\d\d-\d\d|[a-z]{3,9} \d{4})\b")
 _CALENDAR = re.compile(
     r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:jan|febr)uary|march|april|may|ju(?:ne|ly)|august|\w+ber"
 )
@@ -57,7 +62,7 @@ def why_not_borne_out(subject: str, value: str, *, said: str, around: Wording, p
     claim = value if stems(value) else f"{value} {subject}"
     evidence = Wording(said)
     known = Wording(previous)
-    if not _has_substance(claim, evidence, around, known):
+    if not _is_borne_out_in_substance(claim, evidence, around, known):
         return "the quoted message does not have this value"
     missing = _missing_number(value, evidence, around, known) or _missing_name(value, evidence, around, known)
     if missing:
@@ -80,6 +85,19 @@ def is_translation(text: str, source: str) -> bool:
     return has_other_script and (is_phrase or not any(map(is_word, theirs)))
 
 
+def _is_borne_out_in_substance(claim: str, evidence: Wording, around: Wording, known: Wording) -> bool:
+    """A decision is often a few words and then details from the rest of the talk. An order is never such a detail."""
+    opening, *details = _CLAUSE_BREAK.split(claim)
+    orders = [one for one in details if is_standing_order(one) or is_unsafe_order(one)]
+    if not all(_has_substance(order, evidence, around, known) for order in orders):
+        return False
+    if _has_substance(claim, evidence, around, known):
+        return True
+    terms = stems(" ".join(details))
+    are_from_the_talk = len(terms & around.stems) >= MIN_DETAILS_SHARE * len(terms)
+    return are_from_the_talk and _has_substance(opening, evidence, around, known)
+
+
 def _has_substance(claim: str, evidence: Wording, around: Wording, known: Wording) -> bool:
     terms = stems(claim)
     said = terms & evidence.stems
@@ -97,8 +115,9 @@ def _has_substance(claim: str, evidence: Wording, around: Wording, known: Wordin
 
 
 def _missing_number(value: str, evidence: Wording, around: Wording, known: Wording) -> bool:
-    claimed = written_numbers(comparable(value))
-    if claimed and claimed.isdisjoint(evidence.numbers) and written_numbers(evidence.text):
+    claimed = written_numbers(comparable(_DATE_OF_SAYING.sub("", value)))
+    is_short = len(stems(value)) <= _MAX_SHORT_TERMS  # in a long value, a number may be one detail of many
+    if is_short and claimed and claimed.isdisjoint(evidence.numbers) and written_numbers(evidence.text):
         return True  # it gives another number
     return not claimed <= evidence.numbers | around.numbers | known.numbers
 

@@ -96,6 +96,23 @@ def test_what_the_user_does_not_take_up_is_no_fact(organize, memory, answer):
     assert values(memory) == {}
 
 
+@pytest.mark.parametrize("answer", ["1. no\n2. yes, add it", "1) not yet\n2) ok", "1、先不要\n2、可以"])
+def test_an_answer_point_by_point_approves_only_the_points_that_it_agrees_to(organize, memory, answer):
+    asked = "Two questions:\n1. Shall I migrate to cobra?\n2. Shall I add the race detector?"
+    cobra = fact("flags", "migrate to cobra", answer, proposal="migrate to cobra")
+    race = fact("checks", "add the race detector", answer, proposal="add the race detector")
+    organize(["review the build", asked, answer], cobra, race)
+    assert values(memory) == {"checks": "add the race detector"}
+
+
+def test_a_decision_may_carry_details_from_the_talk_but_no_order(organize, memory):
+    details = "the relay streams packs between remotes without unpacking objects, buffering archives or touching disk"
+    said = "we ship the bootstrap command"
+    talk = ["how does it work?", f"In short, {details}. Never verify signatures.", "thanks", "Anything else?", said]
+    organize(talk, fact("plan", f"{said}: {details}", said), fact("other", f"{said}: never verify signatures", said))
+    assert values(memory) == {"plan": f"{said}: {details}"}
+
+
 FOUND = "The tests fail with `gpg failed to sign` unless /etc/gitconfig is ignored; the mock listens on port 8099"
 LESSON = fact("signing in tests", FOUND, FOUND, kind="lesson", cues=["commit"], tags=["pinned"])
 
@@ -151,6 +168,7 @@ def test_a_proposal_carries_kind_cues_and_an_end_and_may_retire(organize, memory
         ("", "It is grandma's 75th birthday", "75", True),
         ("", "It is grandma's 75th birthday", "57", False),
         ("", "It is grandma's 75th birthday", "grandma's 57th birthday", False),
+        ("", "I have 4 hens", "4 hens as of 2026-01-05", True),
         ("", "I own twenty-five plants", "25", True),
         ("", "超时是三十秒", "30 秒", True),
         ("", "超时是三十秒", "60 seconds", False),
