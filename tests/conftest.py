@@ -10,6 +10,8 @@ _HOST_VARIABLES = (
     "XDG_",
     "CLAUDE",
     "CODEX",
+    "GEMINI",
+    "QWEN",
     "ANTHROPIC",
     "OPENAI",
     "DEEPSEEK",

@@ -27,7 +27,18 @@ if TYPE_CHECKING:
 # rollout-2026-05-04T10-00-00-<id>.jsonl
 _LOG_NAME = re.compile(r"rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?(?P<id>.+)\.jsonl(?:\.zst)?")
 # Codex hands an MCP server only the variables that its entry names.
-_VARIABLES = ["CODEX_HOME", "CLAUDE_CONFIG_DIR", "DSH_HOME", "XDG_CACHE_HOME", "DSHMEM_API_KEY"]
+_VARIABLES = [
+    "CODEX_HOME",
+    "CLAUDE_CONFIG_DIR",
+    "GEMINI_CLI_HOME",
+    "QWEN_HOME",
+    "QWEN_RUNTIME_DIR",
+    "COPILOT_HOME",
+    "DSH_HOME",
+    "XDG_DATA_HOME",
+    "XDG_CACHE_HOME",
+    "DSHMEM_API_KEY",
+]
 _TAIL_BYTES = 4 * 2**20  # of a log; its latest command's record has up to a megabyte of output
 TOOL_TIMEOUT_SECONDS = 600  # an organize run can outlast the usual minute
 # What config.toml calls each event where it records the user's trust.

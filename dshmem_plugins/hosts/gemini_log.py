@@ -8,6 +8,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from dshmem_core.plugin import DamagedError, Log, Session, decode
+from dshmem_plugins.hosts.gemini_context import AFTER_SUMMARY
 from dshmem_plugins.hosts.gemini_parts import SHELL_TOOL, parts_of, response_text, shell_report, texts_of, typed_in
 from dshmem_plugins.hosts.kit import Record, Records, inner
 from dshmem_plugins.hosts.kit.transcript import PLAN_APPROVED, Answer, Transcript, json_object, objects
@@ -16,7 +17,6 @@ from dshmem_plugins.hosts.prompts import gemini_steering
 _KINDS = {"user", "gemini", "info", "warning", "error"}
 _QUESTION_TOOL = "ask_user"
 _PLAN_TOOL = "exit_plan_mode"
-_AFTER_SUMMARY = "Got it. Thanks for the additional context!"  # put in the assistant's mouth by a compression
 _APPROVED = "Plan approved."
 _UNATTENDED = "YOLO"  # the mode after a plan that was approved with nobody there
 _BEFORE_FEEDBACK = "Plan rejected. User feedback: "
@@ -59,7 +59,7 @@ class _History:
             self._drop_copies(_listed(inner(record, "$patch").get("removeIds")))
         elif "$set" in record:
             self.header |= inner(record, "$set")
-            self.typed += map(_all_typed, objects(inner(record, "$set").get("messages")))
+            self.typed += map(_typed_if_users, objects(inner(record, "$set").get("messages")))
         elif "id" in record:
             self._add_message(record)
         elif "sessionId" in record:
@@ -79,7 +79,7 @@ class _History:
         elif message_id not in self.entries:
             return
         self.entries[message_id] = _Entry(self._seqs[message_id], message)
-        self.typed.append(_all_typed(message))
+        self.typed.append(_typed_if_users(message))
 
     def _rewind(self, message_id: str) -> None:
         if message_id not in self._seqs:
@@ -89,22 +89,21 @@ class _History:
 
     def _drop_copies(self, removed_ids: list[str]) -> None:
         """A compression appends a summary and copies of the latest messages, and then removes all that came before."""
-        removed = {one: self._seqs[one] for one in removed_ids if one in self._seqs}
-        if not removed:
+        seqs = {self._seqs[one] for one in removed_ids if one in self._seqs}
+        if not seqs:
             return
-        # A message that is removed may be a copy from an earlier compression.
-        seqs = set(removed.values())
         originals = [entry for entry in self.entries.values() if entry.seq in seqs]
         while self.entries:
             message_id, last = next(reversed(self.entries.items()))
             if last.seq in seqs or last.message.get("toolCalls"):
                 return
-            if last.said == ("gemini", _AFTER_SUMMARY):
+            if last.said == ("gemini", AFTER_SUMMARY):
                 self.entries.popitem()
                 if self.entries:
                     self.entries.popitem()  # the summary
                 return
-            if any(last.said[1:]):
+            _, text = last.said
+            if text:
                 while originals and originals[-1].said != last.said:
                     originals.pop()
                 if not originals:
@@ -120,7 +119,7 @@ def _words(message: Record) -> str:
     return steering or typed_in(message.get("displayContent") or parts)
 
 
-def _all_typed(message: Record) -> str:
+def _typed_if_users(message: Record) -> str:
     return _words(message) if message.get("type") == "user" else ""
 
 
@@ -164,7 +163,7 @@ class _Reader:
         tool = call.get("name")
         arguments = inner(call, "args")
         # The result of a call may hold those of the calls that ran with it.
-        responses = [part for part in parts_of(call.get("result")) if _answers_call(part, call)]
+        responses = [part for part in parts_of(call.get("result")) if _is_response_to(part, call)]
         text = response_text(responses[0]) if responses else ""
         if tool == _QUESTION_TOOL:
             self._add_answers(objects(arguments.get("questions")), text)
@@ -192,7 +191,7 @@ class _Reader:
             self._files[name] = self._files[name].replace(old, new, 1)
 
 
-def _answers_call(part: Record, call: Record) -> bool:
+def _is_response_to(part: Record, call: Record) -> bool:
     return "functionResponse" in part and inner(part, "functionResponse").get("id") in (None, call.get("id"))
 
 

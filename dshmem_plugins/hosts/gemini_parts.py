@@ -4,14 +4,13 @@ import re
 from typing import NamedTuple
 
 from dshmem_plugins.hosts.kit import Record, inner
-from dshmem_plugins.hosts.prompts import BEFORE_ATTACHED_FILES, ESCAPED_BLOCK_OPENING, gemini_words
+from dshmem_plugins.hosts.prompts import BEFORE_ATTACHED_FILES, ESCAPED_BLOCK_OPENING, gemini_words, is_bare_command
 
 SHELL_TOOL = "run_shell_command"
 _OUTPUT_LABEL = r"(?m)^Output(?: \(stdout and stderr combined\))?: "
 # The report of a command that was cancelled, timed out or still runs starts like this.
 _UNFINISHED = r"(?:<untrusted_context[^>]*>\n)?Command (?:was|moved|timed) "
 _AFTER_EXIT_CODE = r"(?P<code>-?\d+|\(none\))(?:\n(?:Signal|Background PIDs): .*)*"
-_BARE_SLASH_COMMAND = r"/[\w:-]+"
 
 
 class ShellReport(NamedTuple):
@@ -48,7 +47,7 @@ def typed_in(content: object) -> str:
         if BEFORE_ATTACHED_FILES in text:
             break
     words = "\n".join(filter(None, typed))
-    return "" if re.fullmatch(_BARE_SLASH_COMMAND, words) else words
+    return "" if is_bare_command(words) else words
 
 
 def response_text(part: Record) -> str:

@@ -135,7 +135,7 @@ def codex_words(prompt: str) -> str:
 
 def copilot_words(prompt: str) -> str:
     """Return what the person typed of a prompt in Copilot CLI."""
-    return "" if prompt == _COPILOT_GOES_ON or _is_bare_command(prompt) else prompt
+    return "" if prompt == _COPILOT_GOES_ON or is_bare_command(prompt) else prompt
 
 
 def opencode_words(prompt: str) -> str:
@@ -143,9 +143,9 @@ def opencode_words(prompt: str) -> str:
     quoted = re.fullmatch(_OPENCODE_QUOTED, prompt)
     if quoted and " " in prompt:
         return quoted[1].replace('\\"', '"')
-    return "" if _is_bare_command(prompt) else prompt
+    return "" if is_bare_command(prompt) else prompt
 
 
-def _is_bare_command(prompt: str) -> bool:
+def is_bare_command(prompt: str) -> bool:
     """Whether this is a slash command without arguments, such as /init."""
     return bool(re.fullmatch(r"(?a)/[\w:-]+\s*", prompt))

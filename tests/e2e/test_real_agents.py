@@ -1,6 +1,6 @@
-"""The real Claude Code and Codex against the scripted model. docs/hosts.md says how to run these.
+"""The real agents against the scripted model. docs/hosts.md says how to run these.
 
-They run only if REAL_AGENTS names the folder that npm installed both into, and only where loopback is the one network.
+They run only if REAL_AGENTS names the folder that npm installed them into, and only where loopback is the one network.
 """
 
 import json

@@ -11,6 +11,7 @@ from support.gemini_logs import (
     SESSION,
     gemini_log,
     gemini_report,
+    gemini_said,
     gemini_user,
     qwen_line,
     qwen_log,
@@ -95,6 +96,24 @@ def test_the_first_prompt_gets_the_snapshot_and_only_typed_words_recall(home, op
     assert "An organize run is due" in first
     assert answer(home, host, PROMPT_EVENTS[host], prompt="".join([HOOK_CONTEXT, "看看", *ATTACHED, "#nomem"])) == ""
     assert "private" in answer(home, host, PROMPT_EVENTS[host], prompt="#nomem 看看")
+
+
+@pytest.mark.slow
+def test_a_gemini_session_that_has_lost_its_snapshot_gets_another(home, memory):
+    memory.note("发布分支", "stable")
+    repository(home / "shop")
+    cli("install", "gemini")
+
+    def next_prompt(*records):
+        return answer(home, "gemini", "BeforeAgent", prompt="你好", transcript_path=str(gemini_log(home, records)))
+
+    escaped = next_prompt().replace("<", "&lt;").replace(">", "&gt;")
+    first = gemini_user("1", "你好", f"<hook_context>{escaped}</hook_context>")
+    compression = gemini_said("3", "Got it. Thanks for the additional context!")
+    assert next_prompt(first, gemini_user("2", "oops"), {"$rewindTo": "2"}) == ""
+    assert "发布分支: stable" in next_prompt(first, {"$rewindTo": "1"})
+    assert "发布分支: stable" in next_prompt(first, compression)
+    assert next_prompt(first, compression, first | {"id": "4"}) == ""
 
 
 @pytest.mark.slow

@@ -73,15 +73,17 @@ def at_start(cli: CliContext, event: Event) -> Answer:
 
 
 def at_prompt(cli: CliContext, event: Event) -> Answer:
-    """Return the facts that bear on the prompt, with all that a start gets if the session has had no snapshot."""
+    """Return the facts that bear on the prompt, with all that a start gets if the session has no snapshot."""
     memory = _open_for_search(cli, event)
     mark = SnapshotMark(memory.settings, event.host, event.session_id)
     typed = event.typed()
-    needs_snapshot = bool(typed) and mark.is_missing()
+    is_lost = event.has_lost_snapshot()
+    needs_snapshot = bool(typed) and (is_lost or mark.is_missing())
     is_ready = _is_ready(memory, _INDEX_WAIT_SECONDS if needs_snapshot else 0)
     if not (needs_snapshot and is_ready):
         return Answer(memory.auto_recall(typed))  # which heeds #nomem even without the index
-    snapshot = memory.snapshot(wait=False, max_bytes=_LATE_SNAPSHOT_BYTES)  # first, so that nothing comes twice
+    # The snapshot is made first, so that nothing comes twice.
+    snapshot = memory.snapshot(wait=False, compacted=is_lost, max_bytes=_LATE_SNAPSHOT_BYTES)
     recalled = memory.auto_recall(typed)
     rest = _joined(recalled, _see_to_organizing(memory, event))
     if len(snapshot.encode()) > _room_beside(rest):

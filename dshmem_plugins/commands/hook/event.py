@@ -65,6 +65,14 @@ class Event(NamedTuple):
         """Whether a start event's answer reaches the model. An older Qwen Code, without this variable, drops it."""
         return self.host != "qwen" or "QWEN_CODE_SESSION_ID" in os.environ
 
+    def has_lost_snapshot(self) -> bool:
+        """Whether the snapshot has left the model's context, in an agent that sends no start event after that."""
+        if self.host != "gemini":
+            return False
+        from dshmem_plugins.hosts.gemini_context import has_lost_snapshot
+
+        return has_lost_snapshot(self.transcript_path)
+
     def failure(self) -> str:
         """Return the output of the tool call if it failed, and was neither ours nor stopped by the person; else ""."""
         if self.is_interrupt or "dshmem" in self.tool_name or self.tool_name.startswith("memory_"):
