@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from dshmem_core.admin.undo_log import LoggedRun, describe, id_of, logged_runs
+from dshmem_core.admin.undo_log import ALL_RUNS, LoggedRun, describe, id_of, logged_runs
 from dshmem_core.admin.undo_old_runs import entries_of
 from dshmem_core.base import replies
 from dshmem_core.base.errors import BusyError, DamagedError, InputError, StoreError
@@ -27,11 +27,12 @@ from hookspecs.tools import Result
 
 _SHOWN_BYTES = 160  # of a value or a line
 _MAX_LIST_BYTES = 4_000  # of each list in the text; the data has every item
-_RECENT_RUNS = 1_000
 
 
 def undo(runtime: Runtime, id: str, *, dry_run: bool) -> Result:
     """Take back the run or import with this id, or else the latest that is not undone. Raises InputError."""
+    if not isinstance(id, str):
+        raise InputError("A run is named by its id; `dshmem undo --list` shows them.")
     disk = runtime.store.disk
 
     def job(transaction: Transaction) -> Result:
@@ -53,7 +54,7 @@ def _chosen_run(disk: Disk, id: str) -> LoggedRun:
             return run
     if not id:
         raise InputError("No organize run or import is left to undo.")
-    if any(id_of(report) == id for report in recent_runs(disk, _RECENT_RUNS)):
+    if any(id_of(report) == id for report in recent_runs(disk, ALL_RUNS)):
         raise InputError(f"{LOG_FOLDER}/ has no change of {id} to a record or the brief, so there is nothing to undo.")
     raise InputError(f'No organize run or import has the id "{one_line(id, 80)}"; `dshmem undo --list` shows them.')
 

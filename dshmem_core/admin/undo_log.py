@@ -12,7 +12,7 @@ from dshmem_core.store.disk import Disk
 from dshmem_core.store.undoing.change_log import Entry, read_entries, read_undone, run_id, short_checksum
 from hookspecs.tools import Result
 
-_ALL_RUNS = 1_000_000
+ALL_RUNS = 1_000_000  # as a limit
 _LISTS = ("added", "changed", "candidates")  # of a report
 
 
@@ -60,7 +60,7 @@ def logged_runs(disk: Disk) -> list[LoggedRun]:
         by_run[entry.run] = [*by_run.pop(entry.run, []), entry]  # so that they are in the order of their last entries
     runs = [
         LoggedRun(id_of(report), report["time"], [], report, id_of(report) in undone)
-        for report in reversed(recent_runs(disk, _ALL_RUNS))
+        for report in reversed(recent_runs(disk, ALL_RUNS))
         if "id" not in report and any(map(report.get, (*_LISTS, "brief_updated")))
     ]
     runs += [LoggedRun(id, entries[-1].time, entries, {}, id in undone) for id, entries in by_run.items()]

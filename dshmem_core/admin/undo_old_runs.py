@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from dshmem_core.admin.undo_log import LoggedRun
+from dshmem_core.admin.undo_log import ALL_RUNS, LoggedRun
 from dshmem_core.base.dates import from_epoch
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.organize.report import recent_runs
@@ -18,7 +18,6 @@ from dshmem_core.store.undoing.records import version_checksum
 from dshmem_core.store.view import View
 from hookspecs.facts import Candidate, Fact
 
-_ALL_RUNS = 1_000_000
 _NANOSECONDS = 1e9  # in a second
 _TIME_IN_NAME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d)-(\d{3}Z)")  # of an old brief
 
@@ -63,8 +62,8 @@ def _entries_for_messages(run: LoggedRun) -> Iterator[Entry]:
 
 
 def _find_brief_change(disk: Disk, entry: Entry) -> bool:
-    """Put the run's change to the brief in the entry, if the brief has not been saved since. Returns whether it has."""
-    earlier = [report["time"] for report in recent_runs(disk, _ALL_RUNS) if report["time"] < entry.time]
+    """Put the run's change to the brief in the entry, and return True; unless the brief has been saved since."""
+    earlier = [report["time"] for report in recent_runs(disk, ALL_RUNS) if report["time"] < entry.time]
     began_after = max(earlier, default="")
     archived = [name for name in disk.names(LOG_FOLDER) if began_after < _archived_at(name) <= entry.time]
     entry.old_brief = archived[0] if archived else ""

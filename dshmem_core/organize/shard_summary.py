@@ -4,6 +4,7 @@ from collections import Counter
 
 from dshmem_core.organize.ledger import text_checksum
 from dshmem_core.store.layout import SHARD_INDEX, UNSORTED
+from dshmem_core.store.records import counts
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
 from dshmem_core.yamltext.edit import entry_lines
@@ -21,7 +22,7 @@ def shard_name(file: str) -> str:
 
 def count_tags(view: View, file: str) -> Counter[str]:
     """How many facts of a shard have each tag. This reads them all."""
-    return Counter(tag for row in view.facts_in(file) if not row.record.forgotten_at for tag in row.record.tags)
+    return Counter(tag for row in view.facts_in(file) if counts(row.record) for tag in row.record.tags)
 
 
 def update_summary(transaction: Transaction, now: str) -> None:

@@ -12,6 +12,7 @@ from dshmem_core.organize.shard_summary import count_tags, shard_name, update_su
 from dshmem_core.organize.state import Run
 from dshmem_core.runtime.registry import SHARDING
 from dshmem_core.store.layout import FACTS, UNSORTED
+from dshmem_core.store.records import counts
 from dshmem_core.store.view import View
 from hookspecs.facts import Fact
 from hookspecs.organizing import ShardRequest
@@ -96,7 +97,7 @@ def _files_to_place(run: Run, view: View) -> list[str]:
 
 def _survey(run: Run, view: View) -> _Survey:
     files = _files_to_place(run, view)
-    facts = [row.record for file in files for row in view.facts_in(file) if not row.record.forgotten_at]
+    facts = [row.record for file in files for row in view.facts_in(file) if counts(row.record)]
     standing_tags = {}
     if facts:
         standing_tags = {shard_name(file): count_tags(view, file) for file in view.shards if file not in files}

@@ -13,8 +13,6 @@ def without_erased(session: Session, key: str, memory_dir: Path) -> Session:
     What was said after an erasure stays as it is.
     """
     erased = erased_from(Disk(memory_dir))
-    if not erased:
-        return session
     messages = [_message(erased, one) for one in session.messages if not erased.was_quoted(f"{key}#{one.seq}")]
     return session._replace(messages=messages, commands=[_command(erased, one) for one in session.commands])
 

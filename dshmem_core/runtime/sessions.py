@@ -18,6 +18,7 @@ from dshmem_core.runtime.registry import HOST, Plugins, plugin_errors
 from dshmem_core.runtime.seen_sessions import SeenSessions
 from dshmem_core.runtime.session_logs import SessionLog, list_logs
 from dshmem_core.runtime.session_projects import ANY_PROJECT, NO_PROJECT, Audience, SessionPlaces, past_project_name
+from dshmem_core.store.layout import ERASED
 from dshmem_core.store.messages import MessageIndex, PastMessage, PastSession
 from hookspecs.hosts import Session
 from hookspecs.offers import Choice
@@ -86,11 +87,12 @@ class Sessions:
         A damaged log gives a session that has only a warning. With `record`, a session that is new to us keeps the
         project that it is given now.
         """
-        from dshmem_core.runtime.erased_sessions import without_erased  # here, since a recall reads no log
-
         session = self._dialogue(log, record)
         projects = self._projects(log, session, record)
-        session = without_erased(session, log.key, self._settings.memory_dir)
+        if (self._settings.memory_dir / ERASED).exists():
+            from dshmem_core.runtime.erased_sessions import without_erased  # here, since few memories need it
+
+            session = without_erased(session, log.key, self._settings.memory_dir)
         return PastSession(session.messages, session.skip, session.warning, projects, session.commands)
 
     def places(self, log: SessionLog) -> SessionPlaces:

@@ -42,6 +42,11 @@ def evidence_of(record: Fact | Candidate) -> tuple[Version | Candidate, ...]:
     return record.history if isinstance(record, Fact) else (record,)
 
 
+def counts(fact: Fact) -> bool:
+    """Whether a fact is neither forgotten nor undone, so that a model or a plugin may be shown it."""
+    return not (fact.forgotten_at or fact.undone_by)
+
+
 def refs_of(record: Fact | Candidate) -> list[str]:
     """The messages that a record was quoted from."""
     refs = [evidence.ref for evidence in evidence_of(record)]

@@ -185,6 +185,14 @@ def test_an_import_is_taken_back_and_can_be_made_again(root, memory, export):
     assert not holding(root)
 
 
+def test_no_model_is_shown_an_undone_fact_when_the_memory_is_sharded(root, memory, model, open_memory):
+    one_fact(memory, model, "codename", CANARY)
+    memory.undo()
+    model.replies, model.prompts = [{}, {}, {}], []
+    assert open_memory(model=model, shard_threshold=1).organize().data["moved"]
+    assert "codename" not in str(model.prompts) and len(values(memory)) == 3 and "facts/unsorted.yaml" in holding(root)
+
+
 def test_what_was_undone_can_be_erased_and_what_was_erased_is_not_brought_back(root, memory, model):
     one_fact(memory, model, "codename", CANARY)
     id = id_of(memory, "codename")

@@ -135,6 +135,23 @@ def test_an_erasure_that_is_cut_off_anywhere_can_be_run_again(home, event):
             assert recalled(memory) == Counter([("x", "y")]) and "kept" in memory.brief().text
 
 
+def test_an_undo_that_is_cut_off_anywhere_happens_wholly_or_not_at_all(home):
+    for number in count(1):
+        place = home / str(number)
+        for path, text in CHANGES["organize"][0].items():
+            write(place / path, text)
+        with opened(place) as memory:
+            before = recalled(memory)
+            memory.organize()
+        reached, _ = interrupted(place, Memory.undo, number, die)
+        with opened(place) as memory:
+            is_undone = recalled(memory) == before
+            assert memory.undoable().data["runs"][0]["undone"] == is_undone == ("old brief" in memory.brief().text)
+            assert is_undone or memory.undo().ok
+        if not reached:
+            break
+
+
 def add_by_hand(place):
     with (place / "memory/facts.yaml").open("ab") as file:
         file.write(b"- fact: by hand\n  value: kept\n")

@@ -46,7 +46,7 @@ def test_the_text_is_in_no_file_and_no_reply_afterwards(root, home, open_memory)
     before = contents(root)
     plan = memory.erase(fact, dry_run=True).data
     assert contents(root) == before
-    assert {place["file"] for place in plan["places"]} >= holding(root)
+    assert {place["file"] for place in plan["places"]} >= holding(root) - {"candidates.yaml"}
     assert [record["id"] for record in plan["other_records"]] == [candidate["id"]]
 
     result = memory.erase(fact, candidate["id"])
@@ -105,6 +105,15 @@ def test_a_record_from_the_same_sentence_loses_only_the_text_from_its_quote(root
     memory.erase(id_of(memory, "codename"))
     (hit,) = memory.recall().data["hits"]
     assert hit["value"] == "weekly" and "codename is [erased]" in hit["history"][0]["quote"] and not holding(root)
+
+
+def test_a_record_that_says_the_same_elsewhere_is_named_and_stays_whole(home, memory):
+    rule = "always run the tests before a commit"
+    shop = memory.view(cwd=repository(home / "shop", "git@example.org:team/shop.git"))
+    id = shop.note("testing", rule).data["id"]
+    other = memory.note("habits", rule, note=f"they said to {rule}").data["id"]
+    assert [record["id"] for record in memory.erase(id).data["other_records"]] == [other]
+    assert memory.recall().data["hits"][0]["history"][0]["note"] == f"they said to {rule}"
 
 
 def test_typed_records_go_with_their_comments_secrets_and_edit_times(root, memory):

@@ -1,7 +1,7 @@
 """Cleaning one file of facts or candidates, or an archived copy of one.
 
-An erased record goes, with the comments inside it. Another record keeps its subject and its values, and loses the
-text from its quotes, notes and lists. In an archive, it loses the text from everywhere.
+An erased record goes, with the comments inside it. Another record loses the text from its quotes, notes and lists,
+unless its subject or a value has it too. In an archive, it loses the text from everywhere.
 """
 
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ from dshmem_core.store.erasing.texts import clean_text
 from dshmem_core.store.fields import BY_KEY
 from dshmem_core.store.items import Item, read_item
 from dshmem_core.store.layout import CANDIDATES, FACTS, holds_records
+from dshmem_core.store.records import evidence_of
 from dshmem_core.yamltext.list_file import YamlListFile
 from dshmem_core.yamltext.parse import Anchors
 from hookspecs.facts import Candidate, Fact, Version
@@ -87,7 +88,7 @@ def _cleaned(cleaning: Cleaning, path: str, list_file: YamlListFile, entry: Entr
     if item is None:
         return entry.text if holds_records(path) else clean_text(cleaning, path, entry.text)
     raw = _without_erased_versions(cleaning, item)
-    if raw and cleaning.takes_text:
+    if raw and cleaning.takes_text and not (raw is item.raw and _says_it_too(cleaning, path, item.record)):
         raw = _without_text(cleaning, raw, spared=_OWN_WORDS if holds_records(path) else ())
     if raw == item.raw:
         return entry.text
@@ -100,6 +101,12 @@ def _cleaned(cleaning: Cleaning, path: str, list_file: YamlListFile, entry: Entr
         with suppress(DamagedError):
             return list_file.edited(item.text, item.parsed, raw)
     return list_file.render(raw)
+
+
+def _says_it_too(cleaning: Cleaning, path: str, record: Fact | Candidate) -> bool:
+    """Whether another record has the text as its own. It stays whole, and the person is told of it."""
+    texts = [record.subject, *(evidence.value for evidence in evidence_of(record))]
+    return holds_records(path) and any(cleaning.erased.is_in(text, STANDING_ALONE) for text in texts)
 
 
 def _without_erased_versions(cleaning: Cleaning, item: Item) -> Raw:

@@ -15,7 +15,7 @@ from hookspecs.facts import Candidate, Fact, Version
 # A text is distinctive if it has so many words, or so many characters of a script such as Chinese.
 _DISTINCTIVE_WORDS = 3
 _DISTINCTIVE_CHARACTERS = 4
-_MIN_PHRASE_LETTERS = 12  # so that "3.11.2" and "a b c" are not
+_MIN_PHRASE_LETTERS = 10  # so that "3.11.2" and "a b c" are not
 
 _MIN_WORD_LETTERS = 4  # a shorter word is common
 _MIN_CHARACTERS = 2  # likewise, in Chinese
