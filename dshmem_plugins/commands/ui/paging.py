@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 from flask import request
 
 PAGE_SIZE = 100
+ALL = 10**9  # as a limit
 _MAX_PAGE = 10**6
 
 

@@ -145,7 +145,7 @@ def test_broken_candidates_are_not_called_none_and_broken_settings_keep_the_styl
 @pytest.mark.parametrize("locale", ["zh-CN"])
 def test_a_browser_that_asks_for_chinese_gets_it(facts, page):
     expect(page.locator("html")).to_have_attribute("lang", "zh-Hans")
-    expect(page.locator("#summary")).to_have_text("共 3 条事实")
+    expect(page.locator("#summary")).to_have_text("3 条事实")
     follow(page, page.get_by_role("link", name="installer"))
     field(page, "标签").fill("工具")
     press(page, "保存属性")

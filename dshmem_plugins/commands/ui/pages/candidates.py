@@ -10,12 +10,11 @@ from dshmem_core.plugin import InputError
 from dshmem_plugins.commands.ui.banners import noted_banners
 from dshmem_plugins.commands.ui.forms import Banner, done, is_edited, typed
 from dshmem_plugins.commands.ui.language import _
-from dshmem_plugins.commands.ui.paging import PAGE_SIZE, requested_page
+from dshmem_plugins.commands.ui.paging import ALL, PAGE_SIZE, requested_page
 from dshmem_plugins.commands.ui.records import memory, refuse_if_value_changed
 
 blueprint = Blueprint("candidates", __name__)
 
-_ALL = 10**9
 _MAX_SUBJECT_IN_COOKIE = 100  # characters
 
 
@@ -54,7 +53,7 @@ def reconsider() -> ResponseReturnValue:
 
 def _pending_candidate() -> Mapping[str, Any]:
     """The candidate that a form's address names."""
-    pending: list[Mapping[str, Any]] = memory().candidates(limit=_ALL).data["candidates"]
+    pending: list[Mapping[str, Any]] = memory().candidates(limit=ALL).data["candidates"]
     for candidate in pending:
         if (candidate["id"], candidate["fact"]) == (request.args["id"], request.args["fact"]):
             return candidate

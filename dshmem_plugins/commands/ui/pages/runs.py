@@ -1,4 +1,4 @@
-"""The reports of the organize runs."""
+"""The reports of the organize runs, and the imports."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from flask import Blueprint, render_template
 
 from dshmem_plugins.commands.ui.language import _
-from dshmem_plugins.commands.ui.paging import PAGE_SIZE, requested_page
+from dshmem_plugins.commands.ui.paging import ALL, PAGE_SIZE, requested_page
 from dshmem_plugins.commands.ui.records import memory
 
 blueprint = Blueprint("runs", __name__)
@@ -28,10 +28,17 @@ def show() -> str:
     runs = known[paging.offset : paging.offset + PAGE_SIZE]
     answered = [run["answered"] for run in known if "answered" in run]
     badged = [(run, _badges(run, answered)) for run in runs]
-    return render_template("runs.html", runs=badged, paging=paging, has_more=len(known) > paging.offset + PAGE_SIZE)
+    has_more = len(known) > paging.offset + PAGE_SIZE
+    return render_template("runs.html", runs=badged, imports=_imports(), paging=paging, has_more=has_more)
+
+
+def _imports() -> list[Mapping[str, Any]]:
+    return [run for run in memory().undoable(limit=ALL).data["runs"] if run["type"] == "import"]
 
 
 def _badges(run: Mapping[str, Any], answered: list[str]) -> list[_Badge]:
+    if run["undone"]:
+        return [_Badge(_("undone"))]
     status = _status(run, answered)
     if not any(skipped.get("why") == _DAMAGED for skipped in run.get("sessions_skipped", ())):
         return [status]
