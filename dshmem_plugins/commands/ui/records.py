@@ -38,7 +38,10 @@ def facts_with_id(id: str, subject: str = "") -> list[FactData]:
     hits += memory().browse(None, state="forgotten", query=id, limit=PAGE_SIZE).data["hits"]
     with_id = [hit for hit in hits if hit["id"] == id]
     if not with_id:
-        abort(HTTPStatus.NOT_FOUND, _("No fact has that id now. It may have been merged, undone or erased, or its file edited."))
+        abort(
+            HTTPStatus.NOT_FOUND,
+            _("No fact has that id now. It may have been merged, undone or erased, or its file edited."),
+        )
     return [hit for hit in with_id if fold(hit["fact"]) == fold(subject)] or with_id
 
 
