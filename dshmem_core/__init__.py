@@ -1,7 +1,5 @@
 """dshmem: long-term memory for LLM agents. Start with `Memory`; plugins import from `dshmem_core.plugin`."""
 
-from typing import TYPE_CHECKING
-
 from dshmem_core.base.errors import (
     BusyError,
     DamagedError,
@@ -13,6 +11,7 @@ from dshmem_core.base.errors import (
     StoreError,
 )
 
+TYPE_CHECKING = False  # type checkers know the name; importing `typing` would slow the hook's fork
 if TYPE_CHECKING:
     from dshmem_core.memory import Memory
     from hookspecs.tools import Result

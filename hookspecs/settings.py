@@ -21,9 +21,6 @@ HOME_VARIABLE = "DSH_HOME"
 DEFAULT_HOME = "~/.dsh"
 MEMORY_FOLDER = "memory"
 
-NEVER_FAILING_COMMANDS = ("hook",)
-"""These exit in time and with 0 even if a plugin is missing or hangs, since they hold up the user's prompt."""
-
 ORGANIZER_VARIABLE = "DSHMEM_NESTED"
 """Set in the environment of a program that is answering an organizer's request."""
 

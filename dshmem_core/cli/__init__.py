@@ -3,6 +3,8 @@
 import gc
 import sys
 
+from hookspecs import NEVER_FAILING_COMMANDS
+
 _INTERRUPTED = 130  # the exit status by which a shell knows Ctrl-C
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _OPTIONS_WITH_A_VALUE = ("--memory-dir", "--project")
@@ -23,13 +25,11 @@ def main() -> None:
     """Run the command. The process is ours, so we may tune its garbage collector, which saves a fifth of a start."""
     try:
         gc.disable()  # what is imported lives to the end, so neither collections nor the exit need look at it
-        from hookspecs.settings import NEVER_FAILING_COMMANDS
-
         never_fails = _typed_command() in NEVER_FAILING_COMMANDS
         if never_fails:
             from dshmem_core.cli.deadline import keep_deadline
 
-            keep_deadline()
+            keep_deadline()  # before the other imports, since a small process is much quicker to fork
         from dshmem_core.cli.app import run
 
         gc.freeze()

@@ -9,14 +9,12 @@ from typing import Any
 import click
 
 from dshmem_core.base.errors import describe, nearest
-from dshmem_core.cli.commands import COMMANDS
 from dshmem_core.cli.context import Opener, complain
 from dshmem_core.cli.plugin_commands import PluginCommands
 from dshmem_core.cli.tool_commands import command_name, tool_command
 from dshmem_core.tools.table import BUILT_IN
 
 _TOOLS = {command_name(name): tool for name, tool in BUILT_IN.items()}
-OWN_COMMANDS = (*_TOOLS, *COMMANDS)
 
 _LIKE_ENOUGH = 0.6  # for "Did you mean", from 0 to 1
 _SHORT_HELP_CHARACTERS = 200
@@ -60,6 +58,12 @@ def _add_shared_options(command: click.Command) -> None:
             _add_shared_options(subcommand)
 
 
+def _persons_commands() -> dict[str, click.Command]:
+    from dshmem_core.cli.commands import COMMANDS  # here, since a tool's command needs none of them
+
+    return COMMANDS
+
+
 def _plugin_commands(context: click.Context) -> PluginCommands:
     """Loaded once in a process, and only if a command is not one of our own."""
     if "dshmem.plugin_commands" not in context.meta:
@@ -72,13 +76,13 @@ class _Commands(click.Group):
     """A group that builds only the command that is asked for."""
 
     def list_commands(self, context: click.Context) -> list[str]:
-        return list(dict.fromkeys([*OWN_COMMANDS, *_plugin_commands(context).names()]))
+        return list(dict.fromkeys([*_TOOLS, *_persons_commands(), *_plugin_commands(context).names()]))
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         if name in _TOOLS:
             command = tool_command(_TOOLS[name])
-        elif name in COMMANDS:
-            command = COMMANDS[name]
+        elif name in _persons_commands():
+            command = _persons_commands()[name]
         elif name in _plugin_commands(context).names():
             command = _plugin_commands(context).get(name)
         elif context.resilient_parsing:  # a shell is completing a half-typed name

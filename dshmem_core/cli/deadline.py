@@ -5,6 +5,7 @@ busy machine: a process that is still running and has had little processor time 
 on for a few seconds more.
 """
 
+import atexit
 import faulthandler
 import os
 import sys
@@ -27,6 +28,7 @@ def keep_deadline() -> None:
         _go_on_in_child()
     _end_if_stalled(_LIMIT_SECONDS + _STALL_SECONDS)
     threading.Thread(target=_watch, args=[time.monotonic()], daemon=True).start()
+    atexit.register(_skip_teardown)  # the first to be registered runs last
 
 
 def _go_on_in_child() -> None:
@@ -39,6 +41,14 @@ def _go_on_in_child() -> None:
         with suppress(ChildProcessError):  # which means that it has ended, if the agent ignores SIGCHLD
             os.waitpid(child, 0)
         os._exit(0)
+
+
+def _skip_teardown() -> None:
+    """End the process once all else is done. The agent would wait while Python frees each module and object."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError, AttributeError):  # it is broken, closed or missing
+            stream.flush()
+    os._exit(0)
 
 
 def _end_if_stalled(seconds: float) -> None:
