@@ -127,6 +127,8 @@ class Fact(NamedTuple):
     def current(self) -> tuple[Version, ...]:
         """The versions that hold now: the last one, and those to which it was added or with which it is in dispute."""
         history = self.history
+        if len(history) == 1:
+            return history
         first = len(history) - 1
         while first and (history[first].add or history[first].disputed):
             if history[first].retired or history[first - 1].retired:
@@ -156,13 +158,15 @@ class Fact(NamedTuple):
     @property
     def disputed(self) -> bool:
         """Whether it is undecided which of its values holds."""
-        if self.retired:
+        if len(self.history) == 1 or self.retired:
             return False
         return any(version.disputed and version is not self.history[0] for version in self.current)
 
     @property
     def until(self) -> str:
         """The last day on which any current value holds; empty if one of them has no end."""
+        if not self.history[-1].until:
+            return ""
         days = [version.until for version in self.current]
         return max(days) if all(days) else ""
 

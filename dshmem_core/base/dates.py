@@ -105,7 +105,7 @@ class Clock:
 
     def today(self) -> str:
         """Today's date in this zone."""
-        return self.day(self.now())
+        return self.moment().astimezone(self.zone).date().isoformat()
 
     def day(self, at: str) -> str:
         """The date in this zone at the stored time `at`."""

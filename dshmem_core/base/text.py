@@ -30,6 +30,8 @@ _MAX_CHARACTER_BYTES = 4  # in UTF-8
 
 def fold(text: str) -> str:
     """The form in which text is compared: NFKC, case folded, in simplified Chinese, and with white space collapsed."""
+    if text.isascii():
+        return " ".join(text.lower().split())
     return " ".join(simplified(normalize("NFKC", text).casefold()).split())
 
 

@@ -124,6 +124,11 @@ class Documents:
         query = f"SELECT {column} FROM docs WHERE {column} > '' GROUP BY {column} HAVING count(*) > 1"
         return [value for (value,) in self._database.sql.execute(query)]
 
+    def is_repeated(self, key: str) -> bool:
+        """Whether more than one document has this key."""
+        (count,) = self._database.sql.execute("SELECT count(*) FROM docs WHERE key = ? AND key > ''", (key,)).fetchone()
+        return bool(count > 1)
+
     def repeated_keys(self, keys: list[str]) -> set[str]:
         """Those of these keys that more than one document has."""
         query = """

@@ -1,6 +1,7 @@
 """What is done to a whole fact or candidate, field by field: checking, masking, searching and combining it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from dshmem_core.base.errors import InputError
@@ -26,6 +27,10 @@ P = TypeVar("P", Fact, Version, Candidate)
 _FIELDS: dict[type, tuple[Field, ...]] = {Fact: FACT_FIELDS, Version: VERSION_FIELDS, Candidate: CANDIDATE_FIELDS}
 _SEARCHED = {kind: [field.key for field in fields if field.is_searched] for kind, fields in _FIELDS.items()}
 _MASKED = {kind: [field.key for field in fields if field.is_masked] for kind, fields in _FIELDS.items()}
+_GET_SEARCHED = {kind: attrgetter(*keys) for kind, keys in _SEARCHED.items()}
+_GET_MASKED = {kind: attrgetter(*keys) for kind, keys in _MASKED.items()}
+_FACT_DATA_KEYS = [field.key for field in FACT_FIELDS if not field.is_bookkeeping]
+_VERSION_DATA_KEYS = [field.key for field in VERSION_FIELDS if field.key != "check"]
 _LIMITS = {key: Declaration.of(field.limits) for key, field in BY_KEY.items() if field.limits}
 _LIMITS["fact"] = Declaration.of(ShortText)
 
@@ -62,13 +67,10 @@ def quotes_of(record: Fact | Candidate) -> list[str]:
     return list(filter(None, [version.proposal or version.quote for version in record.history]))
 
 
-def _texts(record: Fact | Candidate, keys: dict[type, list[str]]) -> list[str]:
+def _texts(record: Fact | Candidate, getters: Mapping[type, Callable[[Part], tuple[Any, ...]]]) -> list[str]:
     texts: list[str] = []
     for part in _parts(record):
-        for key in keys[type(part)]:
-            value = getattr(part, key)
-            if not value:
-                continue
+        for value in filter(None, getters[type(part)](part)):
             if isinstance(value, tuple):
                 texts += value
             else:
@@ -79,12 +81,12 @@ def _texts(record: Fact | Candidate, keys: dict[type, list[str]]) -> list[str]:
 def searched_texts(record: Fact | Candidate) -> tuple[str, ...]:
     """What recall searches beside the subject and the current value."""
     value = record.value
-    return tuple([text for text in _texts(record, _SEARCHED) if text != value])
+    return tuple([text for text in _texts(record, _GET_SEARCHED) if text != value])
 
 
 def free_text(record: Fact | Candidate) -> str:
     """All of a record that could hold a secret."""
-    return " ".join([record.subject, *_texts(record, _MASKED)])
+    return " ".join([record.subject, *_texts(record, _GET_MASKED)])
 
 
 def check_limits(record: Fact | Candidate) -> None:
@@ -188,10 +190,10 @@ def _plain(value: object) -> object:
 def version_data(version: Version) -> dict[str, Any]:
     """A version as JSON values, with the keys that it has in a file, but for `check`."""
     data = {}
-    for field in VERSION_FIELDS:
-        value = getattr(version, field.key)
-        if field.key == "value" or (value and field.key != "check"):
-            data[field.key] = _plain(value)
+    for key in _VERSION_DATA_KEYS:
+        value = getattr(version, key)
+        if value or key == "value":
+            data[key] = _plain(value)
     return data
 
 
@@ -199,13 +201,12 @@ def fact_data(fact: Fact, shown: Fact | None = None) -> dict[str, Any]:
     """A fact as JSON values. With `shown`, which is the same fact as of some day, the value is that one's."""
     shown = shown or fact
     data: dict[str, Any] = {"id": fact.id, "fact": fact.subject, "value": shown.value, "retired": shown.retired}
-    for field in FACT_FIELDS:
-        if not field.is_bookkeeping:
-            data[field.key] = _plain(getattr(fact, field.key))
+    for key in _FACT_DATA_KEYS:
+        data[key] = _plain(getattr(fact, key))
     data["project"] = fact.project or None
     data["kind"] = kind_of(shown)
     data["until"] = shown.until or None
-    data["add"] = any(version.add for version in shown.current[1:])
+    data["add"] = len(shown.history) > 1 and any(version.add for version in shown.current[1:])
     data["disputed"] = shown.disputed
     data["forgotten"] = bool(fact.forgotten_at)
     data["history"] = [version_data(entry) for entry in fact.history]

@@ -64,7 +64,7 @@ def _parts(text: str) -> tuple[str, ...]:
         if character:
             parts.append(character)
         elif word and word not in _FILLER_WORDS:
-            parts.append(_stem(word))
+            parts.append(word if word.isdigit() else _stem(word))
     return tuple(parts)
 
 
@@ -86,7 +86,8 @@ def _are_twins(one: Fact, ours: frozenset[str], other: Fact, theirs: frozenset[s
         return False
     if ours == theirs:
         return fold(one.subject) != fold(other.subject)
-    if any(part in _NUMERALS or not part.isalpha() for part in ours ^ theirs):
+    unshared = ours ^ theirs
+    if not _NUMERALS.isdisjoint(unshared) or not "".join(unshared).isalpha():
         return False
     shared = _size(ours & theirs)
     only_ours = _size(ours - theirs)
@@ -117,11 +118,14 @@ def is_newer(fact: Fact, than: Fact) -> bool:
 
 def with_twins_together(facts: Sequence[Fact], request: str = "") -> list[Fact]:
     """The same order, except that twins stand together, newest first, where the first of them stood."""
+    if len(facts) < 2:
+        return list(facts)
     waiting = [(fact, _name_parts(fact)) for fact in facts]
     ordered = []
     while waiting:
         first, parts = waiting.pop(0)
-        twins = [fact for fact, theirs in waiting if parts & theirs and _are_twins(first, parts, fact, theirs)]
+        alike = [entry for entry in waiting if not parts.isdisjoint(entry[1])]
+        twins = [fact for fact, theirs in alike if _are_twins(first, parts, fact, theirs)]
         if not twins:
             ordered.append(first)
             continue

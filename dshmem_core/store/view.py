@@ -163,6 +163,8 @@ class View:
 
     def in_force(self, facts: Sequence[Fact], project: Project) -> list[Fact]:
         """Of current facts, those that hold in a project: each whole, once, and unless it is shadowed."""
+        if len(facts) == 1 and not self._index.documents.is_repeated(fold(facts[0].subject)):
+            return [] if facts[0].retired else list(facts)  # a snapshot asks this of each fact that it takes in
         wholes = dict.fromkeys(self.wholes(facts, project))
         shadowed = self.shadowed(wholes, project)
         return [fact for fact in wholes if not fact.retired and fact not in shadowed]

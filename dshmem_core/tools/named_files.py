@@ -37,13 +37,15 @@ def files_named_in(value: str, context: CallContext) -> tuple[str, ...]:
 
 def missing_files(fact: Fact, context: CallContext) -> list[str]:
     """Those of a fact's files that the caller's checkout lacks. Another project's fact cannot be checked here."""
+    if fact.project not in context.project.names:
+        return []
     named = [
         file
         for version in fact.current
         for file in version.files
         if PurePath(file).name in version.value  # a person may have corrected the value, and not the list
     ]
-    top = _top_folder(context) if named and fact.project in context.project.names else None
+    top = _top_folder(context) if named else None
     if top is None:
         return []
     return [file for file in dict.fromkeys(named) if not os.path.lexists(os.path.join(top, file))]
