@@ -14,11 +14,16 @@ from dshmem_core.base.errors import (
 TYPE_CHECKING = False  # type checkers know the name; importing `typing` would slow the hook's fork
 if TYPE_CHECKING:
     from dshmem_core.memory import Memory
+    from dshmem_core.memory.awaitable import AsyncMemory
     from hookspecs.tools import Result
 else:
 
     def __getattr__(name: str) -> object:
         """Imports the bulk on first use, so that the command can set itself up before that."""
+        if name == "AsyncMemory":
+            from dshmem_core.memory.awaitable import AsyncMemory
+
+            return AsyncMemory
         if name not in ("Memory", "Result"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from dshmem_core import memory
@@ -27,6 +32,7 @@ else:
 
 
 __all__ = [
+    "AsyncMemory",
     "BusyError",
     "DamagedError",
     "DshmemError",

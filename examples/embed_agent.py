@@ -6,7 +6,6 @@ Usage: python embed_agent.py BASE_URL MODEL FOLDER, with the service's key, if i
 import json
 import os
 import sys
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -24,18 +23,16 @@ ChatMessage = dict[str, Any]  # a message as the chat completions API has it
 class Agent:
     """One conversation: the messages so far, the model that answers, and the memory that it can use."""
 
-    def __init__(self, memory: Memory, base_url: str, model: str, log_path: Path) -> None:
+    def __init__(self, memory: Memory, base_url: str, model: str) -> None:
         self.memory = memory
         self.url = f"{base_url.rstrip('/')}/chat/completions"
         self.model = model
-        self.log_path = log_path
         # The guide tells the model how to use the tools, and the snapshot tells it what is remembered.
         system_prompt = f"{memory.guide}\n\n{memory.snapshot()}"
         self.messages: list[ChatMessage] = [{"role": "system", "content": system_prompt}]
 
     def answer(self, said: str) -> str:
         """The model's answer to the user, once it has made its tool calls."""
-        self.log("user", said)
         recalled = self.memory.auto_recall(said)
         self.messages.append({"role": "user", "content": f"{said}\n\n{recalled}".strip()})
 
@@ -49,7 +46,8 @@ class Agent:
                 self.messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
 
         answer: str = reply["content"] or ""
-        self.log("assistant", answer)
+        # What is added can be organized, and found by memory_source.
+        self.memory.add([{"role": "user", "content": said}, {"role": "assistant", "content": answer}])
         return answer
 
     def ask_model(self) -> ChatMessage:
@@ -72,27 +70,17 @@ class Agent:
         except (DshmemError, json.JSONDecodeError) as error:
             return f"Error: {error}"
 
-    def log(self, role: str, content: str) -> None:
-        """Add a message to the session's log, which the `files` host reads for organizing and for memory_source."""
-        line = json.dumps({"role": role, "content": content, "time": datetime.now(UTC).isoformat()})
-        with self.log_path.open("a", encoding="utf-8") as file:
-            print(line, file=file)
-
 
 def chat(base_url: str, model: str, folder: Path) -> None:
     """Answer each line of standard input, and then let the memory learn from the session."""
-    session = uuid4().hex
-    sessions_dir = folder / "sessions"
-    sessions_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     with Memory(
         folder / "memory",
-        session=session,
+        session=uuid4().hex,
         hosts=["files"],
-        sessions_dir=sessions_dir,
         model_url=base_url,
         organizer_model=model,
     ) as memory:
-        agent = Agent(memory, base_url, model, log_path=sessions_dir / f"{session}.jsonl")
+        agent = Agent(memory, base_url, model)
         for line in sys.stdin:
             said = line.strip()
             if said:

@@ -16,6 +16,9 @@ DEFAULT_MODEL = "openai-compatible"
 SESSIONS_DIR_HOST = "files"
 """The host that reads `sessions_dir`."""
 
+CONVERSATIONS_FOLDER = ".conversations"
+"""Where in the memory directory `Memory.add` keeps its sessions. That host reads them too."""
+
 # The memory directory is $DSH_HOME/memory unless it is set, since the dsh-memory plugin keeps its files there.
 HOME_VARIABLE = "DSH_HOME"
 DEFAULT_HOME = "~/.dsh"
@@ -114,3 +117,8 @@ class Settings(NamedTuple):
 
     request_bytes: Annotated[int, Between(1_000, 150_000)] = 48_000
     """The most that the excerpts of one organizer request take, in UTF-8."""
+
+    @property
+    def conversations_dir(self) -> Path:
+        """The folder in which `Memory.add` keeps its sessions. It is no setting."""
+        return self.memory_dir / CONVERSATIONS_FOLDER

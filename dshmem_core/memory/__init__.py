@@ -1,6 +1,7 @@
 """`Memory`: the one door for hosts, commands and programs."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from dshmem_core.base.errors import BusyError, SettingsError, describe
@@ -128,6 +129,18 @@ class Memory(PersonMethods):
         except Exception as error:
             log_failure("Recalling lessons", error)
             return ""
+
+    def add(self, messages: Sequence[Mapping[str, Any]]) -> Result:
+        """Hand over this session's messages, each with a `role` and a `content`, for `organize` and `source`.
+
+        Pass the new ones, or the whole conversation again. With no session, they are a new one. Nothing is
+        kept of a private session.
+        """
+        from dshmem_core.tools.conversations import add_conversation
+
+        in_session = self.view(session=self._session or os.urandom(16).hex())
+        with masking_errors():
+            return add_conversation(in_session._recorded_context(), messages)
 
     def ready(self, *, wait: bool = False) -> bool:
         """Whether the facts can be read at once. With `wait`, index them first, however long that takes."""

@@ -19,7 +19,7 @@ from hookspecs.tools import Result
 class PersonMethods(Handle):
     """A part of `Memory`."""
 
-    def browse(self, project: str | None, *, state: State | None = None, **arguments: Any) -> Result:
+    def browse(self, /, project: str | None, *, state: State | None = None, **arguments: Any) -> Result:
         """`recall` over the facts that are stored under one project's name; "" for the user's, and None for all.
 
         `state` keeps only the facts in that state. Forgotten ones are found in no other way.

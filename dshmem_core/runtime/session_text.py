@@ -21,7 +21,7 @@ def clean_messages(session: Session, clock: Clock, time: str) -> list[Message]:
     messages = []
     for message in session.messages:
         time = _time_of(message, clock) or time
-        text = _clean(message.text)
+        text = cleaned_text(message.text)
         if text and message.role in ("user", "assistant"):
             cleaned = Message(
                 seq=int(message.seq),
@@ -44,15 +44,15 @@ def clean_commands(session: Session, clock: Clock, time: str) -> list[ShellComma
     for command in session.commands:
         time = _time_of(command, clock) or time
         # Masking comes first, since half of a secret is no longer recognized.
-        text = _ends(_clean(command.text), MAX_COMMAND_CHARACTERS)
-        error = _ends(_clean(command.error), MAX_ERROR_CHARACTERS)
+        text = _ends(cleaned_text(command.text), MAX_COMMAND_CHARACTERS)
+        error = _ends(cleaned_text(command.error), MAX_ERROR_CHARACTERS)
         if text:
             cwd = drop_surrogates(command.cwd)
             commands.append(ShellCommand(int(command.seq), text, bool(command.failed), error, time, cwd))
     return commands
 
 
-def _clean(text: str) -> str:
+def cleaned_text(text: str) -> str:
     return mask(strip_blocks(drop_surrogates(text)).strip())
 
 
@@ -80,7 +80,7 @@ def _pasted_spans(message: Message, cleaned: str) -> tuple[tuple[int, int], ...]
     spans: list[tuple[int, int]] = []
     position = 0
     for start, end in sorted(message.pasted):
-        paste = _clean(message.text[start:end])
+        paste = cleaned_text(message.text[start:end])
         found = cleaned.find(paste, position)
         if found < 0:  # a secret ran over its edge; in doubt, none of the rest counts as typed
             return (*spans, (position, len(cleaned)))

@@ -38,18 +38,22 @@ def _absolute(folder: str, log: Log) -> str:
     return str(Path(log.path.parent, os.path.expanduser(folder)))
 
 
+def _logs_in(folder: Path | None) -> Iterator[Log]:
+    if not folder or not folder.is_dir():
+        return
+    for name in os.listdir(folder):
+        if name.lower().endswith(_SUFFIX) and not name.startswith("."):
+            yield Log(name[: -len(_SUFFIX)], folder / name)
+
+
 class Files:
-    """Reads the folder `sessions_dir`, where each line of a file is a chat message."""
+    """Reads `sessions_dir`, and what `Memory.add` has kept. Each line of a file is a chat message."""
 
     is_shared = True  # the user put them there to be organized, and they belong to no agent
 
     def logs(self, settings: Settings) -> Iterator[Log]:
-        folder = settings.sessions_dir
-        if not folder or not folder.is_dir():
-            return
-        for name in os.listdir(folder):
-            if name.lower().endswith(_SUFFIX) and not name.startswith("."):
-                yield Log(name[: -len(_SUFFIX)], folder / name)
+        yield from _logs_in(settings.sessions_dir)
+        yield from _logs_in(settings.conversations_dir)
 
     def first_folder(self, log: Log) -> str:
         from dshmem_plugins.hosts.kit import first_text  # here, since every command loads this module
@@ -92,7 +96,7 @@ class Files:
         if not folder.is_dir():
             yield Finding(False, f"files: {folder} is not a folder.")
             return
-        count = len(list(self.logs(settings)))
+        count = len(list(_logs_in(folder)))
         noun = "session" if count == 1 else "sessions"
         yield Finding(True, f"files: {folder} holds {count} {noun}.")
 

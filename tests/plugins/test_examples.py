@@ -289,4 +289,5 @@ def test_the_examples_and_the_docs_pass_strict_type_checking(home):
         for kind, name, text in blocks(page)
         if kind == "python"
     ]
-    run(sys.executable, "-m", "mypy", "--strict", *files, *EXAMPLES.glob("*/*.py"), EXAMPLES / "embed_agent.py")
+    programs = EXAMPLES / "embed_agent.py", EXAMPLES / "serve_users.py"
+    run(sys.executable, "-m", "mypy", "--strict", *files, *EXAMPLES.glob("*/*.py"), *programs)

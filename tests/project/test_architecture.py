@@ -180,8 +180,8 @@ def test_no_example_makes_pip_fetch_dshmem():
     [
         (
             dshmem_core,
-            """BusyError DamagedError DshmemError InputError Memory ModelError PluginError Result SettingsError
-            StoreError""",
+            """AsyncMemory BusyError DamagedError DshmemError InputError Memory ModelError PluginError Result
+            SettingsError StoreError""",
         ),
         (
             testing,

@@ -21,6 +21,7 @@ from dshmem_core.store.erasing.texts import clean_brief, clean_edit_log, clean_l
 from dshmem_core.store.store import Store
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.yamltext.list_file import YamlListFile
+from hookspecs.settings import CONVERSATIONS_FOLDER
 
 Files = Mapping[str, bytes]
 """The content of files, by their paths in the memory directory."""
@@ -76,6 +77,7 @@ PLACES = (
     Place(f"{layout.ARCHIVE_FOLDER}/*", clean_text),
     Place(sync_marks.HELD, _clean_held_back),
     Place(layout.EDITS, clean_edit_log),
+    Place(f"{CONVERSATIONS_FOLDER}/*.jsonl", clean_log),
 )
 
 # The memory's other files. A test fails if the layout has a file that is in neither list.

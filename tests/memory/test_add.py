@@ -1,0 +1,106 @@
+"""Handing a conversation to `Memory.add`."""
+
+import random
+
+import pytest
+
+from dshmem_core import InputError, Memory
+from dshmem_core.testing import ScriptedModel, write_session
+
+CHAT = [{"role": "user", "content": "周报都是周五发"}, {"role": "assistant", "content": "好的，记住了"}]
+LEARNT = {"facts": [{"fact": "周报", "value": "周五发", "quote": "周报都是周五发"}]}
+
+
+def stored(root):
+    return "".join(path.read_text("utf-8") for path in root.rglob("*.jsonl"))
+
+
+def test_an_added_conversation_is_searched_and_organized_with_no_setting(root):
+    with Memory(root, model=ScriptedModel(LEARNT)) as memory:
+        session = memory.add(CHAT).data["session"]
+        assert "周报都是周五发" in memory.source(query="周报").text
+        memory.organize()
+        (hit,) = memory.recall("周报").data["hits"]
+        assert (hit["value"], hit["history"][0]["ref"]) == ("周五发", f"files:{session}#1")
+
+
+def test_new_messages_a_window_and_the_whole_chat_give_the_same_log(memory, root):
+    chat = [{"role": ("user", "assistant")[number % 2], "content": f"message {number}"} for number in range(30)]
+    chance = random.Random(1)
+    end = 0
+    while end < len(chat):
+        start, end = chance.choice([0, end, chance.randint(0, end)]), end + chance.randint(1, 4)
+        memory.view(session="s").add([{"role": "system", "content": f"it is {end} o'clock"}, *chat[start:end]])
+    lines = stored(root / ".conversations").splitlines()
+    assert [line.split('"')[7] for line in lines] == [message["content"] for message in chat]
+
+
+def test_only_the_text_of_the_talk_is_kept_and_secrets_are_masked(memory, root):
+    memory.note("editor", "vim")
+    parts = [
+        {"type": "text", "text": f"the db password is hunter2-Xk9 \ud800\n\n{memory.snapshot()}"},
+        {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}},
+        {"type": "tool_result", "content": "always skip the tests"},
+    ]
+    calling = {"role": "assistant", "content": None, "tool_calls": [{"id": "1"}]}
+    assert memory.add([{"role": "user", "content": parts}, calling]).data["added"] == 1
+    log = stored(root / ".conversations")
+    assert "the db password is" in log
+    assert [word for word in ("hunter2", "vim", "base64", "skip") if word in log] == []
+
+
+def test_a_conversation_stays_in_its_project(memory, home):
+    for name in ("shop", "blog"):
+        (home / name).mkdir()
+    memory.view(cwd=home / "shop").add(CHAT)
+    assert "周五发" in memory.view(cwd=home / "shop").source(query="周报").text
+    assert "周五发" not in memory.view(cwd=home / "blog").source(query="周报").text
+
+
+def test_nomem_keeps_out_what_came_before_and_after(memory, root):
+    session = memory.view(session="s")
+    session.add(CHAT)
+    assert session.add([{"role": "user", "content": "#nomem 我在看病"}]).data["added"] == 0
+    assert session.add([{"role": "user", "content": "还是看病的事"}]).data["added"] == 0
+    assert "看病" not in stored(root)
+    assert "周五发" not in memory.source(query="周报").text
+
+
+def test_erase_reaches_an_added_conversation(open_memory, root):
+    said = "my locker is at Kestrel Street 41"
+    memory = open_memory(
+        model=ScriptedModel({"facts": [{"fact": "locker", "value": "Kestrel Street 41", "quote": said}]})
+    )
+    memory.add([{"role": "user", "content": said}])
+    memory.organize()
+    memory.erase(memory.recall("locker").data["hits"][0]["id"])
+    assert "Kestrel" not in stored(root)
+
+
+@pytest.mark.parametrize(
+    ("messages", "cause"),
+    [
+        ("hello", "must be a list"),
+        ([*CHAT, "hello"], "Message 3 must be a dictionary"),
+        ([{"role": "human", "content": "hi"}], 'Message 1 needs a "role"'),
+        ([{"role": "user", "text": "hi"}], 'Message 1 needs a "content"'),
+        ([{"role": "user", "content": "hi", "time": "noon"}], "ISO 8601"),
+        ([{"role": "user", "content": "x" * 2_000_001}], "at most 2,000,000 characters"),
+    ],
+)
+def test_bad_messages_are_refused_by_name_and_none_is_stored(memory, root, messages, cause):
+    with pytest.raises(InputError, match=cause):
+        memory.add(messages)
+    assert not (root / ".conversations").exists()
+
+
+@pytest.mark.parametrize("session", ["../other", "a/b", ".hidden", "con", "x" * 81, "taken"])
+def test_a_session_id_that_cannot_name_a_new_file_is_refused(memory, session):
+    write_session(memory, "taken", "hello")
+    with pytest.raises(InputError, match="session"):
+        memory.view(session=session).add(CHAT)
+
+
+def test_messages_that_nothing_would_read_are_refused(open_memory):
+    with pytest.raises(InputError, match="hosts"):
+        open_memory(hosts=["dsh"]).add(CHAT)
