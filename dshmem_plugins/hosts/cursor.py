@@ -78,6 +78,9 @@ class Cursor(Agent):
                 unknown.add(str(record.get("role") or record.get("type")))
         return transcript.session(unknown - {"turn_ended"}, records.warning)._replace(also_typed=typed)
 
+    def hands_over_snapshot(self) -> bool:
+        return False  # Cursor does not wait for the hook, so the model is told to ask if it has none
+
     def wiring(self) -> Wiring:
         # Cursor starts the servers of this file in the home folder.
         server = Server(

@@ -83,6 +83,7 @@ _CODEX_OPENINGS = (
 _CODEX_REQUEST_HEADINGS = ("## My request for Codex:", "## My request:")
 
 _COPILOT_GOES_ON = "Continue the work that was interrupted."  # which Copilot sends on resuming a session
+_OPENCODE_ATTACHMENT = '\n\n<file name="'  # version 2 appends attached files to the prompt
 # `opencode run` puts quotes around an argument that has a space, and escapes those within it.
 _OPENCODE_QUOTED = r'(?s)"((?:\\"|[^"])*+)"'
 
@@ -140,6 +141,7 @@ def copilot_words(prompt: str) -> str:
 
 def opencode_words(prompt: str) -> str:
     """Return what the person typed of a prompt in OpenCode."""
+    prompt = prompt.partition(_OPENCODE_ATTACHMENT)[0]
     quoted = re.fullmatch(_OPENCODE_QUOTED, prompt)
     if quoted and " " in prompt:
         return quoted[1].replace('\\"', '"')

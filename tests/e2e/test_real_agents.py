@@ -255,7 +255,7 @@ class OpenCode(Real):
 
     def __init__(self, home, server):
         super().__init__(home, server)
-        off = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+        off = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "FREE_MODELS")
         self.env |= {f"OPENCODE_DISABLE_{what}": "1" for what in off} | {"npm_config_offline": "true"}
         self.env |= {"XDG_CONFIG_HOME": str(home / "设置 目录"), "XDG_DATA_HOME": str(home / "数据 #1")}
         self.config = home / "设置 目录" / "opencode" / "opencode.jsonc"
@@ -273,7 +273,30 @@ class OpenCode(Real):
         return reply._replace(name=f"dshmem_{reply.name}") if isinstance(reply, Call) else reply
 
 
-@pytest.mark.parametrize("kind", [ClaudeCode, Gemini, Qwen, Codex, Copilot, OpenCode])
+class OpenCode2(OpenCode):
+    """It does not wait for a server to start, and has the model call a server's tools from code."""
+
+    shows_guide = False  # in its first request
+
+    def session(self, cwd, prompt, *replies, fork=False):
+        if not any(isinstance(reply, Call) for reply in replies):
+            return super().session(cwd, prompt, *replies, fork=fork)
+        first, _, *others = super().session(cwd, prompt, Shell("sleep 10"), *replies)
+        return [first, *others]
+
+    def command(self, prompt, fork):
+        program = PROGRAMS.parents[1] / "opencode2" / "node_modules" / ".bin" / "opencode"
+        return [program, "run", "--standalone", prompt, *["--continue", "--fork"] * fork]
+
+    def encode(self, reply):
+        if isinstance(reply, Shell):
+            return Call("shell", {"command": reply.command})
+        if isinstance(reply, Call):
+            return Call("execute", {"code": f"return await tools.dshmem.{reply.name}({json.dumps(reply.arguments)})"})
+        return reply
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Gemini, Qwen, Codex, Copilot, OpenCode, OpenCode2])
 def test_install_note_new_session_organize_uninstall(kind, home, model_server, monkeypatch):
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these under `unshare -n`"
     host, root = kind(home, model_server), home / """我的 "mem" it's $x"""

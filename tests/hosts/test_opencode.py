@@ -1,4 +1,4 @@
-"""OpenCode as a host. The sessions and events are invented, in the shapes of version 1.19.5."""
+"""OpenCode as a host. The sessions and events are invented, in the shapes of versions 1.19.5 and 2.2.5."""
 
 import json
 import shutil
@@ -144,6 +144,39 @@ def test_a_search_finds_new_rows_of_its_project_but_no_copy_block_sub_agent_or_p
     database.say("user", '"#nomem please"', created=START_MS)
     database.say("user", "鲸鱼 secret")
     assert found() == ["鲸鱼 one", "鲸鱼 three", "鲸鱼 two"]
+
+
+def test_a_session_that_version_2_took_over_is_read_once_from_its_tables(database):
+    database.session("s")
+    database.say("user", "发布分支叫 stable")
+    database.run("CREATE TABLE session_v2 AS SELECT * FROM session")
+    database.run("CREATE TABLE session_message (id, session_id, type, seq, time_created, data)")
+    database.run("UPDATE session_v2 SET time_updated = time_updated + 9000")
+    state = {"input": {"command": "make"}, "content": [text("没有锁文件")], "metadata": {"exit": 2}}
+    messages = [
+        ("user", {"text": "发布分支叫 stable"}),
+        ("system", {"text": "x"}),
+        ("synthetic", {"text": "x"}),
+        ("user", {"text": '"build it"\n\n<file name="a.txt">\nx\n</file>', "metadata": {"dshmem": "x"}}),
+        (
+            "assistant",
+            {"content": [{"type": "reasoning", "text": "x"}, {"type": "tool", "name": "shell", "state": state}]},
+        ),
+        ("assistant", {"content": [text("失败了")]}),
+    ]
+    for seq, (kind, data) in enumerate(messages):
+        row = (f"m{seq}", kind, seq, database.now + seq, json.dumps(data))
+        database.run("INSERT INTO session_message VALUES (?, 's', ?, ?, ?, ?)", row)
+    assert len(list(HOST.logs(None))) == 1
+    session = database.read()
+    assert turns(session) == [("user", "发布分支叫 stable"), ("user", "build it"), ("assistant", "失败了")]
+    assert [(command.text, command.error) for command in session.commands] == [("make", "没有锁文件")]
+
+
+def test_a_database_in_a_new_format_is_warned_of(database, open_memory):
+    database.run("ALTER TABLE session RENAME TO session_v9")
+    (warning,) = open_memory(hosts=["opencode"]).source("x").data["warnings"]
+    assert "format may have changed" in warning
 
 
 def test_no_database_is_no_session_and_a_damaged_one_is_a_warning(home, open_memory):

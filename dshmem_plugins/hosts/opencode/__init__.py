@@ -40,7 +40,8 @@ class OpenCode(Agent):
     def first_folder(self, log: Log) -> str:
         from dshmem_plugins.hosts.opencode.database import read_header
 
-        return read_header(log).folder
+        header = read_header(log)
+        return header.folder if header else ""
 
     def read(self, log: Log) -> Session:
         from dshmem_plugins.hosts.opencode.log import read_session  # here, since every hook lists the logs

@@ -5,41 +5,44 @@ from datetime import UTC, datetime
 from dshmem_core.plugin import Log, Session
 from dshmem_plugins.hosts.kit import Record, inner, text_of
 from dshmem_plugins.hosts.kit.transcript import Answer, Transcript, json_object, objects
-from dshmem_plugins.hosts.opencode.database import read_header, read_parts
+from dshmem_plugins.hosts.opencode.database import read_header
+from dshmem_plugins.hosts.opencode.parts import read_parts
 from dshmem_plugins.hosts.prompts import opencode_words
 
 _BEFORE_REASON = "The user rejected permission to use this specific tool call with the following feedback: "
+_SHELL_TOOLS = ("bash", "shell")
 _KNOWN_PARTS = ("text", "file", "agent", "subtask", "compaction")  # of a user's message
 
 
 def read_session(log: Log) -> Session:
     """Return what the person and the assistant said, and the shell commands that ran."""
     header = read_header(log)
-    first_undone = text_of(json_object(header.revert).get("messageID"))
+    if header is None:
+        return Session(skip="it has been deleted")
+    first_undone = json_object(header.revert).get("messageID")
+    is_undone = False
     transcript = Transcript()
     typed = []
     unknown = set()
-    for part in read_parts(log):
-        message = json_object(part.message)
-        data = json_object(part.data)
-        is_users = message.get("role") == "user"
-        if is_users:
-            typed.append(_typed(data))
+    for part in read_parts(log, header.version):
+        kind = str(part.data.get("type"))
+        if part.is_users:
+            typed.append(_typed(part.data))
+        is_undone = is_undone or part.message_id == first_undone
         is_forks_copy = part.message_created_ms < header.created_ms
-        is_undone = bool(first_undone) and part.message_id >= first_undone
         if is_forks_copy or is_undone:
             continue
 
         # Undone messages are deleted at the next prompt, so a position may stand for two messages in turn.
         transcript.move_to_time(datetime.fromtimestamp(part.created_ms / 1000, UTC).isoformat(), header.folder)
-        if is_users:
-            transcript.user(opencode_words(_typed(data)))
-            if data.get("type") not in _KNOWN_PARTS:
-                unknown.add(str(data.get("type")))
-        elif data.get("type") == "tool":
-            _add_call(transcript, str(data.get("tool")), inner(data, "state"))
-        elif message.get("summary") is not True:  # that of a compaction
-            transcript.assistant(_text(data))
+        if part.is_users:
+            transcript.user(opencode_words(_typed(part.data)))
+            if kind not in _KNOWN_PARTS:
+                unknown.add(kind)
+        elif kind == "tool":
+            _add_call(transcript, str(part.data.get("tool")), inner(part.data, "state"))
+        else:
+            transcript.assistant(_text(part.data))
     return transcript.session(unknown)._replace(also_typed=typed)
 
 
@@ -65,7 +68,7 @@ def _add_call(transcript: Transcript, tool: str, state: Record) -> None:
     error = text_of(state.get("error"))
     if error.startswith(_BEFORE_REASON):
         transcript.user(error.removeprefix(_BEFORE_REASON))
-    elif tool == "bash" and isinstance(outcome.get("exit"), int):  # one that was stopped has none
+    elif tool in _SHELL_TOOLS and isinstance(outcome.get("exit"), int):  # one that was stopped has none
         command = text_of(arguments.get("command"))
         transcript.command(command, failed=outcome["exit"] != 0, output=text_of(state.get("output")))
 
