@@ -16,6 +16,7 @@ from dshmem_core.store.formats import TEXT, TEXTS
 from dshmem_core.store.layout import CANDIDATES
 from dshmem_core.store.meaning import Doubt, Path, is_as_we_write, meant_candidate, meant_fact
 from dshmem_core.store.spelling import meant_key
+from dshmem_core.yamltext.as_written import read_as_written
 from dshmem_core.yamltext.list_file import YamlListFile
 from dshmem_core.yamltext.mend import Shape, mend
 from dshmem_core.yamltext.nodes import Collection, Node, parse_nodes
@@ -55,7 +56,7 @@ def read_item(file: str, list_file: YamlListFile, text: bytes, anchors: Anchors)
     if not _SUSPICIOUS.search(text) and not _LIKE_A_KEY.search(text):
         complaints: list[str] = []
         try:
-            raw = list_file.read(text, anchors)
+            raw = read_as_written(text) or list_file.read(text, anchors)
             record = read_record(file, raw, complaints.append)
         except DamagedError:
             pass  # it may be mended, or else be named more exactly
