@@ -28,7 +28,7 @@ def read_as_written(item_text: bytes) -> dict[str, Any] | None:
     inner: list[dict[str, Any]] | None = None  # the list of mappings, such as a history, that the line is in
     for start, key, text, json, word in lines:
         if start == _INNER_ITEM and inner is not None:
-            mapping = {}
+            mapping: dict[str, Any] = {}
             inner.append(mapping)
         elif start == _INNER_ENTRY and inner:
             mapping = inner[-1]
