@@ -11,10 +11,13 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 from dshmem_core.base.errors import DamagedError
+
+T = TypeVar("T")
 
 MAX_FILE = 256 * 2**20  # bytes; a file is read into memory whole
 TOO_LARGE = f"larger than the limit of {MAX_FILE // 2**20} MB"
@@ -25,7 +28,9 @@ PRIVATE_FOLDER = 0o700  # and of a folder
 _WRITE_PERMISSIONS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 _MAX_STAGINGS = 20  # how often `replace_file` starts again because its staged file was cleared away
 _MAX_PATHS_KEPT = 1_000
-_WINDOWS_PAUSES = (0.01, 0.05, 0.2, 0.5, 1)  # seconds between tries of a rename
+_CHANGE_PATIENCE = 3.0  # seconds for which Windows may refuse to rename or remove a file
+_OPEN_PATIENCE = 0.2  # and to open one
+_PAUSE_SECONDS = 0.005  # between two tries
 
 _SECOND_NS = 10**9
 _COARSE_TICK_NS = 2_100_000_000  # a disk that keeps whole seconds may be FAT, which keeps only even ones
@@ -121,7 +126,9 @@ def _birth(folder: str) -> str:
         is_known = int.from_bytes(status.raw[_MASK], sys.byteorder) & _STATX_BTIME
         return status.raw[_BTIME].hex() if is_known else ""
     if sys.platform == "win32":
-        return str(os.stat(folder).st_ctime_ns)
+        status = os.stat(folder)
+        born_ns = getattr(status, "st_birthtime_ns", status.st_ctime_ns)  # the first is new in Python 3.12
+        return f"{born_ns} {status.st_ino}"  # NTFS hands the time on to a namesake that is made within 15 s
     return str(os.stat(folder).st_birthtime)
 
 
@@ -133,6 +140,17 @@ def is_settled(found: Signature) -> bool:
     tick = _COARSE_TICK_NS if found.modified_ns % _SECOND_NS == 0 else _FINE_TICK_NS
     now = time.time_ns()
     return abs(now - found.modified_ns) > tick and abs(now - found.changed_ns) > tick
+
+
+def is_terminal(stream: IO[str] | None) -> bool:
+    """Whether a person is at the other end. On Windows, `isatty` says so of any device, NUL included."""
+    if stream is None or stream.closed or not stream.isatty():
+        return False
+    if sys.platform == "win32":
+        from dshmem_core.base.windows import is_console
+
+        return is_console(stream.fileno())
+    return True
 
 
 def read_file(path: str, *, if_too_large: str = TOO_LARGE) -> bytes | None:
@@ -158,7 +176,20 @@ def read_file(path: str, *, if_too_large: str = TOO_LARGE) -> bytes | None:
 
 def _open_at_once(path: str, flags: int) -> int:
     """Open a file. A named pipe would otherwise wait for a writer."""
-    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+    if sys.platform == "win32":
+        return _once_free(lambda: os.open(path, flags), _OPEN_PATIENCE)
+    return os.open(path, flags | os.O_NONBLOCK)
+
+
+def _once_free(operation: Callable[[], T], patience: float) -> T:
+    """Do something to a file. Windows refuses while a reader, a rename or a virus scanner has it, so there we wait."""
+    if sys.platform == "win32":
+        deadline = time.monotonic() + patience
+        while time.monotonic() < deadline:
+            with suppress(PermissionError):
+                return operation()
+            time.sleep(_PAUSE_SECONDS)
+    return operation()
 
 
 def unused_name(folder: Path, stem: str, suffix: str) -> str:
@@ -217,24 +248,36 @@ def stage(staged: str, data: bytes, *, like: str) -> None:
                     os.fchown(file.fileno(), old.st_uid, old.st_gid)
         file.write(data)
         file.flush()
-        os.fsync(file.fileno())
+        sync_file(file.fileno())
 
 
 def open_private(path: str, flags: int) -> int:
     return os.open(path, flags, PRIVATE_FILE)
 
 
+def open_to_append(path: str | Path) -> FileIO:
+    """Open or create a private file. Each write lands whole at its end, whoever else is writing. It can be read too."""
+    if sys.platform == "win32":
+        from dshmem_core.base.windows import open_for_appending
+
+        return FileIO(_once_free(lambda: open_for_appending(str(path)), _OPEN_PATIENCE), "a+")
+    return FileIO(path, "a+", opener=open_private)
+
+
 def rename(source: str, target: str) -> None:
     """Move a file over `target`, in the same folder, so that the move outlasts a power cut."""
-    if os.name == "nt":
-        for pause in _WINDOWS_PAUSES:
-            try:
-                os.replace(source, target)
-                return
-            except PermissionError:  # Windows refuses while a reader or a virus scanner has the file open
-                time.sleep(pause)
-    os.replace(source, target)
+    _once_free(lambda: os.replace(source, target), _CHANGE_PATIENCE)
     sync_folder(os.path.dirname(target))
+
+
+def sync_file(descriptor: int) -> None:
+    """Wait until what was written to an open file is on the disk."""
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # where that only hands it to the drive, which may keep it in its cache
+        import fcntl
+
+        with suppress(OSError):  # not every file system can do more
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
 
 
 def sync_folder(path: str) -> None:
@@ -243,7 +286,7 @@ def sync_folder(path: str) -> None:
         return
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync_file(descriptor)
     finally:
         os.close(descriptor)
 
@@ -251,4 +294,4 @@ def sync_folder(path: str) -> None:
 def remove_file(path: str) -> None:
     """Remove a file, if it is there."""
     with suppress(FileNotFoundError):
-        os.unlink(path)
+        _once_free(lambda: os.unlink(path), _CHANGE_PATIENCE)

@@ -3,12 +3,13 @@
 import os
 import sys
 from contextlib import redirect_stdout, suppress
-from typing import IO, Any
+from typing import Any
 
 import click
 import msgspec
 
 from dshmem_core.base.errors import SettingsError
+from dshmem_core.base.files import is_terminal
 from dshmem_core.base.masking import mask
 from dshmem_core.base.printable import printable, printable_json
 from dshmem_core.base.projects import find_project
@@ -16,10 +17,6 @@ from dshmem_core.cli.progress import ProgressBar
 from dshmem_core.memory import Memory
 from dshmem_core.runtime.runtime import HostOptions, Runtime, RuntimeReloader
 from hookspecs.tools import Result
-
-
-def _is_terminal(stream: IO[str] | None) -> bool:
-    return stream is not None and stream.isatty()
 
 
 def complain(why: str) -> None:
@@ -40,7 +37,7 @@ class Opener:
 
     def __init__(self) -> None:
         self._bar = ProgressBar()
-        self._host_options = HostOptions(progress=self._bar) if _is_terminal(sys.stderr) else HostOptions()
+        self._host_options = HostOptions(progress=self._bar) if is_terminal(sys.stderr) else HostOptions()
 
     def __call__(self, **keywords: Any) -> Memory:
         """Open the memory, with any of `Memory`'s keywords. It is closed when the command ends."""
@@ -69,7 +66,7 @@ class Opener:
         self._bar.stop()
         if self.json:
             click.echo(printable_json(msgspec.json.format(msgspec.json.encode(result.data)).decode()).encode())
-        elif _is_terminal(sys.stdout):
+        elif is_terminal(sys.stdout):
             from dshmem_core.cli.terminal import draw
 
             draw(result, table)

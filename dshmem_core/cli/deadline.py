@@ -20,12 +20,12 @@ _FAIR_PROCESSOR_SECONDS = 0.6  # many times what an answer takes
 _LEAST_SHARE = 0.02  # of a processor; with less, no answer would be ready within the longer limit either
 _STALL_SECONDS = 0.3  # how late the watching thread may be before it is taken to be held up too
 _BUSY_STALL_SECONDS = 1.5
+_TRACEBACK_SECONDS = 0.1  # for saying where it is held up
 
 
 def keep_deadline() -> None:
     """Have this process end in time, with status 0, whatever it goes on to do."""
-    if sys.platform != "win32":
-        _go_on_in_child()
+    _go_on_in_child()
     _end_if_stalled(_LIMIT_SECONDS + _STALL_SECONDS)
     threading.Thread(target=_watch, args=[time.monotonic()], daemon=True).start()
     atexit.register(_skip_teardown)  # the first to be registered runs last
@@ -33,6 +33,8 @@ def keep_deadline() -> None:
 
 def _go_on_in_child() -> None:
     """Return in a child process. Its parent only waits, and exits with 0 even if the child crashes or is ended."""
+    if sys.platform == "win32":  # which has no fork, and a second start of Python would slow every prompt
+        return
     try:
         child = os.fork()
     except OSError:  # at the limit of processes, the rest of the deadline still holds
@@ -53,7 +55,13 @@ def _skip_teardown() -> None:
 
 def _end_if_stalled(seconds: float) -> None:
     """Set a timer that works even while native code, such as a regular expression, lets no Python thread run."""
-    faulthandler.dump_traceback_later(seconds, exit=True, file=2)
+    if sys.platform == "win32":  # where no parent turns faulthandler's status of 1 into 0
+        from dshmem_core.base.windows import exit_after
+
+        faulthandler.dump_traceback_later(seconds, file=2)
+        exit_after(seconds + _TRACEBACK_SECONDS)
+    else:
+        faulthandler.dump_traceback_later(seconds, exit=True, file=2)
 
 
 def _watch(start: float) -> None:

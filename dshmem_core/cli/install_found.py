@@ -6,6 +6,7 @@ import click
 
 from dshmem_core.admin.install import install, preview
 from dshmem_core.base.errors import DshmemError, InputError, describe
+from dshmem_core.base.files import is_terminal
 from dshmem_core.base.printable import printable
 from dshmem_core.cli.context import Opener
 from dshmem_core.runtime.registry import HOST
@@ -29,7 +30,7 @@ def install_found(opener: Opener, *, yes: bool) -> Result:
             click.echo(printable("\n  ".join([heading, *changes])))
 
     if wanted and not yes:
-        if opener.json or not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+        if opener.json or not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
             errors.append(_NOT_ASKED)
             wanted = []
         wanted = [name for name in wanted if click.confirm(f"Install into {name}?")]

@@ -16,7 +16,7 @@ from pathlib import Path
 import msgspec
 from xxhash import xxh3_128_hexdigest
 
-from dshmem_core.base.files import PRIVATE_FILE, PRIVATE_FOLDER, replace_file
+from dshmem_core.base.files import PRIVATE_FOLDER, open_to_append, replace_file
 from dshmem_core.base.log import log_failure
 from dshmem_core.store.layout import SEEN_FOLDER
 
@@ -158,6 +158,6 @@ class SeenSessions:
             for level in (self._folder.parent, self._folder):  # one by one, since mkdir gives parents the default mode
                 level.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
             replace_file(self._folder / ".gitignore", b"*\n")  # for people who commit the memory directory themselves
-        with open(path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, PRIVATE_FILE)) as file:
+        with open_to_append(path) as file:
             file.write(data)
             return file.tell()

@@ -209,7 +209,7 @@ class Journal:
             for step in steps:
                 if step not in done:
                     self._apply(step)
-        os.unlink(self._journal_path)
+        remove_file(self._journal_path)
         sync_folder(str(self._root))
         self._remove_staged(steps)
         return obstacle

@@ -1,6 +1,8 @@
 """Telling a backup that was copied back from a deletion by hand. Both lack records that the last sync saw."""
 
 import os
+import sys
+from pathlib import Path
 
 import msgspec
 
@@ -18,7 +20,7 @@ from dshmem_core.sync.repository import Repository
 from dshmem_core.sync.sides import Files, Sides
 
 _LAST_SYNC = ".git/dshmem-last-sync.json"
-_WITNESS = ".git/dshmem-witness"  # an empty file, whose change time no copy can keep
+_WITNESS = ".git/dshmem-witness"  # an empty file, whose stamp no copy can keep
 
 
 class _LastSync(msgspec.Struct):
@@ -27,8 +29,8 @@ class _LastSync(msgspec.Struct):
     root: str = ""
     """Its path. A copy somewhere else is a further machine, and no restore."""
 
-    witness_changed_ns: int = 0
-    """The change time of the witness file."""
+    witness_stamp: int = 0
+    """The stamp of the witness file."""
 
     started_at: str = ""
     """When that sync began, by the memory's clock."""
@@ -49,7 +51,7 @@ class Backups:
             self._last = _LastSync()
 
         witness = disk.root / _WITNESS
-        was_copied = witness.exists() and witness.stat().st_ctime_ns != self._last.witness_changed_ns
+        was_copied = witness.exists() and _stamp(witness) != self._last.witness_stamp
         self.directory_is_restored = was_copied and self._last.root == self._root
         """Whether the whole directory was copied back, .git included. To git it is a machine that has been away."""
 
@@ -58,14 +60,14 @@ class Backups:
         last_sync = self._disk.root / _LAST_SYNC
         last_sync.unlink(missing_ok=True)  # first, or a kill just after the next line would look like a restore
         witness = self._disk.root / _WITNESS
-        witness.touch()
+        replace_file(witness, b"")
         modified_ns = {}
         for path in (FACTS, CANDIDATES, *self._disk.names(SHARD_FOLDER)):
             signature = self._disk.signature(path)
             if signature:
                 modified_ns[path] = signature.modified_ns
         replace_file(self._disk.root / FILE_TIMES, msgspec.json.encode(modified_ns))
-        now = _LastSync(self._root, witness.stat().st_ctime_ns, self._started_at)
+        now = _LastSync(self._root, _stamp(witness), self._started_at)
         replace_file(last_sync, msgspec.json.encode(now))
 
     def without_doubles(self, last_synced: Files, files: Files) -> Files:
@@ -111,6 +113,14 @@ class Backups:
         """Return whether a record that the last sync did not see was written before it, and so has come back."""
         updated_at = str(record.raw.get("updated_at", ""))
         return bool(updated_at) and updated_at < self._last.started_at
+
+
+def _stamp(witness: Path) -> int:
+    """Its change time. On Windows that is when it was made, which a copy may keep, so its id counts too."""
+    status = witness.stat()
+    if sys.platform == "win32":
+        return (status.st_ctime_ns ^ status.st_ino) % 2**63
+    return status.st_ctime_ns
 
 
 def _ids(files: Files) -> set[str]:

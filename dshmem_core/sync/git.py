@@ -4,12 +4,15 @@ import hashlib
 import os
 import re
 import subprocess
+import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from dshmem_core.base.files import is_terminal
 from dshmem_core.base.masking import mask
+from dshmem_core.base.programs import NO_WINDOW, git_program
 from dshmem_core.sync.errors import SyncError
 
 MAX_SECONDS = 300  # for one git command; a first push over a slow line takes minutes
@@ -51,25 +54,29 @@ class Git:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._is_unattended = not os.isatty(0)
+        self._is_unattended = not is_terminal(sys.stdin)
         self._env = {name: value for name, value in os.environ.items() if not _LOCATING.fullmatch(name)}
         self._env["GIT_DIR"] = str(root / ".git")
         self._env["GIT_WORK_TREE"] = str(root)
         if self._is_unattended:
             self._env["GIT_TERMINAL_PROMPT"] = "0"
+            self._env["GCM_INTERACTIVE"] = "never"  # or Git Credential Manager would open a window
+            if sys.platform == "win32":  # or ssh would wait for a passphrase on a console that nobody sees
+                self._env.setdefault("SSH_ASKPASS_REQUIRE", "force")
 
     def run(self, *arguments: str, input: bytes = b"", check: bool = True) -> bytes:
         """Return the output of a git command. If it fails, raise SyncError, or without `check` return no output."""
         command = f"git {arguments[0]}"
         try:
             process = subprocess.run(
-                ["git", *arguments],
+                [git_program(), *arguments],
                 input=input,
                 capture_output=True,
                 cwd=self._root,
                 env=self._env,
                 timeout=MAX_SECONDS,
                 start_new_session=self._is_unattended,  # or ssh would ask for a passphrase on the host's terminal
+                creationflags=NO_WINDOW if self._is_unattended else 0,
             )
         except OSError as error:
             raise SyncError(f"Sync needs git on the PATH, and cannot run it: {error.strerror}.") from error

@@ -13,7 +13,7 @@ from typing import Literal
 import msgspec
 from xxhash import xxh3_64_hexdigest, xxh32_intdigest
 
-from dshmem_core.base.files import replace_file
+from dshmem_core.base.files import open_to_append, replace_file
 from dshmem_core.base.log import log_failure
 from dshmem_core.base.text import fold
 from dshmem_core.runtime.runtime import CallContext
@@ -165,7 +165,7 @@ class Handouts:
             if not os.path.exists(self._path):
                 self._clear_old_files()
                 lines = [Line("started", self._context.runtime.clock.now()), *lines]
-            with open(self._path, "ab", buffering=0) as file:
+            with open_to_append(self._path) as file:
                 file.write(_encode(lines))
         except OSError as error:
             log_failure("Recording what a session was handed", error)

@@ -1,14 +1,17 @@
 """Replacing a file atomically, and the limits on files."""
 
 import os
+import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from support import write
-from support.children import CUT, Child, die, forks
+from support.children import CUT, Child, die, forks, processes
 
 from dshmem_core import DamagedError
-from dshmem_core.base.files import MAX_FILE, is_reserved_name
+from dshmem_core.base.files import MAX_FILE, is_reserved_name, open_to_append, read_file, remove_file, sync_file
 from dshmem_core.plugin import replace_file
 from dshmem_core.store.disk import Disk
 
@@ -21,7 +24,7 @@ def replace_and_read(path, data):
     torn = 0
     for _ in range(40):
         replace_file(path, data)
-        torn += path.read_bytes() not in CONTENTS
+        torn += read_file(str(path)) not in CONTENTS
     return torn
 
 
@@ -38,6 +41,40 @@ def test_processes_may_replace_one_file_at_once(home):
     children = [Child(replace_and_read, path, data) for data in CONTENTS]
     assert [child.result() for child in children] == [0, 0, 0, 0]
     assert os.listdir(path.parent) == ["file"]
+
+
+def test_processes_that_append_at_once_lose_no_line(home):
+    start = processes.Barrier(4)
+
+    def append(name):
+        start.wait()
+        for number in range(300):
+            with open_to_append(home / "记录") as file:
+                file.write(f"{name} {number}\n".encode())
+
+    for child in [Child(append, name) for name in "甲乙丙丁"]:
+        child.result()
+    assert len(set((home / "记录").read_bytes().splitlines())) == 1200
+
+
+def test_a_file_is_replaced_and_removed_though_a_reader_has_it_open_for_a_moment(home):
+    path = write(home / "file", "old")
+    for change in (lambda: replace_file(path, b"new"), lambda: remove_file(str(path))):
+        reader = threading.Timer(0.05, path.open("rb").close)
+        reader.start()
+        change()
+        reader.join()
+    assert not path.exists()
+
+
+def test_macos_is_asked_to_flush_the_drives_cache_too(home, monkeypatch):
+    asked = []
+    fcntl = SimpleNamespace(F_FULLFSYNC=51, fcntl=lambda descriptor, command: asked.append(command))
+    with (home / "file").open("wb") as file, monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "fcntl", fcntl)
+        patch.setattr(sys, "platform", "darwin")
+        sync_file(file.fileno())
+    assert asked == [51]
 
 
 def test_a_file_with_the_longest_name_can_be_replaced(home):

@@ -173,12 +173,21 @@ def test_it_exits_when_its_input_ends_even_while_a_model_thinks(memory, home, mo
     assert memory.organize().data["status"] == "needs_reply"
 
 
-@pytest.mark.skipif(os.name == "nt", reason="a Windows process keeps its parent's id")
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def test_it_exits_when_its_host_is_killed_though_its_input_stays_open():
-    with start(sys.executable, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])", DSHMEM, "mcp") as host:
-        (server,) = psutil.Process(host.pid).children()
+    python = sys._base_executable  # on Windows, a virtual environment's own is only a launcher
+    with start(python, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:])", DSHMEM, "mcp") as host:
+        server = psutil.Process(host.pid).children(recursive=True)  # on Windows, with its launchers
+        send(host, 2, "tools/list")
+        assert "result" in json.loads(host.stdout.readline())
         host.kill()
-        wait_for(lambda: not server.is_running() or server.status() == psutil.STATUS_ZOMBIE)
+        wait_for(lambda: all(map(has_ended, server)))
 
 
 async def test_the_instructions_ask_for_the_snapshot_only_where_no_hook_hands_it_over(home):

@@ -17,7 +17,7 @@ from support.scale import times
 from dshmem_core import DshmemError, Memory
 from dshmem_core.testing import ScriptedModel
 
-pytestmark = [pytest.mark.slow, *forks]
+pytestmark = [pytest.mark.slow, forks]
 SAID = '{"role": "user", "content": "以后发布分支叫 stable, and I may prefer tabs", "time": "2026-04-18T07:12:03Z"}\n'
 REPLY = {
     "facts": [{"fact": "发布分支", "value": "stable", "quote": "以后发布分支叫 stable"}],

@@ -1,23 +1,22 @@
-import multiprocessing
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import cli, history, values, write
-from support.children import Child, at_file_operation, facts_text, forks, on_disk
+from support.children import Child, at_file_operation, facts_text, forks, on_disk, processes
 from support.scale import times
 
 from dshmem_core import Memory
 from dshmem_core.base.errors import BusyError
 
-pytestmark = [pytest.mark.slow, *forks]
+pytestmark = [pytest.mark.slow, forks]
 
 
 @pytest.mark.parametrize("attempt", range(times(1, 10)))
 def test_processes_and_threads_write_through_a_first_sharding_and_readers_miss_nothing(root, open_memory, attempt):
     write(root / "facts.yaml", facts_text(60))
-    context = multiprocessing.get_context("fork")
-    start, stop, acknowledged = context.Barrier(11), context.Event(), context.Value("i", 0)
+    start, stop, acknowledged = processes.Barrier(11), processes.Event(), processes.Value("i", 0)
 
     def note_all(memory, name, count):
         ids = []
@@ -60,7 +59,7 @@ def test_processes_and_threads_write_through_a_first_sharding_and_readers_miss_n
 
 
 def test_processes_that_note_the_same_fact_make_one_version(root, memory):
-    start = multiprocessing.get_context("fork").Barrier(8)
+    start = processes.Barrier(8)
 
     def writer():
         start.wait()
@@ -76,6 +75,7 @@ def test_commands_that_change_one_fact_at_once_each_add_their_version(memory):
     assert sorted(history(memory, "shell")) == ["v0", "v1", "v2", "v3"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork")
 def test_an_open_memory_works_on_in_forked_children(root, memory):
     memory.note("parent", "before")
     children = [Child(lambda i: [memory.note(f"{i}-{n}", "v").ok for n in range(10)], i) for i in range(3)]
@@ -85,7 +85,7 @@ def test_an_open_memory_works_on_in_forked_children(root, memory):
 
 
 def test_a_lock_is_held_until_its_process_dies_and_no_longer(root, memory, monkeypatch):
-    holding = multiprocessing.get_context("fork").Event()
+    holding = processes.Event()
 
     def stuck():
         at_file_operation(root, 2, lambda: (holding.set(), threading.Event().wait()))

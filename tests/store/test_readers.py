@@ -1,12 +1,11 @@
 """Nobody waits for a reader, and a reader waits for nobody."""
 
-import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import values, write
-from support.children import Child, at_file_operation, forks
+from support.children import Child, at_file_operation, forks, processes
 from support.offering import choosing
 
 from dshmem_core import Memory
@@ -61,10 +60,9 @@ def test_threads_that_read_and_write_at_once_lose_nothing_and_see_their_own_writ
     assert memory.overview()["facts"] == 90
 
 
-@forks[0]
-@forks[1]
+@forks
 def test_a_read_sees_a_hand_edit_while_a_stuck_writer_has_the_lock(root, memory):
-    holding = multiprocessing.get_context("fork").Event()
+    holding = processes.Event()
 
     def stuck():
         at_file_operation(root, 2, lambda: (holding.set(), threading.Event().wait()))

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-DSHMEM = str(Path(sys.executable).with_name("dshmem"))
+DSHMEM = str(Path(sys.executable).with_name("dshmem.exe" if sys.platform == "win32" else "dshmem"))
 REPOSITORY = Path(__file__).parents[2]
 
 

@@ -2,38 +2,56 @@
 
 import multiprocessing
 import os
+import pickle
+import signal
 import sys
 from collections import Counter
 
 import pytest
 from ruamel.yaml import YAML
 
-forks = [
-    pytest.mark.skipif(sys.platform == "win32", reason="needs fork and signals"),
-    pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning"),
-]
+forks = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+processes = multiprocessing.get_context("spawn" if sys.platform == "win32" else "fork")
 CUT = 77
+KILLED = -signal.SIGTERM if sys.platform == "win32" else -signal.SIGKILL
+
+
+class _Job:
+    """A function that can be handed to a spawned process even if it is a closure."""
+
+    def __init__(self, function):
+        self.run = function
+
+    def __getstate__(self):
+        import cloudpickle  # .ci/windows installs it
+
+        return cloudpickle.dumps(self.run)
+
+    def __setstate__(self, state):
+        self.run = pickle.loads(state)
+
+    def __call__(self):
+        self.run()
 
 
 class Child:
-    """Runs `job` in a forked process."""
+    """Runs `job` in a forked process; on Windows, in a new one."""
 
     def __init__(self, job, *arguments):
-        context = multiprocessing.get_context("fork")
-        self._answer, answer = context.Pipe(duplex=False)
-        self.process = context.Process(target=lambda: answer.send(job(*arguments)), daemon=True)
+        self._answer, answer = processes.Pipe(duplex=False)
+        self.process = processes.Process(target=_Job(lambda: answer.send(job(*arguments))), daemon=True)
         self.process.start()
         answer.close()
 
     def result(self):
         """What the job returned; CUT if it was cut off on purpose."""
         with self._answer:
-            assert self._answer.poll(300)
             try:
+                assert self._answer.poll(300)
                 return self._answer.recv()
-            except EOFError:
+            except (EOFError, BrokenPipeError):
                 self.process.join()
-                assert self.process.exitcode in (CUT, -9), "the child failed; see its stderr"
+                assert self.process.exitcode in (CUT, KILLED), "the child failed; see its stderr"
                 return CUT
             finally:
                 self.process.join()

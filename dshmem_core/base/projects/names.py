@@ -94,7 +94,11 @@ def usual_name(spelling: str) -> str:
     name = spelling.strip().removeprefix("file://")
     if name.startswith("~"):
         name = os.path.expanduser(name)
-    if os.path.isabs(name):
+    if os.name == "nt":
+        drive, rest = os.path.splitdrive(re.sub(r"^/(?=[A-Za-z]:)", "", name))  # file:///C:/app has that slash
+        if drive and rest.startswith(("/", "\\")):  # without one, it is another system's folder
+            return os.path.normpath(drive.upper() + rest if drive.endswith(":") else name)
+    elif os.path.isabs(name):
         return os.path.normpath(name)
     if is_folder(name):
         return name

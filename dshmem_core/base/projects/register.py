@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from dshmem_core.base.files import open_private, signature
+from dshmem_core.base.files import open_to_append, signature, sync_file
 from dshmem_core.base.projects.git_config import read_text
 from dshmem_core.base.projects.names import is_folder
 
@@ -188,13 +188,13 @@ def _joins_addresses(entry: Link | Mismatch) -> bool:
 
 def _append(path: str, entry: Entry) -> None:
     line = json.dumps({"kind": type(entry).__name__.lower(), **entry._asdict()}).encode() + b"\n"
-    with open(path, "a+b", buffering=0, opener=open_private) as file:
+    with open_to_append(path) as file:
         if file.seek(0, os.SEEK_END):
             file.seek(-1, os.SEEK_END)
             if file.read(1) != b"\n":  # an editor or a crash has left the last line open
                 line = b"\n" + line
         file.write(line)
-        os.fsync(file.fileno())
+        sync_file(file.fileno())
 
 
 def _decode(line: str) -> Entry:

@@ -89,13 +89,21 @@ def root_commits(git_dir: str, commit: str) -> tuple[str, ...]:
     """
     import subprocess  # here, since it is slow to import
 
+    from dshmem_core.base.programs import NO_WINDOW, git_program
+
     if os.path.exists(os.path.join(git_dir, "shallow")):
         return ()
-    command = ["git", "--git-dir", git_dir, "-c", "protocol.allow=never", "rev-list", "--max-parents=0", commit, "--"]
+    arguments = ["--git-dir", git_dir, "-c", "protocol.allow=never", "rev-list", "--max-parents=0", commit, "--"]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     try:
         done = subprocess.run(
-            command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS, check=True
+            [git_program(), *arguments],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_GIT_SECONDS,
+            check=True,
+            creationflags=NO_WINDOW,
         )
     except (OSError, subprocess.SubprocessError):
         return ()

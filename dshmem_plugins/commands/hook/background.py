@@ -10,7 +10,8 @@ def start_behind(settings: Settings, *arguments: str) -> None:
     """Start `dshmem ARGUMENTS` for this memory. The agent must neither wait for it nor end it."""
     creation_flags = 0
     if sys.platform == "win32":
-        creation_flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+        # Not DETACHED_PROCESS: a virtual environment's python.exe would then open a window for the real one.
+        creation_flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     subprocess.Popen(
         [*launcher(), *arguments, "--memory-dir", str(settings.memory_dir)],
         stdin=subprocess.DEVNULL,

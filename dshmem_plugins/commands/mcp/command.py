@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 import threading
 import time
 from importlib.util import find_spec
@@ -19,8 +20,13 @@ def _exit_with_parent(parent: int) -> None:
 
     A host that is killed does not close our input if another of its children holds that pipe too.
     """
-    while os.getppid() == parent:
-        time.sleep(PARENT_CHECK_SECONDS)
+    if sys.platform == "win32":
+        from dshmem_plugins.commands.mcp.windows_host import wait_for_host
+
+        wait_for_host()
+    else:
+        while os.getppid() == parent:
+            time.sleep(PARENT_CHECK_SECONDS)
     os._exit(0)
 
 

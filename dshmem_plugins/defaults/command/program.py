@@ -93,7 +93,9 @@ def _end_with_children(process: subprocess.Popen[bytes]) -> None:
         if sys.platform != "win32":
             os.killpg(process.pid, signal.SIGKILL)
         elif process.poll() is None:
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+            taskkill = os.path.expandvars(r"%SystemRoot%\System32\taskkill.exe")  # never one in the working directory
+            command = [taskkill, "/F", "/T", "/PID", str(process.pid)]
+            subprocess.run(command, capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW)
     process.kill()
     process.wait()
 
