@@ -78,7 +78,7 @@ class Opener:
 
     def confirm(self, plan: Result, question: str, if_declined: str) -> None:
         """Show a plan, and return only if the person at the terminal agrees to it. Else exit with 1."""
-        if not _is_terminal(sys.stdin):
+        if not is_terminal(sys.stdin):
             self.show(plan)
             complain(f"{if_declined} There is no terminal to ask at; add --yes.")
             sys.exit(1)

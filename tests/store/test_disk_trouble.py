@@ -14,7 +14,7 @@ from support.children import Child, die, facts_text, forks, on_disk, recalled
 
 from dshmem_core import DshmemError, Memory
 
-pytestmark = forks
+pytestmark = [forks, pytest.mark.skipif(os.name == "nt", reason="needs POSIX users, modes, limits and links")]
 NOBODY = 65534
 
 

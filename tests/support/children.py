@@ -1,11 +1,13 @@
 """Child processes that die, run out of room or lack rights; and a view of the files that bypasses the store."""
 
+import io
 import multiprocessing
 import os
 import pickle
 import signal
 import sys
-from collections import Counter
+from collections import ChainMap, Counter
+from multiprocessing.reduction import ForkingPickler
 
 import pytest
 from ruamel.yaml import YAML
@@ -25,7 +27,12 @@ class _Job:
     def __getstate__(self):
         import cloudpickle  # .ci/windows installs it
 
-        return cloudpickle.dumps(self.run)
+        class Pickler(cloudpickle.Pickler):  # which also knows how pipes and shared values are handed over
+            dispatch_table = ChainMap(ForkingPickler._extra_reducers, cloudpickle.Pickler.dispatch_table)
+
+        data = io.BytesIO()
+        Pickler(data).dump(self.run)
+        return data.getvalue()
 
     def __setstate__(self, state):
         self.run = pickle.loads(state)
