@@ -28,7 +28,7 @@ class _Job:
         import cloudpickle  # .ci/windows installs it
 
         class Pickler(cloudpickle.Pickler):  # which also knows how pipes and shared values are handed over
-            dispatch_table = ChainMap(ForkingPickler._extra_reducers, cloudpickle.Pickler.dispatch_table)
+            dispatch_table = ChainMap(ForkingPickler._extra_reducers, cloudpickle.Pickler.dispatch_table)  # noqa: RUF012
 
         data = io.BytesIO()
         Pickler(data).dump(self.run)
