@@ -257,11 +257,12 @@ def open_private(path: str, flags: int) -> int:
 
 def open_to_append(path: str | Path) -> FileIO:
     """Open or create a private file. Each write lands whole at its end, whoever else is writing. It can be read too."""
-    if sys.platform == "win32":
-        from dshmem_core.base.windows import open_for_appending
+    file = _once_free(lambda: FileIO(path, "a+", opener=open_private), _OPEN_PATIENCE)
+    if sys.platform == "win32":  # where a seek and a write are two steps, so writers have to take turns
+        from dshmem_core.base.windows import lock_until_closed
 
-        return FileIO(_once_free(lambda: open_for_appending(str(path)), _OPEN_PATIENCE), "a+")
-    return FileIO(path, "a+", opener=open_private)
+        lock_until_closed(file.fileno())
+    return file
 
 
 def rename(source: str, target: str) -> None:

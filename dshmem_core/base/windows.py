@@ -1,7 +1,6 @@
 """The calls to Windows that Python has no function for. Import this only on Windows, and only where it is used."""
 
 import ctypes
-import os
 import sys
 from ctypes import wintypes
 
@@ -9,28 +8,28 @@ assert sys.platform == "win32"
 
 import msvcrt  # noqa: E402
 
-_READ_AND_APPEND = 0x80000000 | 0x4  # GENERIC_READ | FILE_APPEND_DATA
-_SHARE_ALL = 0x7  # others may read, write and delete meanwhile
-_OPEN_OR_CREATE = 4  # OPEN_ALWAYS
-_NO_HANDLE = wintypes.HANDLE(-1).value
+_EXCLUSIVE = 0x2  # LOCKFILE_EXCLUSIVE_LOCK
+_FAR_OFFSET = 2**30  # in units of 4 GB. A lock keeps readers from its bytes, so ours is where no file has any
 
-_kernel = ctypes.WinDLL("kernel32", use_last_error=True)
-_kernel.CreateFileW.restype = wintypes.HANDLE
+_kernel = ctypes.WinDLL("kernel32")
 _exit_timer = wintypes.HANDLE()
 
 
-def open_for_appending(path: str) -> int:
-    """A descriptor whose writes Windows itself puts at the end of the file.
+class _Position(ctypes.Structure):
+    """OVERLAPPED."""
 
-    With O_APPEND, the C library seeks and then writes, so two processes can write over each other.
-    """
-    access = wintypes.DWORD(_READ_AND_APPEND)
-    handle = _kernel.CreateFileW(path, access, _SHARE_ALL, None, _OPEN_OR_CREATE, 0, None)
-    if handle == _NO_HANDLE:
-        error = ctypes.WinError(ctypes.get_last_error())
-        error.filename = path
-        raise error
-    return msvcrt.open_osfhandle(handle, os.O_NOINHERIT)
+    _fields_ = (
+        ("internal", ctypes.c_size_t * 2),
+        ("low", wintypes.DWORD),
+        ("high", wintypes.DWORD),
+        ("event", wintypes.HANDLE),
+    )
+
+
+def lock_until_closed(descriptor: int) -> None:
+    """Wait for any other process that has locked this file, and lock it. Where a disk has no locks, do nothing."""
+    handle = wintypes.HANDLE(msvcrt.get_osfhandle(descriptor))
+    _kernel.LockFileEx(handle, _EXCLUSIVE, 0, 1, 0, ctypes.byref(_Position(high=_FAR_OFFSET)))
 
 
 def is_console(descriptor: int) -> bool:
