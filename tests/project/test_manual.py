@@ -39,6 +39,13 @@ def test_the_program_shown_runs():
     )
 
 
+def test_the_programs_for_a_service_run():
+    programs = blocks("docs/service.md", "python")
+    assert len(programs) == 2
+    for program in programs:
+        subprocess.run([sys.executable, "-X", "utf8", "-c", program], check=True)
+
+
 def test_the_files_shown_are_read_as_described(memory, root, home):
     write(root / "facts.yaml", blocks("README.md", "yaml")[0])
     write(home / "sessions/s.jsonl", blocks("docs/organizer.md", "json")[0])
