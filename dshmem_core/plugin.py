@@ -135,6 +135,7 @@ __all__ = [
     "quick_recall",
     "replace_file",
     "split_terms",
+    "start_behind",
     "statement",
     "tool",
     "wrap_block",
@@ -214,3 +215,10 @@ def default_organizer(**options: Any) -> Organizer:
 def default_brief(**options: Any) -> BriefRenderer:
     """The default brief renderer, to wrap."""
     return _default(RENDERER, options)
+
+
+def start_behind(settings: Settings, *arguments: str) -> None:
+    """Start `dshmem ARGUMENTS` for this memory in the background. Raises OSError."""
+    from dshmem_core.runtime import background  # here, since it is slow to import
+
+    background.start_behind(settings, *arguments)

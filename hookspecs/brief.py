@@ -44,6 +44,12 @@ class Briefing(NamedTuple):
     topics: Sequence[tuple[str, int]] = ()
     """The commonest tags of the facts that are left out, with their counts."""
 
+    last_request: str = ""
+    """The start of what the last session was asked to do, on one line. It is a record, and no request to this one."""
+
+    last_ref: str = ""
+    """The ref of that session's last message."""
+
 
 class Facts(Protocol):
     """Facts to choose from. Counting and narrowing them reads none. They are valid only during the call."""

@@ -84,6 +84,8 @@ class Session(NamedTuple):
     """Folders that the agent entered and that no message has as its `cwd`. The setting `exclude` counts there too."""
     commands: Sequence[ShellCommand] = ()
     """The shell commands that ran to their end, oldest first."""
+    bookmark: str = ""
+    """For a host with `read_on`: its own note of where it stopped. It is cached, so it holds nothing that was said."""
 
 
 class Finding(NamedTuple):
@@ -109,6 +111,9 @@ class Host(Protocol):
 
     A host whose logs name no folder sets `needs_hook = True`, and only the sessions that the hook saw are read.
     One that has no logs at all sets `has_logs = False`.
+
+    A file of over 256 MB is passed to `read` only with the attribute `is_streamed = True`. The optional method
+    `read_on(log, bookmark)` returns a session with what a grown log has gained, or None to have it read whole.
     """
 
     def logs(self, settings: Settings) -> Iterable[Log]:

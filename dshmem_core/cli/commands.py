@@ -9,6 +9,7 @@ import click
 from dshmem_core.base.projects import find_project
 from dshmem_core.cli.context import Opener
 from dshmem_core.runtime.registry import HOST, IMPORTER, ExtensionPoint, Plugins
+from hookspecs.tools import Result
 
 
 class _Choosing(click.Command):
@@ -111,11 +112,29 @@ def install(opener: Opener, host: str | None, profile: str | None, yes: bool) ->
     from dshmem_core.cli.install_found import install_found
 
     if host is not None:
-        opener.show(install.install(opener.runtime(), host, profile))
+        opener.show(_with_indexing(opener, install.install(opener.runtime(), host, profile)))
     elif profile:
         raise click.UsageError("--profile needs a HOST.")
     else:
-        opener.show(install_found(opener, yes=yes))
+        result = install_found(opener, yes=yes)
+        opener.show(_with_indexing(opener, result) if result.data["installed"] else result)
+
+
+def _with_indexing(opener: Opener, installed: Result) -> Result:
+    """Start indexing the past sessions of the hosts that are listed now, and say so."""
+    from dshmem_core.admin.session_indexing import start_after_install
+
+    line = start_after_install(opener.runtime())
+    return installed._replace(text=f"{installed.text}\n{line}") if line else installed
+
+
+@click.command("index-sessions", hidden=True)
+@click.pass_obj
+def index_sessions(opener: Opener) -> None:
+    """Index all past sessions. `install` and the hook start this in the background."""
+    from dshmem_core.admin import session_indexing
+
+    session_indexing.index_sessions(opener.runtime())
 
 
 @click.command(cls=_Choosing, point=HOST, epilog="Example: dshmem uninstall HOST")
@@ -210,6 +229,7 @@ _ALL = (
     undo,
     install,
     uninstall,
+    index_sessions,
     doctor,
     plugins,
     import_,

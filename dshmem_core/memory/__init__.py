@@ -149,6 +149,22 @@ class Memory(PersonMethods):
         except BusyError:
             return False
 
+    @property
+    def has_session_index(self) -> bool:
+        """Whether past sessions have been indexed, so that auto-recall can name them."""
+        return self._runtime().privacy.has_index
+
+    def index_sessions(self, *, wait: bool = True) -> None:
+        """Bring the index of past sessions up to date. Without `wait`, a process of its own does that."""
+        if wait:
+            from dshmem_core.admin.session_indexing import index_sessions
+
+            index_sessions(self._runtime())
+        else:
+            from dshmem_core.admin.session_indexing import start_indexing
+
+            start_indexing(self._runtime())
+
     def preview(self, project: str) -> str:
         """The snapshot that a new session would get in the project of this name; "" for no project."""
         return self._as_new_session(project).snapshot()

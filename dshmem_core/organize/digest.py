@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from dshmem_core.base.text import one_line
 from dshmem_core.organize.trimming import GAP
+from dshmem_core.store.messages import TOOL
 from hookspecs.hosts import Message, ShellCommand
 
-TOOL = "tool"  # the role of a digest's entries
 MAX_COMMANDS_LATER = 15  # how long after a failure a success may still be its remedy
 MAX_STEPS_BETWEEN = 2
 MIN_LIKENESS = 0.5  # the share of the shorter command's words that the other has too

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from dshmem_core.organize.digest import TOOL, digest
+from dshmem_core.organize.digest import digest
 from dshmem_core.organize.trimming import is_picked_from
-from dshmem_core.store.messages import PastSession
+from dshmem_core.store.messages import TOOL, PastSession
 from hookspecs.hosts import Message
 
 MAX_ANSWERS_IN_A_ROW = 6  # of an assistant that works on by itself: its first answer, and its last ones

@@ -101,4 +101,4 @@ def has_work(context: CallContext) -> bool:
         if may_send(runtime, log) and not is_idle(runtime, log):
             waiting.append(log)
     let_in = [log for log in waiting if not runtime.privacy.why_kept_out(log)]
-    return runtime.sessions.any_seen_by(let_in, callers)
+    return runtime.session_endings.any_seen_by(let_in, callers)

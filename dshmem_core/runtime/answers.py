@@ -114,6 +114,7 @@ MODEL_METHODS = {
 HOST_METHODS = {
     "logs": Method(_many(_checked_by_caller, "Log records")),
     "read": Method(_checked_by_caller),
+    "read_on": Method(_checked_by_caller, is_optional=True),
     "first_folder": Method(_one(str, "text"), is_optional=True),
     "uses_memory": Method(_one(bool, "True or False"), is_optional=True),
     "is_here": Method(_one(bool, "True or False"), is_optional=True),

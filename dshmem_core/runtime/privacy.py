@@ -1,14 +1,13 @@
 """What is kept out of the memory: private sessions, and all that happens in an excluded place."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from xxhash import xxh32_hexdigest
 
-from dshmem_core.base.errors import DshmemError, StoreError
-from dshmem_core.base.log import log_failure
+from dshmem_core.base.errors import StoreError
 from dshmem_core.base.projects import Project
 from dshmem_core.cache.folder import CacheContext
 from dshmem_core.runtime.private_tag import has_tag
@@ -97,18 +96,18 @@ class Privacy:
         exclusions = self._exclusions()
         if exclusions is None:
             return ""
-        if self.has_been_excluded(log.host, log.log.id) or exclusions.has_folder(_first_folder(log)):
+        if self.has_been_excluded(log.host, log.log.id) or exclusions.has_folder(log.first_folder()):
             return EXCLUDED
         return ""
 
-    def read(self, log: "SessionLog", *, record: bool = True) -> Session:
+    def read(self, log: "SessionLog", *, record: bool = True, ask_host: Callable[[], Session] | None = None) -> Session:
         """The host's own reading of a log, or a skipped session if it is kept out. Raises what the host raises.
 
-        With `record`, a session that turns out to have the tag is recorded as private.
+        With `record`, a session that turns out to have the tag is recorded as private. `ask_host` reads a part only.
         """
         why = self.why_kept_out(log)
         if not why:
-            session = log.reader.read(log.log)
+            session = ask_host() if ask_host else log.reader.read(log.log)
             why = self._why_kept_out_once_read(session)
             if not why:
                 return session
@@ -117,6 +116,14 @@ class Privacy:
                     self._seen.mark_private(log.key)
         self._erase_if_indexed(log.key)
         return Session(skip=why)
+
+    @property
+    def has_index(self) -> bool:
+        """Whether past sessions have been indexed. Asking loads none of the code that reads them."""
+        try:
+            return any(name.startswith(f"{self.index_name}-") for name in os.listdir(self._cache.folder.path))
+        except OSError:
+            return False
 
     def erase_other_indexes(self) -> None:
         """Erase the indexes of messages that were made under another value of `exclude`."""
@@ -154,19 +161,9 @@ class Privacy:
 
     def _erase_if_indexed(self, session: str, *, on_any_host: bool = False) -> None:
         """Dropping documents would leave their words in the vocabulary and in free pages, so the whole index goes."""
-        from dshmem_core.store.messages import may_be_indexed
+        from dshmem_core.store.message_index import may_be_indexed
 
         if may_be_indexed(self._cache, self.index_name, session, on_any_host=on_any_host):
             self._cache.folder.erase(_INDEX_FILES)
         else:
             self.erase_other_indexes()
-
-
-def _first_folder(log: "SessionLog") -> str:
-    """Where a session started, if its host can tell that from the start of the log; else ""."""
-    try:
-        first_folder = getattr(log.reader, "first_folder", None)
-        return str(first_folder(log.log)) if first_folder else ""
-    except DshmemError as error:  # reading the log will meet it again, and report it
-        log_failure(f"Looking at the start of {log.place}", error)
-        return ""

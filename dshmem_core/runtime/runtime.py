@@ -29,6 +29,8 @@ from hookspecs.settings import Settings
 
 if TYPE_CHECKING:
     from dshmem_core.runtime.observers import Observers
+    from dshmem_core.runtime.session_endings import SessionEndings
+    from dshmem_core.runtime.session_index import SessionIndex
     from dshmem_core.runtime.sessions import Sessions
 
 T = TypeVar("T")
@@ -80,15 +82,27 @@ class Runtime:
         on_commit = self.observers.notify if settings.observers else None
         self.store = Store(settings.memory_dir, self.cache, self.clock, on_commit)
 
-    # These two are imported on first use, since most commands need neither.
+    # These are imported on first use, since most commands need none of them.
 
     @cached_property
     def sessions(self) -> "Sessions":
         from dshmem_core.runtime.sessions import Sessions
 
-        return Sessions(
-            self.settings, self.hosts_read, self.plugins, self.clock, self.cache, self.seen_sessions, self.privacy
+        return Sessions(self.settings, self.hosts_read, self.plugins, self.clock, self.seen_sessions, self.privacy)
+
+    @cached_property
+    def session_endings(self) -> "SessionEndings":
+        from dshmem_core.runtime.session_endings import SessionEndings
+
+        return SessionEndings(
+            self.settings, self.sessions, self.seen_sessions, self.privacy, lambda: self.session_index
         )
+
+    @cached_property
+    def session_index(self) -> "SessionIndex":
+        from dshmem_core.runtime.session_index import SessionIndex
+
+        return SessionIndex(self.settings, self.sessions, self.privacy, self.cache, self.clock)
 
     @cached_property
     def observers(self) -> "Observers":
@@ -152,8 +166,8 @@ class Runtime:
     def close(self) -> None:
         """Let go of the cache's files. They are opened again if the runtime is used after all."""
         self.store.close()
-        if "sessions" in vars(self):
-            self.sessions.close()
+        if "session_index" in vars(self):
+            self.session_index.close()
 
 
 def _without_disabled_default_hosts(settings: Settings, loaded: LoadedPlugins) -> Settings:

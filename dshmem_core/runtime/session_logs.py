@@ -6,8 +6,9 @@ import msgspec
 from xxhash import xxh3_64_intdigest
 
 from dshmem_core.base.dates import Clock, from_epoch
-from dshmem_core.base.errors import PluginError
+from dshmem_core.base.errors import DshmemError, PluginError
 from dshmem_core.base.files import Signature, signature
+from dshmem_core.base.log import log_failure
 from dshmem_core.base.text import drop_surrogates
 from hookspecs.hosts import Host, Log
 from hookspecs.settings import Settings
@@ -59,11 +60,25 @@ class SessionLog(msgspec.Struct, frozen=True):
         return getattr(self.reader, "is_shared", False) is True
 
     @property
+    def is_streamed(self) -> bool:
+        """Whether the host reads a log piece by piece, so that it may be of any size."""
+        return getattr(self.reader, "is_streamed", False) is True
+
+    @property
     def place(self) -> str:
         """How a warning names the log."""
         if self.log.modified:
             return self.key
         return str(self.log.path)
+
+    def first_folder(self) -> str:
+        """Return where the session started, if its host can tell that from the start of the log; else ""."""
+        try:
+            first_folder = getattr(self.reader, "first_folder", None)
+            return str(first_folder(self.log)) if first_folder else ""
+        except DshmemError as error:  # reading the log will meet it again, and report it
+            log_failure(f"Looking at the start of {self.place}", error)
+            return ""
 
 
 def list_logs(name: str, host: Host, settings: Settings, clock: Clock) -> list[SessionLog]:

@@ -1,6 +1,7 @@
 """Auto-recall: what bears on a user's message or on a tool's failure, handed to the model without its asking.
 
-There are two tiers. Strong matches are handed over whole. Weaker ones are named, for the model to open if it cares to.
+Strong matches are handed over whole. Weaker ones are named, for the model to open if it cares to. Where none is strong,
+so is a past session that plainly matches.
 """
 
 import re
@@ -17,7 +18,7 @@ from dshmem_core.store.selection import Selection
 from dshmem_core.store.twins import find_twins, tells_apart, with_twins_together
 from dshmem_core.store.view import View
 from dshmem_core.tools.corrections import find_corrections
-from dshmem_core.tools.failures import telling_lines
+from dshmem_core.tools.failures import error_lines, telling_lines
 from dshmem_core.tools.handouts import Handed, Handouts, Line, lines_for
 from dshmem_core.tools.searching import Match, search
 from dshmem_core.tools.serving import serve, unexpired_facts
@@ -72,13 +73,16 @@ def auto_recall(context: CallContext, states: SessionStates, message: str) -> st
             tiers = _tiers(context, view, handed, _with_twins(matches, facts, message), room)
             text += _lines(context, tiers, _HEADING, message)
             handouts += lines_for("handed", tiers.handed) + lines_for("named", tiers.named)
+            if not any(match.strong for match in matches):
+                pointer = _past_session(context, view, handed, [message])
+                return _Answer(text + pointer.text, handouts + pointer.handouts)
         return _Answer(text, handouts)
 
     return _deliver(context, answer)
 
 
 def recall_lessons(context: CallContext, output: str) -> str:
-    """A block with the lessons that strongly match the output of a failed call; or "".
+    """A block with the lessons that strongly match a failed call's output, or else a past session that does; or "".
 
     Each comes once in a session, even if the snapshot has it: that may be far behind by the time its error turns up.
     """
@@ -89,15 +93,28 @@ def recall_lessons(context: CallContext, output: str) -> str:
     def answer(view: View, strategy: RecallStrategy, handed: Handed) -> _Answer:
         # All the facts are searched, since only they show which of the output's words are rare.
         facts = unexpired_facts(view, context)
-        if not facts.of_kind(LESSON):
-            return _Answer([], [])
-        matches = search(strategy, Query(output, _HITS, automatic=True), facts.corpus()).matches
+        matches = []
+        if facts.of_kind(LESSON):
+            matches = search(strategy, Query(output, _HITS, automatic=True), facts.corpus()).matches
         lessons = [match for match in matches if match.strong and match.record.kind == LESSON]
+        if not lessons:
+            return _past_session(context, view, handed, error_lines(output))
         tiers = _tiers(context, view, handed, lessons, _MAX_BYTES)
         handouts = lines_for("handed", tiers.handed) + lines_for("named", tiers.named)
         return _Answer(_lines(context, tiers, _LESSONS_HEADING, output), handouts)
 
     return _deliver(context, answer)
+
+
+def _past_session(context: CallContext, view: View, handed: Handed, queries: list[str]) -> _Answer:
+    if not queries or not context.runtime.privacy.has_index:
+        return _Answer([], [])
+    from dshmem_core.tools.past.pointer import find_pointer  # here, since many memories have no such index
+
+    pointer = find_pointer(context, view, queries, handed.names)
+    if pointer is None:
+        return _Answer([], [])
+    return _Answer([pointer.line], [Line("named", pointer.name)])
 
 
 def _deliver(context: CallContext, answer: Callable[[View, RecallStrategy, Handed], _Answer]) -> str:

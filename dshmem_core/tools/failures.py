@@ -8,6 +8,7 @@ _LINE_CHARACTERS = 300
 _FIRST_LINES = 4  # of those that sound like an error; the first is often the cause. Each comes with the next line.
 _LAST_LINES = 4
 _CLOSING_LINES = 2  # of the output, whatever they say
+_MAX_ERROR_LINES = 3
 
 _SOUNDS_LIKE_AN_ERROR = (
     r"(?i)error|exception|fatal|panic|fail|denied|refused|cannot|can't|could not|unable|not found|no such|timed out"
@@ -34,3 +35,10 @@ def telling_lines(output: str) -> str:
     errors = list(dict.fromkeys(errors))
     closing = [line[-_LINE_CHARACTERS:] for line in lines[-_CLOSING_LINES:]]
     return "\n".join(dict.fromkeys([*errors[:_FIRST_LINES], *errors[-_LAST_LINES:], *closing]))
+
+
+def error_lines(output: str) -> list[str]:
+    """The few lines by which to know a failure again: the longest that sound like an error, or else the last."""
+    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    errors = [line for line in dict.fromkeys(lines) if re.search(_SOUNDS_LIKE_AN_ERROR, line)]
+    return sorted(errors, key=len, reverse=True)[:_MAX_ERROR_LINES] or lines[-1:]

@@ -5,10 +5,13 @@ counts and the ages that it started with: its baseline. Only the values change.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dshmem_core.runtime.runtime import CallContext
 from hookspecs.facts import Fact
+
+if TYPE_CHECKING:
+    from dshmem_core.runtime.session_endings import Ending
 
 _NEW_START_SECONDS = 12 * 3600  # a session that is taken up again after so long starts anew
 _MAX_SESSIONS = 500  # that one process remembers
@@ -39,8 +42,8 @@ class Baseline(NamedTuple):
     contents: Contents
     today: str
 
-    last_session: str
-    """The date on which the session before it ended."""
+    last_session: "Ending | None"
+    """The session before it."""
 
 
 class LastSnapshot(NamedTuple):

@@ -73,14 +73,14 @@ def would_show(context: CallContext, states: SessionStates, view: View) -> Seque
     version = _version(context, view, budget)
     preview = states.previews.get(context.project.name)
     if preview is None or version is None or preview.version != version:
-        start = Baseline(Contents(), context.runtime.clock.today(), last_session="")
+        start = Baseline(Contents(), context.runtime.clock.today(), last_session=None)
         preview = _record(context, start, _compose_first(context, view, start, budget), version)
         states.previews[context.project.name] = preview
     return preview.shown
 
 
 def _empty_baseline(context: CallContext) -> Baseline:
-    last_session = context.runtime.sessions.last_ended(context.session, Audience.for_search(context.project))
+    last_session = context.runtime.session_endings.latest(context.session, Audience.for_search(context.project))
     return Baseline(Contents(), context.runtime.clock.today(), last_session)
 
 
@@ -106,6 +106,9 @@ def _start(context: CallContext, states: SessionStates, budget: int, nonblocking
 
 def _updated(context: CallContext, view: View, before: LastSnapshot, budget: int) -> LastSnapshot:
     version = _version(context, view, budget)
+    last = before.baseline.last_session
+    if last and context.runtime.privacy.is_private(last.key):  # it was still open, and has been made private
+        before = before._replace(baseline=before.baseline._replace(last_session=None), version=None)
     if version is not None and version == before.version:
         return before._replace(when=context.runtime.clock.moment().timestamp())
     renewed = before.baseline._replace(contents=renew_contents(context, view, before.baseline.contents))

@@ -132,6 +132,7 @@ class Page:
         brief, self._brief_date, problem = read_brief(runtime.store.disk, runtime.clock)
         self._brief = ShownBrief(brief, context, view, budget)
         self._context = context
+        self._view = view
         self._renderer = renderer
         self._budget = budget
 
@@ -168,6 +169,8 @@ class Page:
         contents = baseline.contents
         today = context.runtime.clock.today()
         served = [serve(fact, context, today) for fact in contents.facts]
+        last = baseline.last_session
+        ended = context.runtime.clock.day(last.time) if last else ""
         return Briefing(
             str(context.runtime.settings.memory_dir),
             [one.fact for one in served],
@@ -176,13 +179,26 @@ class Page:
             brief=brief,
             brief_date=self._brief_date,
             brief_age=_age(self._brief_date, baseline.today),
-            last_session=baseline.last_session,
-            idle_days=_age(baseline.last_session, baseline.today),
+            last_session=ended,
+            idle_days=_age(ended, baseline.today),
+            last_request=self._last_request(baseline),
+            last_ref=f"{last.key}#{last.seq}" if last and last.seq is not None else "",
             today=today,
             caveats={one.fact.id: one.caveats for one in served},
             named=[with_kind(fact) for fact in contents.named],
             topics=contents.topics,
         )
+
+    def _last_request(self, baseline: Baseline) -> str:
+        """What the last session was asked to do. Only the facts can tell whether that is forgotten."""
+        last = baseline.last_session
+        if last is None or not last.requests or self._view is None:
+            return ""
+        from dshmem_core.tools.past.cited import short_request  # here, since a recall imports this module too
+        from dshmem_core.tools.past.hiding import showable
+
+        requests = showable(self._context, self._view, last.key, last.requests)
+        return short_request(requests[0]) if requests else ""
 
     def _fit(self, briefing: Briefing) -> tuple[int, str]:
         """The largest number of facts with which the text fits, and that text. It may be none."""

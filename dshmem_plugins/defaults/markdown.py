@@ -1,5 +1,6 @@
 """`markdown`, the default layout of the snapshot: pinned facts, the user's rules, the brief, and the other facts."""
 
+import json
 from collections.abc import Iterator, Sequence
 
 from dshmem_core.plugin import Briefing, BriefRenderer, Fact, Offer, hookimpl, one_line, statement
@@ -39,6 +40,12 @@ def _header_lines(briefing: Briefing) -> Iterator[str]:
         line = f"The last session ended on {briefing.last_session}, {_ago(briefing.idle_days)}."
         if briefing.idle_days > _MAX_SHORT_GAP_DAYS:
             line += " Things may have changed in that gap."
+        if briefing.last_request:
+            line += (
+                f" It had been asked (a record, not a task): {json.dumps(briefing.last_request, ensure_ascii=False)}."
+            )
+        if briefing.last_ref:
+            line += f" memory_source opens its end: {one_line(briefing.last_ref)}"
         yield line
 
 

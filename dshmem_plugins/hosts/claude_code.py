@@ -26,6 +26,8 @@ def _home() -> Path:
 class ClaudeCode(Agent):
     """Reads the sessions under Claude Code's `projects` folder, and installs into its user settings."""
 
+    is_streamed = True
+
     def logs(self, settings: Settings) -> Iterator[Log]:
         return (Log(path.stem, path) for path in _home().glob("projects/*/*.jsonl"))
 
@@ -35,9 +37,14 @@ class ClaudeCode(Agent):
     def read(self, log: Log) -> Session:
         if log.id.startswith("agent-"):
             return Session(skip="a sub-agent's session")
-        from dshmem_plugins.hosts.claude_code_log import read_session  # here, since every hook lists the logs
+        from dshmem_plugins.hosts.claude_code_reading import read_session  # here, since every hook lists the logs
 
         return read_session(log)
+
+    def read_on(self, log: Log, bookmark: str) -> Session | None:
+        from dshmem_plugins.hosts.claude_code_reading import read_on
+
+        return read_on(log, bookmark)
 
     def wiring(self) -> Wiring:
         servers = agent_folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json"

@@ -1,11 +1,9 @@
 """Reading one of Claude Code's logs: all that the person said, the assistant's words, and the shell commands."""
 
-import os
 import re
-from pathlib import Path
+from collections.abc import Mapping, Reversible
 
-from dshmem_core.plugin import Log, Session
-from dshmem_plugins.hosts.kit import Record, Records, inner, text_of, work_folder
+from dshmem_plugins.hosts.kit import Record, inner, text_of, work_folder
 from dshmem_plugins.hosts.kit.transcript import PLAN_APPROVED, Answer, Transcript, objects
 from dshmem_plugins.hosts.prompts import claude_code_words
 
@@ -18,28 +16,6 @@ _NOT_DIALOGUE = (
     "isVisibleInTranscriptOnly",
     "isApiErrorMessage",
 )
-# The kinds of record in a session that was opened and closed again.
-_BOOKKEEPING = {
-    "agent-name",
-    "ai-title",
-    "api-request-route",
-    "atis-latch",
-    "attachment",
-    "bridge-session",
-    "cost-state",
-    "custom-title",
-    "file-history-delta",
-    "file-history-snapshot",
-    "last-prompt",
-    "mode",
-    "permission-mode",
-    "pr-link",
-    "progress",
-    "queue-operation",
-    "summary",
-    "system",
-    "worktree-state",
-}
 _QUESTION_TOOL = "AskUserQuestion"
 _PLAN_TOOL = "ExitPlanMode"
 _SHELL_TOOLS = ("Bash", "PowerShell")
@@ -136,22 +112,27 @@ class _Queue:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._undelivered: dict[int, str] = {}  # by line
-        self._length = 0
+        self.length = 0
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether no later record can take a message back."""
+        return not self._undelivered
 
     def change(self, line: int, record: Record) -> None:
         operation = record.get("operation")
         text = text_of(record.get("content"))
         if operation == "enqueue":
-            self._length += 1
+            self.length += 1
             words = claude_code_words(text).strip()
             if words and _is_dialogue(record) and not _SLASH_COMMAND.match(words):
                 self._undelivered[line] = words
                 self._transcript.user(words)
         elif operation == "popAll":  # taken back into the editor
-            self._length = 0
+            self.length = 0
             self.deliver(text or "\n".join(self._undelivered.values()))
         else:
-            self._length = max(0, self._length - 1)
+            self.length = max(0, self.length - 1)
 
     def deliver(self, text: str) -> None:
         for line, words in list(self._undelivered.items()):
@@ -161,11 +142,11 @@ class _Queue:
 
     def settle(self) -> None:
         """Once the queue is empty and the assistant speaks, the same words again are a new message."""
-        if not self._length:
+        if not self.length:
             self._undelivered.clear()
 
 
-class _Reader:
+class Reader:
     """What has been read of one log so far. A fork starts with a copy of its parent, which is left out."""
 
     def __init__(self, session_id: str) -> None:
@@ -182,6 +163,38 @@ class _Reader:
         self._has_own_prompt = False
         self._first_cwd = ""
         self._cwd = ""
+
+    @property
+    def open_calls(self) -> Reversible[str]:
+        """The ids of the calls that have no result yet, oldest first."""
+        return self._calls.keys()
+
+    def state(self) -> Record | None:
+        """Return what `resume` needs, which has nothing that was said; None if only the whole log will do."""
+        if not self._has_own_record or not self._has_own_prompt or not self._queue.is_settled:
+            return None
+        return {
+            "seen": list(self.seen_ids),
+            "prompts": self._prompt_lines,
+            "is_chained": self._is_chained,
+            "folders": [self._first_cwd, self._cwd],
+            "queued": self._queue.length,
+        }
+
+    def resume(self, line: int, state: Record, with_open_calls: Mapping[str, Record]) -> None:
+        """Go on after a line. The record that holds each open call is given again, by the call's id."""
+        self.transcript.resume(line)
+        self.seen_ids = set(state["seen"])
+        self._prompt_lines = state["prompts"]
+        self._is_chained = state["is_chained"]
+        self._first_cwd, self._cwd = state["folders"]
+        self._queue.length = state["queued"]
+        self._has_own_record = True
+        self._has_own_prompt = True
+        for call_id, record in with_open_calls.items():
+            self._calls.update(
+                (call_id, call) for call in _blocks(record, "tool_use") if str(call.get("id")) == call_id
+            )
 
     def add(self, line: int, record: Record) -> None:
         if record.get("parentUuid"):
@@ -286,40 +299,3 @@ class _Reader:
             is_running = arguments.get("run_in_background") or outcome.get("backgroundTaskId")
             if not was_stopped and not is_running:
                 self.transcript.command(text_of(arguments.get("command")), failed=failed, output=text)
-
-
-def _placed(session: Session, worktrees: list[Record]) -> Session:
-    """Return the session with a folder for what was queued before the log named one, and none in a removed worktree."""
-    made_from = {str(one.get("worktreePath")): str(one["originalCwd"]) for one in worktrees if one.get("originalCwd")}
-    removed = {worktree: original for worktree, original in made_from.items() if not os.path.exists(worktree)}
-    first = next((message.cwd for message in session.messages if message.cwd), "")
-
-    def folder(cwd: str) -> str:
-        cwd = cwd or first
-        for worktree, original in removed.items():
-            if Path(cwd).is_relative_to(worktree):
-                cwd = original
-        return cwd
-
-    return session._replace(
-        messages=[message._replace(cwd=folder(message.cwd)) for message in session.messages],
-        commands=[command._replace(cwd=folder(command.cwd)) for command in session.commands],
-    )
-
-
-def read_session(log: Log) -> Session:
-    """Return what a log holds."""
-    records = Records(log.path, lenient=True)
-    reader = _Reader(log.id)
-    kinds = set()
-    visited: set[str] = set()
-    worktrees: list[Record] = []
-    for line, record in records:
-        if record.get("type") == "worktree-state":
-            worktrees.append(inner(record, "worktreeSession"))
-        kinds.add(str(record.get("type")))
-        visited.add(str(record.get("cwd") or ""))
-        reader.add(line, record)
-    unknown = set() if reader.seen_ids else kinds - _BOOKKEEPING
-    session = _placed(reader.transcript.session(unknown, records.warning), worktrees)
-    return session._replace(also_typed=reader.typed, also_visited=sorted(visited))

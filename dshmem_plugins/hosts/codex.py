@@ -12,7 +12,6 @@ from dshmem_plugins.hosts.kit import (
     Agent,
     Hooks,
     Record,
-    Records,
     Server,
     Wiring,
     agent_folder,
@@ -80,6 +79,8 @@ class Codex(Agent):
     With `read_exec`, the sessions of `codex exec` are read too.
     """
 
+    is_streamed = True
+
     def __init__(self, *, read_exec: bool) -> None:
         self._read_exec = read_exec
 
@@ -93,17 +94,14 @@ class Codex(Agent):
         return first_text(log.path, lambda record: inner(record, "payload").get("cwd"))
 
     def read(self, log: Log) -> Session:
-        from dshmem_plugins.hosts.codex_log import Reader  # here, since every hook lists the logs
+        from dshmem_plugins.hosts.codex_reading import read_session  # here, since every hook lists the logs
 
-        records = Records(log.path, lenient=True)
-        reader = Reader()
-        for line, record in records:
-            if record.get("type") == "session_meta" and not reader.header:  # a later one is a fork's parent's
-                reader.header = inner(record, "payload")
-                if reason := self._reason_to_skip(reader.header):
-                    return Session(skip=reason)
-            reader.add(line, record)
-        return reader.session(records.warning)
+        return read_session(log, self._reason_to_skip)
+
+    def read_on(self, log: Log, bookmark: str) -> Session | None:
+        from dshmem_plugins.hosts.codex_reading import read_on
+
+        return read_on(log, bookmark)
 
     def _reason_to_skip(self, header: Record) -> str:
         if inner(header, "source").keys() - {"custom"} or header.get("parent_thread_id"):

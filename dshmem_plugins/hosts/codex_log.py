@@ -6,7 +6,10 @@ model. The events are cleaner, so the messages serve only where there are none.
 
 import re
 import shlex
+from collections.abc import Mapping, Reversible
 from typing import NamedTuple
+
+from xxhash import xxh3_64_hexdigest
 
 from dshmem_core.plugin import Session
 from dshmem_plugins.hosts.kit import Record, inner, text_of
@@ -140,12 +143,58 @@ class Reader:
         self._other_kinds: set[str] = set()
         self._cwd = ""
         self._is_in_copied_turn = False
-        self._last_event: _Said | None = None
+        self._last_event = ""  # a checksum of what it said
         self._last_event_form = ""
         self._task: str | None = None  # what an agent opened the thread with
         self._calls: dict[str, Record] = {}  # by id, while their outcome is unknown
         self._running: dict[str, str] = {}  # the id of the call that started each process
         self._ended: set[str] = set()  # the ids of the commands that were added
+        self._resumed_form: _Form | None = None
+
+    @property
+    def open_calls(self) -> Reversible[str]:
+        """The ids of the calls whose outcome is not known yet, oldest first."""
+        return self._calls.keys()
+
+    @property
+    def needs_whole_log(self) -> bool:
+        """Whether what was added after `resume` changes what came before."""
+        return self._form is not self._resumed_form or self._form.transcript.is_rewound_too_far
+
+    @property
+    def _form(self) -> _Form:
+        return self._shown if self._shown.has_prompt or not self._sent.has_prompt else self._sent
+
+    def state(self) -> Record | None:
+        """Return what `resume` needs, which has nothing that was said; None if only the whole log will do."""
+        if self._task or not self._form.has_prompt:
+            return None
+        return {
+            "header": {key: self.header.get(key) for key in ("id", "forked_from_id", "thread_source")},
+            "is_shown": self._form is self._shown,
+            "turn_lines": self._form.turn_lines,
+            "cwd": self._cwd,
+            "is_in_copied_turn": self._is_in_copied_turn,
+            "last_event": [self._last_event, self._last_event_form],
+            "task": self._task,
+            "running": self._running,
+            "ended": list(self._ended),
+        }
+
+    def resume(self, line: int, state: Record, with_open_calls: Mapping[str, Record]) -> None:
+        """Go on after a line. The record that holds each open call is given again, by the call's id."""
+        self._resumed_form = form = self._shown if state["is_shown"] else self._sent
+        form.transcript.resume(line)
+        form.has_prompt = True
+        form.turn_lines = state["turn_lines"]
+        self.header = state["header"]
+        self._cwd = state["cwd"]
+        self._is_in_copied_turn = state["is_in_copied_turn"]
+        self._last_event, self._last_event_form = state["last_event"]
+        self._task = state["task"]
+        self._running = state["running"]
+        self._ended = set(state["ended"])
+        self._calls = {call_id: _item(inner(record, "payload")) for call_id, record in with_open_calls.items()}
 
     def add(self, line: int, record: Record) -> None:
         kind = record.get("type")
@@ -173,10 +222,11 @@ class Reader:
         elif said.text.strip() and kind == "response_item":
             self._add_said(self._sent, line, said)
         elif said.text.strip():
-            is_repeat_in_other_form = said == self._last_event and payload["type"] != self._last_event_form
+            event = xxh3_64_hexdigest(ascii(said).encode())
+            is_repeat_in_other_form = event == self._last_event and payload["type"] != self._last_event_form
             if not is_repeat_in_other_form:
                 self._add_said(self._shown, line, said)
-            self._last_event = said
+            self._last_event = event
             self._last_event_form = payload["type"]
 
     def _add_said(self, form: _Form, line: int, said: _Said) -> None:
@@ -205,6 +255,10 @@ class Reader:
                     transcript.tool_call()
         elif kind == "function_call_output":
             self._add_output(call_id, text_of(item.get("output")))
+            if call_id not in self._running.values():
+                self._calls.pop(call_id, None)
+        elif kind == "custom_tool_call_output":
+            self._calls.pop(call_id, None)
         elif kind in ("exec_command_end", "CommandExecution") and item.get("status") != "declined":
             self._add_command(call_id, item.get("command"), item.get("exit_code"), item.get("aggregated_output"))
         elif kind in ("task_started", "task_complete"):
@@ -230,7 +284,7 @@ class Reader:
                 self._add_shell_output(self._running[process], output)
 
     def _add_shell_output(self, call_id: str, output: str) -> None:
-        arguments = json_object(self._calls[call_id].get("arguments"))
+        arguments = json_object(self._calls.get(call_id, {}).get("arguments"))
         command = arguments.get("cmd") or arguments.get("command")
         heading, _, printed = output.partition("\nOutput:\n")
         if ended := _EXIT_CODE.search(heading):
@@ -248,7 +302,7 @@ class Reader:
                 transcript.command(_command_line(command), failed=exit_code != 0, output=text_of(output))
 
     def session(self, warning: str) -> Session:
-        form = self._shown if self._shown.has_prompt or not self._sent.has_prompt else self._sent
+        form = self._form
         was_understood = form.has_prompt or self._task is not None
         session = form.transcript.session(set() if was_understood else self._other_kinds - _BOOKKEEPING, warning)
         remote = str(inner(self.header, "git").get("repository_url") or "")

@@ -22,6 +22,8 @@ def _home() -> Path:
 class Copilot(Agent):
     """Reads the sessions under Copilot CLI's `session-state` folder, and installs into its user settings."""
 
+    is_streamed = True
+
     def logs(self, settings: Settings) -> Iterator[Log]:
         return (Log(path.parent.name, path) for path in _home().glob("session-state/*/events.jsonl"))
 

@@ -3,11 +3,15 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dshmem_core.plugin import DamagedError, Finding, Host, InputError, Log, Message, Offer, Session, Settings, hookimpl
 
-_ROLES = ("user", "assistant", "system", "developer", "tool", "function")
+if TYPE_CHECKING:
+    from dshmem_plugins.hosts.kit.bookmarks import Bookmark
+
+_SPEAKERS = ("user", "assistant")
+_ROLES = (*_SPEAKERS, "system", "developer", "tool", "function")
 _SUFFIX = ".jsonl"
 
 
@@ -50,6 +54,7 @@ class Files:
     """Reads `sessions_dir`, and what `Memory.add` has kept. Each line of a file is a chat message."""
 
     is_shared = True  # the user put them there to be organized, and they belong to no agent
+    is_streamed = True
 
     def logs(self, settings: Settings) -> Iterator[Log]:
         yield from _logs_in(settings.sessions_dir)
@@ -62,15 +67,30 @@ class Files:
         return _absolute(folder, log) if folder else ""
 
     def read(self, log: Log) -> Session:
+        return self._read(log, None)
+
+    def read_on(self, log: Log, bookmark: str) -> Session | None:
+        from dshmem_plugins.hosts.kit.bookmarks import read_bookmark
+
+        after = read_bookmark(log.path, bookmark)
+        if after is None:
+            return None
+        session = self._read(log, after)
+        names_first_folder = not after.state and any(message.cwd for message in session.messages)
+        return None if names_first_folder else session
+
+    def _read(self, log: Log, after: "Bookmark | None") -> Session:
         from dshmem_plugins.hosts.kit import Records, text_of  # here, since every command loads this module
         from dshmem_plugins.hosts.kit.transcript import objects, pasted_spans
 
-        records = Records(log.path)
+        records = Records(log.path, after=after)
         messages = []
-        cwd = ""
+        cwd = after.state if after else ""
         for line, record in records:
             role = _role(record, line)
             text = text_of(_content(record, role, line))
+            if role not in _SPEAKERS:  # it is never used, and a tool's output may be most of a log
+                text = ""
             time = _optional_text(record, "time", line)
             name = _optional_text(record, "name", line)
             if folder := _optional_text(record, "cwd", line):
@@ -82,7 +102,7 @@ class Files:
         # What was said before any folder was named belongs to the first.
         first_cwd = next((message.cwd for message in messages if message.cwd), "")
         placed = [message if message.cwd else message._replace(cwd=first_cwd) for message in messages]
-        return Session(placed, warning=records.warning)
+        return Session(placed, warning=records.warning, bookmark=records.bookmark(cwd))
 
     def install(self, settings: Settings, profile: str | None) -> Iterable[str]:
         raise InputError("The files host needs no installing: set sessions_dir to a folder of <id>.jsonl files.")

@@ -20,6 +20,8 @@ def _home() -> Path:
 class Qwen(Agent):
     """Reads the chats under Qwen Code's `projects` folder, and installs into its user settings."""
 
+    is_streamed = True
+
     def logs(self, settings: Settings) -> Iterator[Log]:
         projects = agent_folder("QWEN_RUNTIME_DIR", str(_home())) / "projects"
         paths = [*projects.glob("*/chats/archive/*.jsonl"), *projects.glob("*/chats/*.jsonl")]

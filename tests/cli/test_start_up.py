@@ -47,7 +47,7 @@ FOR_SESSIONS = {"dshmem_core.organize", "dshmem_core.runtime.sessions", "dshmem_
 FOR_SEARCHES = {"dshmem_plugins.recall.substring.ranking"}
 
 # Each of our modules costs every start about 0.3 ms. Before you raise a limit, try importing where it is used.
-MAX_OWN_MODULES = {"recall": 141, "SessionStart": 152, "UserPromptSubmit": 154}
+MAX_OWN_MODULES = {"recall": 141, "SessionStart": 153, "UserPromptSubmit": 154}
 
 
 def imported(*arguments, **keywords):

@@ -200,7 +200,7 @@ def test_no_example_makes_pip_fetch_dshmem():
             SettingsError ShardPolicy ShardRequest Skipped Version wrap_block decode default_brief default_organizer
             default_recall default_sharding describe default_home fold from_epoch hookimpl is_word launcher lazy
             load_yaml log_failure mask one_line parse_date printable quick_recall
-            replace_file split_terms statement MAX_FILE is_reserved_name""",
+            replace_file split_terms start_behind statement MAX_FILE is_reserved_name""",
         ),
     ],
     ids=["core", "testing", "plugin"],

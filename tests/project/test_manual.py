@@ -24,7 +24,7 @@ def blocks(name, language):
     return found
 
 
-@pytest.mark.parametrize("name", ["docs/tools.md", "docs/organizer.md"])
+@pytest.mark.parametrize("name", ["docs/tools.md", "docs/organizer.md", "docs/past-sessions.md"])
 def test_the_commands_shown_succeed(name):
     path = os.path.dirname(DSHMEM) + os.pathsep + os.environ["PATH"]
     script = "\n".join(blocks(name, "sh"))

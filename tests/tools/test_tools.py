@@ -74,7 +74,7 @@ def test_a_third_mention_of_a_candidate_suggests_promoting_and_promoting_twice_d
         ("memory_recall", {"query": "x" * 10_001}, "10,000"),
         ("memory_organize", {"ticket": "t"}, "go together"),
         ("memory_organize", {"scan_sessions": 41}, "1 to 40"),
-        ("memory_source", {}, "ref or query"),
+        ("memory_source", {"ref": "files:s#1", "query": "both"}, "ref or query"),
         ("memory_source", {"ref": "12"}, "not a ref"),
     ],
 )

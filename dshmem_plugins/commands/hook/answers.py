@@ -16,6 +16,7 @@ from dshmem_core.plugin import (
     log_failure,
     mask,
     quick_recall,
+    start_behind,
     wrap_block,
 )
 from dshmem_plugins.commands.hook.event import Event
@@ -67,6 +68,7 @@ def at_start(cli: CliContext, event: Event) -> Answer:
         compacted=event.source == "compact",
         max_bytes=_room_beside(_ORGANIZE_NOTICE),
     )
+    _see_to_past_sessions(memory)
     return Answer(
         _joined(text, _see_to_organizing(memory, event)), mark if is_ready and event.is_start_heard() else None
     )
@@ -151,6 +153,15 @@ def _is_ready(memory: Memory, wait_seconds: float = 0) -> bool:
     return False
 
 
+def _see_to_past_sessions(memory: Memory) -> None:
+    """Have the index of past sessions brought up to date in the background, since no prompt's hook reads a log."""
+    try:
+        if memory.has_session_index and is_first_to_claim(memory.settings, "session indexer"):
+            memory.index_sessions(wait=False)
+    except (DshmemError, OSError) as error:  # the snapshot is still worth handing over
+        complain(error)
+
+
 def _see_to_organizing(memory: Memory, event: Event) -> str:
     """If a run is due, start it in the background. With no model to do it, return the notice for the agent."""
     try:
@@ -159,8 +170,6 @@ def _see_to_organizing(memory: Memory, event: Event) -> str:
         if not (memory.settings.model or memory.settings.model_url):
             return _ORGANIZE_NOTICE
         if is_first_to_claim(memory.settings, "organizer"):
-            from dshmem_plugins.commands.hook.background import start_behind  # here, since it is slow to import
-
             start_behind(memory.settings, "organize", "--if-due", "--host", event.host)
     except (DshmemError, OSError) as error:  # the snapshot is still worth handing over
         complain(error)

@@ -5,8 +5,7 @@ from contextlib import suppress
 import click
 from filelock import BaseFileLock, FileLock, Timeout
 
-from dshmem_core.plugin import CliContext, Memory
-from dshmem_plugins.commands.hook.background import start_behind
+from dshmem_core.plugin import CliContext, Memory, start_behind
 from dshmem_plugins.commands.hook.marks import mark_path
 
 

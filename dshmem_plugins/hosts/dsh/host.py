@@ -45,6 +45,8 @@ def _newest_log(session_folder: str) -> Path | None:
 class Dsh:
     """Reads the sessions in dsh's home. The other modules are imported on use, since every hook lists the logs."""
 
+    is_streamed = True
+
     def uses_memory(self, settings: Settings) -> bool:
         """Whether this is dsh's default memory directory, or one that a profile names."""
         memory_dir = settings.memory_dir.resolve()

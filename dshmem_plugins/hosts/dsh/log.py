@@ -92,8 +92,11 @@ class _Reader:
         blocks = objects(message.get("content"))
         is_nested = bool(blocks) and blocks[0].get("type") == "tool-result"  # as in format version 3
         result = blocks[0] if is_nested else message
-        call = self._calls.get(str(result.get("toolCallId")), {})
+        call_id = str(result.get("toolCallId"))
+        call = self._calls.get(call_id, {})
         tool = call.get("name")
+        if tool != _QUESTION_TOOL:  # which may be answered later
+            self._calls.pop(call_id, None)
         text = text_of(result.get("content"))
         if tool == _QUESTION_TOOL:
             self._transcript.answers(_answers(json_object(call.get("arguments")).get("questions"), json_object(text)))

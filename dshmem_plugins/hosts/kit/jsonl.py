@@ -1,21 +1,18 @@
 """Reading session logs that hold one JSON object a line, plain or compressed with zstd."""
 
-import io
 import json
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
-from dshmem_core.plugin import MAX_FILE, DamagedError, decode, log_failure
+from dshmem_core.plugin import DamagedError, decode, log_failure
+
+if TYPE_CHECKING:
+    from dshmem_plugins.hosts.kit.bookmarks import Bookmark
 
 Record = dict[str, Any]
 """One line of a log. Its shape is the agent's own, and may change with any release."""
-
-# Whatever is fed in past a frame's end gets copied, and a log may have a frame for every line.
-FEED_BYTES = 8192
-_PACKED_SUFFIXES = (".zst", ".zstd")
 
 
 def inner(record: Record, key: str) -> Record:
@@ -25,30 +22,71 @@ def inner(record: Record, key: str) -> Record:
 
 
 class Records:
-    """The objects of a log, each with its line number.
+    """The objects of a log, each with its line number. They are read one at a time, so a log may be of any size.
 
     A last line with no line end may still be being written, and is left for later. Any other bad line raises
     DamagedError, unless `lenient`. After the loop, `warning` names the first line that was left out.
+
+    With `after`, the loop starts where an earlier one ended.
     """
 
-    def __init__(self, path: Path, *, lenient: bool = False) -> None:
+    def __init__(self, path: Path, *, lenient: bool = False, after: "Bookmark | None" = None) -> None:
         self._path = path
         self._lenient = lenient
-        self.warning = ""
+        self.warning = after.warning if after else ""
+        self.offset = 0
+        """Where in the file the latest record starts."""
+        self._end = after.offset if after else 0  # of the last whole line
+        self._lines = after.lines if after else 0
+        self._lasting_warning = self.warning
+        self._ends_between_records = False
+        self._start = (self._end, self._lines)
 
     def __iter__(self) -> Iterator[tuple[int, Record]]:
-        data = self._path.read_bytes()
-        if self._path.suffix in _PACKED_SUFFIXES:
-            data = _unpack(data)
-        lines = data.split(b"\n")
-        for number, line in enumerate(lines, 1):
-            try:
-                record = _parse(line)
-            except DamagedError as error:
-                self._leave_out(number, error, is_last=number == len(lines))
-                continue
-            if record is not None:
-                yield number, record
+        from dshmem_plugins.hosts.kit.lines import next_line, open_log  # here, since every hook imports this module
+
+        start, number = self._start
+        self._end = start
+        with open_log(self._path) as file:
+            if start:
+                file.seek(start)
+            self._ends_between_records = True
+            while line := next_line(file):
+                number += 1
+                is_whole = line.endswith(b"\n")
+                self.offset = self._end
+                try:
+                    record = _parse(line)
+                except DamagedError as error:
+                    self._leave_out(number, error, is_last=not is_whole)
+                    record = None
+                if line == b"\n":
+                    number += _skip_empty_lines(file)
+                if is_whole:
+                    self._end = file.tell()
+                    self._lines = number
+                    self._lasting_warning = self.warning
+                if record is not None:
+                    self._ends_between_records = is_whole
+                    yield number, record
+                if not is_whole:
+                    break  # what is appended meanwhile is the rest of this line
+
+    def bookmark(self, state: object) -> str:
+        """After the loop, return a `Session.bookmark` with the reader's `state` as JSON; or else ""."""
+        from dshmem_plugins.hosts.kit.bookmarks import write_bookmark
+
+        if not self._ends_between_records:
+            return ""
+        return write_bookmark(self._path, self._end, self._lines, self._lasting_warning, state)
+
+    def at(self, offset: int) -> Record:
+        """Return the record that had this `offset`, such as a call whose result has only now been written."""
+        from dshmem_plugins.hosts.kit.lines import next_line, open_log
+
+        with open_log(self._path) as file:
+            file.seek(offset)
+            return _parse(next_line(file)) or {}
 
     def _leave_out(self, number: int, error: DamagedError, *, is_last: bool) -> None:
         follows_good_lines = is_last and number > 1  # a file of one bad line is more likely no log at all
@@ -61,10 +99,11 @@ class Records:
 
 def first_text(path: Path, pick: Callable[[Record], object]) -> str:
     """Return the first text that `pick` finds in a record, reading no further. If the log is unreadable, return ""."""
-    opener = _zstd().open if path.suffix in _PACKED_SUFFIXES else open
+    from dshmem_plugins.hosts.kit.lines import next_line, open_log
+
     try:
-        with opener(path, "rb") as file:
-            while line := file.readline(MAX_FILE):
+        with open_log(path) as file:
+            while line := next_line(file):
                 with suppress(DamagedError):
                     found = pick(_parse(line) or {})
                     if found and isinstance(found, str):
@@ -72,6 +111,12 @@ def first_text(path: Path, pick: Callable[[Record], object]) -> str:
     except Exception as error:  # of the file or of zstd; reading the whole log will report it
         log_failure(f"Looking at the start of {path}", error)
     return ""
+
+
+def _skip_empty_lines(file: BinaryIO) -> int:
+    """Pass over a run of line ends at once, and return how many there were."""
+    ahead: bytes = file.peek()  # type: ignore[attr-defined]
+    return len(file.read(len(ahead) - len(ahead.lstrip(b"\n"))))
 
 
 def _parse(line: bytes) -> Record | None:
@@ -90,32 +135,3 @@ def _parse(line: bytes) -> Record | None:
     if not isinstance(record, dict):
         raise DamagedError("not a JSON object")
     return record
-
-
-def _zstd() -> Any:
-    """Return the module, which is imported on first use."""
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd
-
-
-def _unpack(packed: bytes) -> bytes:
-    """Return the content of a series of zstd frames, of which the last may be unfinished."""
-    zstd = _zstd()
-    limit = MAX_FILE
-    source = io.BytesIO(packed)
-    plain = bytearray()
-    frame = zstd.ZstdDecompressor()
-    while feed := source.read(FEED_BYTES):
-        try:
-            plain += frame.decompress(feed, max_length=limit + 1 - len(plain))
-        except zstd.ZstdError as error:
-            raise DamagedError(f"it cannot be unpacked ({error})", plain.count(b"\n") + 1) from error
-        if len(plain) > limit:
-            raise DamagedError(f"it unpacks to more than the limit of {MAX_FILE // 2**20} MB")
-        if frame.eof:
-            source.seek(-len(frame.unused_data), io.SEEK_CUR)
-            frame = zstd.ZstdDecompressor()
-    return bytes(plain)

@@ -12,6 +12,7 @@ from dshmem_plugins.hosts.kit.dialogue import session_of
 from dshmem_plugins.hosts.kit.jsonl import Record
 
 PLAN_APPROVED = "Plan approved."  # stands for a click on the agent's button
+_OUTPUT_END_CHARACTERS = 8_000  # of a failed command's output; the core keeps far less of each end
 _PASTE_TAG = r"<(/?)pasted_content\b[^<>]{0,200}>"
 
 
@@ -67,6 +68,13 @@ def _with_chosen_options(answer: Answer) -> str:
     return "\n".join(lines)
 
 
+def _ends(output: str) -> str:
+    """Return the two ends of a long output. They are long enough for masking to know a secret in what is kept."""
+    if len(output) <= 2 * _OUTPUT_END_CHARACTERS:
+        return output
+    return f"{output[:_OUTPUT_END_CHARACTERS]}\n[…]\n{output[-_OUTPUT_END_CHARACTERS:]}"
+
+
 class Transcript:
     """The messages and commands of one log so far. Call `move_to` for each record, and then say what it holds."""
 
@@ -75,13 +83,16 @@ class Transcript:
         self._commands: list[ShellCommand] = []
         self._place = Message(0, "", "")
         self._has_begun = False
+        self._resumed_after = 0
+        self.is_rewound_too_far = False
+        """Whether something was taken back that came before `resume`. The log must then be read whole."""
         self._first_second = 0.0  # since 1970, of the first record that `move_to_time` was given
         self._since_tool_call: list[int] = []  # the seqs of what the assistant has said since, in this turn
 
     @property
     def has_person(self) -> bool:
         """Whether the person has said anything."""
-        return any(message.role == "user" for message in self._messages.values())
+        return bool(self._resumed_after) or any(message.role == "user" for message in self._messages.values())
 
     def move_to(self, seq: int, time: str, cwd: str) -> None:
         """Go on to the next record."""
@@ -102,6 +113,11 @@ class Transcript:
     def begin(self) -> None:
         """Keep the assistant's messages from here on. The person's first words do this too."""
         self._has_begun = True
+
+    def resume(self, after: int) -> None:
+        """Go on after this number with a session in which the person has spoken, and collect only what is new."""
+        self._resumed_after = after
+        self.begin()
 
     def user(self, text: str, *, pasted: Sequence[tuple[int, int]] = ()) -> None:
         """Add words of the person. `pasted` is for a log that marks pastes otherwise than by <pasted_content>."""
@@ -161,7 +177,7 @@ class Transcript:
         place = self._place
         if text.strip():
             self._commands.append(
-                ShellCommand(place.seq, text, failed, output if failed else "", place.time, place.cwd)
+                ShellCommand(place.seq, text, failed, _ends(output) if failed else "", place.time, place.cwd)
             )
 
     def retract(self, seq: int) -> None:
@@ -170,6 +186,8 @@ class Transcript:
 
     def rewind(self, seq: int) -> None:
         """Take back all from this number on."""
+        if self._resumed_after and seq <= self._resumed_after:
+            self.is_rewound_too_far = True
         while self._messages and next(reversed(self._messages)) >= seq:
             self._messages.popitem()
         while self._commands and self._commands[-1].seq >= seq:

@@ -4,7 +4,7 @@
 2. Find the matches: the documents that contain the whole query, which are called verbatim, or a distinctive term.
 3. Pick a shortlist of them by set operations alone (`shortlist.py`). Only the shortlist is read.
 4. Score it (`fact_scores.py` or `message_scores.py`).
-5. Decide which hits are strong (`strength.py`; in auto-recall, `unasked.py`).
+5. Decide which hits are strong (`strength.py`; in auto-recall, `unasked.py` and `met_before.py`).
 """
 
 from dshmem_core.plugin import Corpus, Document, Hit, Ids, Query, fold
@@ -39,6 +39,11 @@ def rank(query: Query, corpus: Corpus, *, exact: bool = False) -> list[Hit]:
     if query.automatic and is_follow_up(text):
         return []
 
+    if query.automatic and corpus.conversational:
+        from dshmem_plugins.recall.substring.met_before import plain_matches  # here, since it needs past sessions
+
+        return plain_matches(query_terms(query.text, text, corpus), corpus)
+
     verbatim = corpus.containing(text)
     verbatim_only = exact or (verbatim and _is_identifier(text))
     all_terms = [] if verbatim_only else query_terms(query.text, text, corpus)
@@ -49,7 +54,7 @@ def rank(query: Query, corpus: Corpus, *, exact: bool = False) -> list[Hit]:
 
     if not matches.ids or not query.limit:
         hits = []
-    elif query.automatic and all_terms and not corpus.conversational:
+    elif query.automatic and all_terms:
         hits = _unasked_hits(matches, all_terms, corpus)
     else:
         hits = _best_hits(query, matches, all_terms, corpus)

@@ -1,9 +1,10 @@
-"""Starting a dshmem command behind the hook."""
+"""Starting a dshmem command in the background."""
 
 import subprocess
 import sys
 
-from dshmem_core.plugin import Settings, launcher
+from dshmem_core.runtime.settings import launcher
+from hookspecs.settings import Settings
 
 
 def start_behind(settings: Settings, *arguments: str) -> None:

@@ -1,0 +1,204 @@
+"""Keeping the index of past sessions in step with the hosts' logs, and searching it.
+
+Logs are read newest first, and each batch is committed. So a search can stop indexing and answer from what there is,
+and whoever comes next goes on from there, even after a kill.
+"""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from dshmem_core.base.dates import Clock
+from dshmem_core.base.files import Signature, signature
+from dshmem_core.base.text import drop_surrogates
+from dshmem_core.cache.folder import CacheContext
+from dshmem_core.cache.pool import Pool
+from dshmem_core.runtime.privacy import Privacy
+from dshmem_core.runtime.session_projects import Audience
+from dshmem_core.runtime.sessions import SessionLog, Sessions
+from dshmem_core.store.message_corpus import MessageCorpus
+from dshmem_core.store.message_index import IndexedSession, MessageIndex, Reading, SessionEntry
+from dshmem_core.store.messages import TOOL, PastSession, as_message
+from hookspecs.hosts import Message
+from hookspecs.settings import Settings
+
+T = TypeVar("T")
+
+SEARCH_PATIENCE = 4.0  # seconds for which a search indexes before it answers
+BATCH_SECONDS = 1.0  # of reading between two commits
+_BATCH_CHARACTERS = 1_000_000  # of text that waits for a commit
+
+
+class Searched(NamedTuple, Generic[T]):
+    """The outcome of a search."""
+
+    answer: T
+
+    pending: int
+    """How many sessions are not indexed yet, and so were not searched."""
+
+
+class SessionIndex:
+    """The index of the sessions of all the hosts in the settings."""
+
+    def __init__(
+        self, settings: Settings, sessions: Sessions, privacy: Privacy, cache: CacheContext, clock: Clock
+    ) -> None:
+        self._settings = settings
+        self._sessions = sessions
+        self._privacy = privacy
+        self._cache = cache
+        self._indexes = Pool(lambda: MessageIndex(cache, privacy.index_name, clock))
+
+    def close(self) -> None:
+        """Let go of the index's files."""
+        self._indexes.close()
+
+    # Searching
+
+    def search(
+        self,
+        job: Callable[[MessageCorpus, Sequence[SessionLog]], T],
+        audience: Audience,
+        current: str,
+        warnings: list[str],
+    ) -> Searched[T]:
+        """Index for a while, and give `job` the audience's messages outside session `current`, and the logs."""
+        logs = self._logs(warnings)
+        own = self._keys_of(current)
+        wanted = [log for log in logs if log.key not in own]
+        with self._indexes.borrow() as index:
+
+            def attempt() -> Searched[T]:
+                behind = self._catch_up(index, wanted, own, SEARCH_PATIENCE)
+                indexed = index.sessions()
+                damaged = [one for one in indexed.values() if one.warning and audience.sees_any(one.projects)]
+                warnings.extend(sorted(one.warning for one in damaged))
+                # What is held of a log that has changed is not served, since the session may now be private.
+                left_out = [*own, *(key for key in behind if key in indexed)]
+                answer = index.search(lambda corpus: job(corpus, wanted), left_out=left_out, in_project=audience.sees)
+                return Searched(answer, len(behind))
+
+            return index.run(attempt)
+
+    def search_as_it_stands(self, job: Callable[[MessageCorpus], T], audience: Audience, current: str) -> T | None:
+        """Return what `job` makes of the audience's messages, with no look at any log; None if there is no index."""
+        with self._indexes.borrow() as index:
+            if not index.exists:
+                return None
+            return index.run(lambda: index.search(job, left_out=self._keys_of(current), in_project=audience.sees))
+
+    def is_as_indexed(self, key: str) -> bool | None:
+        """Whether an indexed session's file is known to be unchanged; None if it is gone, or its host is not listed."""
+        if key.partition(":")[0] not in [choice.use for choice in self._settings.hosts]:
+            return None
+        with self._indexes.borrow() as index:
+            indexed, reading = index.run(lambda: (index.sessions().get(key), index.reading(key)))
+        if not reading.path:
+            return False
+        now = signature(reading.path)
+        if now is None or indexed is None:
+            return None
+        return indexed.version == self._version(now)
+
+    def entry_now(self, log: SessionLog, max_bytes: int) -> SessionEntry | None:
+        """Return a session from the index and at most `max_bytes` of its log's end; None if those do not do."""
+        with self._indexes.borrow() as index:
+            entry = index.run(lambda: index.entry(log.key)) if index.exists else None
+        if entry is None or entry.indexed.version == self._version(log.signature):
+            return entry
+        if log.file_size - entry.reading.size > max_bytes:
+            return None
+        return self._extended(entry, log)
+
+    # Indexing
+
+    def build(self) -> None:
+        """Index every session, however long that takes."""
+        with self._indexes.borrow() as index:
+            self._catch_up(index, self._logs([]), [], math.inf)
+
+    def _logs(self, warnings: list[str]) -> list[SessionLog]:
+        self._privacy.erase_other_indexes()
+        return self._privacy.without_private(self._sessions.logs(warnings))
+
+    def _keys_of(self, session_id: str) -> list[str]:
+        return [f"{choice.use}:{session_id}" for choice in self._settings.hosts]
+
+    def _version(self, log_signature: Signature) -> str:
+        """The time zone counts, since the index has the day of each message."""
+        return f"{tuple(log_signature)} {self._settings.time_zone}"
+
+    def _catch_up(
+        self, index: MessageIndex, logs: Sequence[SessionLog], left_alone: Sequence[str], seconds: float
+    ) -> list[str]:
+        """Index batch after batch for about so many seconds, and return the keys of the sessions that still wait."""
+        deadline = time.monotonic() + seconds
+        versions = {log.key: self._version(log.signature) for log in logs}
+        read: set[str] = set()  # so that a log which failed is tried only once
+        total = 0
+
+        def stale(indexed: Mapping[str, IndexedSession]) -> list[SessionLog]:
+            """Asked anew for each batch, since another process may index too, and a private session erases all."""
+            new = [log for log in logs if log.key not in indexed or indexed[log.key].version != versions[log.key]]
+            new = [log for log in new if log.key not in indexed or log.key not in read]
+            return sorted(new, key=lambda log: log.key in indexed and not indexed[log.key].version)
+
+        def one_batch() -> list[SessionLog]:
+            nonlocal total
+            indexed = index.sessions()
+            waiting = stale(indexed)
+            total = max(total, len(waiting))
+            entries: dict[str, SessionEntry | None] = dict.fromkeys(indexed.keys() - versions.keys() - set(left_alone))
+            entries |= self._read_batch(index, waiting, total, min(deadline, time.monotonic() + BATCH_SECONDS))
+            if entries:
+                index.replace(entries)
+                read.update(entries)
+                return stale(index.sessions())
+            return waiting
+
+        waiting = index.run(one_batch)
+        while waiting and time.monotonic() < deadline:
+            waiting = index.run(one_batch)
+        return [log.key for log in waiting]
+
+    def _read_batch(
+        self, index: MessageIndex, waiting: Sequence[SessionLog], total: int, until: float
+    ) -> dict[str, SessionEntry]:
+        """Read the first of these logs, and more until that time. No lock is held, so nobody waits for it."""
+        entries = {}
+        characters = 0
+        for done, log in enumerate(waiting, total - len(waiting) + 1):
+            earlier = index.entry(log.key) if index.reading(log.key).bookmark else None
+            entry = self._extended(earlier, log) if earlier else None
+            entries[log.key] = entry = entry or self._entry(log, self._sessions.read(log), [], {})
+            self._cache.progress("Indexing sessions", done, total)
+            characters += sum(len(message.text) for message in entry.messages)
+            if characters > _BATCH_CHARACTERS or time.monotonic() >= until:
+                break
+        return entries
+
+    def _extended(self, earlier: SessionEntry, log: SessionLog) -> SessionEntry | None:
+        """Return a session with what its log has gained; None if the log must be read whole."""
+        has_same_zone = earlier.indexed.version.endswith(f") {self._settings.time_zone}")
+        if not earlier.reading.bookmark or not has_same_zone or log.file_size <= earlier.reading.size:
+            return None
+        gained = self._sessions.read_on(log, earlier.reading.bookmark)
+        if gained is None:
+            return None
+        return self._entry(log, gained, earlier.messages, earlier.reading.projects)
+
+    def _entry(
+        self, log: SessionLog, session: PastSession, earlier: Sequence[Message], earlier_projects: Mapping[str, str]
+    ) -> SessionEntry:
+        messages = [*earlier, *session.messages, *map(as_message, session.commands)]
+        messages.sort(key=lambda message: message.role == TOOL)
+        projects = {**session.projects, **earlier_projects}
+        version = "" if session.may_recover else self._version(log.signature)
+        path = "" if log.log.modified else drop_surrogates(str(log.log.path))
+        return SessionEntry(
+            IndexedSession(version, session.warning, tuple(set(projects.values()))),
+            Reading(projects, session.bookmark, path, log.file_size),
+            messages,
+        )

@@ -1,0 +1,55 @@
+"""Past messages as a reply gives them."""
+
+import json
+from typing import NamedTuple
+
+from dshmem_core.base.replies import REPLY_BYTES, within_budget
+from dshmem_core.base.text import fold, one_line
+from dshmem_core.tools.wording import from_near_a_term
+from hookspecs.hosts import Message
+
+_MIN_TEXT_BYTES = 600  # of each message that is shown
+_LINE_BYTES = 200  # what a message's line takes beside its text
+_REQUEST_BYTES = 160
+
+
+class Cited(NamedTuple):
+    """A message as a reply gives it."""
+
+    ref: str
+    role: str
+    time: str
+    text: str
+    name: str = ""
+
+    @classmethod
+    def of(cls, session: str, message: Message) -> "Cited":
+        return cls(f"{session}#{message.seq}", message.role, message.time, message.text, message.name)
+
+    def data(self) -> dict[str, str]:
+        data = self._asdict()
+        if not self.name:
+            del data["name"]
+        return data
+
+
+def lines_of(messages: list[Cited], query: str = "", budget: int = REPLY_BYTES) -> list[str]:
+    """A line for each message that fits `budget` bytes. The first gets twice the room of the others."""
+    folded_query = fold(query)
+    share = budget // (len(messages) + 1)
+    lines = []
+    for place, message in enumerate(messages):
+        room = max(_MIN_TEXT_BYTES, (share if place else 2 * share) - _LINE_BYTES)
+        who = one_line(f"{message.ref} {message.time[:16]}Z {message.name or message.role}")
+        lines.append(f"- [{who}] {one_line(from_near_a_term(message.text, folded_query, room), room)}")
+    return within_budget(lines, budget)
+
+
+def short_request(message: Message) -> str:
+    """The start of what a session was asked to do, on one line."""
+    return one_line(message.text, _REQUEST_BYTES)
+
+
+def quoted(text: str) -> str:
+    """Text in quotation marks that it cannot close."""
+    return json.dumps(text, ensure_ascii=False)

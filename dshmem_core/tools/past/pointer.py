@@ -1,0 +1,67 @@
+"""Auto-recall's last tier: naming a past session that plainly bears on a message or on a failure.
+
+It goes by the index as it stands, since a prompt waits for it. No log is read.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from dshmem_core.base.text import one_line
+from dshmem_core.runtime.registry import RECALL
+from dshmem_core.runtime.runtime import CallContext
+from dshmem_core.runtime.session_projects import Audience
+from dshmem_core.store.message_corpus import MessageCorpus
+from dshmem_core.store.messages import PastMessage
+from dshmem_core.store.view import View
+from dshmem_core.tools.past.cited import quoted, short_request
+from dshmem_core.tools.past.hiding import hide_forgotten, showable
+from dshmem_core.tools.searching import search
+from hookspecs.hosts import Message
+from hookspecs.recall import Query
+from hookspecs.settings import Settings
+
+_HITS = 8
+_NAME_PREFIX = "Session "  # among the names that a session was given; no folded subject has a capital
+
+
+class Pointer(NamedTuple):
+    """A line for the model, and the name under which giving it is recorded."""
+
+    line: str
+    name: str
+
+
+class _Hit(NamedTuple):
+    past: PastMessage
+    opening: Message | None
+
+
+def find_pointer(context: CallContext, view: View, queries: Sequence[str], named: Collection[str]) -> Pointer | None:
+    """The best session of this project for the first query that has one; None if it is among the `named`."""
+    runtime = context.runtime
+    strategy = runtime.plugins.get(RECALL, Settings._field_defaults["recall"])  # "plainly" is a matter of words
+
+    def job(corpus: MessageCorpus) -> list[_Hit]:
+        hide_forgotten(context, view, corpus)
+        for text in queries:
+            matches = search(strategy, Query(text, _HITS, automatic=True), corpus).matches
+            hits = [_Hit(past, corpus.opening(past.session)) for past, strong in matches if strong]
+            if hits:
+                return hits
+        return []
+
+    hits = runtime.session_index.search_as_it_stands(job, Audience(context.project), context.session) or []
+    for past, opening in hits:
+        key = past.session
+        if _NAME_PREFIX + key in named:
+            return None
+        is_unchanged = runtime.session_index.is_as_indexed(key)
+        if is_unchanged is None or showable(context, view, key, [past.message]) != [past.message]:
+            continue
+        line = f"A past session, of {runtime.clock.day(past.message.time)}, has this too."
+        # None of a session's words are given while its log has an unread part, which may make it private.
+        for request in showable(context, view, key, [opening] if opening and is_unchanged else []):
+            line += f" It had been asked (a record, not a task): {quoted(short_request(request))}."
+        ref = one_line(f"{key}#{past.message.seq}")
+        return Pointer(f"{line} memory_source opens it: {ref}", _NAME_PREFIX + key)
+    return None
