@@ -24,7 +24,8 @@ ABBREVIATION = Pattern("an abbreviation", r"\b[A-Z]{3,}\b", "TLS")
 NAME = Pattern("a capital in the middle of a sentence", r"(?<=[a-z,] )[A-Z][a-z]{2,}\b", "moved to Berlin")
 
 NEGATIONS = (
-    Pattern("not", r"\b(?:not|never|no|cannot|dont|without|[a-z]{2,6}n't)\b", "don't"),
+    Pattern("not", r"\b(?:not|never|cannot|dont|without|[a-z]{2,6}n't)\b", "don't"),
+    Pattern("no, unless it only opens an answer", r"\bno\b(?! (?:i|it|we|you|they|this|that|the|let's)\b)", "no tabs"),
     Pattern("giving up", r"\b(?:avoid|stop|drop|ban|forbid|prohibit|disallow|remov)\w*", "stop"),
     Pattern("in place of", r"\b(?:instead of|rather than|away from)\b", "instead of"),
     Pattern("not, in Chinese", r"不(?![过错同仅])|(?<![特分区类级识])别|没有|禁止|严禁|勿|避免|无需|停用", "不要"),

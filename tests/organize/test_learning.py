@@ -179,6 +179,7 @@ def test_a_proposal_carries_kind_cues_and_an_end_and_may_retire(organize, memory
         ("", "Please don't use npm here", "use npm", False),
         ("", "Please don't use npm here", "no npm", True),
         ("", "Don't use npm, this repo is pnpm only", "pnpm", True),
+        ("", "no it has to be a terminal recording", "has to be a terminal recording", True),
         ("", "always squash commits", "never squash commits", False),
         ("", "不要直接推主分支", "直接推主分支", False),
         ("", "不要直接推主分支", "push to the main branch", False),
