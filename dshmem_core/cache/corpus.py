@@ -12,7 +12,7 @@ from dshmem_core.cache.database import DAMAGE
 from dshmem_core.cache.documents import Content
 from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.index import Index
-from hookspecs.recall import Document
+from hookspecs.recall import Document, Ids
 
 # The labels that a corpus's owner must give its documents, for `dated` and `session`.
 DAY_LABEL = "day:"
@@ -36,6 +36,17 @@ def _reporting_damage(method: Callable[P, T]) -> Callable[P, T]:
             raise CacheDamaged(str(error)) from error
 
     return reporting
+
+
+def lacking_at_most(most: int, sets: Iterable[Ids], among: Ids) -> list[Ids]:
+    """Those of `among` that are in all the sets, those that are in all but one, and so on up to all but `most`."""
+    found = [among] * (most + 1)
+    for ids in sets:
+        for lacking in reversed(range(len(found))):
+            found[lacking] &= ids
+            if lacking:
+                found[lacking] |= found[lacking - 1]
+    return found
 
 
 class IndexCorpus(Generic[T]):

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from dshmem_core.base.text import fold, is_word, split_terms
+from dshmem_core.cache.corpus import lacking_at_most
 from dshmem_core.store.order import given_at
 from dshmem_core.store.selection import Selection
 from hookspecs.facts import Fact
@@ -165,13 +166,7 @@ def _forms(part: str, corpus: Corpus) -> list[str]:
 
 def _holding_most(holding: list[Ids], corpus: Corpus) -> list[Ids]:
     """The documents that are in all of these sets, in all but one, and in all but two; but in two at least."""
-    lacking_at_most = [corpus.ids] * min(_MAX_UNSHARED + 1, max(len(holding) - 1, 1))
-    for ids in holding:
-        for lacking in reversed(range(len(lacking_at_most))):
-            lacking_at_most[lacking] &= ids
-            if lacking:
-                lacking_at_most[lacking] |= lacking_at_most[lacking - 1]
-    return lacking_at_most
+    return lacking_at_most(min(_MAX_UNSHARED, max(len(holding) - 2, 0)), holding, corpus.ids)
 
 
 def _linked_by_a_cue(fact: Fact, corpus: Corpus) -> Ids:

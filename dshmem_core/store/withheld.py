@@ -4,11 +4,11 @@ Nothing is changed in the files for this. Such text is left out as it is served,
 """
 
 import re
-from collections import Counter, defaultdict
-from functools import cached_property
+from collections import defaultdict
+from functools import cached_property, lru_cache
 from typing import Any
 
-from dshmem_core.cache.corpus import IndexCorpus
+from dshmem_core.cache.corpus import IndexCorpus, lacking_at_most
 from dshmem_core.store.messages import PastMessage, PastSession
 from dshmem_core.store.order import AFTER_ANY_TIME
 from dshmem_core.store.selection import Selection
@@ -20,6 +20,7 @@ LEFT_OUT = "(left out)"
 
 _CITED = re.compile(r"([^\s\[\](),（）#]{1,300})#(\d+)")  # a ref in a text, perhaps with its session's id cut short
 _MAX_READ = 20  # remembered facts, in search of one that says the same
+_FEW_DOCUMENTS = 100  # so few are quicker to read than to look up each sign for
 _REASONS = ("note", "quote", "proposal")  # the fields of a version that may speak of other things than its value
 
 
@@ -32,30 +33,46 @@ def holding_all(facts: Selection[Fact], terms: Terms, count: int) -> list[Fact]:
     return corpus.records(corpus.by_age(ids, count))
 
 
+@lru_cache(maxsize=1)
+def _index_signs(forgotten: tuple[Fact, ...]) -> tuple[list[Sign], dict[str, list[Sign]]]:
+    """The signs of these facts, and the same by each of their terms. They seldom change from one call to the next."""
+    signs = [sign for fact in forgotten for sign in signs_of(fact)]
+    by_term = defaultdict(list)
+    for sign in signs:
+        for term in sign.terms:
+            by_term[term].append(sign)
+    return signs, dict(by_term)
+
+
 class Withheld:
     """The forgotten facts, as a test of other text. Get it from `View.withheld`; it is valid for as long as that is."""
 
     def __init__(self, forgotten: Selection[Fact], remembered: Selection[Fact]) -> None:
         """`remembered` are the facts that the reader is shown anyway. What one of them says is never withheld."""
-        self._facts = list(forgotten)
+        self._forgotten = forgotten
         self._remembered = remembered
         self._is_remembered: dict[Terms, bool] = {}
-        self._refs = {ref for fact in self._facts for one in fact.history for ref in (one.ref, one.proposal_ref) if ref}
+
+    @cached_property
+    def _facts(self) -> tuple[Fact, ...]:
+        return tuple(row.record for row in self._forgotten.rows())
+
+    @cached_property
+    def _refs(self) -> set[str]:
+        return {ref for fact in self._facts for one in fact.history for ref in (one.ref, one.proposal_ref) if ref}
 
     @cached_property
     def _signs(self) -> list[Sign]:
-        return [sign for fact in self._facts for sign in signs_of(fact)]
+        return _index_signs(self._facts)[0]
 
     @cached_property
     def _signs_by_term(self) -> dict[str, list[Sign]]:
-        by_term = defaultdict(list)
-        for sign in self._signs:
-            for term in sign.terms:
-                by_term[term].append(sign)
-        return dict(by_term)
+        return _index_signs(self._facts)[1]
 
     def is_in(self, text: str, time: str = "") -> bool:
         """Whether a text states a forgotten fact. `time` is when it was said; with none, a weak sign is enough."""
+        if not text:
+            return False
         for passage in passages(text):
             for term in passage & self._signs_by_term.keys():
                 for sign in self._signs_by_term[term]:
@@ -76,16 +93,18 @@ class Withheld:
 
     def _suspects(self, corpus: IndexCorpus[Any]) -> set[int]:
         """The documents that have enough of some sign's terms, so that the others need not be read."""
+        if len(corpus) <= _FEW_DOCUMENTS:
+            return set(corpus.ids)
         holding = {term: corpus.holding(forms(term)) for term in self._signs_by_term}
         suspects: set[int] = set()
         for sign in self._signs:
+            held = [holding[term] for term in sign.terms if holding[term]]
+            if len(held) < sign.needed:
+                continue
             among = corpus.ids
             for term in sign.beside:
                 among &= corpus.holding(forms(term))
-            counts: Counter[int] = Counter()
-            for term in sign.terms:
-                counts.update(holding[term] & among)
-            suspects.update(id for id, count in counts.items() if count >= sign.needed)
+            suspects.update(lacking_at_most(len(held) - sign.needed, held, among)[-1])
         return suspects
 
     # The brief
@@ -123,6 +142,8 @@ class Withheld:
 
         def cleaned(version: Version) -> Version:
             telling = [key for key in _REASONS if self.is_in(getattr(version, key), version.at or version.date)]
+            if not telling:
+                return version
             blanks: dict[str, Any] = dict.fromkeys(telling, "")
             return version._replace(**blanks)
 
