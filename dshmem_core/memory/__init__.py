@@ -13,13 +13,12 @@ from dshmem_core.memory.handle import masking_errors, method_of
 from dshmem_core.memory.person import PersonMethods
 from dshmem_core.runtime.privacy import is_nested
 from dshmem_core.tools import keeping_out
-from dshmem_core.tools.auto_recall import auto_recall, recall_lessons
+from dshmem_core.tools.brief import brief
 from dshmem_core.tools.candidates import candidate, promote
 from dshmem_core.tools.edits import edit, forget
 from dshmem_core.tools.guide import GUIDE
 from dshmem_core.tools.notes import note
 from dshmem_core.tools.recall import recall
-from dshmem_core.tools.snapshot import brief, snapshot
 from dshmem_core.tools.source import source
 from dshmem_core.tools.table import BUILT_IN, call_plugin_tool, plugin_tools
 from dshmem_core.tools.tool import Tool
@@ -57,7 +56,7 @@ class Memory(PersonMethods):
         """Whether nothing may be stored from here, since the session is private or the place is excluded."""
         return bool(keeping_out.notice(self._context()))
 
-    # What a host gives its model
+    # What a host gives its model. The snapshot and auto-recall are imported on first use, since a hook needs only one.
 
     @property
     def tools(self) -> list[dict[str, Any]]:
@@ -95,6 +94,8 @@ class Memory(PersonMethods):
         if is_nested(self._cwd):
             return ""
         try:
+            from dshmem_core.tools.snapshot import snapshot
+
             context = self._recorded_context(new_session=new_session)
             if compacted:
                 self._shared.session_states.forget(context)
@@ -111,6 +112,8 @@ class Memory(PersonMethods):
         if is_nested(self._cwd):
             return ""
         try:
+            from dshmem_core.tools.auto_recall import auto_recall
+
             context = self._recorded_context()
             notice = keeping_out.hear_prompt(context, message)
             if notice:
@@ -125,6 +128,8 @@ class Memory(PersonMethods):
         if is_nested(self._cwd):
             return ""
         try:
+            from dshmem_core.tools.auto_recall import recall_lessons
+
             return recall_lessons(self._context(), output)
         except Exception as error:
             log_failure("Recalling lessons", error)

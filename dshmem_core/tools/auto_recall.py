@@ -23,7 +23,6 @@ from dshmem_core.tools.handouts import Handed, Handouts, Line, lines_for
 from dshmem_core.tools.searching import Match, search
 from dshmem_core.tools.serving import serve, unexpired_facts
 from dshmem_core.tools.session_state import SessionStates
-from dshmem_core.tools.snapshot import would_show
 from dshmem_core.tools.wording import MAX_HANDED_BYTES, describe_handed, line_size
 from hookspecs.facts import Fact
 from hookspecs.recall import Query, RecallStrategy
@@ -159,6 +158,8 @@ def _in_snapshot(context: CallContext, states: SessionStates, view: View, handed
     """The folded subjects of the facts that the session's snapshot shows, or would show if it had one."""
     if handed.has_snapshot:
         return handed.shown
+    from dshmem_core.tools.snapshot import would_show  # here, since a hook's session has had its snapshot
+
     return {fold(fact.subject) for fact in would_show(context, states, view)}
 
 

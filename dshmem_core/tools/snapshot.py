@@ -1,4 +1,4 @@
-"""The snapshot that a session is handed, which stays steady while it lasts; and the tool `memory_brief`."""
+"""The snapshot that a session is handed, which stays steady while it lasts."""
 
 from collections.abc import Callable, Sequence
 
@@ -18,14 +18,13 @@ from dshmem_core.tools.snapshot_facts import choose_contents, renew_contents
 from dshmem_core.tools.snapshot_text import Composed, Page
 from hookspecs.brief import BriefRenderer
 from hookspecs.facts import Fact
-from hookspecs.tools import Result, tool
+from hookspecs.tools import Result
 
 _NOT_INDEXED = "The facts are still being indexed; memory_recall will find them."
 
 
-@tool(read_only=True)
-def brief(context: CallContext) -> Result:
-    """The memory's snapshot as of now, with counts."""
+def snapshot_with_counts(context: CallContext) -> Result:
+    """The reply of `memory_brief`."""
     start = _empty_baseline(context)
 
     def read(view: View) -> tuple[Result, Sequence[Fact]]:

@@ -14,14 +14,14 @@ from dshmem_core.base.printable import printable
 from dshmem_core.base.text import drop_surrogates
 from dshmem_core.runtime.registry import TOOL, Plugins, plugin_errors
 from dshmem_core.runtime.runtime import CallContext, Runtime
-from dshmem_core.tools import candidates, edits, notes, organize, recall, snapshot, source
+from dshmem_core.tools import brief, candidates, edits, notes, organize, recall, source
 from dshmem_core.tools.keeping_out import refuse_writing
 from dshmem_core.tools.tool import Tool
 from hookspecs.offers import Choice
 from hookspecs.tools import Result
 
 _FUNCTIONS = (
-    snapshot.brief,
+    brief.brief,
     recall.recall,
     notes.note,
     edits.edit,
