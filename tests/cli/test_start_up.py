@@ -45,9 +45,10 @@ FOR_OTHER_JOBS = {
 }
 FOR_SESSIONS = {"dshmem_core.organize", "dshmem_core.runtime.sessions", "dshmem_plugins.hosts.codex"}
 FOR_SEARCHES = {"dshmem_plugins.recall.substring.ranking"}
+FOR_SNAPSHOTS = {"dshmem_core.store.brief", "dshmem_core.tools.snapshot"}
 
 # Each of our modules costs every start about 0.3 ms. Before you raise a limit, try importing where it is used.
-MAX_OWN_MODULES = {"recall": 141, "SessionStart": 153, "UserPromptSubmit": 154}
+MAX_OWN_MODULES = {"recall": 132, "SessionStart": 151, "UserPromptSubmit": 149}
 
 
 def imported(*arguments, **keywords):
@@ -76,6 +77,7 @@ def test_a_recall_imports_only_what_it_needs(in_use):
     modules = imported("recall", "which editor? 编辑器")
     assert modules >= FOR_SEARCHES
     assert not modules & (HEAVY | FOR_WRITES | FOR_OTHER_JOBS | FOR_SESSIONS | {"dshmem_plugins.commands"})
+    assert not modules & (FOR_SNAPSHOTS | {"dshmem_core.tools.auto_recall", "dshmem_core.cli.commands"})
     assert count_own(modules) <= MAX_OWN_MODULES["recall"]
 
 
@@ -95,6 +97,7 @@ def test_the_hook_at_a_prompt_imports_only_what_it_needs(in_use):
     modules = imported_by_hook("UserPromptSubmit")
     assert modules >= FOR_SEARCHES
     assert not modules & (HEAVY | FOR_WRITES | FOR_OTHER_JOBS | FOR_SESSIONS | {"dshmem_plugins.defaults"})
+    assert not modules & FOR_SNAPSHOTS
     assert count_own(modules) <= MAX_OWN_MODULES["UserPromptSubmit"]
 
 
