@@ -20,14 +20,13 @@ from dshmem_core.runtime.sessions import SessionLog, Sessions
 from dshmem_core.store.message_corpus import MessageCorpus
 from dshmem_core.store.message_index import IndexedSession, MessageIndex, Reading, SessionEntry
 from dshmem_core.store.messages import TOOL, PastSession, as_message
-from hookspecs.hosts import Message
 from hookspecs.settings import Settings
 
 T = TypeVar("T")
 
 SEARCH_PATIENCE = 4.0  # seconds for which a search indexes before it answers
 BATCH_SECONDS = 1.0  # of reading between two commits
-_BATCH_CHARACTERS = 1_000_000  # of text that waits for a commit
+_BATCH_CHARACTERS = 600_000  # of text that waits for a commit
 
 
 class Searched(NamedTuple, Generic[T]):
@@ -170,9 +169,9 @@ class SessionIndex:
         entries = {}
         characters = 0
         for done, log in enumerate(waiting, total - len(waiting) + 1):
-            earlier = index.entry(log.key) if index.reading(log.key).bookmark else None
+            earlier = index.to_extend(log.key)
             entry = self._extended(earlier, log) if earlier else None
-            entries[log.key] = entry = entry or self._entry(log, self._sessions.read(log), [], {})
+            entries[log.key] = entry = entry or self._entry(log, self._sessions.read(log))
             self._cache.progress("Indexing sessions", done, total)
             characters += sum(len(message.text) for message in entry.messages)
             if characters > _BATCH_CHARACTERS or time.monotonic() >= until:
@@ -187,18 +186,21 @@ class SessionIndex:
         gained = self._sessions.read_on(log, earlier.reading.bookmark)
         if gained is None:
             return None
-        return self._entry(log, gained, earlier.messages, earlier.reading.projects)
+        return self._entry(log, gained, earlier)
 
-    def _entry(
-        self, log: SessionLog, session: PastSession, earlier: Sequence[Message], earlier_projects: Mapping[str, str]
-    ) -> SessionEntry:
-        messages = [*earlier, *session.messages, *map(as_message, session.commands)]
-        messages.sort(key=lambda message: message.role == TOOL)
-        projects = {**session.projects, **earlier_projects}
+    def _entry(self, log: SessionLog, session: PastSession, earlier: SessionEntry | None = None) -> SessionEntry:
+        messages = [*session.messages, *map(as_message, session.commands)]
+        count = len(messages)
+        projects = dict(session.projects)
+        if earlier:
+            messages = sorted([*earlier.messages, *messages], key=lambda message: message.role == TOOL)
+            count += earlier.reading.count
+            projects.update(earlier.reading.projects)
         version = "" if session.may_recover else self._version(log.signature)
         path = "" if log.log.modified else drop_surrogates(str(log.log.path))
         return SessionEntry(
             IndexedSession(version, session.warning, tuple(set(projects.values()))),
-            Reading(projects, session.bookmark, path, log.file_size),
+            Reading(projects, session.bookmark, path, log.file_size, count),
             messages,
+            follows=earlier.follows if earlier else "",
         )

@@ -30,7 +30,7 @@ def _unpack(content: Content) -> tuple[PastMessage, Document]:
 
 
 class MessageCorpus(IndexCorpus[PastMessage]):
-    """Some of the index's messages. Those of one session have rising numbers, with the commands last."""
+    """Some of the index's messages. A session's dialogue has rising numbers, and so have its commands."""
 
     def __init__(self, index: Index[Any], ids: FrozenBitMap, cache: CacheContext) -> None:
         super().__init__(index, ids, _unpack, cache, conversational=True)

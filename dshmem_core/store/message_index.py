@@ -49,6 +49,9 @@ class Reading(msgspec.Struct, frozen=True):
     size: int
     """The bytes that the file had."""
 
+    count: int
+    """How many messages and commands it gave."""
+
 
 class SessionEntry(msgspec.Struct, frozen=True):
     """All that the index holds of one session."""
@@ -59,8 +62,13 @@ class SessionEntry(msgspec.Struct, frozen=True):
     messages: Sequence[Message]
     """The dialogue and then the commands, so that the message next to a question is its answer."""
 
+    follows: str = ""
+    """If `messages` are only the latest, the version of the indexed session to which they are to be added."""
+
 
 _SHAPE = xxh32_hexdigest(repr((Message._fields, IndexedSession._fields, Reading.__struct_fields__)).encode())
+MAX_STORED_ANEW = 500  # messages and commands
+_POSTING_CHARACTERS = 300_000  # of text that is inverted in memory at a time; Chinese has a term for nearly each
 _READING = "reading:"  # with a session's key, it names a row of the table `state`
 
 
@@ -115,24 +123,47 @@ class MessageIndex:
             held.sort(key=lambda past: past.position)
             return SessionEntry(index.files[key], self.reading(key), [past.message for past in held])
 
+    def to_extend(self, key: str) -> SessionEntry | None:
+        """What a session's new messages are to be added to; None if its log cannot be read on.
+
+        A short session is stored anew, which keeps neighbours together. A long one keeps the messages that it has.
+        """
+        index = self._index
+        with index.reading():
+            indexed = index.files.get(key)
+            reading = self.reading(key)
+        if indexed is None or not reading.bookmark:
+            return None
+        if reading.count <= MAX_STORED_ANEW:
+            return self.entry(key)
+        return SessionEntry(indexed, reading, [], follows=indexed.version)
+
     def reading(self, key: str) -> Reading:
         """How far the log of an indexed session was read."""
         row = self._index.database.sql.execute("SELECT data FROM state WHERE name = ?", (_READING + key,)).fetchone()
-        return msgspec.msgpack.decode(unseal(row[0]), type=Reading) if row else Reading({}, "", "", 0)
+        return msgspec.msgpack.decode(unseal(row[0]), type=Reading) if row else Reading({}, "", "", 0, 0)
 
     def replace(self, entries: Mapping[str, SessionEntry | None]) -> None:
         """Store these sessions in one transaction, and drop those for which there is None."""
         index = self._index
         sql = index.database.sql
+        characters = 0
         with index.writing():
             for key, entry in entries.items():
-                index.drop([place.number for place in index.documents.places(key)])
+                if not entry or not entry.follows:
+                    index.drop([place.number for place in index.documents.places(key)])
+                elif key not in index.files or index.files[key].version != entry.follows:
+                    continue  # another process was quicker
                 if entry is None:
                     index.files.pop(key, None)
                     sql.execute("DELETE FROM state WHERE name = ?", (_READING + key,))
                     continue
-                for position, message in enumerate(entry.messages):
+                for position, message in enumerate(entry.messages, entry.reading.count - len(entry.messages)):
                     index.add(self._document(PastMessage(key, position, message), entry.reading.projects[message.cwd]))
+                    characters += len(message.text)
+                    if characters > _POSTING_CHARACTERS:
+                        index.post_so_far()
+                        characters = 0
                 index.files[key] = entry.indexed
                 reading = seal(msgspec.msgpack.encode(entry.reading))
                 sql.execute("REPLACE INTO state VALUES (?, ?)", (_READING + key, reading))

@@ -34,7 +34,7 @@ class PastMessage(NamedTuple):
     """The key of its session, such as `dsh:7f3a`."""
 
     position: int
-    """Its place among that session's messages, from 0. The commands come after all of those."""
+    """Its place among that session's indexed messages and commands, from 0."""
 
     message: Message
 

@@ -46,6 +46,8 @@ def _header_lines(briefing: Briefing) -> Iterator[str]:
             )
         if briefing.last_ref:
             line += f" memory_source opens its end: {one_line(briefing.last_ref)}"
+        else:
+            line += " memory_source with no arguments opens its end."
         yield line
 
 

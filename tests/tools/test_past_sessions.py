@@ -79,7 +79,14 @@ def test_no_arguments_open_the_end_of_the_last_session_here(shop, home):
     chat(home, "elsewhere", "blog", day="2026-06-01", folder="blog")
     chat(home, "private", "#nomem salary", day="2026-06-02")
     chat(home, "asking", "continue", day="2026-06-03", answer="")
-    assert refs(shop.source()) == ["claude-code:last#2", "claude-code:last#1"]
+    opened = shop.source()
+    assert refs(opened) == ["claude-code:last#2", "claude-code:last#1"]
+    assert opened.text.endswith("taken for this one: claude-code:asking#1")
+
+
+def test_the_only_session_is_opened_though_it_was_left_in_the_middle_of_a_turn(shop, home):
+    chat(home, "only", REQUEST, answer="")
+    assert refs(shop.source()) == ["claude-code:only#1"]
 
 
 def test_the_question_just_asked_is_not_the_best_hit_where_the_session_is_not_named(shop, home):

@@ -1,11 +1,13 @@
 """Opening the end of the last session, from which a new one goes on."""
 
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from dshmem_core.base.replies import reply
 from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.runtime.session_endings import MAX_LOGS_OPENED
+from dshmem_core.runtime.session_logs import SessionLog
 from dshmem_core.runtime.session_projects import Audience
 from dshmem_core.tools.past.asking import asking_session
 from dshmem_core.tools.past.cited import Cited, lines_of, quoted, short_request
@@ -34,16 +36,8 @@ def open_last_end(context: CallContext, limit: int, audience: Audience, filters:
 
     asking = asking_session(context, list(logs.values()), lambda key: next(reversed(messages_of(key)), None))
     others = [log for log in logs.values() if log.key != asking]
-    key = ""
-    rivals_left = MAX_LOGS_OPENED  # a log that was copied here looks newer than it is
-    for log in runtime.session_endings.likely(others, context.session, audience, max_peeks=len(others)):
-        if key:
-            rivals_left -= 1
-            if rivals_left < 0 or log.modified <= messages_of(key)[-1].time:
-                break
-        if messages_of(log.key) and (not key or messages_of(log.key)[-1].time > messages_of(key)[-1].time):
-            key = log.key
-
+    likely = runtime.session_endings.likely(others, context.session, audience, max_peeks=len(others))
+    key = _ended_last(likely, messages_of) or asking
     messages = messages_of(key) if key else []
     day = runtime.clock.day(messages[-1].time) if messages else ""
     if not messages or day < filters.since:
@@ -56,4 +50,25 @@ def open_last_end(context: CallContext, limit: int, audience: Audience, filters:
     heading = one_line(f"The end of the last session, on {day}. It began with {quoted(request)}:")
     session = {"session": key, "date": runtime.clock.day(opening.time), "request": request}
     data = {"messages": [one.data() for one in latest_first], "sessions": [session]}
-    return reply([heading, *reversed(lines_of(latest_first))], data, warnings)
+    lines = [heading, *reversed(lines_of(latest_first))]
+    if asking and asking != key:
+        ref = one_line(f"{asking}#{messages_of(asking)[-1].seq}")
+        lines.append(f"A later session seems to be still at work, and was taken for this one: {ref}")
+    return reply(lines, data, warnings)
+
+
+def _ended_last(logs: Iterable[SessionLog], messages_of: Callable[[str], list[Message]]) -> str:
+    """The key of the session with the latest message; "" if none has any. The logs come last written first."""
+    key = ""
+    ended = ""
+    rivals_left = MAX_LOGS_OPENED  # a log that was copied here looks newer than it is
+    for log in logs:
+        if key:
+            if not rivals_left or log.modified <= ended:
+                break
+            rivals_left -= 1
+        messages = messages_of(log.key)
+        if messages and messages[-1].time > ended:
+            key = log.key
+            ended = messages[-1].time
+    return key
