@@ -69,6 +69,9 @@ class Version(NamedTuple):
     undone_by: str = ""
     """The id of a run that was undone. Such a version stands in for the values of a fact that the run had made."""
 
+    imported_as: str = ""
+    """If it was imported, a digest by which a second import knows its statement again."""
+
     def is_expired(self, day: str) -> bool:
         """Whether its `until` is before this ISO date."""
         return bool(self.until) and self.until < day

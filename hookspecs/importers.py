@@ -11,7 +11,7 @@ class Imported(NamedTuple):
     """A fact from another product. The core checks it, masks its secrets and stores it."""
 
     fact: str
-    """The subject. Give a statement the same one every time, since a second import knows it again by its subject."""
+    """The subject. With no `key`, give a statement the same one every time: a second import knows it by that."""
 
     history: tuple[Version, ...]
     """The versions, oldest first; at least one. A version with neither `date` nor `at` is dated by the import."""
@@ -24,6 +24,21 @@ class Imported(NamedTuple):
 
     project: str = ""
     """A project's name, or an absolute folder in the project. If it is empty, the fact applies everywhere."""
+
+    kind: str = ""
+    """`rule`, `lesson` or `fact`. If it is empty, a statement that is worded as an instruction counts as a rule."""
+
+    key: str = ""
+    """What a second import knows the statement by, such as its id or its text. Only a digest of it is stored.
+
+    A statement with a key never becomes a version of another fact: if its subject is taken, it gets a longer one.
+    """
+
+    is_topic: bool = False
+    """Whether `fact` only says what the statement is about, so that its first words are added. This needs a `key`."""
+
+    former_subject: str = ""
+    """The subject that an earlier release of the importer gave the statement, if it was another."""
 
 
 class Skipped(NamedTuple):
@@ -40,7 +55,7 @@ class Importer(Protocol):
     """A reader of one product's files. It writes nothing itself."""
 
     def read(self, path: Path) -> Iterable[Imported | Skipped]:
-        """Yield the statements in a file or folder, each as a fact with a subject of its own.
+        """Yield the statements in a file or folder, the weightiest first, each with a subject or a key of its own.
 
         Yield a `Skipped` for a bad record. Raise `InputError` if the path cannot be read at all.
         """

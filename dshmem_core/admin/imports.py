@@ -3,10 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from enum import Enum, auto
 from functools import cache
 from pathlib import Path
 
+from dshmem_core.admin.import_subjects import Subjects, import_key
 from dshmem_core.base import replies
 from dshmem_core.base.dates import Clock, parse_date
 from dshmem_core.base.errors import InputError
@@ -15,9 +17,10 @@ from dshmem_core.base.masking import LITERAL_ADVICE, MASKED_NOTICE, mask
 from dshmem_core.base.projects import Project, find_project, named_project
 from dshmem_core.base.text import drop_surrogates, one_line
 from dshmem_core.runtime.registry import IMPORTER
-from dshmem_core.runtime.runtime import Runtime
+from dshmem_core.runtime.runtime import CallContext, Runtime
 from dshmem_core.store import notes
 from dshmem_core.store.erasing.matching import DISTINCTIVE, erased_from
+from dshmem_core.store.kinds import FACT, LESSON, RULE
 from dshmem_core.store.order import said_at
 from dshmem_core.store.records import check_limits, masked, masked_by
 from dshmem_core.store.scope import USER, Scope
@@ -50,8 +53,26 @@ class _Outcome(Enum):
     """A person has erased what it says."""
 
 
-def import_from(runtime: Runtime, kind: str, path: Path, dry_run: bool) -> Result:
-    """Import a file or folder with the importer named `kind`, in one transaction, and return the report."""
+def destination(context: CallContext, scope: str) -> Project | None:
+    """Return the project that a scope stands for; None if there is no scope, and the importer is to say."""
+    if not scope:
+        return None
+    if scope == "user":
+        return Project()
+    if scope != "project":
+        raise InputError(f'The scope is "{scope[:40]}", not user or project.')
+    if not context.project.name:
+        raise InputError("No project is known here. Run this in the project's repository, or give --project FOLDER.")
+    if context.runtime.privacy.is_excluded(context.folder, context.project):
+        raise InputError("The setting `exclude` covers this project.")
+    return context.project
+
+
+def import_from(runtime: Runtime, kind: str, path: Path, *, into: Project | None, dry_run: bool) -> Result:
+    """Import a file or folder with the importer named `kind`, in one transaction, and return the report.
+
+    With `into`, every fact goes to that project, whichever the importer gave it.
+    """
     importer = runtime.plugins.get(IMPORTER, Choice(kind))
     if not path.exists():
         raise InputError(f"{path} does not exist.")
@@ -64,7 +85,7 @@ def import_from(runtime: Runtime, kind: str, path: Path, dry_run: bool) -> Resul
     skips = [item for item in items if isinstance(item, Skipped)]
 
     def job(transaction: Transaction) -> Result:
-        run = _Import(runtime, transaction)
+        run = _Import(runtime, transaction, into)
         for skip in skips:
             run.skip(skip.where, skip.why)
         with recording(transaction, runtime.clock, new_run_id("import", runtime.clock)) as entry:
@@ -84,11 +105,14 @@ def import_from(runtime: Runtime, kind: str, path: Path, dry_run: bool) -> Resul
 class _Import:
     """One import under way: its transaction, and what there is to report so far."""
 
-    def __init__(self, runtime: Runtime, transaction: Transaction) -> None:
+    def __init__(self, runtime: Runtime, transaction: Transaction, into: Project | None) -> None:
         self._clock = runtime.clock
         self._memory_dir = runtime.settings.memory_dir
         self._is_excluded = cache(runtime.privacy.is_excluded)
         self._transaction = transaction
+        self._into = into
+        self._start = runtime.clock.moment()
+        self._subjects = Subjects(transaction)
         self._erased = erased_from(transaction.disk)
         self._projects: dict[str, Project] = {}
         self._outcomes: Counter[_Outcome] = Counter()
@@ -110,31 +134,37 @@ class _Import:
         project = self._project(item.project)
         if self._is_excluded(item.project if os.path.isabs(item.project) else "", project):
             raise InputError("the setting `exclude` covers its project.")
+        if self._into is not None:
+            project = self._into
         now = self._clock.now()
         typed = _checked_fact(item, self._clock, now)
         fact = masked(typed)
-        if self._was_erased(fact, project):
+        subject = self._subjects.choose(item, fact, project)
+        if subject is None:
+            self._outcomes[_Outcome.ALREADY_PRESENT] += 1
+            return
+        if self._was_erased(fact, project, [subject, item.former_subject]):
             self._outcomes[_Outcome.ERASED] += 1
             return
-        outcome = self._store(fact, project, now)
+        outcome = self._store(fact._replace(fact=subject), project, now)
         self._outcomes[outcome] += 1
         if fact != typed:
             self._has_masked = True
         if masked_by(typed, fact) == "label":
-            self._masked_by_label.append(fact.subject)
+            self._masked_by_label.append(subject)
 
-    def _was_erased(self, fact: Fact, project: Project) -> bool:
-        """Return whether a value of the fact was erased, and has not been noted again."""
+    def _was_erased(self, fact: Fact, project: Project, subjects: list[str]) -> bool:
+        """Return whether a value of the fact was erased under one of these subjects, and has not been noted again."""
         if not self._erased:
             return False
         names = project.names or (USER,)
-        rows = self._transaction.view.by_subject(Fact, fact.subject, Scope(names))
+        rows = self._transaction.view.by_subject(Fact, subjects[0], Scope(names))
         noted = {version.value for row in rows for version in row.record.history}
-        values = [version.value for version in fact.history if version.value not in noted]
-        return any(
-            self._erased.was_stated(names, fact.subject, value) or self._erased.is_in(value, DISTINCTIVE)
-            for value in values
-        )
+        for value in {version.value for version in fact.history} - noted:
+            was_stated = any(self._erased.was_stated(names, subject, value) for subject in subjects if subject)
+            if was_stated or self._erased.is_in(value, DISTINCTIVE):
+                return True
+        return False
 
     def _project(self, name: str) -> Project:
         """Return the project of this name, or the one that this folder is in."""
@@ -167,13 +197,21 @@ class _Import:
                 status = "yielded"
             else:
                 is_in_doubt = bool(stored) and version.at == now  # it had no date, so it may be the older
-                draft = fact._replace(history=(version._replace(disputed=is_in_doubt),))
+                said = version._replace(disputed=version.disputed or is_in_doubt)
+                if not stored and version.at == now:
+                    said = said._replace(at=self._time_by_place())
+                draft = fact._replace(history=(said,))
                 status = notes.note(self._transaction, self._clock, draft, project, live=False).status
             if status not in ("unchanged", "yielded"):
                 outcome = _Outcome.IMPORTED
             elif status == "yielded" and outcome is not _Outcome.IMPORTED:
                 outcome = _Outcome.DIFFERS
         return outcome
+
+    def _time_by_place(self) -> str:
+        """Return the time for a new, undated fact. Each is a moment older, so that the first are listed first."""
+        moment = self._start - timedelta(milliseconds=self._outcomes[_Outcome.IMPORTED])
+        return self._clock.parse(moment.isoformat())
 
     def report(self, *, id: str | None, dry_run: bool) -> Result:
         """Return the reply. The import has failed if there were records and every one was skipped."""
@@ -225,9 +263,12 @@ def _checked_fact(item: Imported, clock: Clock, now: str) -> Fact:
     has_text = bool(item.history) and all(version.value.strip() for version in item.history)
     if not item.fact.strip() or not has_text:
         raise InputError("it has no subject or no text.")
-    versions = [_dated(version, clock, now) for version in item.history]
+    if item.kind not in ("", RULE, LESSON, FACT):
+        raise InputError(f'its kind is "{item.kind[:40]}", not rule, lesson or fact.')
+    key = import_key(item)
+    versions = [_dated(version, clock, now)._replace(imported_as=key) for version in item.history]
     versions.sort(key=lambda version: said_at(version, clock))
-    fact = Fact("", item.fact, tuple(versions), item.tags, source=(item.source,))
+    fact = Fact("", item.fact, tuple(versions), item.tags, source=(item.source,), kind=item.kind)
     check_limits(fact)
     return fact
 

@@ -172,11 +172,12 @@ def plugins(opener: Opener) -> None:
 @click.command("import", cls=_Choosing, point=IMPORTER, epilog="Example: dshmem import KIND memory.jsonl --dry-run")
 @click.argument("kind")
 @click.argument("path", type=click.Path())
+@click.option("--scope", type=click.Choice(["user", "project"]), help="Apply it all everywhere, or in this project.")
 @click.option("--dry-run", is_flag=True, help="Report only.")
 @click.pass_obj
-def import_(opener: Opener, kind: str, path: str, dry_run: bool) -> None:
+def import_(opener: Opener, kind: str, path: str, scope: str | None, dry_run: bool) -> None:
     """Bring in another product's memory. KIND names the importer."""
-    opener.show(opener().import_from(kind, path, dry_run=dry_run))
+    opener.show(opener().import_from(kind, path, scope=scope or "", dry_run=dry_run))
 
 
 @click.command(epilog="Example: dshmem sync git@example.org:me/memory.git")

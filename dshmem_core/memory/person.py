@@ -89,12 +89,16 @@ class PersonMethods(Handle):
         with masking_errors():
             return link_projects(self._runtime(), os.fspath(old), os.fspath(new))
 
-    def import_from(self, kind: str, path: StrPath, *, dry_run: bool = False) -> Result:
-        """Bring in another product's memory, through the importer named `kind`."""
-        from dshmem_core.admin.imports import import_from
+    def import_from(self, kind: str, path: StrPath, *, scope: str = "", dry_run: bool = False) -> Result:
+        """Bring in another product's memory, through the importer named `kind`.
+
+        With the `scope` `user`, all of it applies everywhere; with `project`, only in this project.
+        """
+        from dshmem_core.admin.imports import destination, import_from
 
         with masking_errors():
-            return import_from(self._runtime(), kind, Path(path).expanduser(), dry_run)
+            into = destination(self._context(), scope)
+            return import_from(self._runtime(), kind, Path(path).expanduser(), into=into, dry_run=dry_run)
 
     def erase(self, *ids: str, dry_run: bool = False) -> Result:
         """Remove these facts and candidates, and their text, for good. It does not ask; a `dry_run` shows what goes."""

@@ -159,6 +159,7 @@ def _labels(record: Fact | Candidate) -> list[str]:
             found.append(labels.REVISED)
         if not record.kind or not (record.cues or record.history[-1].quote):
             found.append(labels.UNDESCRIBED)
+        found += labels.of_import(record)
         if record.former_subjects or record.former_ids:
             found.append(labels.RENAMED)
         if record.disputed:

@@ -117,6 +117,7 @@ VERSION_FIELDS = (
     Field("saved_at", TIME, merge=Merge.LATEST, is_bookkeeping=True),
     Field("saved_before", TIME, merge=Merge.EARLIEST, is_bookkeeping=True),
     Field("check", TEXT, merge=Merge.CUSTOM, is_bookkeeping=True),
+    Field("imported_as", TEXT, is_bookkeeping=True),
     Field("files", TEXTS, is_masked=True, merge=Merge.UNION, is_bookkeeping=True),
     _LITERAL,
     _UNDONE_BY,

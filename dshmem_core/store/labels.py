@@ -3,8 +3,11 @@
 A candidate's status is a label too. Nothing outside this package knows how labels are spelt.
 """
 
+import re
+
 from dshmem_core.base.text import fold
 from dshmem_core.cache.corpus import DAY_LABEL
+from hookspecs.facts import Fact
 
 CURRENT = "current"
 RETIRED = "retired"
@@ -16,6 +19,8 @@ RENAMED = "renamed"  # it has former subjects or ids
 DISPUTED = "disputed"
 NAMES_FILES = "names files"  # a current value names files of its repository
 TYPED = "typed"  # a current value was typed by hand, and does not say when
+IMPORTED = "imported"  # an import gave its current value, and the user has not said that since
+NUMBERED = "numbered"  # 0.1.0 imported it, under a subject such as `#607805 billing`
 
 EXPIRING = "expiring"  # it has one of the labels UNTIL
 REVISED = "revised"  # one of its values has ended, or will
@@ -28,7 +33,12 @@ TAG = "tag:"
 REF = "ref:"
 FORMER_SUBJECT = "former subject:"
 FORMER_ID = "former id:"
+IMPORTED_AS = "imported as:"
+IMPORTED_FROM = "imported from:"  # and the name of a Markdown file
 DAY = DAY_LABEL
+
+_NUMBERED_SUBJECT = r"#\d{6,10} "
+_SOURCE_FILE = r"[/:]([^/:]+\.md)(?:,|$)"  # as in `markdown:~/shop/NOTES.md, line 3`
 
 
 def project(name: str) -> str:
@@ -49,3 +59,17 @@ def day(date: str) -> str:
 
 def ref(message: str) -> str:
     return REF + message
+
+
+def of_import(fact: Fact) -> list[str]:
+    """The labels that a fact has for having been imported; none if it was not."""
+    found = [IMPORTED_AS + version.imported_as for version in fact.history if version.imported_as]
+    is_as_imported = bool(fact.history[-1].imported_as)
+    if fact.source and fact.subject.startswith("#") and re.match(_NUMBERED_SUBJECT, fact.subject):
+        found.append(NUMBERED)
+        is_as_imported = is_as_imported or len(fact.history) == 1
+    if is_as_imported:
+        found += [IMPORTED_FROM + name for name in re.findall(_SOURCE_FILE, ",".join(fact.source))]
+        if not fact.confirmed_at:
+            found.append(IMPORTED)
+    return list(dict.fromkeys(found))

@@ -30,7 +30,7 @@ _MASKED = {kind: [field.key for field in fields if field.is_masked] for kind, fi
 _GET_SEARCHED = {kind: attrgetter(*keys) for kind, keys in _SEARCHED.items()}
 _GET_MASKED = {kind: attrgetter(*keys) for kind, keys in _MASKED.items()}
 _FACT_DATA_KEYS = [field.key for field in FACT_FIELDS if not field.is_bookkeeping]
-_VERSION_DATA_KEYS = [field.key for field in VERSION_FIELDS if field.key != "check"]
+_VERSION_DATA_KEYS = [field.key for field in VERSION_FIELDS if field.key not in ("check", "imported_as")]
 _LIMITS = {key: Declaration.of(field.limits) for key, field in BY_KEY.items() if field.limits}
 _LIMITS["fact"] = Declaration.of(ShortText)
 
@@ -188,7 +188,7 @@ def _plain(value: object) -> object:
 
 
 def version_data(version: Version) -> dict[str, Any]:
-    """A version as JSON values, with the keys that it has in a file, but for `check`."""
+    """A version as JSON values, with the keys that it has in a file, but for its two checksums."""
     data = {}
     for key in _VERSION_DATA_KEYS:
         value = getattr(version, key)

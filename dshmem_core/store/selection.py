@@ -64,6 +64,22 @@ class Selection(Generic[R]):
         """The facts that lack a kind or cues, but for those to which the organizer itself gave no cues."""
         return self._only(self._index.labelled(labels.UNDESCRIBED))
 
+    def imported(self) -> Self:
+        """The facts whose current value an import gave, and that the user has not said since."""
+        return self._only(self._index.labelled(labels.IMPORTED))
+
+    def imported_as(self, key: str) -> Self:
+        """The facts that have a version with this `imported_as`."""
+        return self._only(self._index.labelled(labels.IMPORTED_AS + key))
+
+    def imported_from(self, *names: str) -> Self:
+        """The facts whose current value was imported from a Markdown file with one of these names."""
+        return self._only(self._index.labelled(*(labels.IMPORTED_FROM + name for name in names)))
+
+    def numbered(self) -> Self:
+        """The facts that 0.1.0 imported, under subjects such as `#607805 billing`."""
+        return self._only(self._index.labelled(labels.NUMBERED))
+
     def unexpired_on(self, day: str) -> Self:
         """The facts whose `until`, if they have one, is not before this ISO date."""
         if not self._index.labelled(labels.EXPIRING):

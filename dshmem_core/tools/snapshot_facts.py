@@ -22,6 +22,7 @@ _MAX_MISSES = 8  # after so many facts of one sort that do not fit, the rest are
 _MAX_TOPICS = 12
 _LONG_VALUE_BYTES = 700  # unless there is room for everything, a longer one is only named, or it would crowd others out
 _MAX_NAME_BYTES = 120  # a longer subject is a sentence, and is not listed
+_DETAIL_TAGS = ("detail", "relation")  # an imported fact with one of these comes last
 
 # What a layout is expected to spend, in bytes. If it spends more, the last facts are dropped.
 _HEADING_BYTES = 70
@@ -115,17 +116,19 @@ def choose_contents(
         return Contents(packing.facts, left_out=len(facts) - len(packing.settled), brief_bytes=brief_bytes)
 
     pinned = facts.tagged(PINNED)
-    rules = facts.of_kind(RULE)
+    imported = facts.imported().without(pinned)
+    own = facts.without(imported)
+    rules = own.of_kind(RULE)
     packing.room -= _HEADING_BYTES * (1 + bool(pinned) + bool(rules) + bool(brief_bytes))
     packing.show(pinned, _PINNED_SHARE)
     if noted_since:
-        packing.show(takewhile(lambda fact: last_word(fact) >= noted_since, facts), _NOTED_SHARE)
+        packing.show(takewhile(lambda fact: last_word(fact) >= noted_since, own), _NOTED_SHARE)
     newest_rules = _first_bytes_of(rules, 3 * room)
     stated_first = sorted(newest_rules, key=lambda rule: rule.kind != RULE)  # before those that we guessed
     packing.show(stated_first, _RULES_SHARE)
     packing.name(chain(pinned, stated_first), _NAMES_SHARE)
 
-    others = facts.without(rules).without(pinned)
+    others = own.without(rules).without(pinned)
     if others:
         brief_bytes = min(brief_bytes, int(packing.room * _BRIEF_SHARE))
     brief_bytes = max(0, min(brief_bytes, packing.room))
@@ -142,9 +145,32 @@ def choose_contents(
         packing.room -= sum(size(tag) + _TOPIC_BYTES for tag, _ in topics)
         too_long = packing.show(others, max_bytes=_LONG_VALUE_BYTES)
         packing.name([fact for fact in too_long if line_size(fact) > _LONG_VALUE_BYTES], share=1)
+    if imported:
+        topics += _add_imported(packing, imported, has_topics=bool(topics))
 
     left_out = len(facts) - len(packing.settled)
     return Contents(with_twins_together(packing.facts), list(packing.named.values()), topics, left_out, brief_bytes)
+
+
+def _add_imported(packing: _Packing, imported: Selection[Fact], *, has_topics: bool) -> list[tuple[str, int]]:
+    """Fill the room that the user's own facts have left: rules, other statements, then details. Returns topics."""
+    rules = imported.of_kind(RULE)
+    details = imported.without(rules).tagged(*_DETAIL_TAGS)
+    others = imported.without(rules).without(details)
+    packing.room -= _HEADING_BYTES * bool(rules)
+    if _all_fit(imported, packing.room):
+        packing.show(chain(rules, others, details))
+        return []
+    packing.room -= 2 * _HEADING_BYTES
+    packing.show(rules, _RULES_SHARE)
+    topics = [] if has_topics else _topics(imported, packing.room * _TOPICS_SHARE)
+    packing.room -= sum(size(tag) + _TOPIC_BYTES for tag, _ in topics)
+    packing.name(rules, _TOPICS_SHARE)
+    left_out = packing.show(others, max_bytes=_LONG_VALUE_BYTES)
+    packing.name(left_out, share=1)
+    if all(line_size(fact) > _LONG_VALUE_BYTES for fact in left_out):
+        packing.show(details, max_bytes=_LONG_VALUE_BYTES)
+    return topics
 
 
 def _first_bytes_of(facts: Iterable[Fact], room: int) -> list[Fact]:

@@ -7,55 +7,26 @@ files, and may hold notes of its own.
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from dshmem_core.plugin import DamagedError, Imported, InputError, Skipped, Version, decode, from_epoch, load_yaml
+from dshmem_core.plugin import Imported, InputError, Skipped, Version, from_epoch
 from dshmem_plugins.importers.claude_projects import project_of
-from dshmem_plugins.importers.reading import JsonObject, as_list, skip_on_error, text
-from dshmem_plugins.importers.subjects import Subjects
+from dshmem_plugins.importers.entries import entries, sections
+from dshmem_plugins.importers.numbered import NumberedSubjects
+from dshmem_plugins.importers.pages import read_page
+from dshmem_plugins.importers.reading import skip_on_error, text
 
 _INDEX = "MEMORY.md"
 _MEMORY_FOLDERS = ("memory", "*/memory", "projects/*/memory")  # seen from one project, `projects` and `~/.claude`
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
-_KEY_AND_VALUE = re.compile(r"^[^\S\n]*(\w+):[^\S\n]+(.+)", re.MULTILINE)
 _POINTER = re.compile(r"\[[^\n]*?\]\((?P<target>[^)\n]+\.md)\)[^\n]*")  # [Testing](testing.md) - how we test
-
-# The index is read as Markdown blocks: a heading, or else a list item or paragraph with all that continues it.
-_BULLET = r"(?:[-*+]|\d+[.)])[ \t]+"  # "- " or "1. "
-_HEADING_MARK = r"#+[ \t]"  # "## "
-_FENCED_CODE = r" *```(?s:.*?)(?:^ *```.*|\Z)"  # up to the closing fence, or to the end
-_FIRST_LINE = rf"^{_FENCED_CODE}|^ *\S.*"
-_INDENTED_LINE = r"\n+[ \t]+\S.*"
-_WRAPPED_LINE = rf"\n(?!{_HEADING_MARK}|{_BULLET})\S.*"
-_CONTINUATION = rf"\n+{_FENCED_CODE}|{_INDENTED_LINE}|{_WRAPPED_LINE}"
-_BLOCK = re.compile(rf"^{_HEADING_MARK}+(?P<heading>.*)|(?:{_FIRST_LINE})(?:{_CONTINUATION})*", re.MULTILINE)
-
-
-class _Page(NamedTuple):
-    """The content of a Markdown file."""
-
-    front_matter: JsonObject
-    """Its front matter, with the keys under `metadata` beside the others."""
-
-    body: str
-    """The text after that."""
-
-
-class _IndexNote(NamedTuple):
-    """A note that is written in the index itself."""
-
-    heading: str
-    """The nearest heading above it."""
-
-    statement: str
-    """Its text, without the bullet."""
+_SHORT_BODY = 200  # characters; up to here, a topic file's body stays with its description
+_LONG_BODY = 3_000  # characters; past this, it goes by section
 
 
 class ClaudeCodeMemory:
-    """Makes a fact of each topic file, and of each note in an index."""
+    """Makes facts of each topic file, and one of each note in an index."""
 
     def read(self, path: Path) -> Iterator[Imported | Skipped]:
-        subjects = Subjects()
+        subjects = NumberedSubjects()
         for folder, files in _files_by_folder(path.resolve()).items():
             project = project_of(folder)
             project_is_used = False
@@ -85,69 +56,57 @@ def _files_by_folder(path: Path) -> dict[Path, list[Path]]:
     return found
 
 
-def _facts(file: Path, folder: Path, project: str, subjects: Subjects) -> Iterator[Imported]:
-    front_matter, body = _read_page(file)
-    kind = text(front_matter, "type")
-    session = text(front_matter, "originSessionId")
-    description = text(front_matter, "description")
-    at = text(front_matter, "modified") or from_epoch(file.stat().st_mtime)
-    tags = tuple(tag for tag in (kind, *as_list(front_matter.get("tags"))) if tag and isinstance(tag, str))
-    if kind.lower() == "user":
-        project = ""
+def _facts(file: Path, folder: Path, project: str, subjects: NumberedSubjects) -> Iterator[Imported]:
+    page = read_page(file)
+    note_type = text(page.front_matter, "type")
+    session = text(page.front_matter, "originSessionId")
+    at = text(page.front_matter, "modified") or from_epoch(file.stat().st_mtime)
     place = f"{folder.parent.name}/{file.relative_to(folder).as_posix()}"
     source = f"claude-code:{place}"
     if session:
         source += f", session {session}"
-
+    blank = Imported(
+        text(page.front_matter, "name") or file.stem,
+        (Version("", at=at),),
+        source,
+        tags=tuple(filter(None, (note_type, *page.tags))),
+        project="" if note_type.lower() == "user" else project,
+        kind="rule" if note_type.lower() == "feedback" else "",
+        key=place,
+    )
     if file.name == _INDEX:
-        for note in _index_notes(body, file.parent):
-            subject = subjects.make(note.heading, note.statement)
-            yield Imported(subject, (Version(note.statement, at=at),), source, tags, project)
+        yield from _index_notes(blank, page.body, file.parent, subjects)
     else:
-        subject = subjects.make(text(front_matter, "name") or file.stem, place)
-        version = Version(body, note=description, at=at) if body else Version(description, at=at)
-        yield Imported(subject, (version,), source, tags, project)
+        topic = blank._replace(former_subject=subjects.make(blank.fact, place))
+        yield from _topic_notes(topic, text(page.front_matter, "description"), page.body.strip())
 
 
-def _read_page(file: Path) -> _Page:
-    try:
-        content = re.sub(r"\r\n?", "\n", decode(file.read_bytes()))
-    except DamagedError as error:
-        raise InputError(f"line {error.line}: {error}.") from error
-    except OSError as error:
-        raise InputError(f"cannot be read: {error.strerror}.") from error
-
-    found = _FRONT_MATTER.match(content)
-    if not found:
-        return _Page({}, content.strip())
-    front_matter = _parse_front_matter(found[1])
-    if not isinstance(front_matter, dict):  # it was only text between two rules
-        return _Page({}, content.strip())
-    metadata = front_matter.get("metadata")
-    if isinstance(metadata, dict):
-        front_matter |= metadata
-    return _Page(front_matter, content[found.end() :].strip())
+def _saying(blank: Imported, value: str) -> Imported:
+    return blank._replace(history=(blank.history[0]._replace(value=value),))
 
 
-def _parse_front_matter(typed: str) -> object:
-    try:
-        return load_yaml(typed.encode()) or {}
-    except DamagedError:  # a model wrote it, and often leaves a colon unquoted
-        return {key: value.strip("\"' ") for key, value in _KEY_AND_VALUE.findall(typed)}
+def _topic_notes(topic: Imported, description: str, body: str) -> Iterator[Imported]:
+    """Yield a topic file's description, and then its body as details, whole or by section."""
+    if len(body) <= _SHORT_BODY or (not description and len(body) <= _LONG_BODY):
+        yield _saying(topic, "\n".join(dict.fromkeys(filter(None, (description, body)))))
+        return
+    if description:
+        yield _saying(topic, description)
+        topic = topic._replace(tags=(*topic.tags, "detail"), kind="fact")
+    parts = sections(body) if len(body) > _LONG_BODY else {"": body}
+    for heading, part in parts.items():
+        subject = f"{topic.fact} {heading or 'details'}"
+        yield _saying(topic, part)._replace(fact=subject, key=f"{topic.key}#{heading}")
 
 
-def _index_notes(index: str, folder: Path) -> Iterator[_IndexNote]:
+def _index_notes(blank: Imported, index: str, folder: Path, subjects: NumberedSubjects) -> Iterator[Imported]:
     """Yield the notes that an index holds itself. A pointer to a topic file is none."""
     topic_files = {file.relative_to(folder).as_posix() for file in folder.rglob("*.md")}
-    heading = "Memory"
-    for block in _BLOCK.finditer(index):
-        if block["heading"] is not None:
-            heading = block["heading"].strip() or heading
-            continue
-        statement = re.sub(rf"\A{_BULLET}", "", block[0]).strip()
-        if not statement.strip("-*_"):  # a horizontal rule
-            continue
-        pointer = _POINTER.fullmatch(statement)
+    for entry in entries(index):
+        pointer = _POINTER.fullmatch(entry.text)
         if pointer and pointer["target"].removeprefix("./") in topic_files:
             continue
-        yield _IndexNote(heading, statement)
+        heading = entry.headings[-1] if entry.headings else "Memory"
+        former = subjects.make(heading, entry.text)
+        key = f"{heading}: {entry.text}"
+        yield _saying(blank, entry.text)._replace(fact=heading, key=key, is_topic=True, former_subject=former)

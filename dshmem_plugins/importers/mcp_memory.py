@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dshmem_core.plugin import Imported, InputError, Skipped, Version, fold
-from dshmem_plugins.importers.reading import JsonObject, as_list, as_object, json_values, skip_on_error, text
-from dshmem_plugins.importers.subjects import Subjects
+from dshmem_plugins.importers.numbered import NumberedSubjects
+from dshmem_plugins.importers.reading import JsonObject, as_list, as_object, json_values, skip_on_error, text, time_in
+
+_TEXT_KEYS = ("text", "content", "observation", "value")  # of an observation that is an object
 
 
 class McpMemory:
     """Makes a fact of each observation and each relation."""
 
     def read(self, path: Path) -> Iterator[Imported | Skipped]:
-        subjects = Subjects()
+        subjects = NumberedSubjects()
         for found in json_values(path):
             if isinstance(found, Skipped):
                 yield found
@@ -40,10 +42,17 @@ def _kind(record: JsonObject) -> str:
     return "relation" if "relationType" in record else "entity"
 
 
-def _facts(value: object, source: str, subjects: Subjects) -> Iterator[Imported]:
-    def fact(name: str, statement: str, tag: str) -> Imported:
-        tags = (tag,) if tag else ()
-        return Imported(subjects.make(name, statement), (Version(statement),), source, tags)
+def _facts(value: object, source: str, subjects: NumberedSubjects) -> Iterator[Imported]:
+    def fact(name: str, statement: str, tag: str, time: str = "") -> Imported:
+        return Imported(
+            name,
+            (Version(statement, at=time),),
+            source,
+            tags=(tag,) if tag else (),
+            key=f"{name}: {statement}",
+            is_topic=True,
+            former_subject=subjects.make(name, statement),
+        )
 
     record = as_object(value)
     kind = _kind(record)
@@ -59,10 +68,23 @@ def _facts(value: object, source: str, subjects: Subjects) -> Iterator[Imported]
     name = text(record, "name", required=True)
     entity_type = text(record, "entityType")
     observations = as_list(record.get("observations"))
-    statements = [one.strip() for one in observations if isinstance(one, str) and one.strip()]
-    for statement in statements:
-        yield fact(name, statement, entity_type)
-    if not all(isinstance(one, str) for one in observations):
+    statements = [found for found in map(_observation, observations) if found]
+    for statement, time in statements:
+        if statement:
+            yield fact(name, statement, entity_type, time)
+    if len(statements) < len(observations):
         raise InputError("an observation is not text.")
-    if not statements:  # that it exists is all that is known
+    if not any(statement for statement, _ in statements):  # that it exists is all that is known
         yield fact(name, entity_type or name, entity_type)
+
+
+def _observation(value: object) -> tuple[str, str] | None:
+    """Return an observation's text and time; None if it has no text. Derived servers keep each as an object."""
+    if isinstance(value, str):
+        return value.strip(), ""
+    if not isinstance(value, dict):
+        return None
+    for key in _TEXT_KEYS:
+        if isinstance(value.get(key), str):
+            return text(value, key), time_in(value, "timestamp", "updatedAt", "createdAt", "created_at")
+    return None

@@ -1,6 +1,7 @@
 """The importer `mem0`, for a saved `get_all`, hosted list or import file, or the history as JSON or as SQLite."""
 
 import json
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,11 +11,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dshmem_core.plugin import Imported, InputError, Skipped, Version, parse_date
-from dshmem_plugins.importers.reading import JsonObject, as_list, as_object, json_values, skip_on_error, text
-from dshmem_plugins.importers.subjects import Subjects
+from dshmem_plugins.importers.numbered import NumberedSubjects
+from dshmem_plugins.importers.reading import JsonObject, as_list, as_object, json_values, skip_on_error, text, time_in
 
 _DEFAULT_TOP_K = 20  # memories; what get_all stops at unless it is told otherwise
-_SUBJECT_DIGITS = 10  # all of a user's memories share one name, so the number has to tell many apart
+_SUBJECT_DIGITS = 10  # of the number in 0.1.0's subjects
 _SQLITE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 _OWNER_KINDS = ("user", "agent", "app", "run")  # a memory is named after the first that it has
 _TAG_KEYS = ("categories", "category", "tags")  # in a memory's metadata
@@ -36,14 +37,15 @@ class Mem0:
     """Makes a fact of each memory. The rows of a history become its versions."""
 
     def read(self, path: Path) -> Iterator[Imported | Skipped]:
-        subjects = Subjects(_SUBJECT_DIGITS)
+        subjects = NumberedSubjects(_SUBJECT_DIGITS)
         histories: defaultdict[str, list[JsonObject]] = defaultdict(list)
         records = _sqlite_records(path) if path.suffix in _SQLITE_SUFFIXES else _json_records(path)
         for record in records:
             if isinstance(record, Skipped):
                 yield record
-            elif isinstance(record.value, dict) and "memory_id" in record.value and "new_memory" in record.value:
-                histories[str(record.value["memory_id"])].append(record.value)
+            elif _is_history_row(record.value):
+                row = _in_python_shape(record.value)
+                histories[str(row["memory_id"])].append(row)
             else:
                 source = f"mem0:{path.name}, {record.where}"
                 yield from skip_on_error(record.where, _from_memory(record.value, source, subjects))
@@ -51,6 +53,16 @@ class Mem0:
             yield from skip_on_error(f"memory {id}", _from_history(id, rows, subjects))
         if histories:
             yield Skipped("", _NO_USERS)
+
+
+def _in_python_shape(value: object) -> JsonObject:
+    """Return a record with the keys of the Python client, such as `user_id` for the JavaScript client's `userId`."""
+    record = as_object(value)
+    return {re.sub("(?<=[a-z])(?=[A-Z])", "_", key).lower(): item for key, item in record.items()}
+
+
+def _is_history_row(value: object) -> bool:
+    return isinstance(value, dict) and {"memory_id", "new_memory"} <= _in_python_shape(value).keys()
 
 
 def _sqlite_records(path: Path) -> list[_Record]:
@@ -91,8 +103,8 @@ def _json_records(path: Path) -> Iterator[_Record | Skipped]:
         yield Skipped("", f"The dump is partial: it holds {count:,} memories and has more pages. Import those too.")
 
 
-def _from_memory(value: object, source: str, subjects: Subjects) -> Iterator[Imported]:
-    memory = as_object(value)
+def _from_memory(value: object, source: str, subjects: NumberedSubjects) -> Iterator[Imported]:
+    memory = _in_python_shape(value)
     statement = text(memory, "memory", "text", "content", required=True)
     id = text(memory, "id")
     if text(memory, "event") == "DELETE":
@@ -110,19 +122,23 @@ def _from_memory(value: object, source: str, subjects: Subjects) -> Iterator[Imp
     name = next(iter(owners.values()), "mem0")
     if id:
         source += f", id {id}"
-    yield Imported(subjects.make(name, id or statement), (version,), source, tuple(tags))
+    former_name = next(iter(_owners(as_object(value)).values()), "mem0")  # 0.1.0 knew only the Python client's keys
+    former = subjects.make(former_name, id or statement)
+    key = f"{name}: {id or statement}"
+    yield Imported(name, (version,), source, tuple(tags), key=key, is_topic=True, former_subject=former)
 
 
-def _from_history(id: str, rows: list[JsonObject], subjects: Subjects) -> Iterator[Imported]:
+def _from_history(id: str, rows: list[JsonObject], subjects: NumberedSubjects) -> Iterator[Imported]:
     for row in rows:
         if text(row, "event") == "DELETE" or row.get("is_deleted") not in (None, 0, "0"):
             raise InputError(_DELETED)
     versions = tuple(Version(text(row, "new_memory", required=True), at=_time(row)) for row in rows)
-    yield Imported(subjects.make("mem0", id), versions, f"mem0:id {id}")
+    former = subjects.make("mem0", id)
+    yield Imported("mem0", versions, f"mem0:id {id}", key=f"mem0: {id}", is_topic=True, former_subject=former)
 
 
 def _time(record: JsonObject) -> str:
-    return text(record, "updated_at", "created_at")
+    return time_in(record, "updated_at", "created_at")
 
 
 def _expiry(memory: JsonObject) -> str:

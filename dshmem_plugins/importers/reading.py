@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from dshmem_core.plugin import Imported, InputError, Skipped
+from dshmem_core.plugin import Imported, InputError, Skipped, from_epoch
 
 JsonObject = dict[str, object]
 
@@ -133,3 +133,13 @@ def text(record: JsonObject, *keys: str, required: bool = False) -> str:
     if required:
         raise InputError(f'"{keys[0]}" is missing or empty.')
     return ""
+
+
+def time_in(record: JsonObject, *keys: str) -> str:
+    """Return the time under the first of `keys` that has one. Seconds or milliseconds since 1970 become ISO 8601."""
+    typed = text(record, *keys)
+    if re.fullmatch(r"\d{9,10}(\.\d+)?", typed):
+        return from_epoch(float(typed))
+    if re.fullmatch(r"\d{12,13}", typed):
+        return from_epoch(int(typed) / 1000)
+    return typed

@@ -48,7 +48,7 @@ def test_each_statement_of_the_reference_server_is_one_fact_found_by_its_entity(
     assert all(len(hit["history"]) == 1 for hit in hits(memory))
     (hit,) = hits(memory, "叫 stable")
     assert (hit["tags"], hit["source"]) == (["约定"], ["mcp-memory:memory.jsonl, line 2"])
-    assert "billing: Deploys on Tuesdays" in memory.snapshot()
+    assert "billing Deploys Tuesdays: Deploys on Tuesdays" in memory.snapshot()
     before = contents(root)
     assert cli_json("import", "mcp-memory", path)["already_present"] == 7
     assert contents(root) == before
@@ -96,7 +96,7 @@ def test_glued_records_arrive_and_a_truncated_line_is_reported(memory, bring):
         ('"text"', "not a JSON object"),
         ('{"type":"entity","observations":["x"]}', '"name" is missing'),
         ('{"type":"note","name":"n"}', "not entity or relation"),
-        (entity("n", {"text": "x"}), "not text"),
+        (entity("n", {"size": "x"}), "not text"),
         (entity("n", "x" * 20_001), "the limit is 20,000"),
         (entity("n", "\ud83d"), "lone surrogate"),
         ('{"type":"entity","name":"发布分支"}'.encode("gbk"), "not UTF-8"),
@@ -146,7 +146,7 @@ def test_statements_that_are_nearly_the_same_stay_apart_and_readable(memory, bri
     said = ["Uses the API", "uses the api", "Long. " * 500 + "One end.", "Long. " * 500 + "Another end."]
     bring("mcp-memory", entity("shop", *said, said[0]))
     assert statements(memory) == sorted(("shop", one) for one in said)
-    assert memory.snapshot().count("shop: Long. Long.") == 2
+    assert memory.snapshot().count(": Long. Long.") == 2
 
 
 def test_a_second_import_undoes_nothing_that_was_done_since(memory, bring, root):

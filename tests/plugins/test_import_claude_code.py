@@ -53,20 +53,20 @@ def test_claude_code_topic_files_and_the_notes_in_an_index_arrive(memory, home, 
     files["style.md"] = "---\nname: style\ndescription: Rule: be brief\ntype: feedback\n---\n\nShort answers.\n"
     folder = claude_project(home, home / "shop", {name: resave(text) for name, text in files.items()})
     os.utime(folder / "plain.md", (1_700_000_000,) * 2)
-    assert memory.import_from("claude-code", folder).text == "Imported 6 facts; 0 already present, 0 skipped."
+    assert memory.import_from("claude-code", folder).text.startswith("Imported 6 facts; 0 already present, 0 skipped.")
     assert statements(memory) == [
         ("Build", INDEX[INDEX.index("Run this") :].strip()),
         ("Build", "Use pnpm,\n  never npm"),
         ("Build", "测试很慢"),
         ("plain", "No front matter."),
-        ("release-branch", "Releases are cut from stable."),
-        ("style", "Short answers."),
+        ("release-branch", "Which branch releases come from\nReleases are cut from stable."),
+        ("style", "Rule: be brief\nShort answers."),
     ]
     (release,) = hits(memory, tags=["project"])
     (style,) = hits(memory, tags=["feedback"])
     assert release["history"][0]["at"] == "2026-09-01T08:00:00.000Z"
     assert "8000-000000000001" in release["source"][0]
-    assert style["history"][0]["note"] == "Rule: be brief"
+    assert style["kind"] == "rule"
     assert hits(memory, "No front matter")[0]["history"][0]["date"] == "2023-11-14"
 
     memory.note(id=hits(memory, "No front matter")[0]["id"], retire=True)

@@ -441,7 +441,7 @@ def test_the_value_shown_is_the_last_one_given(home, open_memory, seed):
         assert shown["value"] == given[-1]
 
 
-def test_an_import_goes_by_its_time_and_one_with_none_is_disputed(memory, home):
+def test_an_import_goes_by_its_time_and_leaves_a_fact_of_the_same_subject_alone(memory, home):
     def bring(**fields):
         memory.import_from("mem0", write(home / "mem0.json", json.dumps([{"id": "1"} | fields])))
 
@@ -455,4 +455,5 @@ def test_an_import_goes_by_its_time_and_one_with_none_is_disputed(memory, home):
     path.unlink()
     memory.note(fact["fact"], "Deploys on Friday")
     bring(memory="Deploys on Tuesday")
-    assert memory.recall("Deploys").data["hits"][0]["disputed"]
+    assert history(memory, fact["fact"]) == ["Deploys on Friday"]
+    assert len(memory.recall("Deploys").data["hits"]) == 2

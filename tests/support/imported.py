@@ -6,5 +6,5 @@ def hits(memory, query=None, **arguments):
 
 
 def statements(memory, query=None, **arguments):
-    """Each hit's name, without its number, and value."""
-    return sorted((hit["fact"].partition(" ")[2], hit["value"]) for hit in hits(memory, query, **arguments))
+    """The first word of each hit's subject, which is its topic, and its value."""
+    return sorted((hit["fact"].partition(" ")[0], hit["value"]) for hit in hits(memory, query, **arguments))

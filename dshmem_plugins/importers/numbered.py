@@ -1,16 +1,12 @@
-"""Making up subjects for imported statements, since other products keep statements without any."""
+"""The subjects that 0.1.0 gave imported statements, by which a second import still knows those."""
 
 from hashlib import sha256
 
 from dshmem_core.plugin import fold, mask
 
 
-class Subjects:
-    """The subjects given out in one import, such as `#482930 billing`.
-
-    Each is a name, made one statement's own by a number that every import agrees on. The number comes first so that
-    masking still sees a name such as "password" beside the value, and has no letters for a short query to match.
-    """
+class NumberedSubjects:
+    """The subjects of one import, such as `#482930 billing`: a number that every import agrees on, and a name."""
 
     def __init__(self, digits: int = 6) -> None:
         self._digits = digits

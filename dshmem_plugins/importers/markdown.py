@@ -1,0 +1,86 @@
+"""The importer `markdown`, for the instruction files, memory files and notes that agents keep as Markdown."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from dshmem_core.plugin import Imported, InputError, Skipped, Version, from_epoch
+from dshmem_plugins.importers.entries import Entry, entries
+from dshmem_plugins.importers.markdown_files import files_in, is_instruction_file, project_of
+from dshmem_plugins.importers.markdown_wording import Statement, is_filler, is_rule, plain, statement_of
+from dshmem_plugins.importers.pages import Page, read_page
+from dshmem_plugins.importers.reading import skip_on_error
+
+# Headings that say nothing of what stands under them, such as "Observations" or "USER.md - About Your Human".
+_EMPTY_HEADING = re.compile(r"observations|relations|notes|context|overview|\S+\.md\b.*", re.IGNORECASE)
+_TOPIC_OF_FILE = {"user": "user", "memory": "note"}
+
+
+class MarkdownMemory:
+    """Makes a fact of each entry of a file, or of the memory files in a folder."""
+
+    def read(self, path: Path) -> Iterator[Imported | Skipped]:
+        path = Path(os.path.abspath(path))  # a link is not followed: where it lies tells what the file is for
+        files = files_in(path)
+        if not files:
+            raise InputError(f"{path} holds no Markdown memory; give the file to import.")
+        for file in files:
+            yield from skip_on_error(str(file), _facts(file))
+
+
+def _facts(file: Path) -> Iterator[Imported]:
+    page = read_page(file)
+    source = f"markdown:{_short_path(file)}"
+    project = project_of(file)
+    modified = from_epoch(file.stat().st_mtime)
+    found = [(entry, statement_of(entry.text)) for entry in entries(page.body)]
+    found = [(entry, statement) for entry, statement in found if not is_filler(statement)]
+    label_counts = Counter((entry.headings, statement.label) for entry, statement in found)
+
+    for entry, statement in found:
+        topic = _topic(entry, page, file)
+        is_instruction = is_instruction_file(file) and is_rule(entry.text, entry.headings)
+        item = Imported(
+            topic,
+            (Version(statement.text),),
+            f"{source}, line {entry.line}",
+            tags=(*statement.tags, *page.tags),
+            project=project,
+            kind="rule" if is_instruction else "",
+            key=f"{topic}: {statement.text}",
+            is_topic=True,
+        )
+        if statement.label and label_counts[entry.headings, statement.label] == 1:
+            item = _labelled(item, statement, f"{file.parent.name}/{file.name} {entry.headings}", modified)
+        yield item
+
+
+def _labelled(item: Imported, statement: Statement, place: str, modified: str) -> Imported:
+    """Return an entry such as `**Timezone:** UTC` under its label, so that a changed value becomes a version."""
+    return item._replace(
+        fact=f"{item.fact} {statement.label}",
+        history=(Version(statement.value, at=modified),),
+        key=f"{place} {statement.label}",
+        is_topic=False,
+    )
+
+
+def _topic(entry: Entry, page: Page, file: Path) -> str:
+    """Return what an entry is about: the nearest heading that says so, or else the note's title or the file's name."""
+    for heading in map(plain, reversed(entry.headings)):
+        if heading and not _EMPTY_HEADING.fullmatch(heading):
+            return heading
+    title = page.front_matter.get("title")
+    if isinstance(title, str) and title.strip():
+        return title.strip()
+    if is_instruction_file(file):
+        return "general"
+    return _TOPIC_OF_FILE.get(file.stem.lower(), file.stem)
+
+
+def _short_path(file: Path) -> str:
+    if file.is_relative_to(Path.home()):
+        return f"~/{file.relative_to(Path.home()).as_posix()}"
+    return file.as_posix()

@@ -1,0 +1,136 @@
+"""`dshmem import markdown`. The files and the people in them are invented."""
+
+import os
+import re
+
+import pytest
+from support import cli, repository, write
+from support.imported import hits
+
+INSTRUCTIONS = """\
+# CLAUDE.md
+
+This file provides guidance to Claude Code (claude.ai/code) when working with code in this repository.
+
+@docs/more.md
+<!-- for maintainers -->
+
+## Layout
+
+The API lives in `src/api`.
+
+## 🎨 Code style
+
+- Tabs for indents
+  - even in YAML
+- 金额一律用整数
+
+## Releases
+
+Never:
+- push to main
+- tag by hand
+
+1. Build
+2. Publish
+
+Check it with
+```sh
+# no heading
+make check
+```
+"""
+ENTRIES = {
+    "The API lives in `src/api`.": "fact",
+    "Tabs for indents\n  - even in YAML": "rule",
+    "金额一律用整数": "rule",
+    "Never:\n- push to main\n- tag by hand": "rule",
+    "1. Build\n2. Publish": "fact",
+    "Check it with\n```sh\n# no heading\nmake check\n```": "fact",
+}
+PROFILE = """\
+# USER.md - About Your Human
+
+- **Name:** Mira Invented
+- **Pronouns:** _(optional)_
+- **Timezone:** Europe/Oslo
+- **Notes:**
+"""
+
+
+def values(memory, key):
+    return {hit["value"]: hit[key] for hit in hits(memory, all_projects=True)}
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        str,
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: re.sub(r"(?<=\s)- ", "* ", text),
+        lambda text: re.sub(r"(?<=\s)- ", "+ ", text),
+        lambda text: re.sub(r"(?<=\s)- ", "• ", text),
+        lambda text: text.replace("\n", " \n"),
+    ],
+    ids=["plain", "windows", "cr", "stars", "pluses", "dots", "trailing spaces"],
+)
+def test_each_entry_is_a_fact_however_the_file_was_saved(memory, home, resave):
+    path = write(home / ".claude/CLAUDE.md", resave(INSTRUCTIONS).encode())
+    memory.import_from("markdown", path)
+    assert values(memory, "kind") == ENTRIES
+    assert values(memory, "fact")["金额一律用整数"] == "Code style 金额一律用整数"
+    assert values(memory, "source")["金额一律用整数"] == ["markdown:~/.claude/CLAUDE.md, line 16"]
+    assert memory.import_from("markdown", write(path, INSTRUCTIONS)).data["imported"] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "project"),
+    [
+        ("shop/AGENTS.md", "example.org/team/shop"),
+        ("shop/docs/notes.md", "example.org/team/shop"),
+        ("plain/.claude/CLAUDE.md", "{home}/plain"),
+        ("AGENTS.md", None),
+        (".codex/AGENTS.md", None),
+        (".openclaw/workspace/MEMORY.md", None),
+        ("basic-memory/coffee.md", None),
+    ],
+)
+def test_a_file_in_a_repository_belongs_to_it_and_one_at_home_applies_everywhere(memory, home, name, project):
+    repository(home / "shop", origin="git@example.org:team/shop.git")
+    repository(home / ".openclaw/workspace")
+    memory.import_from("markdown", write(home / name, "- Be brief\n"))
+    assert values(memory, "project") == {"Be brief": project and project.format(home=home)}
+
+
+def test_hermes_entries_are_cut_at_their_sign(memory, home):
+    write(home / ".hermes/memories/USER.md", "用户住在杭州。\n§\nHas two cats.\n- one is grey\n§\n")
+    write(home / ".hermes/skills/x/SKILL.md", "No memory.")
+    assert "Imported 2 facts" in cli("import", "markdown", home / ".hermes").stdout
+    assert set(values(memory, "fact")) == {"用户住在杭州。", "Has two cats.\n- one is grey"}
+
+
+def test_a_labelled_entry_goes_by_its_label_and_follows_the_file(memory, home):
+    path = write(home / ".openclaw/workspace/USER.md", PROFILE)
+    os.utime(path, (1_700_000_000,) * 2)
+    memory.import_from("markdown", path)
+    assert values(memory, "fact") == {"Mira Invented": "user Name", "Europe/Oslo": "user Timezone"}
+    memory.import_from("markdown", write(path, PROFILE.replace("Oslo", "Rome")))
+    assert values(memory, "fact") == {"Mira Invented": "user Name", "Europe/Rome": "user Timezone"}
+
+
+def test_basic_memorys_observations_keep_their_tags(memory, home):
+    note = "---\ntitle: Search\ntags: [design]\n---\n## Observations\n- [decision] We chose SQLite #storage #本地\n"
+    write(home / "basic-memory/specs/search.md", note + "## Relations\n- depends_on [[Index]]\n")
+    memory.import_from("markdown", home / "basic-memory")
+    assert values(memory, "tags") == {
+        "We chose SQLite": ["decision", "storage", "本地", "design"],
+        "depends_on [[Index]]": ["relation", "design"],
+    }
+
+
+def test_a_huge_entry_arrives_in_parts_and_a_secret_in_none(memory, home, root):
+    text = "- **db password:** hunter2xyz\n\n" + "".join(f"word{n} " for n in range(4_000))
+    assert memory.import_from("markdown", write(home / "MEMORY.md", text)).data["skipped"] == []
+    assert hits(memory, "word3999")
+    assert "hunter2xyz" not in (root / "facts.yaml").read_text()
