@@ -38,7 +38,10 @@ def test_a_memory_that_changed_since_the_first_release_imported_it_gets_a_versio
     write(root / "facts.yaml", (DATA / "imported-by-0.1.0.yaml").read_bytes())
     memory = open_memory()
     dump = json.loads((DATA / "mem0.json").read_text("utf-8"))
-    dump["results"][1] |= {"memory": "Prefers cocoa", "updated_at": (datetime.now(UTC) - timedelta(seconds=1)).isoformat()}
+    dump["results"][1] |= {
+        "memory": "Prefers cocoa",
+        "updated_at": (datetime.now(UTC) - timedelta(seconds=1)).isoformat(),
+    }
     memory.import_from("mem0", write(home / "dump.json", json.dumps(dump)))
     (hit,) = hits(memory, "cocoa")
     assert hit["history"][0]["value"] == "Prefers coffee"
