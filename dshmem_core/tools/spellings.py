@@ -72,8 +72,9 @@ def _as_list(value: Any, item: Declaration) -> Any:
     items = _decoded(value)
     if item.kind is not str:
         return [respelt(one, item) for one in items] if isinstance(items, list) else value
-    if isinstance(items, list) and all(isinstance(one, str) for one in items):
-        return items
+    if isinstance(items, list):
+        may_be_one_item = isinstance(value, str) and items and not any(isinstance(one, str) for one in items)  # "[1]"
+        return value if may_be_one_item else [_as_text(one) for one in items]
     if isinstance(value, str) and value.lstrip().startswith(('["', "['")):  # meant as a list, and not as its one item
         raise Invalid("must be a list of strings")
     return value

@@ -76,7 +76,8 @@ class Argument(msgspec.Struct, frozen=True):
 
     def _respelt(self, value: Any) -> Any:
         is_list = self.declared.item is not None and isinstance(value, list | tuple)
-        is_texts = is_list and Declaration.of(self.declared.item).kind is str
+        takes_texts = is_list and Declaration.of(self.declared.item).kind is str
+        is_texts = takes_texts and all(isinstance(item, str) for item in value)
         if is_texts or type(value) is self.declared.kind or value in self.declared.choices:
             return value
         from dshmem_core.tools import spellings  # here, since few calls need it

@@ -68,7 +68,7 @@ def test_a_plugins_tool_gets_the_same_and_keeps_a_zero_that_it_allows(open_memor
             for value in (2.5, "2.5", True, "true", -1, "NaN", "1e999", "五", [2], "[" * 9999)
         ],
         *[("note", "value", value) for value in (3.10, 3.0, True, 2**60, {"a": 1}, ["a"])],
-        *[("note", "tags", value) for value in ('["a", "b"', "['a', 'b']", '["a", 1]', {"a": 1})],
+        *[("note", "tags", value) for value in ('["a", "b"', "['a', 'b']", '["a", 1.5]', {"a": 1})],
         *[("note", "retire", value) for value in (2, "maybe", [])],
         ("note", "wait_for_previus", True),
         ("recall", "limt", 0),
@@ -80,3 +80,8 @@ def test_what_is_ambiguous_or_misspelt_is_refused_by_name(memory, root, tool, na
     with pytest.raises(InputError, match=name):
         memory.call(f"memory_{tool}", others | {name: value})
     assert contents(root) == {}
+
+
+@pytest.mark.parametrize("tags", [[2026, "发布"], '[2026, "发布"]'])
+def test_a_whole_number_in_a_list_of_texts_is_text(memory, tags):
+    assert memory.call("memory_note", {"fact": "a", "value": "b", "tags": tags}).data["tags"] == ["2026", "发布"]

@@ -60,7 +60,7 @@ def test_a_third_mention_of_a_candidate_suggests_promoting_and_promoting_twice_d
         ("memory_note", {"fact": " ", "value": "b"}, "needs fact"),
         ("memory_note", {"fact": "a", "value": 1.10}, "value must be a string"),
         ("memory_note", {"fact": "a", "value": "b", "tag": "c"}, 'no argument "tag"'),
-        ("memory_note", {"fact": "a", "value": "b", "tags": [1]}, "list of strings"),
+        ("memory_note", {"fact": "a", "value": "b", "tags": [1.5]}, "list of strings"),
         ("memory_note", {"fact": "a", "value": "b", "scope": "all"}, "user or project"),
         ("memory_note", {"fact": "a", "value": "b", "scope": "project"}, "no project"),
         ("memory_note", {"fact": "a", "value": "b", "date": "2026-02-30"}, "not a date"),
