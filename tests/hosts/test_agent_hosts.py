@@ -345,12 +345,12 @@ def test_what_was_added_since_survives_a_reinstall_and_an_uninstall(home, memory
     ("name", "content", "why"),
     [
         (".claude/settings.json", '{\n"a": 1\n"b": 2}', "line 3: not valid JSON"),
-        (".claude/settings.json", '{"hooks": {"SessionStart": {}}}', "hooks.SessionStart is not of the expected kind"),
+        (".claude/settings.json", '{"hooks": {"SessionStart": {}}}', "hooks.SessionStart must be a list"),
         (".claude.json", "[]", "must hold a JSON object"),
         (".claude.json", '{"a": "名"}'.encode("gbk"), "not UTF-8"),
         (".claude.json", '{"mcpServers": {"dshmem": {"url": "http://127.0.0.1"}}}', "another MCP server"),
         (".codex/config.toml", "a = 1\nb = \n", "line 2: not valid TOML"),
-        (".codex/config.toml", "mcp_servers = 1\n", "not of the expected kind"),
+        (".codex/config.toml", "mcp_servers = 1\n", "mcp_servers must be an object"),
         (".codex/hooks.json", "{", "not valid JSON"),
     ],
 )

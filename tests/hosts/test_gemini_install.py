@@ -18,6 +18,7 @@ from support.gemini_logs import (
     qwen_report,
 )
 
+from dshmem_core import InputError
 from dshmem_core.testing import check_host
 from dshmem_plugins.hosts.gemini import Gemini
 from dshmem_plugins.hosts.qwen import Qwen
@@ -141,3 +142,20 @@ def test_only_a_failed_command_brings_its_lesson_back(home, memory):
     assert "删除 .whale" in after_gemini(2)
     assert "删除 .whale" in answer(home, "qwen", "PostToolUseFailure", error=qwen_report(ERROR, 2), session_id="2")
     assert "删除 .whale" in answer(home, "qwen", "PostToolUseFailure", error=ERROR, session_id="3")
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ('{"mcpServers": {"dshmem": {"httpUrl": "https://example.org/mcp"}}}', "another MCP server named dshmem"),
+        ('{"mcpServers": null}', "mcpServers must be an object"),
+        ('{\n  "主题": "a,}", // 我的\n\n}', r"line 2: not valid JSON \(a comma follows the last member"),
+        ('{"a": oops,\n"b": 1,}', r"line 1: not valid JSON \(Expecting value"),
+    ],
+)
+def test_settings_that_cannot_take_the_entry_are_refused_with_the_cause(home, memory, settings, cause):
+    path = home / ".gemini/settings.json"
+    write(path, settings)
+    with pytest.raises(InputError, match=cause):
+        Gemini().install(memory.settings, None)
+    assert path.read_text("utf-8") == settings

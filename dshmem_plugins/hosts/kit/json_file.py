@@ -111,10 +111,18 @@ class JsonFile(SettingsFile):
         try:
             values = json.loads(self._plain())
         except json.JSONDecodeError as error:
-            raise DamagedError(f"not valid JSON ({error.msg})", error.lineno) from error
+            raise self._damage(error) from error
         if not isinstance(values, dict):
             raise DamagedError("it must hold a JSON object")
         return values
+
+    def _damage(self, error: json.JSONDecodeError) -> DamagedError:
+        """Return the error to show. For a trailing comma, Python before 3.13 blames the bracket that follows it."""
+        for found in _STRING_OR_TRAILING_COMMA.finditer(error.doc):
+            if found["comma"] and found.start() <= error.pos <= _skip_separators(error.doc, found.start()):
+                line = error.doc.count("\n", 0, found.start()) + 1
+                return DamagedError("not valid JSON (a comma follows the last member)", line)
+        return DamagedError(f"not valid JSON ({error.msg})", error.lineno)
 
     def _without_comments(self) -> str:
         """Return the text with spaces in place of its comments, so that positions in the two agree."""

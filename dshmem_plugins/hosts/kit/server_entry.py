@@ -6,6 +6,8 @@ from dshmem_core.plugin import InputError
 from dshmem_plugins.hosts.kit.settings_file import SettingsFile
 from dshmem_plugins.hosts.kit.wiring import Server
 
+_ADDRESS_KEYS = ("url", "httpUrl", "serverUrl", "tcp")  # an entry with one names a remote server, so it is not ours
+
 
 class ServerEntry:
     """Our entry in one settings file, which is laid out as `layout` says. A command leaves out `layout.arguments`."""
@@ -33,7 +35,7 @@ class ServerEntry:
 
     def install(self, command: Sequence[str]) -> None:
         entry = self._file.get(self._keys, {})
-        if "url" in entry:
+        if any(key in entry for key in _ADDRESS_KEYS):
             name = self._layout.name
             raise InputError(f"{self._file.path} has another MCP server named {name}. Nothing was changed.")
         words = [*command, *self._layout.arguments]

@@ -12,6 +12,8 @@ from dshmem_plugins.hosts.kit.other_writers import read_if_there, replace_unchan
 Keys = Sequence[str | int]
 """The way to a value: a name for each object on it, and a position for each list."""
 
+_KIND_NAMES: dict[type, str] = {dict: "an object", list: "a list", str: "text", bool: "true or false"}
+
 
 def nested(keys: Keys, value: object) -> Any:
     """Return `value` inside an object for each key: `{"a": {"b": value}}` for the keys a and b."""
@@ -58,21 +60,22 @@ class SettingsFile(ABC):
         With a default of None, any type will do.
         """
         value: Any = self._parse()
-        for key in keys:
+        for depth, key in enumerate(keys):
             container = list if isinstance(key, int) else dict
             if not isinstance(value, container):
-                raise self._wrong_kind(keys)
+                raise self._wrong_kind(keys[:depth], container)
             try:
                 value = value[key]  # type: ignore[index]
             except LookupError:
                 return default
         if default is not None and not isinstance(value, type(default)):
-            raise self._wrong_kind(keys)
+            raise self._wrong_kind(keys, type(default))
         return value
 
-    def _wrong_kind(self, keys: Keys) -> InputError:
+    def _wrong_kind(self, keys: Keys, kind: type) -> InputError:
         dotted = ".".join(map(str, keys))
-        return InputError(f"{self.path}: {dotted} is not of the expected kind. Nothing was changed.")
+        expected = _KIND_NAMES.get(kind, "a number")
+        return InputError(f"{self.path}: {dotted} must be {expected}. Nothing was changed; mend that file first.")
 
     @property
     def _newline(self) -> str:
