@@ -135,7 +135,7 @@ class Memory(PersonMethods):
             log_failure("Recalling lessons", error)
             return ""
 
-    def add(self, messages: Sequence[Mapping[str, Any]]) -> Result:
+    def add(self, messages: Sequence[object]) -> Result:
         """Hand over this session's messages, each with a `role` and a `content`, for `organize` and `source`.
 
         Pass the new ones, or the whole conversation again. With no session, they are a new one. Nothing is

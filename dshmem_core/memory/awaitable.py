@@ -117,6 +117,10 @@ class AsyncMemory:
         return self._memory.is_kept_out
 
     @property
+    def has_session_index(self) -> bool:
+        return self._memory.has_session_index
+
+    @property
     def tools(self) -> list[dict[str, Any]]:
         return self._memory.tools
 
@@ -138,6 +142,7 @@ class AsyncMemory:
     erase = _awaitable(Memory.erase)
     forget = _awaitable(Memory.forget)
     import_from = _awaitable(Memory.import_from)
+    index_sessions = _awaitable(Memory.index_sessions)
     link_projects = _awaitable(Memory.link_projects)
     move = _awaitable(Memory.move)
     note = _awaitable(Memory.note)

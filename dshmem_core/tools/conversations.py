@@ -2,9 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
-from datetime import datetime
-from typing import Any, NamedTuple
+from collections.abc import Sequence
 
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.files import is_reserved_name
@@ -13,29 +11,17 @@ from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.runtime.session_text import cleaned_text
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.tools import keeping_out
+from dshmem_core.tools.chat_messages import ChatMessage, read_messages
 from hookspecs.settings import CONVERSATIONS_FOLDER, SESSIONS_DIR_HOST
 from hookspecs.tools import Result
 
-MAX_CHARACTERS = 2_000_000  # of text in one call
-
-_KEPT_ROLES = ("user", "assistant", "tool")
-_ROLES_LEFT_OUT = ("system", "developer")  # they hold the program's instructions, and the snapshot
-_TEXT_PARTS = ("text", "input_text", "output_text")
 _SESSION_ID = re.compile(r"\w[\w.@+-]{0,79}")  # it becomes a file's name
 
 
-class _Message(NamedTuple):
-    role: str
-    content: str
-    time: str
-    """Empty if the caller gave none."""
-    calls_tool: bool
-
-
-def add_conversation(context: CallContext, messages: Sequence[Mapping[str, Any]]) -> Result:
+def add_conversation(context: CallContext, messages: Sequence[object]) -> Result:
     """Append those of `messages` that the session does not have yet."""
     _refuse_unusable(context)
-    checked = _checked_messages(messages)
+    checked = read_messages(messages)
     if any(message.role == "user" and has_tag(message.content) for message in checked):
         keeping_out.make_private(context)
     notice = keeping_out.notice(context)
@@ -62,49 +48,7 @@ def _refuse_unusable(context: CallContext) -> None:
         raise InputError(f"`sessions_dir` already has a session named {context.session}; use another id.")
 
 
-def _checked_messages(messages: object) -> list[_Message]:
-    if not isinstance(messages, list | tuple):
-        raise InputError('`messages` must be a list, such as [{"role": "user", "content": "..."}].')
-    checked = []
-    for number, message in enumerate(messages, start=1):
-        try:
-            checked.append(_checked_message(message))
-        except ValueError as error:
-            raise InputError(f"Message {number} {error}. Nothing was stored.") from error
-    if sum(len(message.content) for message in checked) > MAX_CHARACTERS:
-        raise InputError(f"One call takes at most {MAX_CHARACTERS:,} characters; hand the messages over in parts.")
-    return [message for message in checked if message.role in _KEPT_ROLES]
-
-
-def _checked_message(message: object) -> _Message:
-    """Raises ValueError, with the rest of a sentence about the message."""
-    if not isinstance(message, Mapping):
-        raise ValueError('must be a dictionary with "role" and "content"')
-    role = message.get("role")
-    if role not in (*_KEPT_ROLES, *_ROLES_LEFT_OUT):
-        raise ValueError(f'needs a "role" that is one of {", ".join((*_KEPT_ROLES, *_ROLES_LEFT_OUT))}')
-    calls_tool = bool(message.get("tool_calls"))
-    content = message.get("content")
-    if content is None and role == "assistant":
-        content = ""
-    if isinstance(content, list) and all(isinstance(part, Mapping) for part in content):
-        calls_tool = calls_tool or any(part.get("type") == "tool_use" for part in content)
-        content = "\n".join(str(part.get("text", "")) for part in content if part.get("type") in _TEXT_PARTS)
-    if not isinstance(content, str):
-        raise ValueError('needs a "content" that is text, or a list of parts')
-    return _Message(role, content, _checked_time(message.get("time")), calls_tool)
-
-
-def _checked_time(time: object) -> str:
-    if not time:
-        return ""
-    try:
-        return datetime.fromisoformat(str(time)).isoformat()
-    except ValueError:
-        raise ValueError('has a "time" that is not ISO 8601') from None
-
-
-def _append(context: CallContext, transaction: Transaction, messages: list[_Message]) -> int:
+def _append(context: CallContext, transaction: Transaction, messages: list[ChatMessage]) -> int:
     path = f"{CONVERSATIONS_FOLDER}/{context.session}.jsonl"
     stored = transaction.read(path) or b""
     new = messages[_overlap(stored, messages) :]
@@ -125,7 +69,7 @@ def _append(context: CallContext, transaction: Transaction, messages: list[_Mess
     return len(new)
 
 
-def _overlap(stored: bytes, messages: list[_Message]) -> int:
+def _overlap(stored: bytes, messages: list[ChatMessage]) -> int:
     """How many of the first messages are the last that were stored, since programs often pass the whole chat again."""
     given = [(message.role, message.content) for message in messages]
     last = [_role_and_content(line) for line in stored.splitlines()[-len(given) :]]

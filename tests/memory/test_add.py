@@ -1,6 +1,8 @@
 """Handing a conversation to `Memory.add`."""
 
+import json
 import random
+from types import SimpleNamespace as SdkObject
 
 import pytest
 
@@ -49,6 +51,36 @@ def test_only_the_text_of_the_talk_is_kept_and_secrets_are_masked(memory, root):
     assert [word for word in ("hunter2", "vim", "base64", "skip") if word in log] == []
 
 
+SDK_TURNS = {
+    "OpenAI chat": [
+        SdkObject(role="assistant", content=None, tool_calls=[SdkObject(id="1")], function_call=None),
+        {"role": "tool", "tool_call_id": "1", "content": "output " * 300_000},
+        {"role": "function", "name": "calendar", "content": None},
+        SdkObject(role="assistant", content="好的，记住了", tool_calls=None),
+    ],
+    "OpenAI responses": [
+        SdkObject(type="reasoning", content=[SdkObject(type="reasoning_text", text="hmm")]),
+        SdkObject(type="function_call", name="calendar", arguments="{}"),
+        {"type": "function_call_output", "call_id": "1", "output": "output"},
+        SdkObject(type="message", role="assistant", content=[SdkObject(type="output_text", text="好的，记住了")]),
+    ],
+    "Anthropic": [
+        {"role": "assistant", "content": [SdkObject(type="thinking", thinking="hmm"), SdkObject(type="tool_use")]},
+        {"role": "user", "content": ({"type": "tool_result", "content": [{"type": "text", "text": "output"}]},)},
+        SdkObject(type="message", role="assistant", content=[SdkObject(type="text", text="好的，记住了")]),
+    ],
+    "plain texts as parts": [{"role": "assistant", "content": ["好的，记住了"]}],
+}
+
+
+@pytest.mark.parametrize("sdk", SDK_TURNS)
+def test_a_turn_as_an_sdk_gives_it_leaves_only_what_was_said(memory, root, sdk):
+    for added in (2, 0):
+        assert memory.view(session="s").add([CHAT[0], *SDK_TURNS[sdk]]).data["added"] == added
+    records = map(json.loads, stored(root / ".conversations").splitlines())
+    assert [{"role": record["role"], "content": record["content"]} for record in records] == CHAT
+
+
 def test_a_conversation_stays_in_its_project(memory, home):
     for name in ("shop", "blog"):
         (home / name).mkdir()
@@ -83,6 +115,9 @@ def test_erase_reaches_an_added_conversation(open_memory, root):
         ("hello", "must be a list"),
         ([*CHAT, "hello"], "Message 3 must be a dictionary"),
         ([{"role": "human", "content": "hi"}], 'Message 1 needs a "role"'),
+        ([{"type": "human", "content": "hi"}], 'Message 1 needs a "role"'),
+        ([{"role": "user", "content": [{"text": "hi"}]}], 'a part with no "type"'),
+        ([{"role": "user", "content": [{"type": "text", "text": None}]}], '"text" is not text'),
         ([{"role": "user", "text": "hi"}], 'Message 1 needs a "content"'),
         ([{"role": "user", "content": "hi", "time": "noon"}], "ISO 8601"),
         ([{"role": "user", "content": "x" * 2_000_001}], "at most 2,000,000 characters"),
