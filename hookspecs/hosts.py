@@ -109,6 +109,9 @@ class Host(Protocol):
     With the optional method `first_folder(log)`, which reads only the start of a log, a session that started in an
     excluded place is never passed to `read`.
 
+    The optional method `loaded_files(folder)` yields the files that the agent loads whole into a session in that
+    folder. What was imported from one of them, and is still in it, is not handed to that agent unasked.
+
     A host whose logs name no folder sets `needs_hook = True`, and only the sessions that the hook saw are read.
     One that has no logs at all sets `has_logs = False`.
 

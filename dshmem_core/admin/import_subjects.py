@@ -22,7 +22,7 @@ _MAX_TOPIC = 80  # characters
 # A run of up to eight Chinese or Japanese characters, or a word such as "don't", "node.js" or "1.10".
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,8}}|[^\W{_UNSPACED}]{{1,30}}(?:['.-][^\W{_UNSPACED}]{{1,20}}){{0,3}}")
-_NO_WORDS = re.compile(r"\w{2,9}://\S+|\[secret\]|```\w*")  # an address, a mask, the start of code
+_NO_WORDS = re.compile(r"\w{2,9}://\S+|\[secret\]|```\w*|(?m:^\d+[.)] )")  # an address, a mask, a fence, a step
 _FILLER = re.compile("an?|the|is|are|was|were|be|to|of|in|on|at|by|for|with|and|or|as|its?|this|that|has")
 _BULLET = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s")
 

@@ -19,7 +19,7 @@ T = TypeVar("T")
 PATIENCE = 120.0  # seconds that a write waits for another
 DAMAGE = (CacheDamaged, sqlite3.DatabaseError, UnicodeDecodeError)
 
-_VERSION = 13  # raise it whenever the schema, the terms, the labels or the masking change
+_VERSION = 14  # raise it whenever the schema, the terms, the labels or the masking change
 _SET_UP_TRIES = 200
 _SET_UP_PAUSE = 0.005  # seconds
 _SHARED_PAGE = 32768  # bytes; SQLite maps its -shm file in regions of this size

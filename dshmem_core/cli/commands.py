@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
+from dshmem_core.base.printable import printable
 from dshmem_core.base.projects import find_project
-from dshmem_core.cli.context import Opener
+from dshmem_core.cli.context import Opener, complain
 from dshmem_core.runtime.registry import HOST, IMPORTER, ExtensionPoint, Plugins
 from hookspecs.tools import Result
 
@@ -180,6 +181,19 @@ def import_(opener: Opener, kind: str, path: str, scope: str | None, dry_run: bo
     opener.show(opener().import_from(kind, path, scope=scope or "", dry_run=dry_run))
 
 
+@click.command(epilog="Example: dshmem export --all-projects > memory.md")
+@click.option("--format", type=click.Choice(["markdown", "json"]), default="markdown", help="[default: markdown]")
+@click.option("--all-projects", "--all", is_flag=True, help="Every project's facts, and those that apply everywhere.")
+@click.pass_obj
+def export(opener: Opener, format: str, all_projects: bool) -> None:
+    """Print this project's current facts; outside a project, all."""
+    result = opener().export(format="json" if opener.json else format, all_projects=all_projects)
+    opener.close()  # any progress bar
+    click.echo(printable(result.text).encode())
+    for warning in result.data["warnings"]:
+        complain(warning)
+
+
 @click.command(epilog="Example: dshmem sync git@example.org:me/memory.git")
 @click.argument("remote", required=False)
 @click.option("--allow-removals", is_flag=True, help="Confirm a mass removal, made here or on another machine.")
@@ -234,6 +248,7 @@ _ALL = (
     doctor,
     plugins,
     import_,
+    export,
     sync,
     projects,
     completion,

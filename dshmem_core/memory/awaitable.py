@@ -140,6 +140,7 @@ class AsyncMemory:
     edit = _awaitable(Memory.edit)
     edit_brief = _awaitable(Memory.edit_brief)
     erase = _awaitable(Memory.erase)
+    export = _awaitable(Memory.export)
     forget = _awaitable(Memory.forget)
     import_from = _awaitable(Memory.import_from)
     index_sessions = _awaitable(Memory.index_sessions)

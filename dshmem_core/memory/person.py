@@ -100,6 +100,13 @@ class PersonMethods(Handle):
             into = destination(self._context(), scope)
             return import_from(self._runtime(), kind, Path(path).expanduser(), into=into, dry_run=dry_run)
 
+    def export(self, *, format: str = "markdown", all_projects: bool = False) -> Result:
+        """This project's current facts as `markdown` or `json`; outside a project, or with `all_projects`, all."""
+        from dshmem_core.admin.export import export
+
+        with masking_errors():
+            return export(self._context(), format, all_projects=all_projects)
+
     def erase(self, *ids: str, dry_run: bool = False) -> Result:
         """Remove these facts and candidates, and their text, for good. It does not ask; a `dry_run` shows what goes."""
         from dshmem_core.admin.erase import erase

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
 from math import isnan
 from operator import index
+from pathlib import Path
 from reprlib import repr as short_repr
 from typing import Any
 
@@ -69,6 +70,12 @@ def _text(answer: Any) -> str:
     return answer
 
 
+def _path(answer: Any) -> Path:
+    if not isinstance(answer, str | Path):
+        raise WrongAnswer(f"must yield paths, not {short_repr(answer)}")
+    return Path(answer)
+
+
 def _nothing(answer: Any) -> None:
     """A method that is called for its effect has none if it is written with `yield` or `async`."""
     if isinstance(answer, Coroutine):
@@ -116,6 +123,7 @@ HOST_METHODS = {
     "read": Method(_checked_by_caller),
     "read_on": Method(_checked_by_caller, is_optional=True),
     "first_folder": Method(_one(str, "text"), is_optional=True),
+    "loaded_files": Method(_many(_path, "paths"), is_optional=True),
     "uses_memory": Method(_one(bool, "True or False"), is_optional=True),
     "is_here": Method(_one(bool, "True or False"), is_optional=True),
     "preview": Method(_lines, is_optional=True),

@@ -20,6 +20,7 @@ DISPUTED = "disputed"
 NAMES_FILES = "names files"  # a current value names files of its repository
 TYPED = "typed"  # a current value was typed by hand, and does not say when
 IMPORTED = "imported"  # an import gave its current value, and the user has not said that since
+FROM_MARKDOWN = "from markdown"  # it has one of the labels IMPORTED_FROM
 NUMBERED = "numbered"  # 0.1.0 imported it, under a subject such as `#607805 billing`
 
 EXPIRING = "expiring"  # it has one of the labels UNTIL
@@ -69,7 +70,8 @@ def of_import(fact: Fact) -> list[str]:
         found.append(NUMBERED)
         is_as_imported = is_as_imported or len(fact.history) == 1
     if is_as_imported:
-        found += [IMPORTED_FROM + name for name in re.findall(_SOURCE_FILE, ",".join(fact.source))]
+        for name in re.findall(_SOURCE_FILE, ",".join(fact.source)):
+            found += [FROM_MARKDOWN, IMPORTED_FROM + name]
         if not fact.confirmed_at:
             found.append(IMPORTED)
     return list(dict.fromkeys(found))

@@ -72,6 +72,10 @@ class Selection(Generic[R]):
         """The facts that have a version with this `imported_as`."""
         return self._only(self._index.labelled(labels.IMPORTED_AS + key))
 
+    def imported_from_markdown(self) -> Self:
+        """The facts whose current value was imported from a Markdown file."""
+        return self._only(self._index.labelled(labels.FROM_MARKDOWN))
+
     def imported_from(self, *names: str) -> Self:
         """The facts whose current value was imported from a Markdown file with one of these names."""
         return self._only(self._index.labelled(*(labels.IMPORTED_FROM + name for name in names)))

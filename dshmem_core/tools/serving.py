@@ -47,7 +47,12 @@ def without_forgotten(view: View, fact: Fact, project: Project) -> Fact:
 
 def unexpired_facts(view: View, context: CallContext) -> Selection[Fact]:
     """The facts that may be handed to the caller unasked."""
-    return view.current_facts(Scope.of(context.project)).unexpired_on(context.runtime.clock.today())
+    facts = view.current_facts(Scope.of(context.project)).unexpired_on(context.runtime.clock.today())
+    if context.runtime.host_options.host and facts.imported_from_markdown():
+        from dshmem_core.tools.host_files import not_loaded_by_host  # here, since most memories have none
+
+        return not_loaded_by_host(facts, context)
+    return facts
 
 
 def holding_now(view: View, subject: str, project: Project, day: str) -> list[Fact]:

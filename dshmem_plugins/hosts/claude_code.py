@@ -46,6 +46,11 @@ class ClaudeCode(Agent):
 
         return read_on(log, bookmark)
 
+    def loaded_files(self, folder: Path) -> Iterator[Path]:
+        from dshmem_plugins.hosts.claude_code_files import loaded_files  # here, since few hooks need it
+
+        return loaded_files(_home(), folder)
+
     def wiring(self) -> Wiring:
         servers = agent_folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
         return Wiring(

@@ -48,6 +48,8 @@ _STATE_LABELS = {
 }
 _TRUST_ADVICE = "Codex runs the hooks once you have trusted them in its /hooks."
 
+_INSTRUCTION_BYTES = 32 * 1024  # the default of project_doc_max_bytes
+
 
 def _home() -> Path:
     return agent_folder("CODEX_HOME", "~/.codex")
@@ -112,6 +114,18 @@ class Codex(Agent):
         if header.get("source") == "exec" and not self._read_exec:
             return "a `codex exec` session; {use: codex, exec: true} in `hosts` reads those"
         return ""
+
+    def loaded_files(self, folder: Path) -> Iterator[Path]:
+        from dshmem_plugins.hosts.kit.instructions import (
+            first_file,
+            fitting,
+            up_to_repository,
+        )  # here, since few hooks need it
+
+        names = ("AGENTS.override.md", "AGENTS.md")
+        yield from first_file(*(_home() / name for name in names))
+        found = [file for one in up_to_repository(folder) for file in first_file(*(one / name for name in names))]
+        yield from fitting(found, _INSTRUCTION_BYTES)
 
     def wiring(self) -> Wiring:
         setting_variables = [f"DSHMEM_{name.upper()}" for name in Settings._fields if name != "memory_dir"]

@@ -35,6 +35,13 @@ class Copilot(Agent):
 
         return read_session(log)
 
+    def loaded_files(self, folder: Path) -> Iterator[Path]:
+        from dshmem_plugins.hosts.kit.instructions import up_to_repository  # here, since few hooks need it
+
+        top = up_to_repository(folder)[0]
+        yield _home() / "copilot-instructions.md"
+        yield from (top / name for name in (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"))
+
     def wiring(self) -> Wiring:
         server = {"type": "stdio", "tools": ["*"], "timeout": TOOL_TIMEOUT_MS}
         hooks = Hooks(

@@ -81,6 +81,9 @@ class Cursor(Agent):
     def hands_over_snapshot(self) -> bool:
         return False  # Cursor does not wait for the hook, so the model is told to ask if it has none
 
+    def loaded_files(self, folder: Path) -> Iterator[Path]:
+        yield folder / "AGENTS.md"
+
     def wiring(self) -> Wiring:
         # Cursor starts the servers of this file in the home folder.
         server = Server(

@@ -76,6 +76,11 @@ class Gemini(Agent):
 
         return read_session(log, folder)
 
+    def loaded_files(self, folder: Path) -> Iterator[Path]:
+        from dshmem_plugins.hosts.kit.instructions import up_to_repository  # here, since few hooks need it
+
+        return (one / "GEMINI.md" for one in (_home(), *up_to_repository(folder)))
+
     def wiring(self) -> Wiring:
         path = _home() / "settings.json"
         # Gemini CLI hands a server a variable that is named like a key only if its entry lists it.

@@ -36,6 +36,11 @@ class Qwen(Agent):
 
         return read_session(log)
 
+    def loaded_files(self, folder: Path) -> Iterator[Path]:
+        from dshmem_plugins.hosts.kit.instructions import up_to_repository  # here, since few hooks need it
+
+        return (one / name for one in (_home(), *up_to_repository(folder)) for name in ("QWEN.md", "AGENTS.md"))
+
     def wiring(self) -> Wiring:
         path = _home() / "settings.json"
         return Wiring(

@@ -126,7 +126,7 @@ def _entries_of(blocks: list[_Block]) -> Iterator[Entry]:
     for first, *rest in groups:
         text = _joined([first, *rest])
         if len(text) <= _MAX_JOINED or not any(block.type in ("list_item", "step") for block in rest):
-            yield Entry(first.headings, text if first.type == "step" and rest else _bare(text), first.line)
+            yield Entry(first.headings, text if rest and rest[0].type == first.type else _bare(text), first.line)
         elif first.type == "paragraph":
             yield from (Entry(one.headings, f"{first.text}\n{_bare(one.text)}", one.line) for one in rest)
         else:
@@ -140,6 +140,8 @@ def _continues(group: list[_Block], block: _Block) -> bool:
         return True
     if block.type == "paragraph" or _LINK_LINE.match(_bare(block.text)):
         return False
+    if first.headings and first.headings[-1].endswith((":", "：")) and first.type == block.type:
+        return True
     if first.type == "step":
         return block.type == "step"
     if block.type == "step" and group[-1].type == "list_item":  # another list begins

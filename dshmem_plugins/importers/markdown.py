@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dshmem_core.plugin import Imported, InputError, Skipped, Version, from_epoch
 from dshmem_plugins.importers.entries import Entry, entries
+from dshmem_plugins.importers.exported import exported_facts, is_export
 from dshmem_plugins.importers.markdown_files import files_in, is_instruction_file, project_of
 from dshmem_plugins.importers.markdown_wording import Statement, is_filler, is_rule, plain, statement_of
 from dshmem_plugins.importers.pages import Page, read_page
@@ -15,6 +16,7 @@ from dshmem_plugins.importers.reading import skip_on_error
 
 # Headings that say nothing of what stands under them, such as "Observations" or "USER.md - About Your Human".
 _EMPTY_HEADING = re.compile(r"observations|relations|notes|context|overview|\S+\.md\b.*", re.IGNORECASE)
+_ASIDE = re.compile(r" [-–—] .*| \(.*\)$")  # as in "Testing - READ THIS" or "Channels (Discord)"
 _TOPIC_OF_FILE = {"user": "user", "memory": "note"}
 
 
@@ -30,11 +32,14 @@ class MarkdownMemory:
             yield from skip_on_error(str(file), _facts(file))
 
 
-def _facts(file: Path) -> Iterator[Imported]:
+def _facts(file: Path) -> Iterator[Imported | Skipped]:
     page = read_page(file)
     source = f"markdown:{_short_path(file)}"
+    if is_export(page.body):
+        yield from exported_facts(page.body, source)
+        return
     project = project_of(file)
-    modified = from_epoch(file.stat().st_mtime)
+    modified = file.stat().st_mtime
     found = [(entry, statement_of(entry.text)) for entry in entries(page.body)]
     found = [(entry, statement) for entry, statement in found if not is_filler(statement)]
     label_counts = Counter((entry.headings, statement.label) for entry, statement in found)
@@ -53,15 +58,16 @@ def _facts(file: Path) -> Iterator[Imported]:
             is_topic=True,
         )
         if statement.label and label_counts[entry.headings, statement.label] == 1:
-            item = _labelled(item, statement, f"{file.parent.name}/{file.name} {entry.headings}", modified)
+            at = from_epoch(modified - entry.line / 1000)  # each a moment older, so that the first are listed first
+            item = _labelled(item, statement, f"{file.parent.name}/{file.name} {entry.headings}", at)
         yield item
 
 
-def _labelled(item: Imported, statement: Statement, place: str, modified: str) -> Imported:
+def _labelled(item: Imported, statement: Statement, place: str, at: str) -> Imported:
     """Return an entry such as `**Timezone:** UTC` under its label, so that a changed value becomes a version."""
     return item._replace(
         fact=f"{item.fact} {statement.label}",
-        history=(Version(statement.value, at=modified),),
+        history=(Version(statement.value, at=at),),
         key=f"{place} {statement.label}",
         is_topic=False,
     )
@@ -71,7 +77,7 @@ def _topic(entry: Entry, page: Page, file: Path) -> str:
     """Return what an entry is about: the nearest heading that says so, or else the note's title or the file's name."""
     for heading in map(plain, reversed(entry.headings)):
         if heading and not _EMPTY_HEADING.fullmatch(heading):
-            return heading
+            return _ASIDE.sub("", heading)
     title = page.front_matter.get("title")
     if isinstance(title, str) and title.strip():
         return title.strip()

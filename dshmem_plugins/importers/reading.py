@@ -98,7 +98,7 @@ def _next_record(chunk: str, start: int) -> int:
     return len(chunk) if found < 0 else found
 
 
-def skip_on_error(where: str, facts: Iterable[Imported]) -> Iterator[Imported | Skipped]:
+def skip_on_error(where: str, facts: Iterable[Imported | Skipped]) -> Iterator[Imported | Skipped]:
     """Yield what a generator makes of one record, and then a skip if it raises InputError."""
     try:
         yield from facts

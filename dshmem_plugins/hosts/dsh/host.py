@@ -11,6 +11,8 @@ from dshmem_plugins.hosts.kit import Records, first_text
 # session.v4.jsonl.zstd
 _LOG_NAME = re.compile(r"session(?:\.v(?P<version>\d+))?\.jsonl(?:\.zstd)?")
 _FORMAT_VERSIONS = (3, 4)
+_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "AGENTS.local.md", "CLAUDE.local.md")
+_INSTRUCTION_BYTES = 64 * 1024  # dsh leaves out what is past this, the broadest files first
 
 
 def _entries(folder: str | Path) -> list[os.DirEntry[str]]:
@@ -46,6 +48,12 @@ class Dsh:
     """Reads the sessions in dsh's home. The other modules are imported on use, since every hook lists the logs."""
 
     is_streamed = True
+
+    def loaded_files(self, folder: Path) -> Iterator[Path]:
+        from dshmem_plugins.hosts.kit.instructions import fitting, up_to_repository  # here, since few hooks need it
+
+        found = [one / name for one in up_to_repository(folder) for name in _INSTRUCTION_FILES]
+        yield from fitting(reversed([default_home() / "AGENTS.md", *found]), _INSTRUCTION_BYTES)
 
     def uses_memory(self, settings: Settings) -> bool:
         """Whether this is dsh's default memory directory, or one that a profile names."""

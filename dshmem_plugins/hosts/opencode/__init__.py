@@ -48,6 +48,14 @@ class OpenCode(Agent):
 
         return read_session(log)
 
+    def loaded_files(self, folder: Path) -> Iterator[Path]:
+        from dshmem_plugins.hosts.kit.instructions import first_file, up_to_repository  # here, since few hooks need it
+
+        own = agent_folder("XDG_CONFIG_HOME", "~/.config") / "opencode/AGENTS.md"
+        yield from first_file(own, Path.home() / ".claude/CLAUDE.md")
+        folders = up_to_repository(folder)[::-1]
+        yield from first_file(*(one / name for name in ("AGENTS.md", "CLAUDE.md") for one in folders))
+
     def wiring(self) -> Wiring:
         folder = agent_folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
         defaults = {"type": "local", "timeout": TOOL_TIMEOUT_MS}
