@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 _MAX_JOINED = 1_500  # characters; a list that is longer with its lead-in goes item by item
 _MAX_PART = 6_000  # characters of one entry or section
 _BULLET = re.compile(r"\A\s*(?:[-*+]|\d+[.)])(?:\s+|\Z)")
-_ANY_BULLET = re.compile(r"\A([ \t]*)[-*+•◦▪‣·][ \t\xa0]+(?![-*] )")  # but not the rule "* * *"
+_ANY_BULLET = re.compile(r"\A([ \t]*)[-*+•◦▪‣·][ \t]+(?![-*] )")  # but not the rule "* * *"
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _SEPARATOR = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)  # between the entries of Hermes's files
@@ -69,13 +69,13 @@ def sections(body: str) -> dict[str, str]:
 
 
 def _with_dashes(body: str) -> str:
-    """Return a text with a dash for each bullet that is not in code, so that their style changes nothing."""
+    """Return a text with dashes for bullets and plain spaces, but for its code, so that their style changes nothing."""
     lines = []
     is_in_code = False
     for line in body.split("\n"):
         if _FENCE.match(line):
             is_in_code = not is_in_code
-        lines.append(line if is_in_code else _ANY_BULLET.sub(r"\1- ", line))
+        lines.append(line if is_in_code else _ANY_BULLET.sub(r"\1- ", line.replace("\xa0", " ")))
     return "\n".join(lines)
 
 

@@ -72,8 +72,9 @@ def values(memory, key):
         lambda text: re.sub(r"(?<=\s)- ", "+ ", text),
         lambda text: re.sub(r"(?<=\s)- ", "• ", text),
         lambda text: text.replace("\n", " \n"),
+        lambda text: text.replace(" Build", "\xa0Build").replace("## ", "##\xa0"),
     ],
-    ids=["plain", "windows", "cr", "stars", "pluses", "dots", "trailing spaces"],
+    ids=["plain", "windows", "cr", "stars", "pluses", "dots", "trailing spaces", "no-break spaces"],
 )
 def test_each_entry_is_a_fact_however_the_file_was_saved(memory, home, resave):
     path = write(home / ".claude/CLAUDE.md", resave(INSTRUCTIONS).encode())

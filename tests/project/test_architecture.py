@@ -124,6 +124,7 @@ def test_the_core_names_no_plugin_and_no_host():
     names = {one.offer.name for one in offers} | set(dshmem_plugins.PLUGINS)
     names -= {"hook"}  # also pluggy's word, and a key of `dshmem plugins --json`
     names -= {"command"}  # also the word for what a plugin adds to the command line
+    names -= {"markdown"}  # also a format of the export
     names -= {"files"}  # also a key of a version
     found = []
     for path, node in nodes("dshmem_core/**/*.py"):
