@@ -124,7 +124,8 @@ def test_what_cannot_be_imported_at_all_fails_with_the_cause(home, root):
         ("mem0", DATA, "is a folder"),
         ("mem0", DATA / "memory.jsonl", '"memory" is missing'),
         ("mem0", write(home / "history.db", "no database"), "cannot be read as mem0's history"),
-        ("claude-code", DATA, "no Markdown files"),
+        ("claude-code", write(home / "other/notes.txt", "x").parent, "no Markdown files"),
+        ("markdown", home / "other", "no Markdown memory"),
         ("memo", utf16, "mem0"),
     ]:
         assert why in cli("import", kind, path, ok=False).stderr
