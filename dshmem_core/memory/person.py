@@ -23,13 +23,14 @@ class PersonMethods(Handle):
         """`recall` over the facts that are stored under one project's name; "" for the user's, and None for all.
 
         `state` keeps only the facts in that state. Forgotten ones are found in no other way.
+        Nothing is withheld from the facts, so the result is not for a model.
         """
         with masking_errors():
             checked = BUILT_IN["memory_recall"].check(arguments)
             checked.pop("all_projects", None)
             checked["state"] = check_value("state", state or None, Declaration.of(State | None))
             scope = ALL_PROJECTS if project is None else Scope.only(project)
-            return recall_in(self._context(), scope, Request(**checked))
+            return recall_in(self._context(), scope, Request(for_person=True, **checked))
 
     def overview(self) -> dict[str, Any]:
         """Counts of `facts`, of `pending` candidates and of the facts in `projects` and `tags`; and `warnings`."""

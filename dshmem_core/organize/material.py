@@ -36,6 +36,8 @@ def gather_material(view: View, clock: Clock, batch: Batch, brief: Brief) -> Mat
         for chunk in batch.chunks
     ]
     facts = _most_relevant(view.facts(scope), " ".join(chunk.text for chunk in batch.chunks))
+    if withheld:
+        facts = [withheld.without_mentions(fact) for fact in facts]
     candidates = view.candidates(scope).newest(MAX_CANDIDATES)
     return Material(
         excerpts=excerpts,

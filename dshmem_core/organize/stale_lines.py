@@ -1,14 +1,21 @@
 """Lines of the brief that rest on a value which has since been replaced or retired, or has expired."""
 
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
 from dshmem_core.organize.refs import REF, is_same_message
 from dshmem_core.organize.terms import distinctive_terms, is_mostly_in
 from dshmem_core.store.brief import Brief, Section
 from dshmem_core.store.headings import GENERAL
 from dshmem_core.store.scope import USER, Scope
+from dshmem_core.store.selection import Selection
 from dshmem_core.store.view import View
 from hookspecs.facts import Fact, Version
 
 MAX_FACTS = 60  # the most recently revised. Lines that rest on earlier ones went when the brief was last rewritten.
+MAX_OLDER_FACTS = 5  # retired ones that are read for each line
+MAX_FACTS_WITH_TERM = 200  # a term that more of them have does not tell them apart
 MAX_VERSIONS = 4  # of each, counted from the last
 MIN_TELLING_TERMS = 3  # a value with so many is recognized without its subject
 
@@ -37,14 +44,33 @@ def without_stale_lines(brief: Brief, view: View, scope: Scope, keys: list[str],
     return brief._replace(sections=tuple(sections))
 
 
-def without_retired_lines(brief: Brief, view: View, scope: Scope, today: str) -> Brief:
+def without_retired_lines(brief: Brief, view: View, scope: Scope, names: Sequence[str], today: str) -> Brief:
     """The brief as it is served in a scope: no section repeats a retired fact, not even one that is never rewritten."""
     ended = [
         _Ended(fact, version, today)
-        for fact in view.retired_facts(scope).newest(MAX_FACTS)
+        for fact in _likeliest(view.retired_facts(scope), brief.visible(names))
         for version in fact.history[-MAX_VERSIONS:]
     ]
     return brief.without_lines(lambda line: _is_stale(line, ended)) if ended else brief
+
+
+def _likeliest(facts: Selection[Fact], text: str) -> list[Fact]:
+    """The newest facts, and those older ones that share the rarest terms with some line of a text."""
+    if len(facts) <= MAX_FACTS:
+        return facts.newest(MAX_FACTS)
+    from dshmem_core.store.signs import forms, terms_of  # here, since few memories have retired so many
+
+    corpus = facts.corpus()
+    holding = cache(lambda term: corpus.holding(forms(term)))
+    chosen = set(corpus.by_age(corpus.ids, MAX_FACTS))
+    for line in text.split("\n"):
+        scores: Counter[int] = Counter()
+        for term in terms_of(REF.sub("", line)):
+            numbers = holding(term)
+            if 0 < len(numbers) <= MAX_FACTS_WITH_TERM:
+                scores.update(dict.fromkeys(numbers, MAX_FACTS_WITH_TERM // len(numbers)))
+        chosen.update(number for number, _ in scores.most_common(MAX_OLDER_FACTS))
+    return corpus.records(list(chosen))
 
 
 def _holding(fact: Fact, today: str) -> list[Version]:

@@ -6,6 +6,7 @@ Nothing is changed in the files for this. Such text is left out as it is served,
 import re
 from collections import defaultdict
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 from typing import Any
 
 from dshmem_core.cache.corpus import IndexCorpus, lacking_at_most
@@ -13,7 +14,7 @@ from dshmem_core.store.messages import PastMessage, PastSession
 from dshmem_core.store.order import AFTER_ANY_TIME
 from dshmem_core.store.selection import Selection
 from dshmem_core.store.signs import Sign, Terms, forms, passages, signs_of, terms_of
-from hookspecs.facts import Candidate, Fact, Version
+from hookspecs.facts import Candidate, Fact
 from hookspecs.hosts import Message
 
 LEFT_OUT = "(left out)"
@@ -22,6 +23,7 @@ _CITED = re.compile(r"([^\s\[\](),（）#]{1,300})#(\d+)")  # a ref in a text, p
 _MAX_READ = 20  # remembered facts, in search of one that says the same
 _FEW_DOCUMENTS = 100  # so few are quicker to read than to look up each sign for
 _REASONS = ("note", "quote", "proposal")  # the fields of a version that may speak of other things than its value
+_LISTS = ("source", "cues", "former_subjects")  # likewise, of a fact
 
 
 def holding_all(facts: Selection[Fact], terms: Terms, count: int) -> list[Fact]:
@@ -138,16 +140,25 @@ class Withheld:
         return candidates.without_documents(id for id, candidate in pairs if self.has_candidate(candidate))
 
     def without_mentions(self, fact: Fact) -> Fact:
-        """Another fact, without those of its reasons and quotes that state a forgotten one."""
-
-        def cleaned(version: Version) -> Version:
+        """Another fact, without any detail or old value that states a forgotten one. What it says now stays."""
+        first_holding = len(fact.history) if fact.retired else len(fact.history) - len(fact.current)
+        history = []
+        for position, version in enumerate(fact.history):
             telling = [key for key in _REASONS if self.is_in(getattr(version, key), version.at or version.date)]
-            if not telling:
-                return version
-            blanks: dict[str, Any] = dict.fromkeys(telling, "")
-            return version._replace(**blanks)
+            changes: dict[str, Any] = dict.fromkeys(telling, "")
+            if position < first_holding:
+                changes["value"] = self.old_value(fact.subject, version.value)
+            history.append(version._replace(**changes) if changes else version)
+        for key in _LISTS:
+            others: dict[str, Any] = {key: tuple(filterfalse(self.is_plainly_in, getattr(fact, key)))}
+            fact = fact._replace(**others)
+        if fact.retired and self.is_plainly_in(fact.subject):
+            fact = fact._replace(fact=LEFT_OUT)
+        return fact._replace(history=tuple(history))
 
-        return fact._replace(history=tuple(map(cleaned, fact.history)))
+    def old_value(self, subject: str, value: str) -> str:
+        """A value that another fact once had, or `LEFT_OUT` if it states a forgotten one."""
+        return LEFT_OUT if self.is_plainly_in(f"{subject}: {value}") else value
 
     # Sessions
 

@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.store import order
-from dshmem_core.store.codec import UNDONE_KEY, Raw, objection, raw_version, texts, to_candidate, to_fact, with_history
+from dshmem_core.store.codec import (
+    UNDONE_KEY,
+    Raw,
+    objection,
+    raw_version,
+    texts,
+    to_candidate,
+    to_fact,
+    undone_versions,
+    with_history,
+)
 from dshmem_core.store.edit_times import EditLog
 from dshmem_core.store.fields import BY_KEY, Merge, merge_rule
 from dshmem_core.store.forgotten_mark import as_forgotten
@@ -97,7 +107,7 @@ def merge_fact(raws: Sides[Raw], clock: Clock, logs: Sides[EditLog] | None = Non
             when = order.time_of(order.said_at(versions[-1], clock)) or clock.now()
             again = [order.said_anew(version, when, clock.day(when)) for version in several]
             raw_history += map(raw_version, order.restated(again))
-    elif _is_the_last_word(confirmation, merged, clock):
+    elif _is_the_last_word(confirmation, merged, _undone_yet_confirmed(confirmation, raws, raw), clock):
         when = confirmation.confirmed_at
         raw["confirmed_at"] = when
         if not _holds(confirmation.history[-1], merged):
@@ -161,9 +171,17 @@ def _last_only_confirms(keys: list[VersionKey], versions: list[Version], histori
     return not last.note and not last.quote
 
 
-def _is_the_last_word(confirmation: Fact, merged: Fact, clock: Clock) -> bool:
-    """Return whether a value that is still in the history was confirmed after the last version was said."""
-    if not any(same_value(version, confirmation.history[-1]) for version in merged.history):
+def _undone_yet_confirmed(confirmation: Fact, raws: Sides[Raw], merged: Raw) -> list[Version]:
+    """Return the undone versions, if this confirmation is new. As on one machine, a value that is said again stays."""
+    if not raws.ancestor or confirmation.confirmed_at <= to_fact(raws.ancestor).confirmed_at:
+        return []
+    already_undone = undone_versions(raws.ancestor)
+    return [version for version in undone_versions(merged) if version not in already_undone]
+
+
+def _is_the_last_word(confirmation: Fact, merged: Fact, undone: list[Version], clock: Clock) -> bool:
+    """Return whether a value of the history, or one of `undone`, was confirmed after the last version was said."""
+    if not any(same_value(version, confirmation.history[-1]) for version in (*merged.history, *undone)):
         return False
     return order.confirmed_at(confirmation, clock) > order.given_at(merged, clock)
 

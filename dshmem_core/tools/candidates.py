@@ -16,8 +16,14 @@ from dshmem_core.store.records import candidate_data, fact_data
 from dshmem_core.store.scope import ALL_PROJECTS, Scope
 from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import AllProjects, AsTyped, Reason, Source, Tags
-from dshmem_core.tools.notes import masked_data, noted_data, noted_lines, projects_shadowing, write_reply
-from dshmem_core.tools.serving import without_forgotten
+from dshmem_core.tools.notes import (
+    masked_data,
+    noted_data,
+    noted_lines,
+    noted_without_forgotten,
+    projects_shadowing,
+    write_reply,
+)
 from dshmem_core.tools.wording import describe_candidate
 from hookspecs.constraints import Between
 from hookspecs.facts import Candidate
@@ -82,7 +88,7 @@ def promote(
             lines = [f"{one_line(candidate_id)} was already promoted."]
             return write_reply(transaction, lines, {"status": "unchanged", "candidate": candidate_id})
         noted = candidates.promote(transaction, context.runtime.clock, row, value, tuple(tags), literal=literal)
-        noted = noted._replace(fact=without_forgotten(transaction.view, noted.fact, context.project))
+        noted = noted_without_forgotten(transaction.view, noted, context.project)
         headline, *rest = noted_lines(noted)
         lines = [f"Promoted {one_line(candidate_id)}. {headline}", *rest]
         shadowed_in = projects_shadowing(transaction.view, noted.fact, context.project)

@@ -17,7 +17,7 @@ from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import ADD_TAG, AsTyped, Cues, Date, Kind, Reach, Reason, Source, Tags
 from dshmem_core.tools.handouts import Handouts
 from dshmem_core.tools.named_files import files_named_in
-from dshmem_core.tools.serving import holding_now, serve, without_forgotten
+from dshmem_core.tools.serving import holding_now, serve
 from hookspecs.facts import Fact, Version
 from hookspecs.tools import Help, Result, tool
 
@@ -121,7 +121,7 @@ def note(
         )
         draft = Fact(id, fact, (version,), tags=tuple(tags), source=(source,), kind=kind or "", cues=tuple(cues))
         noted = notes.note(transaction, clock, draft, context.project, scope=scope or "", live=not is_past)
-        noted = noted._replace(fact=without_forgotten(transaction.view, noted.fact, context.project))
+        noted = noted_without_forgotten(transaction.view, noted, context.project)
         lines = noted_lines(noted)
         shadowed_in = projects_shadowing(transaction.view, noted.fact, context.project)
         if shadowed_in:
@@ -141,6 +141,15 @@ def note(
     result, holding = context.runtime.store.write(write)
     Handouts(context).add_noted(result.data["fact"], holding)
     return result
+
+
+def noted_without_forgotten(view: View, noted: "Noted", project: Project) -> "Noted":
+    """What a note did, without any detail or old value that states a forgotten fact."""
+    withheld = view.withheld(Scope.of(project))
+    if not withheld:
+        return noted
+    previous = noted.previous and withheld.old_value(noted.fact.subject, noted.previous)
+    return noted._replace(fact=withheld.without_mentions(noted.fact), previous=previous)
 
 
 def write_reply(transaction: "Transaction", lines: list[str], data: dict[str, object]) -> Result:

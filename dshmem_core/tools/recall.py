@@ -51,6 +51,9 @@ class Request(msgspec.Struct, frozen=True):
     state: State | None = None
     """Only a person's interface gives this. Without it, all but the forgotten facts are searched."""
 
+    for_person: bool = False
+    """Whether to leave in what states a forgotten fact. A person's forms write back what they were shown."""
+
 
 class _Answer(msgspec.Struct, frozen=True):
     """All that the store has for a request."""
@@ -125,7 +128,7 @@ def _answer(view: View, strategy: RecallStrategy, context: CallContext, scope: S
         pending = _filtered(view.candidates(scope), request)
         candidates = _find(strategy, pending, request.query, _CANDIDATES_SHOWN).records
     masked_by_label = view.masked_by_label(found.records)
-    withheld = view.withheld(scope) if request.state != "forgotten" else None
+    withheld = None if request.for_person else view.withheld(scope)
     if withheld:
         matches = [match._replace(record=withheld.without_mentions(match.record)) for match in found.matches]
         found = found._replace(matches=matches)

@@ -40,7 +40,7 @@ def serve(fact: Fact, context: CallContext, day: str) -> Served:
 
 
 def without_forgotten(view: View, fact: Fact, project: Project) -> Fact:
-    """A fact without any reason or quote that states a forgotten one."""
+    """A fact without any detail or old value that states a forgotten one."""
     withheld = view.withheld(Scope.of(project))
     return withheld.without_mentions(fact) if withheld else fact
 

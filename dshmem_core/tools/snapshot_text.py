@@ -57,7 +57,7 @@ class ShownBrief:
             today = context.runtime.clock.today()
             scope = Scope.of(context.project)
             brief = stale_lines.without_stale_lines(brief, view, scope, self._keys, today)
-            self._brief = stale_lines.without_retired_lines(brief, view, scope, today)
+            self._brief = stale_lines.without_retired_lines(brief, view, scope, self._names, today)
         self._whole = self._text(self._brief)
 
     @property

@@ -110,6 +110,28 @@ def test_erase_reaches_an_added_conversation(open_memory, root):
 
 
 @pytest.mark.parametrize(
+    "said", ["Kestrel Street 41", "my locker is at Kestrel Street 41!", "柜子在榆树街十二号，别忘了"]
+)
+def test_the_whole_chat_again_does_not_bring_erased_text_back(memory, root, said):
+    chat = [*CHAT, {"role": "user", "content": said}]
+    session = memory.view(session="s")
+    session.add(chat)
+    for subject, value in [("locker", "Kestrel Street 41"), ("柜子", "榆树街十二号")]:
+        memory.erase(memory.note(subject, value).data["id"])
+    assert session.add(chat).data["added"] == 0
+    assert session.add([{"role": "user", "content": "something new"}]).data["added"] == 1
+    assert [word for word in ("Kestrel", "榆树") if word in stored(root)] == []
+
+
+def test_erasing_a_word_leaves_a_conversation_readable_and_in_its_project(memory, home):
+    (home / "assistant").mkdir()
+    project = memory.view(cwd=home / "assistant")
+    project.add(CHAT)
+    memory.erase(memory.note("job title", "assistant").data["id"])
+    assert "周五发" in project.source(query="周报").text
+
+
+@pytest.mark.parametrize(
     ("messages", "cause"),
     [
         ("hello", "must be a list"),

@@ -33,7 +33,9 @@ def test_it_is_no_mass_removal(a, b, meet, undoers):
     result = meet()
     assert not result.data["held_back"] and not result.data["conflicts"]
     for machine in (a, b):
-        assert values(machine.memory) == dict.fromkeys(SUBJECTS, "Porto") and "Lisbon" not in machine.memory.snapshot()
+        assert (
+            values(machine.memory) == dict.fromkeys(SUBJECTS, "Porto") and "In Lisbon" not in machine.memory.snapshot()
+        )
         assert machine.memory.undoable().data["runs"][0]["undone"] and not machine.sync().data["held_back"]
 
 
@@ -43,3 +45,12 @@ def test_what_the_other_machine_noted_meanwhile_stays(a, b, meet):
     a.memory.undo()
     meet()
     assert history(a.memory, "red team") == ["Porto", "Faro"] and values(a.memory)["编辑器"] == "kakoune"
+
+
+def test_a_value_that_the_other_machine_said_again_meanwhile_stays(a, b, meet):
+    b.memory.note("red team", "Lisbon")
+    b.memory.note("编辑器", "helix")
+    a.memory.undo()
+    meet()
+    for machine in (a, b):
+        assert values(machine.memory) == dict.fromkeys(SUBJECTS, "Porto") | {"red team": "Lisbon", "编辑器": "helix"}

@@ -8,7 +8,7 @@ import pytest
 from support import history, values, write
 
 from dshmem_core import DshmemError
-from dshmem_core.testing import write_session
+from dshmem_core.testing import ScriptedModel, write_session
 
 FIELDS = ["subject", "former", "twin", "old", "value", "note", "quote", "tag", "cue", "source"]
 LONG_AGO = "2026-01-05T10:00:00.000Z"
@@ -215,3 +215,54 @@ def test_a_retired_fact_is_not_handed_out_as_true(memory, root, subject, value, 
     assert value not in memory.snapshot()
     assert "Likes tea" in memory.snapshot()
     assert "no longer true" in memory.recall(subject).text
+
+
+@pytest.mark.parametrize("value", ["12 Elm Street, Springfield", "榆树街十二号院"])
+def test_what_another_fact_once_said_of_it_is_withheld(open_memory, value):
+    prompts = []
+    memory = open_memory(model=lambda system, user: prompts.append(user) or "{}")
+    memory.note("shipping", f"door, {value}", date="2026-01-01")
+    memory.note("shipping", "office desk", source=f"a letter to {value}")
+    memory.note("parcel drop", f"porch, {value}")
+    memory.note("parcel drop", retire=True)
+    memory.note(f"rents {value}", "yes")
+    memory.note(f"rents {value}", retire=True)
+    memory.edit(memory.note(f"owns {value}", "yes").data["id"], fact="has a house")
+    id = memory.note("home address", value).data["id"]
+    memory.forget(id)
+
+    write_session(memory, "s", "the parcel drop and shipping have changed")
+    memory.organize()
+    shown = [*prompts, *replies(memory, ["shipping", value]), str(memory.note("parcel drop", "lobby"))]
+    assert "parcel drop" in prompts[0]
+    assert [text for text in shown if value in text] == []
+    assert values(memory)["shipping"] == "office desk"
+    assert value in memory.browse(None, query="shipping").text
+    memory.restore(id)
+    assert value in memory.recall("shipping").text
+
+
+def test_an_undo_leaves_it_forgotten_and_whole(open_memory):
+    said = "we adopted Gerald last winter, best day ever"
+    memory = open_memory(model=ScriptedModel({"facts": [{"fact": "pet", "value": "Gerald", "quote": said}]}))
+    write_session(memory, "s", said, time=LONG_AGO)
+    memory.organize()
+    (id,) = memory.forget(fact="pet").data["ids"]
+    assert "forgotten since" in memory.undo().text
+    assert memory.source("winter").data["total"] == 0
+    assert not memory.restore(id).data["retired"]
+
+
+def test_the_brief_repeats_no_retired_fact_however_many_there_are(memory, root):
+    old = {"release branch": "stable", "构建工具": "詹金斯"}
+    newer = {f"release note {number}": f"branch {number}" for number in range(100)}
+    facts = [
+        {"fact": subject, "history": [{"date": date, "value": value}, {"date": date, "value": value, "retired": True}]}
+        for date, some in [("2026-01-01", old), ("2026-02-01", newer)]
+        for subject, value in some.items()
+    ]
+    write(root / "facts.yaml", json.dumps(facts, ensure_ascii=False))
+    write(root / "brief.md", "- Likes tea\n- Releases are cut from the stable branch\n- 构建工具是詹金斯\n")
+    snapshot = memory.snapshot()
+    assert "Likes tea" in snapshot
+    assert [value for value in old.values() if value in snapshot] == []

@@ -8,7 +8,10 @@ from dshmem_core.store.erasing.cleaning import Cleaning, Spot
 from dshmem_core.store.erasing.matching import STANDING_ALONE
 
 # The keys of a log that hold no text of a record.
-_NOT_TEXT = ("time", "id", "ids", "run", "status", "project", "ref", "session", "sessions_read", "since", "old_brief")
+_NOT_TEXT = (
+    *("time", "id", "ids", "run", "status", "project", "ref", "session", "sessions_read", "since", "old_brief"),
+    *("role", "cwd"),  # of a conversation, which could not be read without them, or would change its project
+)
 _STRUCTURE = ("#", "<!--", "**", "```")  # a line of a brief that starts so may decide who is shown the next ones
 
 

@@ -118,6 +118,8 @@ def _without_fields(record: R, change: RecordChange) -> R:
 
 
 def _fact_without(fact: Fact, change: RecordChange, run: str) -> tuple[Fact, str]:
+    if fact.forgotten_at:  # its values and refs are how the messages that state it are known
+        return fact, "it has been forgotten since"
     is_said_again = fact.confirmed_at > change.confirmed_at
     if is_said_again and any(version_checksum(version) in change.versions for version in fact.current):
         return fact, "its value has been said again since"

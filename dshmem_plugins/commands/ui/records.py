@@ -34,7 +34,7 @@ def fact_url(fact: FactData, endpoint: str = "fact.show", **arguments: Any) -> s
 
 def facts_with_id(id: str, subject: str = "") -> list[FactData]:
     """The facts that have this id; if some have this subject too, only those. With none, the answer is a 404."""
-    hits = memory().recall(id, limit=PAGE_SIZE).data["hits"]
+    hits = memory().browse(None, query=id, limit=PAGE_SIZE).data["hits"]
     hits += memory().browse(None, state="forgotten", query=id, limit=PAGE_SIZE).data["hits"]
     with_id = [hit for hit in hits if hit["id"] == id]
     if not with_id:
