@@ -26,7 +26,7 @@ from dshmem_core.store.erasing.places import (
     read_places,
     write_places,
 )
-from dshmem_core.store.erasing.telling import Other, Telling
+from dshmem_core.store.erasing.telling import Other, Telling, restates
 from dshmem_core.store.erasing.tombstones import Tombstone, read_tombstones, with_tombstones
 from dshmem_core.store.layout import ERASED, ORGANIZE_LOCK, SYNC_LOCK, holds_records
 from dshmem_core.store.records import evidence_of
@@ -158,6 +158,8 @@ def _is_companion(other: Fact | Candidate, record: Fact | Candidate) -> bool:
     if other.note.endswith(f"merged into {record.id}"):
         return True
     if isinstance(record, Candidate) and record.note.endswith(f"merged into {other.id}"):
+        return True
+    if isinstance(record, Fact) and restates(other, record):
         return True
     if _topic(other) != _topic(record):
         return False

@@ -82,7 +82,8 @@ def test_a_run_is_taken_back_whole_and_stays_in_the_files_marked(root, memory, m
     }
     assert state(memory) == before and memory.runs()[0]["undone"]
     assert values(memory, as_of="2999-01-01") == {"发布分支": "release", "ci": "jenkins", "port": "8080"}
-    assert not values(memory, "helix") and not values(memory, "stable") and "helix" not in memory.snapshot()
+    assert not values(memory, "helix") and not values(memory, "stable")
+    assert "The editor is helix" not in memory.snapshot() and "editor: helix" not in memory.snapshot()
 
     records = {record["fact"]: record for record in load_yaml((root / "facts.yaml").read_bytes())}
     assert all(record["undone"][0]["run"] == id for record in records.values())

@@ -227,3 +227,19 @@ def test_the_command_asks_at_a_terminal(root, memory, answer):
     os.close(theirs)
     assert "facts.yaml, line 2" in done.stderr and "Erase?" in done.stderr
     assert (done.returncode == 0) == (not holding(root)) == (answer == "y")
+
+
+@pytest.mark.parametrize(
+    ("subject", "value", "sentence"),
+    [
+        ("salary", "91000 EUR gross", "Their salary is 91000 EUR gross"),
+        ("住址", "榆树街十二号", "用户的住址是榆树街十二号"),
+    ],
+)
+def test_a_candidate_that_states_it_in_a_sentence_goes_too(memory, root, subject, value, sentence):
+    memory.candidate(sentence)
+    memory.candidate(f"{subject} may change")
+    memory.erase(memory.note(subject, value).data["id"])
+    left = (root / "candidates.yaml").read_text("utf-8")
+    assert value not in left
+    assert f"{subject} may change" in left

@@ -33,9 +33,8 @@ def test_it_is_no_mass_removal(a, b, meet, undoers):
     result = meet()
     assert not result.data["held_back"] and not result.data["conflicts"]
     for machine in (a, b):
-        assert (
-            values(machine.memory) == dict.fromkeys(SUBJECTS, "Porto") and "In Lisbon" not in machine.memory.snapshot()
-        )
+        assert values(machine.memory) == dict.fromkeys(SUBJECTS, "Porto")
+        assert "In Lisbon" not in machine.memory.snapshot()
         assert machine.memory.undoable().data["runs"][0]["undone"] and not machine.sync().data["held_back"]
 
 

@@ -87,6 +87,15 @@ def _pieces(text: str) -> list[str]:
     return [*filter(_is_code, _MAYBE_CODE.findall(text)), *sentences][:_MAX_PIECES]
 
 
+def restates(candidate: Candidate, fact: Fact) -> bool:
+    """Whether a candidate has a fact's subject and one of its values, as "salary is 91000 EUR" has."""
+    if fact.project and candidate.project != fact.project:
+        return False
+    text = _spaced(f"{candidate.subject} {candidate.value}")
+    has_subject = any(_spaced(subject) in text for subject in (fact.subject, *fact.former_subjects))
+    return has_subject and any(_spaced(value) in text for value in _values(fact) if is_distinctive(value))
+
+
 class Other:
     """A record that stays."""
 
