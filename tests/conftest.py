@@ -76,3 +76,11 @@ def dsh(home, tmp_path_factory, model_server):
     unpacked = tmp_path_factory.getbasetemp() / "dsh-unpacked"
     unpacked.mkdir(exist_ok=True)
     return RealDsh(home, unpacked, model_server)
+
+
+if os.name == "nt":
+
+    @pytest.fixture(autouse=True)
+    def skip_at_a_symlink(monkeypatch):
+        reason = "Wine makes no symbolic links, and Windows only for privileged users"
+        monkeypatch.setattr(os, "symlink", lambda *_, **__: pytest.skip(reason))

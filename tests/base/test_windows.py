@@ -50,3 +50,11 @@ def test_a_git_in_the_working_directory_is_not_started(home):
     shutil.copy(os.path.expandvars(r"%SystemRoot%\System32\hostname.exe"), home / "checkout/git.exe")
     cli_json("note", "editor", "helix")
     assert cli_json("sync", home / "remote.git", cwd=home / "checkout")["pushed"]
+
+
+@pytest.mark.parametrize("hang", ["import time; time.sleep(600)", "sum(range(10**15))"], ids=["python", "native"])
+def test_the_deadline_ends_a_hang_with_status_0_though_there_is_no_fork(hang):
+    code = f"from dshmem_core.cli.deadline import keep_deadline; keep_deadline(); {hang}"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=120)
+    assert done.returncode == 0
+    assert b"<string>" in done.stderr

@@ -1,9 +1,7 @@
 """Listing and linking projects, and what becomes of a subject that both had."""
 
-import shutil
-
 import pytest
-from support import cli, cli_json, history, repository, values, write
+from support import cli, cli_json, history, remove_tree, repository, values, write
 from support.checkouts import repointed, started
 
 from dshmem_core import DshmemError
@@ -110,7 +108,7 @@ def test_a_link_of_what_is_no_project_is_refused(memory, shop, root, old, new):
 def test_doctor_points_to_stranded_facts_and_its_command_brings_them_back(memory, home, new_folder):
     memory.view(cwd=started(home / "shop")).note("端口", "80")
     assert "stranded" not in cli("doctor").stdout
-    shutil.rmtree(home / "shop")
+    remove_tree(home / "shop")
     heir = memory.view(cwd=started(home / new_folder))
     assert values(heir) == {}
     (finding,) = (line for line in cli("doctor").stdout.splitlines() if "stranded" in line)

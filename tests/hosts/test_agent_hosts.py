@@ -1,9 +1,7 @@
 """Claude Code and Codex as hosts: reading their logs, and editing their settings."""
 
 import json
-import os
 import shlex
-import subprocess
 import sys
 import tomllib
 
@@ -23,6 +21,7 @@ from support.agent_logs import (
     codex_sent,
     lines,
 )
+from support.shells import ODD_FOLDER, run_line
 
 from dshmem_core.plugin import DamagedError, InputError, wrap_block
 from dshmem_plugins.hosts.claude_code import ClaudeCode
@@ -231,11 +230,10 @@ def hook_commands(path):
     return {event: [one["command"] for group in groups for one in group["hooks"]] for event, groups in hooks.items()}
 
 
-@pytest.mark.skipif(os.name == "nt", reason="runs the hook through a POSIX shell")
 @pytest.mark.parametrize("host", FILES)
 def test_install_twice_then_uninstall_leaves_no_trace(home, host):
     hooks_file, servers_file = (write(home / name, content) for name, content in FILES[host].items())
-    before, env = host_files(home), {"DSHMEM_MEMORY_DIR": """我的 "mem" it's $HOME `x` \\"""}
+    before, env = host_files(home), {"DSHMEM_MEMORY_DIR": ODD_FOLDER}
     said = cli("install", host, env=env).stdout
     assert all(part in said for part in (str(hooks_file), str(servers_file), "searchable from your other agents"))
     once = host_files(home)
@@ -248,7 +246,7 @@ def test_install_twice_then_uninstall_leaves_no_trace(home, host):
     (ours,) = commands["UserPromptSubmit"]
     assert commands["SessionStart"] == ["echo 你好", ours]
     cli("note", "editor", "helix", env=env)
-    answer = subprocess.check_output(ours, shell=True, input=b'{"hook_event_name": "SessionStart"}')
+    answer = run_line(ours, b'{"hook_event_name": "SessionStart"}')
     assert b"editor: helix" in answer
     assert f"{host}: installed; it can start dshmem and uses this memory" in cli("doctor", env=env).stdout
 

@@ -5,7 +5,7 @@ import shutil
 import time
 
 import pytest
-from support import cli, cli_json, git, repository, values, write
+from support import cli, cli_json, git, remove_tree, repository, values, write
 from support.agent_logs import claude_line, claude_log, codex_event, codex_log, lines
 
 from dshmem_core import InputError
@@ -50,7 +50,7 @@ def found(memory, folder, **arguments):
 
 
 def replace_with_bank(folder):
-    shutil.rmtree(folder)
+    remove_tree(folder)
     time.sleep(0.03)  # file times move in ticks
     repository(folder, f"https://{BANK}.git")
 

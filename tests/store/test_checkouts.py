@@ -4,7 +4,7 @@ import shutil
 import time
 
 import pytest
-from support import cli, contents, git, history, repository, values, write
+from support import cli, contents, git, history, remove_tree, repository, values, write
 from support.checkouts import cloned, repointed, started
 
 from dshmem_core.base.files import birth_marks
@@ -107,7 +107,7 @@ def test_another_repository_at_an_old_path_sees_nothing(at, memory, home, make, 
     if first:
         git(folder, "remote", "add", "origin", first)
         at(folder).note("db", "pg")
-    shutil.rmtree(folder)
+    remove_tree(folder)
     make(folder, second)
     assert values(at(folder)) == {}
     at(folder).note("端口", "90")
@@ -233,6 +233,6 @@ def test_a_new_repository_where_a_plain_folder_was_deleted_sees_nothing(at, home
     if not birth_marks(str(folder)):
         pytest.skip("this disk does not keep the time at which a folder was made")
     at(folder).note("端口", "80")
-    shutil.rmtree(folder)
+    remove_tree(folder)
     time.sleep(0.03)  # file times move in ticks
     assert values(at(started(folder))) == {}

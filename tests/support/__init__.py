@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -49,6 +50,14 @@ def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.encode() if isinstance(text, str) else text)
     return path
+
+
+def remove_tree(folder):
+    """Git makes its objects read-only, and Windows removes no such file."""
+    if sys.platform == "win32":
+        for path in folder.rglob("*"):
+            path.chmod(0o700)
+    shutil.rmtree(folder)
 
 
 def contents(folder):

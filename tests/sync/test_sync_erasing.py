@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support import values
+from support import remove_tree, values
 from support.erasing import CANARY, SAID, holding, id_of, learn
 from support.sync_machines import exchange, push_by_hand
 
@@ -97,7 +97,7 @@ def test_a_restored_backup_does_not_bring_it_back(home, a, b, id, what, where):
     a.memory.erase(id)
     exchange(a, b)
     if what.startswith("all"):
-        shutil.rmtree(root if "in place" in what else root / ".git")
+        remove_tree(root if "in place" in what else root / ".git")
         shutil.copytree(backup, root, dirs_exist_ok=True)
     elif what == "facts":
         shutil.copytree(backup / what, root / what, dirs_exist_ok=True, copy_function=shutil.copyfile)

@@ -1,9 +1,7 @@
 """Links between addresses reach other machines. What one machine knows of its folders moves no other's facts."""
 
-import shutil
-
 import pytest
-from support import git, history, repository, values, write
+from support import git, history, remove_tree, repository, values, write
 from support.checkouts import cloned, repointed, started
 from support.sync_machines import exchange, tracked
 
@@ -18,7 +16,7 @@ def test_a_folders_facts_stay_when_the_path_is_another_repository_elsewhere(a, b
     if not has_claim:  # as the first release leaves it
         (a.root / "projects.jsonl").unlink()
     exchange(a, b)
-    shutil.rmtree(folder)
+    remove_tree(folder)
     bank = b.memory.view(cwd=started(folder, "https://example.org/client/bank"))
     if has_claim:
         assert values(bank) == {}

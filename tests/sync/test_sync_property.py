@@ -7,7 +7,7 @@ import shutil
 from collections import defaultdict
 
 import pytest
-from support import git
+from support import git, remove_tree
 
 SUBJECTS = ["editor", "发布分支", "shell", "test runner", "数据库", "os", "pager", "port"]
 ACTIONS = ["note"] * 6 + ["sync"] * 5 + ["retire", "candidate", "promote", "promote", "shard", "confirm", "backdate"]
@@ -89,7 +89,7 @@ class World:
                 for name in {name for name, _ in side.records()}:
                     side.write(name, "")
         elif action == "restore all" and side in self.backups:
-            shutil.rmtree(side.root)
+            remove_tree(side.root)
             shutil.copytree(self.backups[side], side.root)
         elif action == "restore files" and side in self.backups:
             shutil.copytree(self.backups[side], side.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))

@@ -1,11 +1,12 @@
 """Mass removals, restored backups and deliberate deletions."""
 
 import json
+import os
 import re
 import shutil
 
 import pytest
-from support import cli, history, values
+from support import cli, history, remove_tree, values
 from support.sync_machines import exchange, push_by_hand
 
 from dshmem_core import DshmemError
@@ -192,13 +193,15 @@ def test_renaming_editing_and_merging_are_no_removals(a, b, home):
 
 
 def copy_directory_back(backup, root):
-    shutil.rmtree(root)
+    remove_tree(root)
     shutil.copytree(backup, root)
 
 
 def copy_directory_over(backup, root):
     def force(source, target):
-        root.joinpath(target).unlink(missing_ok=True)
+        if os.path.exists(target):
+            os.chmod(target, 0o600)  # Windows removes no read-only file
+            os.unlink(target)
         shutil.copy2(source, target)
 
     shutil.copytree(backup, root, dirs_exist_ok=True, copy_function=force)
