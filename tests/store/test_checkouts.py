@@ -4,7 +4,7 @@ import shutil
 import time
 
 import pytest
-from support import cli, contents, git, history, remove_tree, repository, values, write
+from support import cli, contents, git, history, is_wine, remove_tree, repository, values, write
 from support.checkouts import cloned, repointed, started
 
 from dshmem_core.base.files import birth_marks
@@ -143,6 +143,7 @@ def test_a_submodule_is_the_project_of_its_own_remote(at, home):
     assert values(at(repointed(shop / "vendor", OTHER))) == {"db": "pg"}
 
 
+@pytest.mark.skipif(is_wine(), reason="Wine gives a folder's last change as its birth")
 def test_a_plain_folder_keeps_its_facts_when_it_becomes_a_repository(at, home):
     folder = write(home / "shop/README", "").parent
     at(folder).note("端口", "80")

@@ -1,5 +1,6 @@
 """Small helpers that many tests use."""
 
+import ctypes
 import json
 import os
 import shutil
@@ -10,6 +11,10 @@ from pathlib import Path
 
 DSHMEM = str(Path(sys.executable).with_name("dshmem.exe" if sys.platform == "win32" else "dshmem"))
 REPOSITORY = Path(__file__).parents[2]
+
+
+def is_wine():
+    return sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
 
 
 def cli(*arguments, input=None, cwd=None, env=None, ok=True):
