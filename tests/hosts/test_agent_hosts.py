@@ -385,7 +385,7 @@ def test_the_hosts_own_variables_move_their_files(home, memory, monkeypatch):
 @pytest.mark.parametrize(
     ("host", "old", "new", "why"),
     [
-        (CLAUDE, sys.executable, "/gone/python", "cannot start /gone/python"),
+        (CLAUDE, json.dumps(sys.executable, ensure_ascii=False)[1:-1], "/gone/python", "cannot start /gone/python"),
         (CLAUDE, ".dsh", "other", "another memory directory"),
         (CLAUDE, "UserPromptSubmit", "Stop", "the UserPromptSubmit hook"),
         (CLAUDE, '"mcpServers"', '"other"', "lacks the MCP server"),
