@@ -16,7 +16,7 @@ from contextlib import suppress
 _LIMIT_SECONDS = 2.4  # Python's start comes before this, and the exit after
 _BUSY_LIMIT_SECONDS = 8  # the installer has agents wait for 10
 _LOOK_SECONDS = 0.4  # the span over which progress is judged
-_FAIR_PROCESSOR_SECONDS = 0.6  # many times what an answer takes
+_FAIR_PROCESSOR_SECONDS = 2 if sys.platform == "win32" else 0.6  # many times what an answer takes
 _LEAST_SHARE = 0.02  # of a processor; with less, no answer would be ready within the longer limit either
 _STALL_SECONDS = 0.3  # how late the watching thread may be before it is taken to be held up too
 _BUSY_STALL_SECONDS = 1.5

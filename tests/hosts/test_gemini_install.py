@@ -1,7 +1,6 @@
 """Installing into Gemini CLI and Qwen Code, and the hook's answers to their events."""
 
 import json
-import subprocess
 
 import pytest
 from support import cli, contents, repository, write
@@ -17,6 +16,7 @@ from support.gemini_logs import (
     qwen_log,
     qwen_report,
 )
+from support.shells import run_line
 
 from dshmem_core import InputError
 from dshmem_core.testing import check_host
@@ -40,7 +40,7 @@ def answer(home, host, event, **fields):
     (handler,) = group["hooks"]
     assert handler["timeout"] == 10_000
     sent = {"session_id": SESSION, "cwd": str(home / "shop"), "hook_event_name": event} | fields
-    output = subprocess.check_output(handler["command"], shell=True, input=json.dumps(sent).encode())
+    output = run_line(handler["command"], json.dumps(sent).encode())
     return json.loads(output)["hookSpecificOutput"]["additionalContext"] if output else ""
 
 

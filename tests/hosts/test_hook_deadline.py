@@ -45,6 +45,8 @@ def indexers(root):
 
 @pytest.mark.parametrize("hang", HANGS)
 def test_a_start_that_a_plugin_holds_up_gives_up_and_the_next_prompt_has_the_snapshot(memory, home, hang):
+    if hang == "exit" and sys.platform == "win32":
+        pytest.skip("with no fork, nothing can change the status of a process that ends itself")
     memory.note("发布分支", "stable")
     done = run(input=event(), env=with_plugin(home, HANGS[hang]))
     assert not done.stdout
