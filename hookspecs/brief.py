@@ -50,6 +50,9 @@ class Briefing(NamedTuple):
     last_ref: str = ""
     """The ref of that session's last message."""
 
+    team: Sequence[Fact] = ()
+    """The team's facts that dshmem lists after the renderer's text. A renderer does not show them."""
+
 
 class Facts(Protocol):
     """Facts to choose from. Counting and narrowing them reads none. They are valid only during the call."""

@@ -30,6 +30,7 @@ from dshmem_core.store.erasing.telling import Other, Telling, restates
 from dshmem_core.store.erasing.tombstones import Tombstone, read_tombstones, with_tombstones
 from dshmem_core.store.layout import ERASED, ORGANIZE_LOCK, SYNC_LOCK, holds_records
 from dshmem_core.store.records import evidence_of
+from dshmem_core.store.scope import ONLY_A_PERSON_SHARES, TEAM_ID
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.yamltext.list_file import YamlListFile
 from hookspecs.facts import Candidate, Fact
@@ -82,6 +83,8 @@ def _erase(runtime: Runtime, transaction: Transaction, ids: list[str]) -> Outcom
     # An id that has a tombstone is erased again, since a crash or a backup may have left some of its text.
     again = {id: Erased(earlier).with_id(id) for id in ids}
     unknown = [id for id in ids if not again[id] and not any(id in _ids(one.record) for one in stored)]
+    if unknown and unknown[0].startswith(TEAM_ID):
+        raise InputError(f"{one_line(unknown[0])} {ONLY_A_PERSON_SHARES}")
     if unknown:
         listed = one_line(", ".join(unknown))
         raise InputError(f"No fact or candidate has the id {listed}, so nothing was erased. `dshmem recall` shows ids.")

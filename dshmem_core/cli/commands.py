@@ -206,6 +206,36 @@ def sync(opener: Opener, remote: str | None, allow_removals: bool, undo_removals
     opener.show(opener().sync(remote, allow_removals=allow_removals, undo_removals=undo_removals))
 
 
+@click.command(epilog="Example: dshmem share mem-1792927799706-001")
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.pass_obj
+def share(opener: Opener, ids: tuple[str, ...]) -> None:
+    """Copy project facts to the repository's .dshmem/facts.yaml, for the team. Sharing again updates them."""
+    opener.show(opener().share(*ids))
+
+
+@click.command(epilog="Example: dshmem unshare team-5e1c07a9b3d2")
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.pass_obj
+def unshare(opener: Opener, ids: tuple[str, ...]) -> None:
+    """Take facts out of the team's file. Your own stay in your memory."""
+    opener.show(opener().unshare(*ids))
+
+
+@click.command(epilog="Example: dshmem trust")
+@click.pass_obj
+def trust(opener: Opener) -> None:
+    """Hand this repository's team facts, rules included, to your agents. Read .dshmem/facts.yaml first."""
+    opener.show(opener().trust())
+
+
+@click.command(epilog="Example: dshmem untrust")
+@click.pass_obj
+def untrust(opener: Opener) -> None:
+    """Stop handing this repository's team facts to your agents."""
+    opener.show(opener().untrust())
+
+
 @click.group(invoke_without_command=True, epilog="Example: dshmem projects --json")
 @click.pass_context
 def projects(context: click.Context) -> None:
@@ -250,6 +280,10 @@ _ALL = (
     import_,
     export,
     sync,
+    share,
+    unshare,
+    trust,
+    untrust,
     projects,
     completion,
 )

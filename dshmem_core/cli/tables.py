@@ -10,7 +10,7 @@ from dshmem_core.store import history
 from dshmem_core.store.kinds import FACT
 from dshmem_core.tools.candidates import candidates_heading
 from dshmem_core.tools.recall import heading
-from dshmem_core.tools.serving import caveats
+from dshmem_core.tools.serving import THE_TEAMS, caveats
 from dshmem_core.tools.staleness import STALE
 from dshmem_core.tools.wording import approval
 from hookspecs.facts import Fact, Version
@@ -50,6 +50,8 @@ def _value_cell(hit: Data, fact: Fact, shown: Fact) -> list[str]:
     ]
     if latest.proposal:
         lines.append(one_line(approval(latest), _REASON_BYTES))
+    if hit["team"]:
+        lines.append(THE_TEAMS)
     lines += caveats(shown, hit["expired"], hit["missing_files"], disputed=hit["disputed"])
 
     others = [version for version in reversed(fact.history) if version not in shown.current]

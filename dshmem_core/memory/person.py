@@ -115,6 +115,34 @@ class PersonMethods(Handle):
         with masking_errors():
             return erase(self._runtime(), ids, dry_run=dry_run)
 
+    def share(self, *ids: str) -> Result:
+        """Copy these project facts to `.dshmem/facts.yaml` in the repository, or update them there."""
+        from dshmem_core.admin.team import share
+
+        with masking_errors():
+            return share(self._context(), ids)
+
+    def unshare(self, *ids: str) -> Result:
+        """Take facts out of that file. Each is named by its id here or there."""
+        from dshmem_core.admin.team import unshare
+
+        with masking_errors():
+            return unshare(self._context(), ids)
+
+    def trust(self) -> Result:
+        """Hand the facts in that file to sessions in this checkout and its worktrees, on this machine."""
+        from dshmem_core.admin.team import trust
+
+        with masking_errors():
+            return trust(self._context())
+
+    def untrust(self) -> Result:
+        """Take that trust back."""
+        from dshmem_core.admin.team import untrust
+
+        with masking_errors():
+            return untrust(self._context())
+
     def undo(self, run: str | None = None, *, dry_run: bool = False) -> Result:
         """Take back the organize run or import with this id; by default, the latest that is not undone."""
         from dshmem_core.admin.undo import undo

@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 
 from dshmem_core.base.files import real_path
-from dshmem_core.base.projects import Project, find_project, named_project
+from dshmem_core.base.projects import Project, find_project, in_working_tree, named_project
 from dshmem_core.base.projects.names import address_of
 from dshmem_core.runtime.seen_sessions import Place, SeenSessions
 from hookspecs.settings import SESSIONS_DIR_HOST
@@ -127,7 +127,7 @@ def live_project(places: SessionPlaces, folder: str, memory_dir: Path) -> Projec
     """Return the project of a call that a session makes from `folder`."""
     place = places.find(folder)
     if place:
-        return project_of(place.folder, place.project, memory_dir)
+        return in_working_tree(project_of(place.folder, place.project, memory_dir), folder)
     return find_project(folder, memory_dir)
 
 
@@ -137,7 +137,7 @@ def record_live(places: SessionPlaces, folder: str, memory_dir: Path, *, new_ses
     if place is None or new_session:
         project = find_project(folder, memory_dir)
     else:
-        project = project_of(place.folder, place.project, memory_dir)
+        project = in_working_tree(project_of(place.folder, place.project, memory_dir), folder)
         folder = place.folder
     # After a change of origin, the session moves along, or clones of the old address would be shown what is said next.
     if place is None or place.project not in (project.own_names or (NO_PROJECT,)):

@@ -8,7 +8,7 @@ from dshmem_core.base.errors import InputError, StoreError
 from dshmem_core.base.masking import MaskedBy
 from dshmem_core.base.projects import Project, claim_folder
 from dshmem_core.base.projects.names import is_folder
-from dshmem_core.base.text import fold
+from dshmem_core.base.text import fold, one_line
 from dshmem_core.store.edit_times import as_stored
 from dshmem_core.store.fact_index import Row
 from dshmem_core.store.gathering import merge_subject
@@ -17,7 +17,7 @@ from dshmem_core.store.layout import CANDIDATES
 from dshmem_core.store.order import with_rival
 from dshmem_core.store.records import R, check_limits, masked, masked_by, with_details_of
 from dshmem_core.store.revising import Status, revise
-from dshmem_core.store.scope import USER, Scope
+from dshmem_core.store.scope import ONLY_A_PERSON_SHARES, TEAM_ID, USER, Scope
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
 from hookspecs.facts import Fact, Version
@@ -94,6 +94,8 @@ def find_by_id(view: View, kind: type[R], id: str, subject: str) -> Row[R] | Non
         rows = [row for row in rows if fold(row.record.subject) == fold(subject)]
         if not rows:
             raise InputError(f"Several records have the id {id}; give the fact too. `dshmem doctor` lists them.")
+    if not rows and id.startswith(TEAM_ID):
+        raise InputError(f"{one_line(id, 80)} {ONLY_A_PERSON_SHARES}")
     return rows[0] if rows else None
 
 

@@ -1,7 +1,7 @@
 """The one rule of scope: which records apply in a project.
 
 A record applies in a project if it is the user's (stored under no project) or is stored under one of that project's
-names. Where both have a value for one subject, the project's shadows the user's.
+names. Where both have a value for one subject, the project's shadows the user's. Either shadows a team's.
 """
 
 import msgspec
@@ -12,6 +12,19 @@ from hookspecs.facts import Candidate, Fact
 
 USER = ""
 """The project name of a record that applies everywhere."""
+
+TEAM_FILE = ".dshmem/facts.yaml"  # from the top of a repository
+TEAM_ID = "team-"  # starts the id of each fact in it
+ONLY_A_PERSON_SHARES = (
+    f"is the team's fact, in {TEAM_FILE}. Only the user changes that file, by hand or with `dshmem share` and"
+    " `dshmem unshare`. A note of the same subject, with no id, takes its place for this user."
+)
+
+
+class TeamFact(Fact):
+    """A fact from a team's file. It is never in the store."""
+
+    __slots__ = ()
 
 
 class Scope(msgspec.Struct, frozen=True):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from dshmem_core.base.files import is_reserved_name
-from dshmem_core.base.projects.register import CHECKOUTS, PROJECTS
+from dshmem_core.base.projects.register import CHECKOUTS, PROJECTS, TRUSTED
 from dshmem_core.runtime.settings import CONFIG
 from dshmem_core.store.brief import BRIEF
 from dshmem_core.store.layout import (
@@ -25,7 +25,7 @@ from dshmem_core.store.layout import (
 
 SYNCED_FILES = (BRIEF, FACTS, CANDIDATES, PROJECTS, EDITS, ERASED)
 SYNCED_FOLDERS = (SHARD_FOLDER, LOG_FOLDER, ARCHIVE_FOLDER)
-LOCAL_FILES = (CONFIG, SHARD_INDEX, LEDGER, CHECKOUTS, WRITE_LOCK, ORGANIZE_LOCK, SYNC_LOCK, JOURNAL)
+LOCAL_FILES = (CONFIG, SHARD_INDEX, LEDGER, CHECKOUTS, TRUSTED, WRITE_LOCK, ORGANIZE_LOCK, SYNC_LOCK, JOURNAL)
 
 # What a sync removes is archived under this name, and stays on its machine: sent back, it would undo an erasure.
 REMOVED_PREFIX = "removed-by-sync"

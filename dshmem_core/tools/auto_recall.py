@@ -6,7 +6,7 @@ so is a past session that plainly matches.
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dshmem_core.base.replies import MAX_SUBJECT_BYTES
 from dshmem_core.base.text import drop_surrogates, fold, one_line, size, wrap_block
@@ -14,6 +14,7 @@ from dshmem_core.runtime.registry import RECALL
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.history import without_expired
 from dshmem_core.store.kinds import LESSON
+from dshmem_core.store.scope import TeamFact
 from dshmem_core.store.selection import Selection
 from dshmem_core.store.twins import find_twins, tells_apart, with_twins_together
 from dshmem_core.store.view import View
@@ -21,11 +22,14 @@ from dshmem_core.tools.corrections import find_corrections
 from dshmem_core.tools.failures import error_lines, telling_lines
 from dshmem_core.tools.handouts import Handed, Handouts, Line, lines_for
 from dshmem_core.tools.searching import Match, search
-from dshmem_core.tools.serving import serve, unexpired_facts
+from dshmem_core.tools.serving import find_team, serve, unexpired_facts
 from dshmem_core.tools.session_state import SessionStates
 from dshmem_core.tools.wording import MAX_HANDED_BYTES, describe_handed, line_size
 from hookspecs.facts import Fact
 from hookspecs.recall import Query, RecallStrategy
+
+if TYPE_CHECKING:
+    from dshmem_core.runtime.team import Team
 
 _MAX_HANDED = 3
 _MAX_NAMED = 5
@@ -59,13 +63,14 @@ class _Answer(NamedTuple):
 def auto_recall(context: CallContext, states: SessionStates, message: str) -> str:
     """A block with what has changed for this session, and what bears on the message and is new to it; or ""."""
     message = _ends(_without_host_text(message))
+    team = find_team(context)
 
     def answer(view: View, strategy: RecallStrategy, handed: Handed) -> _Answer:
-        text, handouts = find_corrections(context, view, handed)
+        text, handouts = find_corrections(context, view, handed, team)
         handed.values.update(line.key for line in handouts if line.event == "handed")
         if message and context.runtime.settings.auto_recall:
             facts = unexpired_facts(view, context)
-            matches = search(strategy, Query(message, _HITS, automatic=True), facts.corpus()).matches
+            matches = _search(context, view, strategy, message, facts, team)
             if matches:
                 handed.values |= _in_snapshot(context, states, view, handed)
             room = min(_MAX_BYTES, _MAX_BYTES_WITH_CHANGES - size("\n".join(text)))
@@ -88,13 +93,14 @@ def recall_lessons(context: CallContext, output: str) -> str:
     output = drop_surrogates(telling_lines(output))
     if not output or not context.runtime.settings.auto_recall:
         return ""
+    team = find_team(context)
 
     def answer(view: View, strategy: RecallStrategy, handed: Handed) -> _Answer:
         # All the facts are searched, since only they show which of the output's words are rare.
         facts = unexpired_facts(view, context)
         matches = []
-        if facts.of_kind(LESSON):
-            matches = search(strategy, Query(output, _HITS, automatic=True), facts.corpus()).matches
+        if facts.of_kind(LESSON) or team:
+            matches = _search(context, view, strategy, output, facts, team)
         lessons = [match for match in matches if match.strong and match.record.kind == LESSON]
         if not lessons:
             return _past_session(context, view, handed, error_lines(output))
@@ -114,6 +120,21 @@ def _past_session(context: CallContext, view: View, handed: Handed, queries: lis
     if pointer is None:
         return _Answer([], [])
     return _Answer([pointer.line], [Line("named", pointer.name)])
+
+
+def _search(
+    context: CallContext, view: View, strategy: RecallStrategy, text: str, facts: Selection[Fact], team: "Team | None"
+) -> list[Match[Fact]]:
+    """The matches among the person's `facts`, and among the team's."""
+    query = Query(text, _HITS, automatic=True)
+    matches = search(strategy, query, facts.corpus()).matches
+    if not team:
+        return matches
+    from dshmem_core.tools.team_facts import matching, strong_first
+
+    today = context.runtime.clock.today()
+    teams = matching(context, view, team, lambda shared: search(strategy, query, shared.unexpired_on(today).corpus()))
+    return strong_first(matches, teams)
 
 
 def _deliver(context: CallContext, answer: Callable[[View, RecallStrategy, Handed], _Answer]) -> str:
@@ -169,7 +190,9 @@ def _tiers(context: CallContext, view: View, handed: Handed, matches: list[Match
     new = [match.record for match in matches if fold(match.record.subject) not in handed.values]
 
     tiers = _Tiers([], [])
-    for fact in view.in_force(new, context.project):
+    in_force = view.in_force([fact for fact in new if not isinstance(fact, TeamFact)], context.project)
+    in_force += [fact for fact in new if isinstance(fact, TeamFact)]
+    for fact in in_force:
         key = fold(fact.subject)
         if is_strong[key] and len(tiers.handed) < _MAX_HANDED and line_size(fact) <= min(room, MAX_HANDED_BYTES):
             room -= line_size(fact)

@@ -1,6 +1,6 @@
 """Keeping an open session true: finding the facts that it was handed and that have changed since."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from dshmem_core.base.replies import plural
 from dshmem_core.base.text import fold, one_line
@@ -9,6 +9,9 @@ from dshmem_core.store.view import View
 from dshmem_core.tools.handouts import Handed, Line, lines_for, value_checksum
 from dshmem_core.tools.serving import holding_now, serve
 from dshmem_core.tools.wording import MAX_HANDED_BYTES, describe_handed, line_size
+
+if TYPE_CHECKING:
+    from dshmem_core.runtime.team import Team
 
 _HEADING = "Changed since this session was told (stored data):"
 _MAX_BYTES = 2_500  # of the new values; past that, only subjects are given
@@ -22,9 +25,9 @@ class Corrections(NamedTuple):
     handouts: list[Line]
 
 
-def find_corrections(context: CallContext, view: View, handed: Handed) -> Corrections:
+def find_corrections(context: CallContext, view: View, handed: Handed, team: "Team | None") -> Corrections:
     today = context.runtime.clock.today()
-    version = f"{view.version} {today}"
+    version = f"{view.version} {today} {team and team.version}"
     watched = [] if handed.checked == version else handed.watched
     if not watched:
         return Corrections([], [])
@@ -38,6 +41,10 @@ def find_corrections(context: CallContext, view: View, handed: Handed) -> Correc
     room = _MAX_BYTES
     for line in watched:
         facts = holding_now(view, line.subject, context.project, today)
+        if team and not facts:
+            from dshmem_core.tools import team_facts
+
+            facts = team_facts.holding(context, view, team, line.subject)
         if line.id in forgotten:
             handouts.append(Line("gone", line.key))
             if not facts:

@@ -18,7 +18,7 @@ from dshmem_core.store.scope import ALL_PROJECTS, Scope
 from dshmem_core.tools import keeping_out
 from dshmem_core.tools.arguments import Cues, Date, Kind, Reach, Tags
 from dshmem_core.tools.notes import describe_written, write_reply
-from dshmem_core.tools.serving import serve, without_forgotten
+from dshmem_core.tools.serving import find_team, serve, without_forgotten
 from dshmem_core.tools.tool import check_value
 from hookspecs.facts import Fact
 from hookspecs.tools import Help, OnCommandLine, Result, tool
@@ -152,6 +152,11 @@ def forget(
         return reply(notices, {"status": "unchanged", "ids": [], "private": True})
 
     def write(transaction: "Transaction") -> Result:
+        team = None if id else find_team(context)
+        if team:
+            from dshmem_core.tools.team_facts import refuse_change
+
+            refuse_change(context, transaction.view, team, fact)
         row = _to_forget(transaction.view, context.project, id, fact)
         if row is None:
             lines = ["That is forgotten already.", *notices]

@@ -17,7 +17,7 @@ from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import ADD_TAG, AsTyped, Cues, Date, Kind, Reach, Reason, Source, Tags
 from dshmem_core.tools.handouts import Handouts
 from dshmem_core.tools.named_files import files_named_in
-from dshmem_core.tools.serving import holding_now, serve
+from dshmem_core.tools.serving import find_team, holding_now, serve
 from hookspecs.facts import Fact, Version
 from hookspecs.tools import Help, Result, tool
 
@@ -103,6 +103,7 @@ def note(
     if add and retire:
         raise InputError("Give add or retire, not both. To end one of several values, retire with that value.")
     files = () if scope == "user" or retire else files_named_in(value, context)
+    team = find_team(context)
 
     def write(transaction: "Transaction") -> tuple[Result, list[Fact]]:
         now = clock.now()  # under the lock, so that times rise in the order of the file
@@ -120,6 +121,11 @@ def note(
             files=files,
         )
         draft = Fact(id, fact, (version,), tags=tuple(tags), source=(source,), kind=kind or "", cues=tuple(cues))
+        if team:
+            from dshmem_core.tools import team_facts
+
+            if not id and (retire or add):
+                team_facts.refuse_change(context, transaction.view, team, fact)
         noted = notes.note(transaction, clock, draft, context.project, scope=scope or "", live=not is_past)
         noted = noted_without_forgotten(transaction.view, noted, context.project)
         lines = noted_lines(noted)
@@ -127,6 +133,8 @@ def note(
         if shadowed_in:
             name = one_line(shadowed_in[0])
             lines.append(f"The project {name} keeps its own value; change or retire that one there, or by its id.")
+        if team:
+            lines.append(team_facts.remark_on_note(team, noted.fact))
         lines += _not_taken(noted.fact, id, fact, scope or "")
         served = serve(noted.fact, context, clock.today())
         if served.expired:

@@ -1,7 +1,7 @@
 """The tool `memory_recall`, which finds facts."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 
@@ -19,13 +19,16 @@ from dshmem_core.store.view import View
 from dshmem_core.tools.arguments import AllProjects, Date, Kind, Limit, QueryText, Reach, Tags
 from dshmem_core.tools.handouts import Handouts
 from dshmem_core.tools.searching import Found, Match, search_page
-from dshmem_core.tools.serving import serve
+from dshmem_core.tools.serving import find_team, serve
 from dshmem_core.tools.staleness import STALE, may_be_stale
 from dshmem_core.tools.wording import describe_candidate, describe_hit
 from hookspecs.constraints import Between
 from hookspecs.facts import Candidate, Fact
 from hookspecs.recall import Query, RecallStrategy
 from hookspecs.tools import Help, Result, tool
+
+if TYPE_CHECKING:
+    from dshmem_core.runtime.team import Team
 
 NEXT_STEPS = "Try fewer and rarer words, then `tags`, then memory_brief. No hits does not mean never recorded."
 
@@ -91,28 +94,41 @@ def recall(
 ) -> Result:
     """Search remembered facts and their history, by words or a whole question. No query lists them."""
     request = Request(query, tags, limit, as_of, offset, scope, kind)
-    return recall_in(context, Scope.for_search(context.project, all_projects=all_projects), request)
+    return recall_in(context, Scope.for_search(context.project, all_projects=all_projects), request, find_team(context))
 
 
-def recall_in(context: CallContext, scope: Scope, request: Request) -> Result:
-    """The reply to a request for the facts in a scope."""
+def recall_in(context: CallContext, scope: Scope, request: Request, team: "Team | None" = None) -> Result:
+    """The reply to a request for the facts in a scope, and for those of a `team`."""
     runtime = context.runtime
     failures: list[str] = []
 
     def ask(strategy: RecallStrategy) -> _Answer:
-        return runtime.store.read(lambda view: _answer(view, strategy, context, scope, request))
+        return runtime.store.read(lambda view: _answer(view, strategy, context, scope, request, team))
 
     answer = runtime.with_fallback(RECALL, ask, failures)
-    return _reply(answer, context, request, [*answer.problems, *failures])
+    return _reply(answer, context, request, [*answer.problems, *(team.warnings if team else ()), *failures])
 
 
-def _answer(view: View, strategy: RecallStrategy, context: CallContext, scope: Scope, request: Request) -> _Answer:
+def _answer(
+    view: View, strategy: RecallStrategy, context: CallContext, scope: Scope, request: Request, team: "Team | None"
+) -> _Answer:
     project = context.project
     everywhere = _filtered(_in_state(view, request.state, context.runtime.clock.today()), request)
     here = everywhere.within(scope)
-    found = _find(strategy, here, request.query, request.limit, request.offset)
-    if request.state != "forgotten":
-        found = _one_for_each_subject(view, found, project)
+
+    def find_own(offset: int) -> Found[Fact]:
+        found = _find(strategy, here, request.query, request.limit, offset)
+        return found if request.state == "forgotten" else _one_for_each_subject(view, found, project)
+
+    def find_teams(shared: Selection[Fact]) -> Found[Fact]:
+        return _find(strategy, _filtered(shared, request), request.query, limit=len(shared))
+
+    if team:
+        from dshmem_core.tools.team_facts import matching, page_of_both
+
+        found = page_of_both(find_own, matching(context, view, team, find_teams), request.limit, request.offset)
+    else:
+        found = find_own(request.offset)
     newer_twins = []
     if request.query.strip() and found.matches and not request.as_of:
         found = _with_twins_together(found, request.query)

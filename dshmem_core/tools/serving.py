@@ -1,18 +1,24 @@
 """A fact as it is handed over today and here: its kind, whether it has expired, and which of its files are gone."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from dshmem_core.base.files import signature
 from dshmem_core.base.projects import Project
 from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.history import without_expired
 from dshmem_core.store.kinds import FOUND_BY_ASSISTANT, with_kind
-from dshmem_core.store.scope import Scope
+from dshmem_core.store.scope import TEAM_FILE, Scope, TeamFact
 from dshmem_core.store.selection import Selection
 from dshmem_core.store.view import View
 from dshmem_core.tools.named_files import missing_files
 from hookspecs.facts import Fact
+
+if TYPE_CHECKING:
+    from dshmem_core.runtime.team import Team
+
+THE_TEAMS = "the team's"
 
 
 class Served(NamedTuple):
@@ -26,17 +32,29 @@ class Served(NamedTuple):
 
     @property
     def caveats(self) -> list[str]:
-        return caveats(self.fact, self.expired, self.missing_files, disputed=self.fact.disputed)
+        label = [THE_TEAMS] if isinstance(self.fact, TeamFact) else []
+        return label + caveats(self.fact, self.expired, self.missing_files, disputed=self.fact.disputed)
 
     def data(self) -> dict[str, object]:
         """The keys that a hit has beside the fact's own."""
-        return {"expired": self.expired, "missing_files": list(self.missing_files)}
+        is_teams = isinstance(self.fact, TeamFact)
+        return {"expired": self.expired, "missing_files": list(self.missing_files), "team": is_teams}
 
 
 def serve(fact: Fact, context: CallContext, day: str) -> Served:
     """`fact` as it is on the ISO date `day`, in the caller's checkout."""
     fact = with_kind(without_expired(fact, day))
     return Served(fact, fact.history[-1].is_expired(day), missing_files(fact, context))
+
+
+def find_team(context: CallContext) -> "Team | None":
+    """What a team shares in the caller's working tree; None if there is no such file, which costs one system call."""
+    top = context.project.top
+    if not top or signature(f"{top}/{TEAM_FILE}") is None:
+        return None
+    from dshmem_core.runtime.team import Team, why_no_team
+
+    return None if why_no_team(context) else Team(context)
 
 
 def without_forgotten(view: View, fact: Fact, project: Project) -> Fact:

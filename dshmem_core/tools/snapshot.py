@@ -13,6 +13,7 @@ from dshmem_core.store.scope import Scope
 from dshmem_core.store.view import View
 from dshmem_core.tools.handouts import Handouts, Line, lines_for
 from dshmem_core.tools.keeping_out import notice
+from dshmem_core.tools.serving import find_team
 from dshmem_core.tools.session_state import Baseline, Contents, LastSnapshot, SessionStates
 from dshmem_core.tools.snapshot_facts import choose_contents, renew_contents
 from dshmem_core.tools.snapshot_text import Composed, Page
@@ -124,7 +125,9 @@ def _version(context: CallContext, view: View, budget: int) -> object:
     brief_file = runtime.store.disk.signature(BRIEF)
     if brief_file and not is_settled(brief_file):
         return None
-    return runtime.settings, budget, runtime.clock.today(), view.version, brief_file, notice(context)
+    team = find_team(context)
+    team_version = team.version if team else None
+    return runtime.settings, budget, runtime.clock.today(), view.version, brief_file, notice(context), team_version
 
 
 def _compose_first(

@@ -14,7 +14,7 @@ from dshmem_core.store.kinds import with_kind
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.view import View
 from dshmem_core.tools.keeping_out import notice
-from dshmem_core.tools.serving import serve
+from dshmem_core.tools.serving import find_team, serve
 from dshmem_core.tools.session_state import Baseline, Contents
 from hookspecs.brief import Briefing, BriefRenderer
 from hookspecs.facts import Fact
@@ -115,7 +115,7 @@ def _newest_lines(part: str, room: int) -> str:
 
 
 class Page:
-    """A snapshot of at most `budget` bytes. `footer` and the warnings stand at its end, with any renderer."""
+    """A snapshot of at most `budget` bytes. A team's part, `footer` and warnings end it, with any renderer."""
 
     def __init__(
         self,
@@ -138,7 +138,15 @@ class Page:
 
         self._warnings = [*warnings, problem] if problem else [*warnings, *brief.remarks]
         self._warnings += held_back(runtime.store.disk)
-        last_lines = [line for line in (footer, notice(context)) if line]
+        team_lines: list[str] = []
+        self._team_facts: list[Fact] = []
+        team = find_team(context)
+        if team:
+            from dshmem_core.tools.team_facts import section
+
+            team_lines, self._team_facts = section(context, view, team, budget)
+            self._warnings += team.warnings
+        last_lines = [line for line in (*team_lines, footer, notice(context)) if line]
         last_lines += [f"Warning: {one_line(warning, _WARNING_BYTES)}" for warning in self._warnings[:_MAX_WARNINGS]]
         self._ending = "".join(f"\n{line}" for line in last_lines)
         self._room = budget - size(wrap_block(self._ending))
@@ -162,7 +170,7 @@ class Page:
         dropped = len(contents.facts) - count
         contents = contents._replace(facts=contents.facts[:count], left_out=contents.left_out + dropped)
         shown = [fact for fact in briefing.facts[:count] if _is_whole_in(text, fact.value)]
-        return Composed(wrap_block(text + self._ending), contents, shown, self._warnings)
+        return Composed(wrap_block(text + self._ending), contents, shown + self._team_facts, self._warnings)
 
     def _briefing(self, baseline: Baseline, brief: str) -> Briefing:
         context = self._context
@@ -187,6 +195,7 @@ class Page:
             caveats={one.fact.id: one.caveats for one in served},
             named=[with_kind(fact) for fact in contents.named],
             topics=contents.topics,
+            team=self._team_facts,
         )
 
     def _last_request(self, baseline: Baseline) -> str:

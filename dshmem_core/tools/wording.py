@@ -4,6 +4,7 @@ from dshmem_core.base.chinese import simplified
 from dshmem_core.base.replies import statement
 from dshmem_core.base.text import fold, one_line, size, split_terms
 from dshmem_core.store.kinds import FACT, LESSON, RULE
+from dshmem_core.store.scope import TeamFact
 from dshmem_core.tools.serving import Served
 from hookspecs.facts import Candidate, Fact, Version
 
@@ -13,6 +14,7 @@ _WHOLE = 10**6  # bytes, which no value is cut at
 _DETAILS_BYTES = len("-  (2026-03-02)\n")
 _PROJECT_DETAILS_BYTES = _DETAILS_BYTES + len(", this project")
 _KIND_WORDS = {RULE: "the user's standing instruction", LESSON: LESSON}
+_TEAM_KIND_WORDS = {RULE: "standing instruction", LESSON: LESSON}
 _RECENT_VERSIONS = 5  # that a hit always lists
 _OLDER_VERSIONS = 2  # that it also lists if they were asked for
 _OLD_VALUE_BYTES = 200
@@ -29,7 +31,8 @@ def line_size(fact: Fact) -> int:
 def describe_handed(served: Served) -> str:
     """A fact that is handed over unasked: a line with its whole value, its kind and its date."""
     fact = served.fact
-    details = [_KIND_WORDS.get(fact.kind, ""), fact.history[-1].date or "undated", *served.caveats]
+    kind_words = _TEAM_KIND_WORDS if isinstance(fact, TeamFact) else _KIND_WORDS
+    details = [kind_words.get(fact.kind, ""), fact.history[-1].date or "undated", *served.caveats]
     return f"- {statement(fact.subject, fact.value, _WHOLE)} ({', '.join(filter(None, details))})"
 
 

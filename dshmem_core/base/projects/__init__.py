@@ -30,6 +30,7 @@ __all__ = [
     "Project",
     "claim_folder",
     "find_project",
+    "in_working_tree",
     "known_projects",
     "named_project",
     "open_register",
@@ -61,13 +62,25 @@ def find_project(cwd: str | None, memory_dir: Path) -> Project:
     folder = start
     while folder != home:  # a home directory that is kept in git does not swallow the folders below it
         if signature(folder + GIT):
-            return _repository_project(locate(folder), memory_dir, home)
+            return _repository_project(locate(folder), memory_dir, home)._replace(top=folder)
         parent = os.path.dirname(folder)
         if parent == folder:
             break
         folder = parent
     with open_register(memory_dir) as register:
         return project_of(register, plain_folder(register, start))
+
+
+def in_working_tree(project: Project, folder: str) -> Project:
+    """The same project, with the `top` of `folder` if that is in another worktree of the same checkout."""
+    if not project.top or not folder:
+        return project
+    top = real_path(folder)
+    while top != project.top and not signature(top + GIT) and top != os.path.dirname(top):
+        top = os.path.dirname(top)
+    if top == project.top or locate(top) != locate(project.top):
+        return project
+    return project._replace(top=top)
 
 
 def named_project(name: str, memory_dir: Path) -> Project:

@@ -23,6 +23,8 @@ class Project(NamedTuple):
     """Those of `names` that may be another project's too. Nothing is moved into them or out of them."""
     spelling: str = ""
     """The address as this checkout spells it. Release 0.1.0, on another machine, knows it by no other."""
+    top: str = ""
+    """The top folder of the working tree in which it was found; empty for a plain folder or a name alone."""
 
     @property
     def own_names(self) -> tuple[str, ...]:

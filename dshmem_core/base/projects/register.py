@@ -17,6 +17,7 @@ from dshmem_core.base.projects.names import is_folder
 
 CHECKOUTS = ".checkouts.jsonl"  # stays on its machine
 PROJECTS = "projects.jsonl"  # is synced
+TRUSTED = ".trusted.json"  # stays on its machine; trust.py keeps it
 
 
 class Checkout(NamedTuple):

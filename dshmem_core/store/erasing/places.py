@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from dshmem_core.base.errors import StoreError
-from dshmem_core.base.projects.register import CHECKOUTS, PROJECTS
+from dshmem_core.base.projects.register import CHECKOUTS, PROJECTS, TRUSTED
 from dshmem_core.cache.folder import CacheFolder
 from dshmem_core.store import layout, sync_marks
 from dshmem_core.store.brief import BRIEF
@@ -91,6 +91,7 @@ WITHOUT_TEXT = (
     layout.SYNC_LOCK,
     PROJECTS,
     CHECKOUTS,
+    TRUSTED,
     sync_marks.NOTICE,
     sync_marks.FILE_TIMES,
     sync_marks.OLD_COPIES,
