@@ -36,7 +36,8 @@ class ClaudeCodeMemory:
                         project_is_used = True
                     yield item
             if project_is_used and project.is_stand_in:
-                yield Skipped("", f'Nothing shows whose notes {folder} holds, so their project is "{project.name}".')
+                outcome = f'Unless --scope places them, their project is "{project.name}".'
+                yield Skipped("", f"Nothing shows whose notes {folder} holds. {outcome}")
 
 
 def _files_by_folder(path: Path) -> dict[Path, list[Path]]:
