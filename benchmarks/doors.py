@@ -90,8 +90,9 @@ class Pipe(Child):
 
     def call(self, tool, arguments):
         if tool in ("snapshot", "auto_recall"):
-            return self.request(tool, {"session": "s"} | arguments)
-        return self.request("call", {"session": "s", "name": tool, "arguments": arguments})
+            return self.request(tool, {"session": "s"} | arguments, off=["llm"])
+        params = {"session": "s", "name": tool, "arguments": arguments}
+        return self.request("call", params, off=["llm"])  # or an organize run would wait for a model's answer
 
 
 def run(folder, *arguments, input=None):
