@@ -41,14 +41,19 @@ def find_pointer(context: CallContext, view: View, queries: Sequence[str], named
     runtime = context.runtime
     strategy = runtime.plugins.get(RECALL, Settings._field_defaults["recall"])  # "plainly" is a matter of words
 
-    def job(corpus: MessageCorpus) -> list[_Hit]:
-        hide_forgotten(context, view, corpus)
+    def strong_matches(corpus: MessageCorpus) -> list[PastMessage]:
         for text in queries:
             matches = search(strategy, Query(text, _HITS, automatic=True), corpus).matches
-            hits = [_Hit(past, corpus.opening(past.session)) for past, strong in matches if strong]
-            if hits:
-                return hits
+            found = [past for past, strong in matches if strong]
+            if found:
+                return found
         return []
+
+    def job(corpus: MessageCorpus) -> list[_Hit]:
+        if view.forgotten_facts() and not strong_matches(corpus):
+            return []  # as for most prompts, which are so spared the slow search for what must be hidden
+        hide_forgotten(context, view, corpus)
+        return [_Hit(past, corpus.opening(past.session)) for past in strong_matches(corpus)]
 
     hits = runtime.session_index.search_as_it_stands(job, Audience(context.project), context.session) or []
     for past, opening in hits:
