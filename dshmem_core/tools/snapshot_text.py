@@ -207,7 +207,7 @@ class Page:
         from dshmem_core.tools.past.hiding import showable
 
         requests = showable(self._context, self._view, last.key, last.requests)
-        return short_request(requests[0]) if requests else ""
+        return next(filter(None, map(short_request, requests)), "")
 
     def _fit(self, briefing: Briefing) -> tuple[int, str]:
         """The largest number of facts with which the text fits, and that text. It may be none."""

@@ -6,6 +6,8 @@ from support.checkouts import repointed, started
 
 from dshmem_core import DshmemError
 
+pytestmark = pytest.mark.slow
+
 SHOP = "example.org/acme/shop"
 STORE = "example.org/acme/store"
 TWO_SPELLINGS = """\

@@ -3,6 +3,8 @@ import json
 import pytest
 from support import cli, contents, write
 
+pytestmark = pytest.mark.slow
+
 MANIFEST = {"name": "p", "dependencies": {}, "dsh": {"profile": {"bundles": ["@deepseek-ai/dsh-base"]}}}
 
 

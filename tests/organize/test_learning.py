@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import cli, values, write
+from support import cli, values, without_last_session, write
 
 from dshmem_core import InputError
 from dshmem_core.testing import ScriptedModel, write_session
@@ -322,7 +322,7 @@ def test_the_brief_has_short_refs_that_open_and_no_line_that_the_model_made_up(o
     with pytest.raises(InputError, match="Several sessions"):
         memory.source(ref="files:0c7f895e#1")
     organize(["the relay is done"], brief="none")
-    assert "relay" not in memory.snapshot()
+    assert "relay" not in without_last_session(memory.snapshot())
 
 
 def test_the_snapshot_cuts_the_oldest_lines_of_the_brief_and_keeps_what_is_pinned(memory, root):
@@ -338,7 +338,8 @@ def test_a_line_of_the_brief_goes_when_its_fact_does(organize, memory, root, cha
     brief = "- moving to Travis [files:s0#1]\n- docs half written [files:s0#1]"
     organize([said], fact("CI", "Travis", said), brief=brief)
     memory.note("CI", **change)
-    assert ("Travis" in memory.snapshot(), "docs half written" in memory.snapshot()) == (False, True)
+    snapshot = without_last_session(memory.snapshot())
+    assert ("Travis" in snapshot, "docs half written" in snapshot) == (False, True)
     organize(["hello there"])
     assert "Travis" not in (root / "brief.md").read_text()
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import cli, contents, history, values, write
+from support import cli, contents, history, values, without_last_session, write
 
 from dshmem_core.testing import ScriptedModel, write_session
 
@@ -148,7 +148,7 @@ def test_an_old_session_in_a_project_does_not_override_what_the_user_said_later(
     memory.note("editor", "helix", retire=retired)
     said = "my editor is vim"
     organize(said, fact("editor", "vim", said), time="2026-01-01T00:00:00Z", cwd=str(home / "shop"))
-    assert "vim" not in memory.view(cwd=home / "shop").snapshot()
+    assert "vim" not in without_last_session(memory.view(cwd=home / "shop").snapshot())
 
 
 def test_a_models_date_never_puts_a_history_out_of_order(organize, memory):

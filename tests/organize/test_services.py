@@ -12,6 +12,8 @@ from dshmem_core import ModelError
 from dshmem_core.organize import overflow
 from dshmem_core.testing import write_session
 
+pytestmark = pytest.mark.slow
+
 PNPM = json.dumps({"facts": [{"fact": "pm", "value": "pnpm", "quote": "always use pnpm"}]})
 
 

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from functools import cache
 from graphlib import TopologicalSorter
 
 import pytest
@@ -37,11 +38,16 @@ LAYERS = [
 ]
 
 
+@cache
+def nodes_in(path):
+    return list(ast.walk(ast.parse(path.read_bytes())))
+
+
 def nodes(pattern):
     paths = list(REPOSITORY.glob(pattern))
     assert paths
     for path in paths:
-        for node in ast.walk(ast.parse(path.read_bytes())):
+        for node in nodes_in(path):
             yield path.relative_to(REPOSITORY).as_posix(), node
 
 

@@ -21,6 +21,8 @@ from dshmem_core.store.disk import Disk
 from dshmem_core.testing import ScriptedModel, write_session
 from dshmem_core.yamltext.list_file import YamlListFile
 
+pytestmark = pytest.mark.slow
+
 SUBJECTS = st.sampled_from(["branch", "发布分支", "editor", "port", "家里的猫", "shell"])
 WORDS = st.sampled_from(["stable", "table", "灰度", "度假", "7001"])
 TAGS = st.sampled_from(["git", "ops", "工具"])

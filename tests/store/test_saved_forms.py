@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import values, write
+from support import values, without_last_session, write
 
 from dshmem_core.base.errors import SettingsError
 from dshmem_core.store.brief import Brief
@@ -34,7 +34,7 @@ def answers(open_memory, home, encode, only=None):
         "facts": values(memory),
         "candidates": [(one["fact"], one["count"]) for one in memory.candidates().data["candidates"]],
         "threshold": memory.settings.shard_threshold,
-        "brief": memory.brief().text,
+        "brief": without_last_session(memory.brief().text),
         "messages": sorted(message["text"] for message in source.data["messages"]),
         "warnings": source.data["warnings"],
     }

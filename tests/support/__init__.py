@@ -81,6 +81,11 @@ def history(memory, subject):
     return [version["value"] for version in hit["history"]]
 
 
+def without_last_session(snapshot):
+    """A snapshot less the line that quotes the last session's request, and gives its ref."""
+    return "\n".join(line for line in snapshot.splitlines() if not line.startswith("The last session ended"))
+
+
 def wait_for(condition, seconds=20):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

@@ -8,6 +8,8 @@ from support.sync_machines import exchange, hook, posix, push_by_hand, refused, 
 
 from dshmem_core import DshmemError
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_command_sets_up_once_and_a_second_machine_receives(remote, root, home):
     cli("note", "发布分支", "stable")

@@ -5,6 +5,8 @@ import os
 import pytest
 from support.sync_machines import exchange
 
+pytestmark = pytest.mark.slow
+
 BRIEF = "General.\n\n## project: shop\nShop.\n\n## pinned\nMine.\n"
 
 

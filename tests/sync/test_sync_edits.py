@@ -4,6 +4,8 @@ import pytest
 from support import history, values
 from support.sync_machines import exchange
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def ids(a, b):

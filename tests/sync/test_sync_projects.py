@@ -5,6 +5,8 @@ from support import git, history, remove_tree, repository, values, write
 from support.checkouts import cloned, repointed, started
 from support.sync_machines import exchange, tracked
 
+pytestmark = pytest.mark.slow
+
 OLD = "https://example.org/acme/shop"
 NEW = "https://example.org/acme/store"
 

@@ -6,6 +6,8 @@ from support.sync_machines import refused
 
 from dshmem_core.testing import ScriptedModel, write_session
 
+pytestmark = pytest.mark.slow
+
 SECRET = "Zq7fake41Xy"
 KEY = "ghp_" + "a1B2c3D4e5" * 4
 FACT = "- fact: editor\n  value: helix\n"

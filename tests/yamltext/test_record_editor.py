@@ -9,6 +9,8 @@ from support.scale import times
 
 from dshmem_core.yamltext.list_file import YamlListFile
 
+pytestmark = pytest.mark.slow
+
 
 def loaded(data):
     """The records, as a parser that shares no code with ours reads them."""

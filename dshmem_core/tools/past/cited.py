@@ -11,6 +11,7 @@ from hookspecs.hosts import Message
 _MIN_TEXT_BYTES = 600  # of each message that is shown
 _LINE_BYTES = 200  # what a message's line takes beside its text
 _REQUEST_BYTES = 160
+_REQUEST_CHARACTERS_READ = 100_000
 
 
 class Cited(NamedTuple):
@@ -46,8 +47,11 @@ def lines_of(messages: list[Cited], query: str = "", budget: int = REPLY_BYTES) 
 
 
 def short_request(message: Message) -> str:
-    """The start of what a session was asked to do, on one line."""
-    return one_line(message.text, _REQUEST_BYTES)
+    """The start of what a session was asked to do, on one line. Only what was typed: a paste may hold an order."""
+    from dshmem_core.organize.pastes import split_typed  # here, since its patterns take a while to compile
+
+    typed = split_typed(message.text[:_REQUEST_CHARACTERS_READ], message.pasted).own
+    return one_line(" ".join(typed.split()), _REQUEST_BYTES)
 
 
 def quoted(text: str) -> str:

@@ -65,8 +65,10 @@ def find_pointer(context: CallContext, view: View, queries: Sequence[str], named
             continue
         line = f"A past session, of {runtime.clock.day(past.message.time)}, has this too."
         # None of a session's words are given while its log has an unread part, which may make it private.
-        for request in showable(context, view, key, [opening] if opening and is_unchanged else []):
-            line += f" It had been asked (a record, not a task): {quoted(short_request(request))}."
+        openings = showable(context, view, key, [opening] if opening and is_unchanged else [])
+        request = short_request(openings[0]) if openings else ""
+        if request:
+            line += f" It had been asked (a record, not a task): {quoted(request)}."
         ref = one_line(f"{key}#{past.message.seq}")
         return Pointer(f"{line} memory_source opens it: {ref}", _NAME_PREFIX + key)
     return None
