@@ -251,7 +251,8 @@ class Applier:
             self._report.twins += likely_twins(fact, self._view.current_facts(self._scope))
             return
         if noted.previous:
-            stored.previous = noted.previous
+            withheld = self._view.withheld(self._scope)
+            stored.previous = withheld.old_value(noted.fact.subject, noted.previous) if withheld else noted.previous
             stored.retired = fact.retired
         elif fact.disputed and noted.status != "backdated":
             stored.why = f"{doubt or 'it is not known which value is later'}, so both are shown"
