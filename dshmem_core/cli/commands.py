@@ -181,7 +181,7 @@ def import_(opener: Opener, kind: str, path: str, scope: str | None, dry_run: bo
     opener.show(opener().import_from(kind, path, scope=scope or "", dry_run=dry_run))
 
 
-@click.command(epilog="Example: dshmem export --all-projects > memory.md")
+@click.command(epilog="Example: dshmem export --all-projects")
 @click.option("--format", type=click.Choice(["markdown", "json"]), default="markdown", help="[default: markdown]")
 @click.option("--all-projects", "--all", is_flag=True, help="Every project's facts, and those that apply everywhere.")
 @click.pass_obj

@@ -327,7 +327,7 @@ def test_a_host_without_prompt_or_model_services_gets_the_tools_and_is_told_what
     """
     adapter = (dsh.profile / "dshmem-adapter/index.js").as_uri()
     done = subprocess.run(["node", "--input-type=module", "-e", script, adapter], capture_output=True, text=True)
-    assert done.stdout.startswith("7 <dshmem>"), done.stderr
+    assert done.stdout.startswith("9 <dshmem>"), done.stderr
     assert "lacks the service: the host's model" in done.stdout
     assert "the guide and the snapshot" in done.stdout
 

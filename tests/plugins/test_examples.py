@@ -147,7 +147,7 @@ def test_recent_lists_the_last_days_for_the_model_and_on_the_command_line(instal
     assert [change["fact"] for change in memory.call("memory_recent", {"days": 2}).data["changes"]] == ["发布分支"]
     assert "发布分支: stable" in cli("recent", "--days", "30").stdout
     with pytest.raises(InputError, match="from 1 to 365"):
-        memory.call("memory_recent", {"days": 0})
+        memory.call("memory_recent", {"days": 366})
 
 
 def test_changelog_keeps_a_line_for_each_change_of_any_process(installed, memory, root):
