@@ -48,7 +48,7 @@ class Subjects:
             return fact.subject
         view = self._transaction.view
         scope = Scope(project.names or (USER,))
-        for known in view.facts(scope).imported_as(fact.history[-1].imported_as).newest(1):
+        for known in view.facts_imported_as(fact.history[-1].imported_as, scope).newest(1):
             return known.subject
 
         if item.former_subject:

@@ -52,7 +52,8 @@ class Postings:
             known = len(self._tail)
             self._invert(self._tail_end, end, self._tail)
             self._tail_end = end
-            new_words = filter(WORD.fullmatch, islice(self._tail, known, None))
+            new_terms = list(islice(reversed(self._tail), len(self._tail) - known))  # from the end, past no old one
+            new_words = filter(WORD.fullmatch, reversed(new_terms))
             self._tail_words += "".join(f"{word}\n" for word in new_words)
             self._words_with.clear()
         for remembered in (self._sets, self._words_with):

@@ -68,10 +68,6 @@ class Selection(Generic[R]):
         """The facts whose current value an import gave, and that the user has not said since."""
         return self._only(self._index.labelled(labels.IMPORTED))
 
-    def imported_as(self, key: str) -> Self:
-        """The facts that have a version with this `imported_as`."""
-        return self._only(self._index.labelled(labels.IMPORTED_AS + key))
-
     def imported_from_markdown(self) -> Self:
         """The facts whose current value was imported from a Markdown file."""
         return self._only(self._index.labelled(labels.FROM_MARKDOWN))

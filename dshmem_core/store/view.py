@@ -74,6 +74,14 @@ class View:
         """No other selection has these, and they are never for a model."""
         return self._select(Fact, scope, labels.FORGOTTEN)
 
+    def facts_imported_as(self, key: str, scope: Scope) -> Selection[Fact]:
+        """Those of `facts` that have a version with this `imported_as`."""
+        found = self._index.labelled(labels.IMPORTED_AS + key)
+        if not found:  # as for each record of a first import, which must not gather all facts every time
+            return Selection(self._fact_index, Fact, found)
+        not_forgotten = found & self._index.labelled(labels.CURRENT, labels.RETIRED)
+        return Selection(self._fact_index, Fact, not_forgotten).within(scope)
+
     def candidates(self, scope: Scope = ALL_PROJECTS, *, status: str = "pending") -> Selection[Candidate]:
         """The candidates in a scope that have this status, but for those that repeat a forgotten fact."""
         candidates = self._select(Candidate, scope, status)
