@@ -156,6 +156,7 @@ class Reader:
         """All that the person typed, even if it was copied or taken back."""
         self._session_id = session_id
         self._queue = _Queue(self.transcript)
+        self._is_in_copied_turn = False
         self._calls: dict[str, Record] = {}
         self._prompt_lines: dict[str, int] = {}  # by the id of the prompt's parent
         self._is_chained = False  # whether any record names a parent
@@ -239,8 +240,10 @@ class Reader:
             if len(self.seen_ids) > 1:
                 self.transcript.rewind(0)
         # Newer ones stamp them with the id of the fork's first prompt, which is not that of their turn.
-        is_from_other_turn = record.get("turnPromptId") not in (None, record.get("promptId"))
-        return bool(record.get("forkedFrom")) or (is_from_other_turn and not self._has_own_prompt)
+        if record["type"] == "user" and not _blocks(record, "tool_result"):
+            is_from_other_turn = record.get("turnPromptId") not in (None, record.get("promptId"))
+            self._is_in_copied_turn = is_from_other_turn and not self._has_own_prompt
+        return bool(record.get("forkedFrom")) or self._is_in_copied_turn
 
     def _add_prompt(self, line: int, record: Record) -> None:
         words = _prompt(record)

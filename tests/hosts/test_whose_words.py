@@ -81,6 +81,18 @@ def test_a_queued_message_is_read_once(home):
     assert [text for role, text in turns(CLAUDE) if role == "user"] == ["one", "two", "三", "one"]
 
 
+def test_a_fork_whose_prompt_was_queued_has_it_once_and_none_of_its_parents_answers(home):
+    records = [
+        *(queue("enqueue", "再说一句"), queue("dequeue")),
+        claude_line("user", "the parent's", promptId="new", turnPromptId="old"),
+        claude_line("assistant", "the parent's answer"),
+        claude_line("user", "再说一句", promptId="new", turnPromptId="new"),
+        claude_line("assistant", "知道了"),
+    ]
+    claude_log(home, records)
+    assert [text for _, text in turns(CLAUDE)] == ["再说一句", "知道了"]
+
+
 def test_slash_arguments_are_the_persons_and_hook_notices_are_not(home):
     prompts = [
         "<command-name>/goal</command-name>\n<command-args>测试全过</command-args>",
