@@ -185,7 +185,9 @@ def _blanked(text: str, spans: list[Span]) -> str:
     pieces = []
     position = 0
     for start, end in spans:
-        pieces += [text[position:start], "\n" * (end - start)]
+        line_breaks = "\n" * (end - start)
+        pieces.append(text[position:start])
+        pieces.append(line_breaks)
         position = end
     return "".join([*pieces, text[position:]])
 

@@ -8,8 +8,6 @@ from typing import Any, Literal
 import msgspec
 
 from dshmem_core.base.dates import Clock
-from dshmem_core.base.errors import DamagedError
-from dshmem_core.base.log import log_failure
 from dshmem_core.base.masking import mask_value
 from dshmem_core.base.replies import plural, statement, within_budget
 from dshmem_core.base.text import one_line
@@ -322,12 +320,7 @@ def recent_runs(disk: Disk, limit: int) -> list[dict[str, Any]]:
 
 def _runs_in(disk: Disk, name: str) -> Iterator[dict[str, Any]]:
     """The reports in one day's log. Lines of another shape, such as the original plugin's, are passed over."""
-    try:
-        data = disk.read(name) or b""
-    except DamagedError as error:
-        log_failure(f"Reading {name}", error)
-        return
-    for line in data.splitlines():
+    for line in disk.log_lines(name):
         try:
             run = json.loads(line)
             msgspec.convert(run, _LoggedRun)

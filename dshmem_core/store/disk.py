@@ -6,8 +6,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dshmem_core.base.errors import BusyError, StoreError
+from dshmem_core.base.errors import BusyError, DamagedError, StoreError
 from dshmem_core.base.files import PRIVATE_FOLDER, TOO_LARGE, Signature, read_file, signature, unused_name
+from dshmem_core.base.log import log_failure
 from dshmem_core.store.journal import EDITED, Contents, Journal, checksum
 from dshmem_core.store.layout import FACTS, WRITE_LOCK, is_shard
 
@@ -49,6 +50,15 @@ class Disk:
         if name == FACTS or is_shard(name):
             return read_file(self._prefix + name, if_too_large=f"{TOO_LARGE}; split it into files under facts/")
         return read_file(self._prefix + name)
+
+    def log_lines(self, name: str) -> list[bytes]:
+        """The lines of a log; none if it is missing or cannot be read."""
+        try:
+            data = self.read(name) or b""
+        except DamagedError as error:
+            log_failure(f"Reading {name}", error)
+            return []
+        return data.splitlines()
 
     def unused(self, stem: str, suffix: str) -> str:
         """A name that no file has yet: `stem` and `suffix`, with a number between them if need be."""

@@ -13,8 +13,6 @@ import msgspec
 from xxhash import xxh32_hexdigest
 
 from dshmem_core.base.dates import Clock
-from dshmem_core.base.errors import DamagedError
-from dshmem_core.base.log import log_failure
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.layout import CHANGE_LOGS, LOG_FOLDER, UNDONE
 
@@ -116,11 +114,6 @@ def read_undone(disk: Disk) -> list[Undone]:
 
 def _lines(disk: Disk, name: str, kind: type[T]) -> Iterator[T]:
     """A line that cannot be read is passed over, since people may do as they like with a log."""
-    try:
-        data = disk.read(name) or b""
-    except DamagedError as error:
-        log_failure(f"Reading {name}", error)
-        return
-    for line in data.splitlines():
+    for line in disk.log_lines(name):
         with suppress(msgspec.DecodeError, UnicodeDecodeError):
             yield msgspec.json.decode(line, type=kind)
