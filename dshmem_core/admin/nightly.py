@@ -4,7 +4,7 @@ from dshmem_core.base.errors import DshmemError
 from dshmem_core.base.log import log_failure
 from dshmem_core.organize import schedule
 from dshmem_core.organize.ledger import editing_ledger, read_ledger
-from dshmem_core.organize.report import append_run
+from dshmem_core.organize.run_log import append_run
 from dshmem_core.organize.series import run_night
 from dshmem_core.runtime.privacy import is_nested
 from dshmem_core.runtime.runtime import CallContext, Runtime

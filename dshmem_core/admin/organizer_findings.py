@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from dshmem_core.base.replies import plural
 from dshmem_core.organize import schedule
-from dshmem_core.organize.backlog import unread_logs
-from dshmem_core.organize.limits import read_limits
 from dshmem_core.organize.model import model_name
-from dshmem_core.organize.report import recent_runs
+from dshmem_core.organize.model.limits import read_limits
+from dshmem_core.organize.reading.backlog import unread_logs
+from dshmem_core.organize.run_log import recent_runs
 from dshmem_core.runtime.runtime import Runtime
 from hookspecs.hosts import Finding
 

@@ -8,7 +8,7 @@ from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.log import log_failure
 from dshmem_core.base.replies import statement
 from dshmem_core.base.text import one_line
-from dshmem_core.organize.report import recent_runs
+from dshmem_core.organize.run_log import recent_runs
 from dshmem_core.runtime.privacy import PRIVATE
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import BRIEF

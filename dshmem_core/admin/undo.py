@@ -11,7 +11,7 @@ from dshmem_core.base.errors import BusyError, DamagedError, InputError, StoreEr
 from dshmem_core.base.masking import mask
 from dshmem_core.base.text import one_line
 from dshmem_core.organize.ledger import editing_ledger
-from dshmem_core.organize.report import recent_runs
+from dshmem_core.organize.run_log import recent_runs
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import BRIEF, Brief, archive_brief
 from dshmem_core.store.disk import Disk

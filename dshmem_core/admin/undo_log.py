@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from dshmem_core.base import replies
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.text import one_line
-from dshmem_core.organize.report import recent_runs
+from dshmem_core.organize.run_log import recent_runs
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.undoing.change_log import Entry, read_entries, read_undone, run_id, short_checksum

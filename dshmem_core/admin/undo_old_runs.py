@@ -7,7 +7,7 @@ from typing import Any
 from dshmem_core.admin.undo_log import ALL_RUNS, LoggedRun
 from dshmem_core.base.dates import from_epoch
 from dshmem_core.base.errors import DamagedError
-from dshmem_core.organize.report import recent_runs
+from dshmem_core.organize.run_log import recent_runs
 from dshmem_core.store.brief import BRIEF, OLD_BRIEFS
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.layout import LOG_FOLDER

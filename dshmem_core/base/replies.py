@@ -30,6 +30,17 @@ def within_budget(entries: Sequence[str], budget: int = REPLY_BYTES) -> list[str
     return kept
 
 
+def listing(title: str, items: Sequence[str], budget: int) -> list[str]:
+    """The lines of a list with its count, cut short after `budget` bytes; none if there are no items."""
+    if not items:
+        return []
+    shown = within_budget([f"  - {item}" for item in items], budget)
+    lines = [f"{title} ({len(items):,}):", *shown]
+    if len(shown) < len(items):
+        lines.append(f"  and {len(items) - len(shown):,} more")
+    return lines
+
+
 def plural(count: int, noun: str) -> str:
     """A count with its noun, such as "1 fact" or "1,200 facts"."""
     if count == 1:

@@ -207,7 +207,7 @@ class Memory(PersonMethods):
         With `all`, it runs until no session is pending, or a run gets nowhere; with `dry_run` too, it only estimates
         the cost. `relearn` first forgets what was learnt of the model's limits and fields.
         """
-        from dshmem_core.organize.limits import forget_model
+        from dshmem_core.organize.model.limits import forget_model
         from dshmem_core.organize.series import organize_all
 
         tool = BUILT_IN["memory_organize"]

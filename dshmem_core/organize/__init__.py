@@ -1,11 +1,19 @@
 """The organize run: from past sessions to facts, candidates, the brief and shards.
 
-`run` has the steps in their order, and is the place to start reading. `series` repeats it while there is a `backlog`.
+Start with `run`, which has the steps in their order. `series` repeats it, and `schedule` says when it is due.
 
-- Reading: `selecting` picks the sessions, `batches` cuts what is new in them to size, and `material` adds what the
-  memory knows already. The `ledger` remembers how far each session has been read.
-- Asking: `requests` makes a request of a batch. The model answers it (`asking`, `calling`), or the caller (`tickets`).
-- Sizing: `overflow` tells that a request was too large, `limits` remembers it, and `fitting` makes the next one fit.
-- Applying: `reply` reads the answer. `proposals` and `brief` check it against the `evidence`, and write what passes.
-- Sharding: `sharding` asks the policy, `moving` moves the records, and `shard_summary` lists the shards.
+Each step is a package:
+
+1. `reading` picks the sessions, and cuts what is new in them into batches.
+2. `asking` makes a request of each batch, and has the model or the caller answer it.
+3. `applying` checks the reply against what was said, and writes what passes.
+4. `sharding` moves facts to the files where they belong.
+
+The steps share the rest:
+
+- `state` is the run under way, and `report` what it has done. `report_text` words that, and `run_log` keeps it.
+- `ledger` remembers how far each session has been read.
+- `model` knows which model organizes, and how large a request it takes.
+- `language` judges English and Chinese text.
+- `refs` and `stale_lines` read the lines of the brief. The tools use them too.
 """

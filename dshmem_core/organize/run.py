@@ -8,12 +8,15 @@ import msgspec
 from dshmem_core.base import replies
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.masking import LITERAL_ADVICE, MASKED_NOTICE
-from dshmem_core.organize import asking, describing, schedule, sharding, tickets
+from dshmem_core.organize import schedule, sharding
+from dshmem_core.organize.asking import describing, tickets, with_model
+from dshmem_core.organize.asking.tickets import Handout
 from dshmem_core.organize.model import model_name
-from dshmem_core.organize.report import Report, SkippedSession, Status, append_run
-from dshmem_core.organize.selecting import select_sessions
+from dshmem_core.organize.reading.selecting import select_sessions
+from dshmem_core.organize.report import Report, SkippedSession, Status
+from dshmem_core.organize.report_text import headline, report_lines
+from dshmem_core.organize.run_log import append_run
 from dshmem_core.organize.state import Run
-from dshmem_core.organize.tickets import Handout
 from dshmem_core.runtime.runtime import CallContext, Runtime
 from dshmem_core.store.candidates import merge_candidates
 from dshmem_core.store.gathering import gather_projects
@@ -57,7 +60,7 @@ def when_alone(runtime: Runtime, job: Callable[[], Result]) -> Result:
         if locked:
             return job()
     busy = Report(status="busy")
-    return replies.reply([busy.headline()], busy.as_data())
+    return replies.reply([headline(busy)], busy.as_data())
 
 
 def perform(run: Run) -> Handout | None:
@@ -71,7 +74,7 @@ def perform(run: Run) -> Handout | None:
     with run.step():
         queues = select_sessions(run)
         if model_name(run.runtime):
-            queues = asking.work_through(run, queues)
+            queues = with_model.work_through(run, queues)
         elif not run.nightly:
             handout = tickets.hand_out(run, queues)
         elif queues:
@@ -90,7 +93,7 @@ def perform(run: Run) -> Handout | None:
 def _describe_facts(run: Run) -> Handout | None:
     """Have the model describe facts that lack a kind or cues. With no model, an agent that asked for a run does it."""
     if model_name(run.runtime):
-        asking.describe_facts(run)
+        with_model.describe_facts(run)
         return None
     if run.nightly or run.dry_run or not run.runtime.host_options.host:
         return None
@@ -134,7 +137,7 @@ def _warn_if_nothing_to_reshard(run: Run) -> None:
 
 def _shard(run: Run) -> None:
     with run.step():
-        run.report.moved = sharding.shard(run, partial(asking.ask_for_layout, run))
+        run.report.moved = sharding.shard(run, partial(with_model.ask_for_layout, run))
 
 
 def final_status(run: Run, handout: Handout | None) -> Status:
@@ -204,7 +207,7 @@ def result_of(run: Run, handout: Handout | None = None) -> Result:
     """The reply that a finished run makes."""
     report = run.report
     shown = _as_shown(run)
-    lines = [*shown.lines(), *_about_other_projects(run, shown)]
+    lines = [*report_lines(shown), *_about_other_projects(run, shown)]
     data = shown.as_data()
     if report.sessions_pending and model_name(run.runtime) and not run.bar:
         lines.append("In a terminal, `dshmem organize --all` works through the sessions that are pending.")

@@ -7,8 +7,8 @@ import msgspec
 from dshmem_core.base import replies
 from dshmem_core.base.errors import InputError
 from dshmem_core.organize import schedule
-from dshmem_core.organize.backlog import estimate
 from dshmem_core.organize.model import model_name
+from dshmem_core.organize.reading.backlog import estimate
 from dshmem_core.organize.report import Report
 from dshmem_core.organize.run import final_status, perform, result_of, when_alone
 from dshmem_core.organize.state import Bar, Run
@@ -43,7 +43,9 @@ def organize_all(
     cost = estimate(runtime)
     about_cost = {"estimate": msgspec.to_builtins(cost)}
     if dry_run:
-        report = Report("waiting" if cost.sessions else "nothing_new", dry_run=True, sessions_pending=cost.sessions)
+        report = Report(
+            status="waiting" if cost.sessions else "nothing_new", dry_run=True, sessions_pending=cost.sessions
+        )
         return replies.reply([cost.in_words()], report.as_data() | about_cost)
 
     audience = schedule.audience(context, all_projects=all_projects)

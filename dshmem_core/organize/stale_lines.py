@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
+from dshmem_core.organize.language.terms import distinctive_terms, is_mostly_in
 from dshmem_core.organize.refs import REF, is_same_message
-from dshmem_core.organize.terms import distinctive_terms, is_mostly_in
 from dshmem_core.store.brief import Brief, Section
 from dshmem_core.store.headings import GENERAL
 from dshmem_core.store.scope import USER, Scope

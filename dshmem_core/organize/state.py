@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from dshmem_core.base.errors import DshmemError
 from dshmem_core.base.masking import mask
-from dshmem_core.organize.limits import Doubt, read_limits
+from dshmem_core.organize.model.limits import Doubt, read_limits
 from dshmem_core.organize.report import Report
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.runtime.session_projects import EVERYONE, Audience

@@ -75,6 +75,14 @@ def test_the_estimate_comes_first_and_is_all_that_a_dry_run_does(memory, home, r
     assert ("about 1 request" in done.stderr, "3 read, 0 pending" in done.stdout) == (True, True)
 
 
+def test_a_dry_run_of_all_says_whether_sessions_wait(open_memory):
+    memory = open_memory(model=ScriptedModel())
+    assert memory.organize(all=True, dry_run=True).data["status"] == "nothing_new"
+    write_sessions(memory, 2)
+    report = memory.organize(all=True, dry_run=True).data
+    assert (report["id"], report["status"], report["sessions_pending"]) == ("", "waiting", 2)
+
+
 def test_all_needs_a_model_and_is_not_offered_to_one(memory):
     with pytest.raises(InputError, match="needs a model"):
         memory.organize(all=True)

@@ -9,7 +9,7 @@ from support import cli, values, write
 from support.model_server import Status
 
 from dshmem_core import ModelError
-from dshmem_core.organize import overflow
+from dshmem_core.organize.model import overflow
 from dshmem_core.testing import write_session
 
 pytestmark = pytest.mark.slow

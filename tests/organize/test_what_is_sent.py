@@ -9,7 +9,7 @@ from support import repository, write
 from support.agent_logs import claude_line, claude_log, lines
 
 from dshmem_core.organize.ledger import text_checksum
-from dshmem_core.organize.trimming import GAP, trim_answer
+from dshmem_core.organize.reading.trimming import GAP, trim_answer
 
 PADDING = "The handler reads the next frame and passes it on to the queue as before.\n" * 60
 KEY = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

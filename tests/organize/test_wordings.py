@@ -5,8 +5,10 @@ from datetime import date, timedelta
 
 import pytest
 
-from dshmem_core.organize import approvals, bearing, brief, dating, orders, paste_signs, terms, trimming
-from dshmem_core.organize.patterns import Pattern
+from dshmem_core.organize.applying import approvals, brief
+from dshmem_core.organize.language import bearing, dating, orders, paste_signs, terms
+from dshmem_core.organize.language.patterns import Pattern
+from dshmem_core.organize.reading import trimming
 from dshmem_core.plugin import Proposal, default_organizer, fold
 from dshmem_core.testing import ScriptedModel, write_session
 from dshmem_plugins.defaults import refusals

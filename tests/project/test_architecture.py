@@ -36,6 +36,17 @@ LAYERS = [
     ["cli"],
     ["testing", "__init__", "__main__"],
 ]
+# The same within dshmem_core/organize/.
+ORGANIZE_LAYERS = [
+    ["language", "refs", "ledger", "report"],
+    ["model", "stale_lines", "report_text", "run_log"],
+    ["schedule", "state"],
+    ["reading", "sharding"],
+    ["applying"],
+    ["asking"],
+    ["run"],
+    ["series", "__init__"],
+]
 
 
 @cache
@@ -97,18 +108,19 @@ def import_graph():
     return graph
 
 
-def test_each_layer_of_the_core_imports_only_lower_ones():
-    heights = {name: height for height, row in enumerate(LAYERS) for name in row}
+@pytest.mark.parametrize(("package", "layers"), [("dshmem_core", LAYERS), ("dshmem_core.organize", ORGANIZE_LAYERS)])
+def test_each_layer_imports_only_lower_ones(package, layers):
+    heights = {name: height for height, row in enumerate(layers) for name in row}
 
     def layer(module):
-        return f"{module}.__init__".split(".")[1]
+        return f"{module}.__init__".removeprefix(f"{package}.").split(".")[0]
 
     upwards = []
     for module, imported in import_graph().items():
-        if not module.startswith("dshmem_core"):
+        if not module.startswith(package):
             continue
         for other in imported:
-            is_other_layer = other.startswith("dshmem_core") and layer(other) != layer(module)
+            is_other_layer = other.startswith(package) and layer(other) != layer(module)
             if is_other_layer and heights[layer(other)] >= heights[layer(module)]:
                 upwards.append((module, other))
     assert upwards == []

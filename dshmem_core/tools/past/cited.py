@@ -48,7 +48,7 @@ def lines_of(messages: list[Cited], query: str = "", budget: int = REPLY_BYTES) 
 
 def short_request(message: Message) -> str:
     """The start of what a session was asked to do, on one line. Only what was typed: a paste may hold an order."""
-    from dshmem_core.organize.pastes import split_typed  # here, since its patterns take a while to compile
+    from dshmem_core.organize.language.pastes import split_typed  # here, since its patterns take a while to compile
 
     typed = split_typed(message.text[:_REQUEST_CHARACTERS_READ], message.pasted).own
     return one_line(" ".join(typed.split()), _REQUEST_BYTES)

@@ -6,7 +6,7 @@ from functools import partial
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.replies import reply
 from dshmem_core.base.text import fold, one_line
-from dshmem_core.organize.digest import digest
+from dshmem_core.organize.reading.digest import digest
 from dshmem_core.organize.refs import is_same_message, stands_for
 from dshmem_core.runtime.privacy import EXCLUDED, PRIVATE
 from dshmem_core.runtime.runtime import CallContext
