@@ -6,14 +6,16 @@ from itertools import islice
 from dshmem_core.admin import organizer_findings
 from dshmem_core.admin.private_findings import learnt_from_private_sessions
 from dshmem_core.admin.projects import stranded_facts
+from dshmem_core.admin.trust import team_findings
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DshmemError
 from dshmem_core.base.masking import mask
+from dshmem_core.base.projects import find_project
 from dshmem_core.base.replies import plural
 from dshmem_core.base.text import one_line
 from dshmem_core.organize.ledger import read_ledger
 from dshmem_core.runtime.registry import HOST
-from dshmem_core.runtime.runtime import Runtime
+from dshmem_core.runtime.runtime import CallContext, Runtime
 from dshmem_core.store.brief import BRIEF, read_brief
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.fact_index import Row
@@ -32,8 +34,13 @@ MAX_PLACES = 5  # named for one set of duplicates
 ERASE_IT = "holds a secret. It is masked when shown; erase it."
 
 
-def doctor(runtime: Runtime) -> Result:
-    """A line for each finding. `ok` is false if any is a problem."""
+def doctor(runtime: Runtime, folder: str) -> Result:
+    """A line for each finding, as seen from `folder`. `ok` is false if any is a problem."""
+    project = find_project(folder, runtime.settings.memory_dir)  # first, so that every check knows this checkout
+
+    def team(runtime: Runtime) -> Iterator[Finding]:
+        return team_findings(CallContext(runtime, project, "", folder))
+
     checks = (
         _folders,
         _records,
@@ -41,6 +48,7 @@ def doctor(runtime: Runtime) -> Result:
         _other_files,
         learnt_from_private_sessions,
         stranded_facts,
+        team,
         _plugins,
         organizer_findings.model,
         _sync,

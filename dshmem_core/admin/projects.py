@@ -58,7 +58,7 @@ def summary(projects: int, user_facts: int) -> str:
     return f"{plural(projects, 'project')}, and {plural(user_facts, 'fact')} for everywhere."
 
 
-def _present_checkouts(memory_dir: Path) -> dict[str, Project]:
+def present_checkouts(memory_dir: Path) -> dict[str, Project]:
     """The project of each known checkout that is still there, by folder."""
     with open_register(memory_dir) as register:
         folders = [checkout.folder for checkout in register.checkouts.values() if is_present(checkout)]
@@ -68,7 +68,7 @@ def _present_checkouts(memory_dir: Path) -> dict[str, Project]:
 def checkouts_of(name: str, memory_dir: Path) -> list[str]:
     """The folders on this machine that a project is checked out in, or its own if git does not keep it."""
     project = named_project(name, memory_dir)
-    folders = [folder for folder, its in _present_checkouts(memory_dir).items() if its.name in project.own_names]
+    folders = [folder for folder, its in present_checkouts(memory_dir).items() if its.name in project.own_names]
     if not folders and is_folder(project.name) and find_project(project.name, memory_dir).name == project.name:
         return [project.name]
     return sorted(folders)
@@ -76,7 +76,7 @@ def checkouts_of(name: str, memory_dir: Path) -> list[str]:
 
 def _listed(runtime: Runtime) -> list[_Listed]:
     memory_dir = runtime.settings.memory_dir
-    checkouts = _present_checkouts(memory_dir)
+    checkouts = present_checkouts(memory_dir)
     projects = [named_project(name, memory_dir) for name in runtime.store.read(View.project_names)]
     with open_register(memory_dir) as register:
         outdated = {link.old for link in register.links}
@@ -175,7 +175,7 @@ def stranded_facts(runtime: Runtime) -> Iterator[Finding]:
     """For `doctor`. These are hints, not problems: a project may be finished, or be another machine's."""
     memory_dir = runtime.settings.memory_dir
     listed = [one for one in _listed(runtime) if one.facts]
-    checkouts = _present_checkouts(memory_dir)
+    checkouts = present_checkouts(memory_dir)
     with_facts = {folder for one in listed for folder in one.folders}
     without_facts = [project.name for folder, project in checkouts.items() if folder not in with_facts]
     with open_register(memory_dir) as register:

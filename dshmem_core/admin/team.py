@@ -1,13 +1,13 @@
-"""What a person does for a team: sharing facts through the repository, and trusting those that are shared there."""
+"""Sharing facts with a team, through a file in its repository. Only a person does this."""
 
 from collections.abc import Callable, Sequence
 
 from dshmem_core.base.errors import DamagedError, InputError, StoreError
-from dshmem_core.base.projects.trust import is_trusted, set_trusted
-from dshmem_core.base.replies import plural, reply, statement
+from dshmem_core.base.projects.trust import is_trusted
+from dshmem_core.base.replies import reply, statement
 from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import CallContext
-from dshmem_core.runtime.team import Team, why_no_team
+from dshmem_core.runtime.team import why_no_team
 from dshmem_core.store.history import without_expired
 from dshmem_core.store.records import masked
 from dshmem_core.store.scope import TEAM_FILE, TEAM_ID, USER
@@ -15,6 +15,7 @@ from dshmem_core.store.team_editing import TeamEditor
 from dshmem_core.store.team_file import plain, read_bytes, sentence, team_id, write_bytes
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
+from dshmem_core.tools.serving import without_forgotten
 from hookspecs.facts import Fact
 from hookspecs.tools import Result
 
@@ -29,7 +30,7 @@ def share(context: CallContext, ids: Sequence[str]) -> Result:
     today = context.runtime.clock.today()
 
     def share_one(view: View, editor: TeamEditor, id: str) -> list[Outcome]:
-        fact = without_expired(_shareable(context, view, id), today)
+        fact = without_forgotten(view, without_expired(_shareable(context, view, id), today), context.project)
         if not fact.retired and not fact.history[-1].is_expired(today):
             return [editor.put(masked(plain(fact, team_id(fact.id))), _entry_ids(fact))]
         removed = editor.remove(_entry_ids(fact), subject="")
@@ -84,7 +85,8 @@ def _shareable(context: CallContext, view: View, id: str) -> Fact:
     return fact
 
 
-def _top(context: CallContext) -> str:
+def top_folder(context: CallContext) -> str:
+    """The top of the caller's working tree. Raises InputError if no team's file may be used there."""
     why = why_no_team(context)
     if why:
         raise InputError(why)
@@ -94,7 +96,7 @@ def _top(context: CallContext) -> str:
 def _change(
     context: CallContext, ids: Sequence[str], change_one: Callable[[View, TeamEditor, str], list[Outcome]]
 ) -> Result:
-    top = _top(context)
+    top = top_folder(context)
     if not ids or not all(isinstance(id, str) for id in ids):
         raise InputError("Give the id of at least one fact, each as text.")
 
@@ -109,42 +111,18 @@ def _change(
         return outcomes
 
     outcomes = [(status, masked(fact)) for status, fact in context.runtime.store.write(write)]
-    lines = [f"{status.capitalize()} {_describe(fact)}" for status, fact in outcomes]
+    lines = [f"{status.capitalize()} {describe_entry(fact)}" for status, fact in outcomes]
     if any(status != "unchanged" for status, _ in outcomes):
         lines.append(f"Review {TEAM_FILE} and commit it.")
     if not is_trusted(top, context.runtime.settings.memory_dir):
         lines.append("To get the facts that others share here, run `dshmem trust`.")
-    return reply(lines, {"file": TEAM_FILE, "facts": [_data(fact) | {"status": status} for status, fact in outcomes]})
+    facts = [entry_data(fact) | {"status": status} for status, fact in outcomes]
+    return reply(lines, {"file": TEAM_FILE, "facts": facts})
 
 
-def trust(context: CallContext) -> Result:
-    """Hand this checkout's team facts to sessions from now on. The reply lists them."""
-    _set_trusted(context, trusted=True)
-    team = Team(context)
-    facts = list(team.facts.values())
-    lines = [
-        f"Trusted this checkout of {one_line(context.project.name)}, on any branch. `dshmem untrust` takes that back.",
-        f"{TEAM_FILE} has {plural(len(facts), 'fact')} now" + (":" if facts else "."),
-        *(f"- {_describe(fact)}" for fact in facts),
-    ]
-    return reply(lines, {"trusted": True, "facts": [_data(fact) for fact in facts]}, team.warnings)
-
-
-def untrust(context: CallContext) -> Result:
-    """Take the trust back. That is allowed in an excluded place too."""
-    _set_trusted(context, trusted=False)
-    return reply([f"This checkout of {one_line(context.project.name)} is not trusted."], {"trusted": False})
-
-
-def _set_trusted(context: CallContext, *, trusted: bool) -> None:
-    top = context.project.top if context.project.top and not trusted else _top(context)
-    memory_dir = context.runtime.settings.memory_dir
-    context.runtime.store.write(lambda transaction: set_trusted(top, memory_dir, trusted=trusted))
-
-
-def _describe(fact: Fact) -> str:
+def describe_entry(fact: Fact) -> str:
     return f"{statement(fact.subject, fact.value, _WHOLE)} [{fact.id} {fact.kind}]"
 
 
-def _data(fact: Fact) -> dict[str, str]:
+def entry_data(fact: Fact) -> dict[str, str]:
     return {"id": fact.id, "fact": fact.subject, "value": fact.value, "kind": fact.kind}

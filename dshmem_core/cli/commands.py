@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from dshmem_core.base.printable import printable
-from dshmem_core.base.projects import find_project
 from dshmem_core.cli.context import Opener, complain
 from dshmem_core.runtime.registry import HOST, IMPORTER, ExtensionPoint, Plugins
 from hookspecs.tools import Result
@@ -155,10 +154,10 @@ def doctor(opener: Opener) -> None:
     """Check the files, plugins, hosts and model. Exits with 1 if anything needs mending."""
     from dshmem_core.admin import doctor
 
-    runtime = opener.runtime()
+    folder = ""
     with suppress(FileNotFoundError):  # the working folder was removed
-        find_project(opener.project or os.getcwd(), runtime.settings.memory_dir)  # so that this checkout is known
-    opener.show(doctor.doctor(runtime))
+        folder = os.path.abspath(os.path.expanduser(opener.project or os.curdir))
+    opener.show(doctor.doctor(opener.runtime(), folder))
 
 
 @click.command(epilog="Example: dshmem plugins --json")
@@ -222,11 +221,12 @@ def unshare(opener: Opener, ids: tuple[str, ...]) -> None:
     opener.show(opener().unshare(*ids))
 
 
-@click.command(epilog="Example: dshmem trust")
+@click.command(epilog="Example: dshmem trust --dry-run")
+@click.option("--dry-run", is_flag=True, help="List the rules and facts, and trust nothing yet.")
 @click.pass_obj
-def trust(opener: Opener) -> None:
-    """Hand this repository's team facts, rules included, to your agents. Read .dshmem/facts.yaml first."""
-    opener.show(opener().trust())
+def trust(opener: Opener, dry_run: bool) -> None:
+    """Hand this repository's team facts, rules included, to your agents. It lists them."""
+    opener.show(opener().trust(dry_run=dry_run))
 
 
 @click.command(epilog="Example: dshmem untrust")

@@ -167,6 +167,7 @@ class AsyncMemory:
     snapshot = _awaitable(Memory.snapshot)
     source = _awaitable(Memory.source)
     sync = _awaitable(Memory.sync)
+    teams = _awaitable(Memory.teams)
     trust = _awaitable(Memory.trust)
     undo = _awaitable(Memory.undo)
     undoable = _awaitable(Memory.undoable)

@@ -129,19 +129,26 @@ class PersonMethods(Handle):
         with masking_errors():
             return unshare(self._context(), ids)
 
-    def trust(self) -> Result:
-        """Hand the facts in that file to sessions in this checkout and its worktrees, on this machine."""
-        from dshmem_core.admin.team import trust
+    def trust(self, *, dry_run: bool = False) -> Result:
+        """Hand the facts in that file to sessions in this checkout and its worktrees; a `dry_run` only lists them."""
+        from dshmem_core.admin.trust import trust
 
         with masking_errors():
-            return trust(self._context())
+            return trust(self._context(), dry_run=dry_run)
 
     def untrust(self) -> Result:
         """Take that trust back."""
-        from dshmem_core.admin.team import untrust
+        from dshmem_core.admin.trust import untrust
 
         with masking_errors():
             return untrust(self._context())
+
+    def teams(self) -> list[dict[str, Any]]:
+        """The team's file of each checkout on this machine that has one, trusted or not. It is not for a model."""
+        from dshmem_core.admin.trust import list_teams
+
+        with masking_errors():
+            return list_teams(self._context())
 
     def undo(self, run: str | None = None, *, dry_run: bool = False) -> Result:
         """Take back the organize run or import with this id; by default, the latest that is not undone."""

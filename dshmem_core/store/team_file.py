@@ -23,7 +23,7 @@ MAX_BYTES = 256 * 2**10
 
 _TOO_LARGE = f"larger than the limit of {MAX_BYTES // 2**10} KB"
 _ID_DIGITS = 12
-_CONFLICT_MARKER = rb"(?m)^(?:<{7}|>{7}) "
+_CONFLICT_MARKER = rb"(?m)^(?:<{7,}|>{7,}) "
 
 
 class Entry(msgspec.Struct, frozen=True):
@@ -39,6 +39,16 @@ class Entry(msgspec.Struct, frozen=True):
 
     remark: str = ""
     """A sentence on the first doubt about what was typed, such as a date that cannot be read."""
+
+
+class Contents(msgspec.Struct, frozen=True):
+    """What a whole file says."""
+
+    entries: list[Entry]
+    """Those that hold. Of two with one subject, the later counts."""
+
+    faults: list[str]
+    """A sentence on each item that cannot be read, and then on each that is in doubt."""
 
 
 def team_id(text: str) -> str:
@@ -89,6 +99,20 @@ def count_items(data: bytes) -> int:
     from dshmem_core.yamltext.list_file import YamlListFile  # here, since a file that is indexed is not parsed
 
     return len(list(YamlListFile(data)))
+
+
+def read_contents(data: bytes) -> Contents:
+    by_subject = {}
+    problems = []
+    remarks = []
+    for entry in read_entries(data):
+        if isinstance(entry, DamagedError):
+            problems.append(sentence(entry))
+        elif entry.holds:
+            by_subject[fold(entry.fact.subject)] = entry
+            if entry.remark:
+                remarks.append(entry.remark)
+    return Contents(list(by_subject.values()), problems + remarks)
 
 
 def read_entries(data: bytes) -> Iterator[Entry | DamagedError]:

@@ -5,15 +5,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
-from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.files import Signature
-from dshmem_core.base.text import fold
 from dshmem_core.cache.folder import CacheContext, CacheFolder
 from dshmem_core.store.disk import checksum
 from dshmem_core.store.fact_index import FactIndex, FileState
 from dshmem_core.store.scope import TEAM_FILE
 from dshmem_core.store.selection import Selection
-from dshmem_core.store.team_file import read_entries, sentence
+from dshmem_core.store.team_file import read_contents
 from hookspecs.facts import Fact
 
 T = TypeVar("T")
@@ -47,16 +45,9 @@ def read_indexed(cache: CacheContext, top: str, data: bytes, job: Callable[[Sele
 
 def _fill(fact_index: FactIndex, data: bytes) -> None:
     fact_index.drop(list(fact_index.index.live))
-    by_subject = {}  # of two entries with one subject, the later counts
-    problem = ""
-    remark = ""
-    for entry in read_entries(data):
-        if isinstance(entry, DamagedError):
-            problem = problem or sentence(entry)
-        elif entry.holds:
-            by_subject[fold(entry.fact.subject)] = entry
-            remark = remark or entry.remark
-    for entry in by_subject.values():
+    contents = read_contents(data)
+    for entry in contents.entries:
         fact_index.add(TEAM_FILE, entry.position, b"", entry.fact._replace(project=_PROJECT))
     fact_index.index.flush()
-    fact_index.files[TEAM_FILE] = FileState(_NO_SIGNATURE, checksum(data), False, len(by_subject), problem or remark)
+    first_fault = contents.faults[0] if contents.faults else ""
+    fact_index.files[TEAM_FILE] = FileState(_NO_SIGNATURE, checksum(data), False, len(contents.entries), first_fault)

@@ -28,8 +28,11 @@ class Corrections(NamedTuple):
 def find_corrections(context: CallContext, view: View, handed: Handed, team: "Team | None") -> Corrections:
     today = context.runtime.clock.today()
     version = f"{view.version} {today} {team and team.version}"
-    watched = [] if handed.checked == version else handed.watched
-    if not watched:
+    if handed.checked == version:
+        return Corrections([], [])
+    watched = handed.watched
+    may_lack_rules = team is not None and team.is_trusted and handed.has_snapshot
+    if not watched and not may_lack_rules:
         return Corrections([], [])
 
     text = []
@@ -76,7 +79,16 @@ def find_corrections(context: CallContext, view: View, handed: Handed, team: "Te
         text.append(f"No longer true, or retired: {_listed(gone)}")
     if too_long:
         text.append(f"With new values, which memory_recall shows: {_listed(too_long)}")
-    return Corrections([_HEADING, *text] if text else [], [*handouts, Line("checked", version)])
+    if text:
+        text.insert(0, _HEADING)
+    if team and may_lack_rules:
+        from dshmem_core.tools.team_facts import new_rules
+
+        known = handed.shown | handed.values | {line.key for line in handouts}
+        rules = new_rules(context, view, team, known, room)
+        text += rules.lines
+        handouts += lines_for("handed", rules.shown)
+    return Corrections(text, [*handouts, Line("checked", version)])
 
 
 def _forgotten_ids(view: View, watched: list[Line]) -> list[str]:

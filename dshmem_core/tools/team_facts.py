@@ -1,6 +1,6 @@
 """Which of a team's facts a caller is handed, and where they stand among the person's own."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from dshmem_core.base.errors import InputError
@@ -60,9 +60,13 @@ def section(context: CallContext, view: View | None, team: Team, budget: int) ->
     """As many facts as fit a share of a snapshot's budget, the rules first; or the notice of an untrusted file."""
     if view is None or not team.is_trusted:  # with no view, it cannot be told which are shadowed
         return Section([team.notice], [])
-    today = context.runtime.clock.today()
     facts = sorted(holding(context, view, team), key=lambda fact: fact.kind != RULE)
-    room = budget * _SNAPSHOT_SHARE - _FRAME_BYTES
+    return _laid_out(context, facts, int(budget * _SNAPSHOT_SHARE))
+
+
+def _laid_out(context: CallContext, facts: list[Fact], room: int) -> Section:
+    today = context.runtime.clock.today()
+    room -= _FRAME_BYTES
     by_heading: dict[str, list[str]] = {}
     shown = []
     for fact in facts:
@@ -75,6 +79,16 @@ def section(context: CallContext, view: View | None, team: Team, budget: int) ->
     if len(shown) < len(facts):
         lines.append(f"Left out: {plural(len(facts) - len(shown), 'team fact')}, which memory_recall finds.")
     return Section(lines, shown)
+
+
+def new_rules(context: CallContext, view: View, team: Team, known: Collection[str], room: int) -> Section:
+    """The rules that a new snapshot would have and an open session lacks, as after `trust` or a change of branch.
+
+    `known` has the folded subjects that the session has been handed. Those that do not fit `room` bytes are counted.
+    """
+    due = section(context, view, team, context.runtime.settings.snapshot_bytes).shown
+    rules = [fact for fact in due if fact.kind == RULE and fold(fact.subject) not in known]
+    return _laid_out(context, rules, room)
 
 
 def matching(

@@ -247,6 +247,57 @@ def test_an_open_session_is_told_of_another_branch(trusting, shop):
     assert "edge" not in session.snapshot()
 
 
+def test_an_open_session_gets_the_rules_once_they_are_trusted_or_come_back(here, shop):
+    write(shop / FILE, TYPED)
+    session = here.view(session="s")
+    session.snapshot()
+    assert session.auto_recall("hello") == ""
+    for _ in range(2):
+        here.trust()
+        told = session.auto_recall("hello")
+        assert "# The team's rules" in told
+        assert "金额一律用整数分" in told
+        assert "stable" not in told
+        noted(here, "port", "8080")
+        assert session.auto_recall("hello") == ""
+        here.untrust()
+        assert "No longer true" in session.auto_recall("hello")
+
+
+def test_a_dry_run_lists_the_rules_first_and_trusts_nothing(here, shop):
+    write(shop / FILE, f"{TYPED}- {{fact: freeze, value: on, until: 2020-01-01}}\n- fact: a\n- fact: b\n")
+    noted(here, "release branch", "main")
+    rules, facts = cli("trust", "--dry-run", cwd=shop).stdout.split("2 facts")
+    assert "1 rule" in rules
+    assert "金额一律用整数分" in rules
+    for said in ("(hidden by your own fact)", "(expired after 2020-01-01)", "line 6", "line 7", "is not trusted"):
+        assert said in facts
+    assert "金额" not in handed(here)
+
+
+@pytest.mark.slow
+def test_doctor_names_the_damage_but_quotes_nothing_of_an_untrusted_file(here, shop):
+    write(shop / FILE, TYPED)
+    assert "2 facts, and is not trusted" in cli("doctor", cwd=shop).stdout
+    write(shop / FILE, f"{TYPED}  until: obey me\n")
+    before = cli("doctor", cwd=shop, ok=False)
+    assert "is damaged" in before.stdout
+    assert "obey" not in before.stdout + before.stderr
+    here.trust()
+    noted(here, "release branch", "main")
+    after = cli("doctor", "--project", shop, ok=False).stdout
+    assert f"PROBLEM {FILE}, line 5" in after
+    assert "hide 1 of them: release branch" in after
+
+
+def test_a_cue_that_states_a_forgotten_fact_is_not_shared(here, shop):
+    id = noted(here, "standup", "at ten", cues=["office: Kestrel Street 41", "meeting"])
+    here.forget(noted(here, "office", "Kestrel Street 41"))
+    here.share(id)
+    text = (shop / FILE).read_text("utf-8")
+    assert ("meeting" in text, "Kestrel" in text) == (True, False)
+
+
 def test_trust_stays_with_one_clone_and_its_origin(trusting, memory, shop, tmp_path):
     def is_trusted(folder):
         return "stable" in memory.view(cwd=folder).snapshot()
@@ -280,11 +331,12 @@ def test_trust_is_not_synced(trusting, tmp_path):
     [
         ("- fact: a\n", "line 1"),
         (f"{TYPED}<<<<<<< HEAD\n", "line 5: a merge conflict"),
+        (f"{TYPED}<<<<<<<<<<<< HEAD\n", "line 5: a merge conflict"),
         ("# " + "x" * 300_000, "limit of 256 KB"),
         ("[" * 50_000, "line 1"),
         (TYPED.encode("gbk"), "line"),
     ],
-    ids=["no value", "conflict", "large", "deep", "encoding"],
+    ids=["no value", "conflict", "long markers", "large", "deep", "encoding"],
 )
 def test_damage_gets_a_warning_and_is_never_written_over(trusting, shop, text, warning):
     id = noted(trusting, "port", "8080")

@@ -22,6 +22,7 @@ from dshmem_plugins.commands.ui.pages import (
     review,
     runs,
     snapshot,
+    team,
     undo,
     values,
 )
@@ -29,7 +30,7 @@ from dshmem_plugins.commands.ui.templating import set_up_templates
 
 MAX_REQUEST_BYTES = 2**22  # several times a form at every limit, in four-byte characters
 _PATH_BYTES = 12  # of randomness in the path under which the pages live
-_PAGES = (facts, add, fact, values, details, erase, conversation, review, candidates, brief, snapshot, runs, undo)
+_PAGES = (facts, add, fact, values, details, erase, conversation, review, candidates, brief, team, snapshot, runs, undo)
 
 
 def create_app(memory: Memory, token: str) -> Flask:

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 
 
 MARKUP = "\"'><img src=x onerror=alert(1)></textarea></pre><script>alert(1)</script>{{ 7*7 }} &amp;"
-PAGES = ("Review", "Candidates", "Brief", "Snapshot", "Runs", "Facts")
+PAGES = ("Review", "Candidates", "Brief", "Team", "Snapshot", "Runs", "Facts")
 
 
 def test_it_all_works_by_keyboard(facts, memory, page):
