@@ -11,10 +11,10 @@ import click
 from dshmem_core.base.errors import describe, nearest
 from dshmem_core.cli.context import Opener, complain
 from dshmem_core.cli.plugin_commands import PluginCommands
-from dshmem_core.cli.tool_commands import command_name, tool_command
-from dshmem_core.tools.table import BUILT_IN
+from dshmem_core.cli.tool_commands import tool_command
+from dshmem_core.tools.table import BUILT_IN, built_in_tool, command_name
 
-_TOOLS = {command_name(name): tool for name, tool in BUILT_IN.items()}
+_TOOLS = {command_name(name): name for name in BUILT_IN}
 
 _LIKE_ENOUGH = 0.6  # for "Did you mean", from 0 to 1
 _SHORT_HELP_CHARACTERS = 200
@@ -80,7 +80,7 @@ class _Commands(click.Group):
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         if name in _TOOLS:
-            command = tool_command(_TOOLS[name])
+            command = tool_command(built_in_tool(_TOOLS[name]))
         elif name in _persons_commands():
             command = _persons_commands()[name]
         elif name in _plugin_commands(context).names():

@@ -7,9 +7,10 @@ import click
 
 from dshmem_core.base.errors import DshmemError, PluginError
 from dshmem_core.cli.context import Opener
-from dshmem_core.cli.tool_commands import command_name, tool_command
+from dshmem_core.cli.tool_commands import tool_command
 from dshmem_core.runtime.registry import COMMAND, Plugins
-from dshmem_core.tools.table import plugin_tool
+from dshmem_core.tools.plugin_tools import plugin_tool
+from dshmem_core.tools.table import command_name
 from hookspecs.offers import Choice
 
 

@@ -10,15 +10,10 @@ import click
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.validation import Declaration, Invalid, convert_declared
 from dshmem_core.cli.context import Opener
-from dshmem_core.tools.table import PREFIX
+from dshmem_core.tools.table import command_name
 from dshmem_core.tools.tool import Argument, Tool
 from dshmem_core.yamltext.parse import decode, load
 from hookspecs.tools import OnCommandLine, Result
-
-
-def command_name(tool_name: str) -> str:
-    """`recall` for `memory_recall`, and `stale-facts` for `stale_facts`."""
-    return tool_name.removeprefix(PREFIX).replace("_", "-")
 
 
 def tool_command(tool: Tool) -> click.Command:

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
+from dshmem_core import tools as tool_modules
 from dshmem_core.base.errors import BusyError, SettingsError, describe
 from dshmem_core.base.log import log_failure
 from dshmem_core.base.masking import mask
@@ -13,17 +14,13 @@ from dshmem_core.memory.handle import masking_errors, method_of
 from dshmem_core.memory.person import PersonMethods
 from dshmem_core.runtime.privacy import is_nested
 from dshmem_core.tools import keeping_out
-from dshmem_core.tools.brief import brief
-from dshmem_core.tools.candidates import candidate, promote
-from dshmem_core.tools.edits import edit, forget
 from dshmem_core.tools.guide import GUIDE
-from dshmem_core.tools.notes import note
-from dshmem_core.tools.recall import recall
-from dshmem_core.tools.source import source
-from dshmem_core.tools.table import BUILT_IN, call_plugin_tool, plugin_tools
-from dshmem_core.tools.tool import Tool
+from dshmem_core.tools.table import BUILT_IN, built_in_tool
 from hookspecs.settings import Settings
 from hookspecs.tools import Result
+
+if TYPE_CHECKING:
+    from dshmem_core.tools.tool import Tool
 
 
 class Memory(PersonMethods):
@@ -68,18 +65,23 @@ class Memory(PersonMethods):
         """The names of the tools that change nothing."""
         return [tool.name for tool in self._tools() if tool.traits.read_only]
 
-    def _tools(self) -> list[Tool]:
+    def _tools(self) -> "list[Tool]":
+        from dshmem_core.tools.plugin_tools import plugin_tools
+
+        ours = [built_in_tool(name) for name in BUILT_IN]
         try:
-            return [*BUILT_IN.values(), *plugin_tools(self._runtime())]
+            return [*ours, *plugin_tools(self._runtime())]
         except SettingsError:  # a host must still list ours, since calling one is how the user learns what is wrong
-            return list(BUILT_IN.values())
+            return ours
 
     def call(self, name: str, arguments: Mapping[str, Any] | None = None) -> Result:
         """Run a tool with arguments as a model gave them. Raises a DshmemError whose message the model can act on."""
         if arguments is None:
             arguments = {}
         if isinstance(name, str) and name in BUILT_IN:
-            return self._run(BUILT_IN[name], arguments)
+            return self._run(built_in_tool(name), arguments)
+        from dshmem_core.tools.plugin_tools import call_plugin_tool
+
         with masking_errors():
             return call_plugin_tool(self._context(), self.view(), name, arguments)
 
@@ -210,7 +212,7 @@ class Memory(PersonMethods):
         from dshmem_core.organize.model.limits import forget_model
         from dshmem_core.organize.series import organize_all
 
-        tool = BUILT_IN["memory_organize"]
+        tool = built_in_tool("memory_organize")
         arguments = {"dry_run": dry_run, "scan_sessions": scan_sessions, "reshard": reshard}
         with masking_errors():
             checked = tool.check(arguments | {"ticket": ticket, "reply": reply, "all_projects": all_projects})
@@ -239,11 +241,11 @@ class Memory(PersonMethods):
 
     # The tools as methods
 
-    brief = method_of(brief)
-    recall = method_of(recall)
-    note = method_of(note)
-    edit = method_of(edit)
-    forget = method_of(forget)
-    candidate = method_of(candidate)
-    promote = method_of(promote)
-    source = method_of(source)
+    brief = method_of(lambda: tool_modules.brief.brief)
+    recall = method_of(lambda: tool_modules.recall.recall)
+    note = method_of(lambda: tool_modules.notes.note)
+    edit = method_of(lambda: tool_modules.edits.edit)
+    forget = method_of(lambda: tool_modules.edits.forget)
+    candidate = method_of(lambda: tool_modules.candidates.candidate)
+    promote = method_of(lambda: tool_modules.candidates.promote)
+    source = method_of(lambda: tool_modules.source.source)

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from copy import copy
 from datetime import datetime
 from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, Self
+from types import MethodType
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, cast
 
 from dshmem_core.base.errors import DshmemError, SettingsError
 from dshmem_core.base.masking import mask
@@ -17,10 +18,12 @@ from dshmem_core.runtime.runtime import CallContext, HostOptions, Runtime, Runti
 from dshmem_core.runtime.session_projects import SessionPlaces, live_project, record_live
 from dshmem_core.tools import keeping_out
 from dshmem_core.tools.session_state import SessionStates
-from dshmem_core.tools.table import BUILT_IN, PREFIX
-from dshmem_core.tools.tool import Tool
-from hookspecs.organizing import Model
+from dshmem_core.tools.table import BUILT_IN, PREFIX, built_in_tool
 from hookspecs.tools import Result
+
+if TYPE_CHECKING:
+    from dshmem_core.tools.tool import Tool
+    from hookspecs.organizing import Model
 
 P = ParamSpec("P")
 StrPath = str | os.PathLike[str]
@@ -28,15 +31,35 @@ StrPath = str | os.PathLike[str]
 _FORGET = "memory_forget"  # it stores nothing of a session, so a private one may call it
 
 
-def method_of(function: Callable[Concatenate[CallContext, P], Result]) -> Callable[Concatenate["Handle", P], Result]:
-    """A method with the function's parameters and docstring. Its arguments are checked as a tool's are."""
-    tool = BUILT_IN.get(PREFIX + function.__name__) or Tool(function.__name__, function)
+def method_of(
+    find: Callable[[], Callable[Concatenate[CallContext, P], Result]],
+) -> Callable[Concatenate["Handle", P], Result]:
+    """A method with the parameters and docstring of the function that `find` returns, checked as a tool's are."""
+    return cast(Callable[..., Result], _ToolMethod(find))
 
-    @wraps(function)
-    def method(self: "Handle", /, *values: P.args, **keywords: P.kwargs) -> Result:
-        return self._run(tool, tool.by_name(values) | keywords)
 
-    return method
+class _ToolMethod:
+    """A descriptor that imports its function when the method is first looked up."""
+
+    def __init__(self, find: Callable[[], Callable[..., Result]]) -> None:
+        self._find = find
+
+    def __get__(self, handle: "Handle | None", owner: type | None = None) -> Callable[..., Result]:
+        return self._method if handle is None else MethodType(self._method, handle)
+
+    @cached_property
+    def _method(self) -> Callable[..., Result]:
+        from dshmem_core.tools.tool import Tool
+
+        function = self._find()
+        name = PREFIX + function.__name__
+        tool = built_in_tool(name) if name in BUILT_IN else Tool(function.__name__, function)
+
+        @wraps(function)
+        def method(self: "Handle", /, *values: object, **keywords: object) -> Result:
+            return self._run(tool, tool.by_name(values) | keywords)
+
+        return method
 
 
 @contextmanager
@@ -74,7 +97,7 @@ class Handle:
         session: str | None = None,
         plugins: Sequence[object] = (),
         discover: bool = True,
-        model: Callable[[str, str], str] | Model | str | Mapping[str, Any] | None = None,
+        model: "Callable[[str, str], str] | Model | str | Mapping[str, Any] | None" = None,
         host: str = "",
         progress: Progress | None = None,
         clock: Callable[[], datetime] | None = None,
@@ -153,7 +176,7 @@ class Handle:
         keeping_out.record_entering(context, places)
         return context
 
-    def _run(self, tool: Tool, arguments: object) -> Result:
+    def _run(self, tool: "Tool", arguments: object) -> Result:
         literal = isinstance(arguments, Mapping) and arguments.get("literal") is True
         with masking_errors(literal=literal):
             context = self._context()

@@ -2,31 +2,34 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from dshmem_core import tools
 from dshmem_core.base.validation import Declaration
 from dshmem_core.memory.handle import Handle, StrPath, masking_errors, method_of
 from dshmem_core.store.scope import ALL_PROJECTS, Scope
 from dshmem_core.store.view import View
-from dshmem_core.tools.candidates import list_candidates, reconsider, reject
-from dshmem_core.tools.edits import move, restore
-from dshmem_core.tools.recall import Request, State, recall_in
-from dshmem_core.tools.table import BUILT_IN
-from dshmem_core.tools.tool import check_value
+from dshmem_core.tools.table import built_in_tool
 from hookspecs.tools import Result
+
+if TYPE_CHECKING:
+    from dshmem_core.tools.recall import State
 
 
 class PersonMethods(Handle):
     """A part of `Memory`."""
 
-    def browse(self, /, project: str | None, *, state: State | None = None, **arguments: Any) -> Result:
+    def browse(self, /, project: str | None, *, state: "State | None" = None, **arguments: Any) -> Result:
         """`recall` over the facts that are stored under one project's name; "" for the user's, and None for all.
 
         `state` keeps only the facts in that state. Forgotten ones are found in no other way.
         Nothing is withheld from the facts, so the result is not for a model.
         """
+        from dshmem_core.tools.recall import Request, State, recall_in
+        from dshmem_core.tools.tool import check_value
+
         with masking_errors():
-            checked = BUILT_IN["memory_recall"].check(arguments)
+            checked = built_in_tool("memory_recall").check(arguments)
             checked.pop("all_projects", None)
             checked["state"] = check_value("state", state or None, Declaration.of(State | None))
             scope = ALL_PROJECTS if project is None else Scope.only(project)
@@ -164,11 +167,11 @@ class PersonMethods(Handle):
         with masking_errors():
             return list_runs(self._runtime(), limit)
 
-    candidates = method_of(list_candidates)
-    reject = method_of(reject)
-    reconsider = method_of(reconsider)
-    restore = method_of(restore)
-    move = method_of(move)
+    candidates = method_of(lambda: tools.candidates.list_candidates)
+    reject = method_of(lambda: tools.candidates.reject)
+    reconsider = method_of(lambda: tools.candidates.reconsider)
+    restore = method_of(lambda: tools.edits.restore)
+    move = method_of(lambda: tools.edits.move)
 
 
 def _overview(view: View) -> dict[str, Any]:

@@ -32,7 +32,7 @@ def organize(
 
     The result's `ok` is false if any part of the run failed.
     """
-    from dshmem_core.organize import run  # here, since every command imports this module
+    from dshmem_core.organize import run  # here, since a host that only lists the tools needs none of it
 
     return run.organize(
         context,

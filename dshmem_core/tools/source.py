@@ -24,7 +24,7 @@ def source(
     all_projects: AllProjects = False,
 ) -> Result:
     """Search past chats, commands and errors, or open a ref. Default: the last chat's end."""
-    # Each part is imported where it is used, since every command imports this module.
+    # Each part is imported where it is used, since a call needs only one.
     from dshmem_core.tools.past.filters import Filters
 
     if ref.strip() and query.strip():

@@ -1,79 +1,40 @@
-"""The tools that a memory has: dshmem's own, and those of the plugins that the setting `tools` turns on.
+"""dshmem's own tools.
 
 Every interface is made from these: `Memory.call` and its methods, the command line, the MCP server and host adapters.
 """
 
-import re
-from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import TYPE_CHECKING
 
-import msgspec
+from dshmem_core.runtime.discovery import import_thing
 
-from dshmem_core.base.errors import DshmemError, InputError, PluginError, nearest
-from dshmem_core.base.log import log_failure
-from dshmem_core.base.printable import printable
-from dshmem_core.base.text import drop_surrogates
-from dshmem_core.runtime.registry import TOOL, Plugins, plugin_errors
-from dshmem_core.runtime.runtime import CallContext, Runtime
-from dshmem_core.tools import brief, candidates, edits, notes, organize, recall, source
-from dshmem_core.tools.keeping_out import refuse_writing
-from dshmem_core.tools.tool import Tool
-from hookspecs.offers import Choice
-from hookspecs.tools import Result
+if TYPE_CHECKING:
+    from dshmem_core.tools.tool import Tool
 
-_FUNCTIONS = (
-    brief.brief,
-    recall.recall,
-    notes.note,
-    edits.edit,
-    edits.forget,
-    candidates.candidate,
-    candidates.promote,
-    organize.organize,
-    source.source,
-)
 PREFIX = "memory_"
-BUILT_IN: Mapping[str, Tool] = {PREFIX + one.__name__: Tool(PREFIX + one.__name__, one) for one in _FUNCTIONS}
-"""Our own tools. Each function's first parameter is the `CallContext`; that of a plugin's is the `Memory`."""
 
-_NAME = "[A-Za-z0-9_-]{1,64}"  # what the models' APIs take
-
-
-def plugin_tool(plugins: Plugins, choice: Choice) -> Tool:
-    """The tool that a plugin offers. Raises PluginError if a host could not give it to a model."""
-    with plugin_errors(TOOL, choice):
-        if choice.use in BUILT_IN:
-            raise ValueError("dshmem has a tool of that name")
-        if not re.fullmatch(_NAME, choice.use):
-            raise ValueError("a tool's name may have up to 64 ASCII letters, digits, - and _")
-        tool = Tool(choice.use, plugins.get(TOOL, choice))
-        if not tool.definition()["description"]:
-            raise ValueError("its function has no docstring, so a model would not know what it is for")
-    return tool
+BUILT_IN = {
+    "memory_brief": "dshmem_core.tools.brief:brief",
+    "memory_recall": "dshmem_core.tools.recall:recall",
+    "memory_note": "dshmem_core.tools.notes:note",
+    "memory_edit": "dshmem_core.tools.edits:edit",
+    "memory_forget": "dshmem_core.tools.edits:forget",
+    "memory_candidate": "dshmem_core.tools.candidates:candidate",
+    "memory_promote": "dshmem_core.tools.candidates:promote",
+    "memory_organize": "dshmem_core.tools.organize:organize",
+    "memory_source": "dshmem_core.tools.source:source",
+}
+"""Each tool's name, and where its function is. A function's first parameter is the `CallContext`."""
 
 
-def plugin_tools(runtime: Runtime) -> Iterator[Tool]:
-    """Those that are turned on and work. A broken one costs a host only itself; calling it says what is wrong."""
-    for choice in runtime.settings.tools:
-        try:
-            yield plugin_tool(runtime.plugins, choice)
-        except DshmemError as error:
-            log_failure(f'Listing the tool "{choice.use}"', error)
+@cache
+def built_in_tool(name: str) -> "Tool":
+    """The tool that has this name in `BUILT_IN`."""
+    from dshmem_core.tools.tool import Tool  # here, since a hook calls no tool
+
+    return Tool(name, import_thing(BUILT_IN[name]))
 
 
-def call_plugin_tool(context: CallContext, memory: object, name: object, arguments: object) -> Result:
-    """Run the plugin's tool of this name on `memory`."""
-    runtime = context.runtime
-    choice = next((choice for choice in runtime.settings.tools if choice.use == name), None)
-    if choice is None:
-        known = [*BUILT_IN, *(choice.use for choice in runtime.settings.tools)]
-        raise InputError(f'No tool named "{str(name)[:40]}". The nearest is {nearest(str(name), known)}.')
-    tool = plugin_tool(runtime.plugins, choice)
-    if not tool.traits.read_only:
-        refuse_writing(context)
-    with plugin_errors(TOOL, choice):
-        answer = tool.function(memory, **tool.check(arguments))
-        if isinstance(answer, str):
-            answer = Result(answer, {"text": drop_surrogates(answer)})
-        if not isinstance(answer, Result) or not isinstance(answer.text, str) or not isinstance(answer.data, dict):
-            raise PluginError(f'The tool "{name}" must return text or a Result, not {answer!r:.80}')
-        return Result(printable(drop_surrogates(answer.text)), msgspec.to_builtins(answer.data), bool(answer.ok))
+def command_name(tool_name: str) -> str:
+    """`recall` for `memory_recall`, and `stale-facts` for `stale_facts`."""
+    return tool_name.removeprefix(PREFIX).replace("_", "-")
