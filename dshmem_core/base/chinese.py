@@ -5,6 +5,7 @@ from functools import cache
 
 _FIRST_HAN = "\u3400"
 _LAST_HAN = "\u9fff"
+_HAN_LEAD_BYTES = range(0xE3, 0xEA)  # in UTF-8, every character between those two starts with one of these
 # The national character set for simplified Chinese has these few traditional forms too.
 _TRADITIONAL_IN_GB2312 = {"後": "后", "於": "于", "麽": "么", "著": "着", "乾": "干", "徵": "征", "夥": "伙"}
 
@@ -36,4 +37,9 @@ _FORMS = _SimplifiedForms()
 
 def simplified(text: str) -> str:
     """`text` with each traditional character replaced by its simplified form."""
-    return text if text.isascii() else text.translate(_FORMS)
+    if text.isascii():
+        return text
+    encoded = text.encode(errors="replace")
+    if not any(byte in encoded for byte in _HAN_LEAD_BYTES):  # as for English with a dash; translating is slow
+        return text
+    return text.translate(_FORMS)

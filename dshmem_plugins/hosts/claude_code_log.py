@@ -35,7 +35,7 @@ _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 
 def _is_dialogue(record: Record) -> bool:
     return (
-        not any(record.get(flag) for flag in _NOT_DIALOGUE)
+        not any(map(record.get, _NOT_DIALOGUE))
         and inner(record, "origin").get("kind", "human") == "human"
         and record.get("promptSource") != "system"
         and record.get("commandMode", "prompt") == "prompt"
@@ -213,34 +213,36 @@ class Reader:
 
     def _add_message(self, line: int, record: Record) -> None:
         is_users = record["type"] == "user"
-        if is_users and _is_dialogue(record):
-            self.typed += [_prompt(record), *map(_reason_for_refusing, _blocks(record, "tool_result"))]
+        is_dialogue = _is_dialogue(record)
+        results = _blocks(record, "tool_result") if is_users else []
+        if is_users and is_dialogue:
+            self.typed += filter(None, map(_reason_for_refusing, results) if results else [_prompt(record)])
         record_id = str(record.get("uuid") or line)
         if record_id in self.seen_ids:
             return
         self.seen_ids.add(record_id)
         self._move_to(line, record)
-        if is_users:
+        if is_users and not self._queue.is_settled:
             self._queue.deliver(text_of(_content(record)))
-        if self._is_copied(record) or not _is_dialogue(record):
+        if self._is_copied(record, is_prompt=is_users and not results) or not is_dialogue:
             return
 
         if not is_users:
             self._add_assistants(record)
-        elif results := _blocks(record, "tool_result"):
+        elif results:
             for result in results:
                 self._add_result(result, inner(record, "toolUseResult"))
         else:
             self._add_prompt(line, record)
 
-    def _is_copied(self, record: Record) -> bool:
+    def _is_copied(self, record: Record, *, is_prompt: bool) -> bool:
         # Older versions leave the parent's session id on the copied lines.
         if not self._has_own_record and record.get("sessionId") == self._session_id:
             self._has_own_record = True
             if len(self.seen_ids) > 1:
                 self.transcript.rewind(0)
         # Newer ones stamp them with the id of the fork's first prompt, which is not that of their turn.
-        if record["type"] == "user" and not _blocks(record, "tool_result"):
+        if is_prompt:
             is_from_other_turn = record.get("turnPromptId") not in (None, record.get("promptId"))
             self._is_in_copied_turn = is_from_other_turn and not self._has_own_prompt
         return bool(record.get("forkedFrom")) or self._is_in_copied_turn

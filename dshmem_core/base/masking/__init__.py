@@ -69,6 +69,8 @@ def _mask(subject: str, text: str, *, literal: bool) -> str:
 
 
 def _find(subject: str, text: str, *, literal: bool) -> list[Secret]:
+    if not text:
+        return []
     lowered = lower_in_place(text)
     hints = hints_in(lowered)
     if not hints and not subject:

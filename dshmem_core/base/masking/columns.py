@@ -15,6 +15,7 @@ class Layout(NamedTuple):
     """One way to write a table."""
 
     name: str
+    hint: str  # what every separator holds
     separator: str  # a pattern in verbose syntax for what stands between two cells
     example: str  # a test runs it; the secret stands between « and »
     under_heading: str = ""  # a pattern for the line that must follow the headings
@@ -24,16 +25,17 @@ class Layout(NamedTuple):
 LAYOUTS = (
     Layout(
         "Markdown, or a database's output",
+        "|",
         r"\ *\|\ *",
         "| user | password |\n|--|--|\n| bob | «butterfly» |",
         under_heading=r"[ |:+]{0,8}+ --[-|:+ ]{0,400}+ \r?\n",
         proof=Proof.NONE,
     ),
-    Layout("tabs", r"\t", "user\tpassword\nbob\t«butterfly»", proof=Proof.NONE),
-    Layout("bars", r"\ *\|\ *", "user | password\nbob | «Maple1990»"),
-    Layout("commas", r",", "user,password\nbob,«Maple1990»"),
-    Layout("semicolons", r";", "user;password\nbob;«Maple1990»"),
-    Layout("spaces", r"\ {2,}", "USER  PASSWORD\nbob   «Maple1990»"),
+    Layout("tabs", "\t", r"\t", "user\tpassword\nbob\t«butterfly»", proof=Proof.NONE),
+    Layout("bars", "|", r"\ *\|\ *", "user | password\nbob | «Maple1990»"),
+    Layout("commas", ",", r",", "user,password\nbob,«Maple1990»"),
+    Layout("semicolons", ";", r";", "user;password\nbob;«Maple1990»"),
+    Layout("spaces", "  ", r"\ {2,}", "USER  PASSWORD\nbob   «Maple1990»"),
 )
 _HEADING = r"""[\w "*`/()\x80-\U0010ffff-]{0,30}"""
 _ROW = r"[^\n]{1,400}+ (?: \n | \Z )"
@@ -55,6 +57,8 @@ def read_column(text: str, label: Label) -> Column | None:
     before = text[max(label.start - MAX_ROW, 0) : label.start].rpartition("\n")[2]
     after = text[label.end : line_end].rstrip("\r")
     for layout in LAYOUTS:
+        if layout.hint not in before and layout.hint not in after:
+            continue
         separator = compiled(layout.separator)
         left = separator.split(before)
         right = separator.split(after)

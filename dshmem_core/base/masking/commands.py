@@ -22,13 +22,14 @@ COMMANDS = (
         "mysql -u root -p«butterfly» shop",
         ("mysql", "mariadb"),
     ),
-    Rule("sshpass", r"\bsshpass\ +-p\ ?", "sshpass -p «butterfly» ssh box", ("pass",)),
+    Rule("sshpass", r"\bsshpass\ +-p\ ?", "sshpass -p «butterfly» ssh box", ("pass",), needs=("sshpass",)),
     Rule(
         "-p after a login",
         rf"""(?: \b(?:docker|podman|az|oc|cf|registry)\ login | \bmongo(?:sh|dump|restore|export|import)?\ (?=["m-]) )
             {_OPTIONS} (?<![!-~])-p\ (?! \d{{2,5}}:\d )""",
         "docker login -u ci -p «butterfly» example.org",
         ("login", "mongo"),
+        needs=("-p ",),
     ),
     Rule(
         "Redis",
@@ -41,6 +42,7 @@ COMMANDS = (
         rf"\b(?:sqlcmd|ipmitool|mosquitto_[ps]ub|(?:un)?zip)\b {_OPTIONS} \ -P\ ",
         "sqlcmd -U sa -P «butterfly»",
         (" -p",),
+        needs=("sqlcmd", "ipmitool", "mosquitto_", "zip"),
     ),
     Rule(
         "LDAP's -w",
@@ -48,7 +50,13 @@ COMMANDS = (
         "ldapsearch -D cn=admin -w «butterfly»",
         (" -w ",),
     ),
-    Rule("7-Zip or RAR", rf"\b(?:7z|unrar)\ {_OPTIONS} \ -p(?!\s)", "7z a -p«butterfly» a.7z notes", (" -p",)),
+    Rule(
+        "7-Zip or RAR",
+        rf"\b(?:7z|unrar)\ {_OPTIONS} \ -p(?!\s)",
+        "7z a -p«butterfly» a.7z notes",
+        (" -p",),
+        needs=("7z ", "unrar "),
+    ),
     Rule("Samba", rf"\ -U\ ?{_USER}%", "smbclient //nas/share -U bob%«butterfly»", (" -u",)),
     Rule("Oracle", r"\b(?:sqlplus|expdp|impdp)\ \w{1,30}/", "sqlplus scott/«butterfly»", ("sqlplus", "pdp ")),
     Rule(
@@ -63,6 +71,7 @@ COMMANDS = (
             \S{1,60}\ (?![/*])""",
         "rabbitmqctl add_user app «butterfly»",
         ("pass", "rabbitmqctl", "net use"),
+        needs=("wpa_passphrase", "rabbitmqctl", "net use"),
     ),
     Rule("Remote Desktop", rf"freerdp {_OPTIONS} \ /p:", "xfreerdp /u:bob /p:«butterfly»", (" /p:",)),
     Rule(
@@ -70,12 +79,14 @@ COMMANDS = (
         rf"\badd-\w{{7,8}}-password {_OPTIONS} \ -w\ ",
         "add-generic-password -w «butterfly»",
         ("pass",),
+        needs=("-password",),
     ),
     Rule(
         "a network device",
         r"\b(?: enable\ (?:secret|password)\ (?:\d\ )? | password\ [07]\  | snmp-server\ community\ )",
         "snmp-server community «butterfly» RO",
         ("secret", "pass", "snmp"),
+        needs=("enable ", "password 0", "password 7", "snmp-server"),
     ),
     Rule(
         "a line of .pgpass",
@@ -129,6 +140,7 @@ COMMANDS = (
         r"\bhtpasswd\ -(?=\w{0,4}b) (?: \w{0,4}n\w{0,4} | \w{1,5}\ (?:-\w\ ){0,3}\S{1,100} ) \ \S{1,60}\ ",
         "htpasswd -b users admin «butterfly»",
         ("pass",),
+        needs=("htpasswd",),
     ),
     Rule(
         "a password piped in",
@@ -136,6 +148,7 @@ COMMANDS = (
                                 | (?=[^\n]{1,200}?(?:--password-stdin|passwd\ --stdin|\|\ ?sudo\ -S)) )""",
         "echo «butterfly» | docker login --password-stdin",
         ("pass", "sudo -s"),
+        needs=("passwd", "--password-stdin", "sudo -s"),
     ),
     Rule(
         "SQL",
@@ -156,6 +169,7 @@ COMMANDS = (
             [\w"'.@-]{1,60},\ ? (?=["'])""",
         "requests.get(url, auth=('admin', '«butterfly»'))",
         ("auth", "cred", "login", "getconnection(", "mysql", "pdo(", "wifi.begin("),
+        needs=(',"', ",'", ', "', ", '"),
     ),
     Rule(
         "Authorization header",
@@ -163,6 +177,7 @@ COMMANDS = (
             (?=[\w.~+/=-]{8})""",
         "Authorization: Basic «YWRtaW46ZmFrZQ==»",
         ("auth",),
+        needs=("authorization",),
     ),
     Rule(
         "the label comes after",

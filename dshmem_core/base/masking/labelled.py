@@ -1,6 +1,6 @@
 """Finding the secrets that only their surroundings give away: a label, a column's heading or a subject."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from dshmem_core.base.masking import words
 from dshmem_core.base.masking.columns import Column, read_column
@@ -28,11 +28,11 @@ _LEAD_IN = r"""
        | (?:现在|还)?是\ ? | (?:已经?)?[改换][成为]了?\ ? )?"""
 
 
-def find_after_labels(text: str, lowered: str) -> Iterator[Secret]:
-    """The secrets that stand beside labels in `text`. `lowered` is the same text in lower case."""
+def find_after_labels(text: str, lowered: str, labels: Iterable[str]) -> Iterator[Secret]:
+    """The secrets that stand beside these labels in `text`. `lowered` is the same text in lower case."""
     done = 0
     column = Column([], 0, 0)
-    for label in find_labels(text, lowered):
+    for label in find_labels(text, lowered, labels):
         if label.start < done:
             continue
         if not column.heading_end <= label.start < column.end and label.proof <= Proof.RANDOM:

@@ -1,7 +1,6 @@
 """The words that announce a secret, and how far each is believed among the words around it."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from dshmem_core.base.masking import words
@@ -48,6 +47,7 @@ _JOINABLE = ("password", "passwd", "passphrase", "pwd", "secret", "token", "apik
 _PAIRS = ("credential", "credentials", "creds", "login", "auth", "账号", "账密", "凭证", "凭据")
 # With one of these, a Chinese label is part of another word: 密码学 is cryptography, and 令牌桶 a token bucket.
 _CHINESE_COMPOUNDS = ("学", "桶", "框", "库")
+_RESTS_OF_LABELS = ("word", "wd", "phrase")  # "dbpassword" holds "password", not "dbpass"
 _WORD = r"[A-Z]?[a-z][a-z0-9]* | [A-Z0-9]+(?![a-z])"
 _REST_OF_NAME = r"(?: [_-][A-Za-z0-9]{1,30}+ | [A-Z0-9][A-Za-z0-9]{0,30}+ ){0,6}+"
 _USER_AND = r"(?: (?i:user(?:name)?) | 账号 | 用户名 ) \ ?(?:/|and|和|、)?\ ?\Z"
@@ -75,11 +75,10 @@ def names_a_topic(text: str) -> bool:
     return not text.isascii() and any(topic in text for topic in words.CHINESE_TOPICS.split())
 
 
-def find_labels(text: str, lowered: str) -> Iterator[Label]:
-    """The labels in `text`, in order. `lowered` is the same text in lower case."""
-    for found in compiled(_any_label()).finditer(lowered):
-        word = found[0]
-        start, end = found.span()
+def find_labels(text: str, lowered: str, labels: Iterable[str] = LABELS) -> Iterator[Label]:
+    """Those of these labels that are in `text`, in order. `lowered` is the same text in lower case."""
+    for start, word in _occurrences(lowered, labels):
+        end = start + len(word)
         before = text[max(start - CONTEXT, 0) : start]
         if not word.isascii():
             if not text.startswith(_CHINESE_COMPOUNDS, end):
@@ -102,11 +101,20 @@ def find_labels(text: str, lowered: str) -> Iterator[Label]:
         yield Label(start, end, proof, _is_pair(word, before))
 
 
-@cache
-def _any_label() -> str:
-    longest_first = sorted(LABELS, key=len, reverse=True)
-    alternatives = "|".join(label.replace(" ", r"\ ") for label in longest_first)
-    return f"(?:{alternatives})(?!word|wd|phrase)"  # "dbpassword" holds "password", not "dbpass"
+def _occurrences(lowered: str, labels: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Each label with its position, in order. Of two that overlap, the first counts, and else the longer."""
+    longest_at = {}
+    for label in sorted(labels, key=len):
+        start = lowered.find(label)
+        while start >= 0:
+            if not lowered.startswith(_RESTS_OF_LABELS, start + len(label)):
+                longest_at[start] = label
+            start = lowered.find(label, start + 1)
+    end = 0
+    for start, label in sorted(longest_at.items()):
+        if start >= end:
+            end = start + len(label)
+            yield start, label
 
 
 def _is_inside_word(text: str, position: int) -> bool:

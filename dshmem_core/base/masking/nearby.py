@@ -88,6 +88,7 @@ LOOKS = (
 )
 
 _WORD = r"(?<![!-~]) (?= [!-~]{0,200}? (?:\d|[a-z][A-Z]|[a-z]-[a-z]{3,12}-|[\#$%&*@^~]) ) [!-~]{6,400}+"
+_REST_OF_WORD = r"[!-~]{0,400}"
 _IN_SYNTAX = r"""
       (?: [\w.\[\]()'"\#=-]{0,100}? [(=,:] )? (?P<quote>["'`]) (?P<quoted>.+) (?P=quote) [)\]},;.]{0,4}
     | (?: (?:[A-Za-z][a-z_]{3,30}|[A-Z_]{4,30})[=:] | \( )? (?P<bare>.+?) [).,;]{0,2}"""
@@ -108,21 +109,21 @@ _OWN_NAME = r"""(?: (?i: (?<![a-z])(?:user(?:name)?|ssid|host|name|account|role)
 
 def find_near(text: str, label: Label, done: int) -> Iterator[Secret]:
     """The secrets in the same sentence as a label, of those that start at `done` or later."""
-    start = max(label.start - BEHIND, done)
-    for word in compiled(_WORD).finditer(text, start, label.end + AHEAD + 400):
-        if word.start() > label.end + AHEAD:
-            return
-        if word.start() >= label.end:
-            between = text[label.end : word.start()]
-            has_cue = _is_cued(between, text[word.end() : word.end() + 20])
-        elif word.end() <= label.start and label.proof <= Proof.RANDOM:
-            between = text[word.end() : label.start]
-            has_cue = compiled(_CUE_AFTER).fullmatch(between) is not None
-            if not has_cue:
-                continue
-        else:
+    start = label.start - BEHIND if label.proof <= Proof.RANDOM else label.end
+    last_word = compiled(_REST_OF_WORD).match(text, label.end + AHEAD)
+    assert last_word  # it may be empty
+    for word in compiled(_WORD).finditer(text, max(start, done), last_word.end()):
+        is_after = word.start() >= label.end
+        if not is_after and word.end() > label.start:
             continue
-        if not compiled(_SENTENCE_END).search(between) and (has_cue or "\n" not in between):
+        between = text[label.end : word.start()] if is_after else text[word.end() : label.start]
+        if compiled(_SENTENCE_END).search(between):
+            continue
+        if is_after:
+            has_cue = _is_cued(between, text[word.end() : word.end() + 20])
+        else:
+            has_cue = compiled(_CUE_AFTER).fullmatch(between) is not None
+        if has_cue or (is_after and "\n" not in between):
             yield from _secret_in(text, word.start(), word[0], label, between, has_cue=has_cue)
 
 

@@ -36,6 +36,7 @@ class Rule(msgspec.Struct, frozen=True):
     pattern: str  # in verbose syntax
     example: str  # a test runs it; where it holds a secret, that stands between « and »
     hints: tuple[str, ...] = ()  # in lower case; the pattern is tried only on a text that holds one of them
+    needs: tuple[str, ...] = ()  # in lower case; where the hints are common, the text must hold one of these too
 
 
 @cache

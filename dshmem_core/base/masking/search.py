@@ -21,9 +21,11 @@ def search(text: str, lowered: str, hints: list[str], *, subject: str, literal: 
     if literal:
         return _merge(secrets)
     for rule in {rule for hint in hints for rule in _commands_for(hint)}:
-        secrets += _find_in_command(text, lowered, rule)
-    if any(map(_is_in_a_label, hints)):
-        secrets += find_after_labels(text, lowered)
+        if not rule.needs or any(map(lowered.__contains__, rule.needs)):
+            secrets += _find_in_command(text, lowered, rule)
+    labels = [label for hint in hints for label in _labels_for(hint) if label in lowered]
+    if labels:
+        secrets += find_after_labels(text, lowered, labels)
     if subject:
         secrets += find_under_subject(subject, text)
     return _merge(secrets)
@@ -40,8 +42,8 @@ def _commands_for(hint: str) -> list[Rule]:
 
 
 @cache
-def _is_in_a_label(hint: str) -> bool:
-    return any(hint in label for label in LABELS)
+def _labels_for(hint: str) -> list[str]:
+    return [label for label in LABELS if hint in label]
 
 
 def _find_shape(text: str, rule: Rule) -> Iterator[Secret]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence, Set
+from functools import lru_cache
 from pathlib import Path
 
 from dshmem_core.plugin import Message, Session
@@ -50,11 +51,21 @@ def work_folder(start: str, now: str) -> str:
     An agent's `cwd` may follow its shell's `cd`. A subfolder or a nested repository would then pass for another
     project. Only from the home folder, which is no project, does a `cd` into a repository count.
     """
-    here = Path(now)
-    if not start or not here.is_relative_to(start):
+    if not start or now == start or not _is_below(now, start):
         return now
-    if Path(start) != Path.home():
+    if not _is_home(start, os.path.expanduser("~")):
         return start
+    here = Path(now)
     below_home = [folder for folder in (here, *here.parents) if Path(start) in folder.parents]
     is_in_repository = any(os.path.exists(folder / ".git") for folder in below_home)
     return now if is_in_repository else start
+
+
+@lru_cache  # since every record of a log asks
+def _is_below(folder: str, top: str) -> bool:
+    return Path(folder).is_relative_to(top)
+
+
+@lru_cache
+def _is_home(folder: str, home: str) -> bool:
+    return Path(folder) == Path(home)

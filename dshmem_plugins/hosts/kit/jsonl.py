@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+import msgspec
+
 from dshmem_core.plugin import DamagedError, decode, log_failure
 
 if TYPE_CHECKING:
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
 
 Record = dict[str, Any]
 """One line of a log. Its shape is the agent's own, and may change with any release."""
+
+_decode_quickly = msgspec.json.Decoder(Record).decode
 
 
 def inner(record: Record, key: str) -> Record:
@@ -121,6 +125,14 @@ def _skip_empty_lines(file: BinaryIO) -> int:
 
 def _parse(line: bytes) -> Record | None:
     """Return a line's object, or None for a blank line. Raises DamagedError."""
+    try:
+        return _decode_quickly(line)
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return _parse_leniently(line)
+
+
+def _parse_leniently(line: bytes) -> Record | None:
+    """The same, slowly. It also takes a byte order mark, NaN and the lone surrogates that JavaScript leaves."""
     text = decode(line).strip()
     if not text:
         return None
