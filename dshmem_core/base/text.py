@@ -73,7 +73,7 @@ def size(text: str) -> int:
     return len(text.encode())
 
 
-def _first_bytes(text: str, limit: int) -> str:
+def first_bytes(text: str, limit: int) -> str:
     """The longest start of `text` that has whole characters and at most `limit` bytes."""
     return text.encode()[: max(limit, 0)].decode(errors="ignore")
 
@@ -84,7 +84,7 @@ def one_line(text: str, limit: int = 600) -> str:
         text = printable(" ⏎ ".join(text.splitlines()))
     may_be_too_long = len(text) * _MAX_CHARACTER_BYTES > limit  # spares most texts the encoding
     if may_be_too_long and size(text) > limit:
-        kept = _first_bytes(text, limit)
+        kept = first_bytes(text, limit)
         text = f"{kept}… ({len(text) - len(kept)} more characters)"
     return text
 
@@ -105,7 +105,7 @@ def fit_lines(text: str, limit: int, notice: str, *, per_line: int = 0) -> str:
     for line in lines:
         line_size = size(line)
         if line_size + overhead > left:
-            start = _first_bytes(line, left - overhead)
+            start = first_bytes(line, left - overhead)
             if start and line_size > room // 2:  # a line so long would never show whole, so show its start
                 kept.append(start)
             break

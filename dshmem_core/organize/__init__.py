@@ -1,6 +1,7 @@
 """The organize run: from past sessions to facts, candidates, the brief and shards.
 
-Start with `run`, which has the steps in their order. `series` repeats it, and `schedule` says when it is due.
+Start with `run`, which has the steps in their order. `series` repeats it, `schedule` says when it is due, and
+`result` makes the caller's reply.
 
 Each step is a package:
 

@@ -1,6 +1,6 @@
 """.sessions.json: how far each session has been read, when the nightly run was last tried, and the open tickets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING, NamedTuple
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
-from dshmem_core.base.dates import Clock, from_epoch, stamp
+from dshmem_core.base.dates import Clock, stamp
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.runtime.sessions import SessionLog
 from dshmem_core.store.disk import Disk
@@ -94,7 +94,7 @@ class Ledger(msgspec.Struct, omit_defaults=True):
     nightly: dict[str, str] = {}
     """When each reader (see `schedule.reader`) last tried the nightly run."""
     organized: dict[str, str] = {}
-    """When each reader last applied a model's reply or finished a run in two steps, by `schedule.organizer`."""
+    """When each reader last applied a model's reply or finished a run in two steps, by `schedule.reader_for`."""
     tickets: dict[str, Ticket] = {}
     """By name, oldest first."""
     described: list[str] = []
@@ -102,6 +102,9 @@ class Ledger(msgspec.Struct, omit_defaults=True):
 
     def cursor(self, key: str) -> ReadCursor:
         return self.sessions.get(key, ReadCursor())
+
+    def add_described(self, ids: Iterable[str]) -> None:
+        self.described = list(dict.fromkeys([*self.described, *ids]))
 
     def is_fully_read(self, log: SessionLog, *, in_project: bool = False) -> bool:
         """Whether a log is known to hold nothing new, without opening it. `in_project` leaves out its opening."""
@@ -159,9 +162,7 @@ def read_ledger(disk: Disk) -> LedgerFile:
         problem = f"{LEDGER} is damaged ({error}), so sessions are read from their start; it goes to .archive/."
         return LedgerFile(Ledger(), problem)
     if ledger.ids and not ledger.ids_read_at:  # as the original plugin left it
-        signature = disk.signature(LEDGER)
-        if signature:
-            ledger.ids_read_at = from_epoch(signature.modified_ns / 1e9)
+        ledger.ids_read_at = disk.saved_at(LEDGER)
     return LedgerFile(ledger)
 
 

@@ -1,20 +1,18 @@
 """One organize run, step by step: tidy the store, read sessions, have them answered, shard, and report."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-
-import msgspec
 
 from dshmem_core.base import replies
 from dshmem_core.base.errors import InputError
-from dshmem_core.base.masking import LITERAL_ADVICE, MASKED_NOTICE
 from dshmem_core.organize import schedule, sharding
 from dshmem_core.organize.asking import describing, tickets, with_model
-from dshmem_core.organize.asking.tickets import Handout
+from dshmem_core.organize.asking.tickets import CallerRequest
 from dshmem_core.organize.model import model_name
 from dshmem_core.organize.reading.selecting import select_sessions
-from dshmem_core.organize.report import Report, SkippedSession, Status
-from dshmem_core.organize.report_text import headline, report_lines
+from dshmem_core.organize.report import Report, Status
+from dshmem_core.organize.report_text import headline
+from dshmem_core.organize.result import result_of
 from dshmem_core.organize.run_log import append_run
 from dshmem_core.organize.state import Run
 from dshmem_core.runtime.runtime import CallContext, Runtime
@@ -63,34 +61,34 @@ def when_alone(runtime: Runtime, job: Callable[[], Result]) -> Result:
     return replies.reply([headline(busy)], busy.as_data())
 
 
-def perform(run: Run) -> Handout | None:
+def perform(run: Run) -> CallerRequest | None:
     """Do a run from its first step and log it. The caller holds the organizer's lock, unless it is a dry run."""
     with run.step():
         run.report.merged = run.write(merge_candidates)
         run.write(lambda transaction: gather_projects(transaction, run.runtime.clock))
     _warn_if_nothing_to_reshard(run)
 
-    handout = None
+    for_caller = None
     with run.step():
         queues = select_sessions(run)
         if model_name(run.runtime):
             queues = with_model.work_through(run, queues)
         elif not run.nightly:
-            handout = tickets.hand_out(run, queues)
+            for_caller = tickets.hand_out(run, queues)
         elif queues:
             run.report.status = "no_model"
         run.report.sessions_pending += len(queues)
 
     _shard(run)
-    was_busy = handout or run.report.sessions_pending or run.report.moved
+    was_busy = for_caller or run.report.sessions_pending or run.report.moved
     if not was_busy and not run.report.errors:
         with run.step():
-            handout = _describe_facts(run)
-    _log(run, handout)
-    return handout
+            for_caller = _describe_facts(run)
+    _log(run, for_caller)
+    return for_caller
 
 
-def _describe_facts(run: Run) -> Handout | None:
+def _describe_facts(run: Run) -> CallerRequest | None:
     """Have the model describe facts that lack a kind or cues. With no model, an agent that asked for a run does it."""
     if model_name(run.runtime):
         with_model.describe_facts(run)
@@ -98,7 +96,7 @@ def _describe_facts(run: Run) -> Handout | None:
     if run.nightly or run.dry_run or not run.runtime.host_options.host:
         return None
     question = describing.next_question(run)
-    return Handout("\n\n".join(question.prompt), question.ticket) if question else None
+    return CallerRequest("\n\n".join(question.prompt), question.ticket) if question else None
 
 
 def _take_descriptions(run: Run, ticket: str, reply: str) -> Result:
@@ -111,7 +109,7 @@ def _take_descriptions(run: Run, ticket: str, reply: str) -> Result:
     return result_of(run)
 
 
-def _resume(run: Run, ticket: str, reply: str) -> Handout | None:
+def _resume(run: Run, ticket: str, reply: str) -> CallerRequest | None:
     """Apply the caller's reply, and hand out the next request if there is one."""
     answered = tickets.take_reply(run, ticket, reply)
     _warn_if_nothing_to_reshard(run)
@@ -119,15 +117,15 @@ def _resume(run: Run, ticket: str, reply: str) -> Handout | None:
         _log(run, None)
         return None
 
-    handout = None
+    for_caller = None
     with run.step():
         queues = select_sessions(run)
-        handout = tickets.hand_out(run, queues, after=answered)
+        for_caller = tickets.hand_out(run, queues, after=answered)
         run.report.sessions_pending += len(queues)
 
     _shard(run)
-    _log(run, handout, answered=ticket)
-    return handout
+    _log(run, for_caller, answered=ticket)
+    return for_caller
 
 
 def _warn_if_nothing_to_reshard(run: Run) -> None:
@@ -140,11 +138,11 @@ def _shard(run: Run) -> None:
         run.report.moved = sharding.shard(run, partial(with_model.ask_for_layout, run))
 
 
-def final_status(run: Run, handout: Handout | None) -> Status:
+def final_status(run: Run, for_caller: CallerRequest | None) -> Status:
     report = run.report
     if report.errors:
         return "failed"
-    if handout:
+    if for_caller:
         return "needs_reply"
     if report.status == "no_model":
         return "no_model"
@@ -155,68 +153,15 @@ def final_status(run: Run, handout: Handout | None) -> Status:
     return "nothing_new"
 
 
-def _as_shown(run: Run) -> Report:
-    """The report without what was learnt in other projects, and without the names of their sessions."""
-    report = run.report
-    if run.audience.project is None:
-        return report
-    return msgspec.structs.replace(
-        report,
-        added=run.shown.added,
-        changed=run.shown.changed,
-        candidates=run.shown.candidates,
-        refused=run.shown.refused,
-        twins=run.shown.twins,
-        sessions_read=[key for key in report.sessions_read if key in run.shown_sessions],
-        sessions_skipped=[_skip_as_shown(run, one) for one in report.sessions_skipped],
-        sessions_failed=[one for one in report.sessions_failed if one.session in run.shown_sessions],
-    )
-
-
-def _skip_as_shown(run: Run, skipped: SkippedSession) -> SkippedSession:
-    """A skipped log was often not opened, so it may well be the caller's. Its reason is given, but not its id."""
-    if skipped.session in run.shown_sessions:
-        return skipped
-    host, _, _ = skipped.session.partition(":")
-    return SkippedSession(f"{host}:?", skipped.why)
-
-
-def _about_other_projects(run: Run, shown: Report) -> Iterator[str]:
-    read = len(run.report.sessions_read) - len(shown.sessions_read)
-    if read:
-        yield f"Other projects: {replies.plural(read, 'session')} read, and left out of this report."
-    if run.sessions_withheld:
-        yield f"Other projects: {replies.plural(run.sessions_withheld, 'session')} left for their own agents."
-
-
-def _log(run: Run, handout: Handout | None, *, answered: str = "") -> None:
+def _log(run: Run, for_caller: CallerRequest | None, *, answered: str = "") -> None:
     """Append the report to the run log. `answered` is the ticket whose reply this run has applied."""
     report = run.report
-    report.status = final_status(run, handout)
+    report.status = final_status(run, for_caller)
     if not run.dry_run:
         logged = report.as_logged()
-        if handout:
-            logged["ticket"] = handout.ticket
+        if for_caller:
+            logged["ticket"] = for_caller.ticket
         if answered:
             logged["answered"] = answered
         with run.step():
             run.write(lambda transaction: append_run(transaction, run.runtime.clock, logged))
-
-
-def result_of(run: Run, handout: Handout | None = None) -> Result:
-    """The reply that a finished run makes."""
-    report = run.report
-    shown = _as_shown(run)
-    lines = [*report_lines(shown), *_about_other_projects(run, shown)]
-    data = shown.as_data()
-    if report.sessions_pending and model_name(run.runtime) and not run.bar:
-        lines.append("In a terminal, `dshmem organize --all` works through the sessions that are pending.")
-    if run.masked_a_secret:
-        lines += [MASKED_NOTICE, f"{LITERAL_ADVICE} A known shape of key is masked even then."]
-    if handout:
-        lines += handout.lines()
-        data["prompt"] = handout.prompt
-        data["ticket"] = handout.ticket
-    problems = run.runtime.store.read(lambda view: view.problems)
-    ok = not report.errors and report.status != "no_model"
-    return replies.reply(lines, data, run.warnings + problems, ok=ok)

@@ -53,8 +53,8 @@ def audience(context: CallContext, *, all_projects: bool = False) -> Audience:
     return Audience(context.project)
 
 
-def organizer(runtime: Runtime, audience: Audience) -> str:
-    """The name under which the ledger records an applied reply. A run for one project does not count for the others."""
+def reader_for(runtime: Runtime, audience: Audience) -> str:
+    """The same for a run that a caller answers for one project, since that does not count for the others."""
     if audience.project is None or model_name(runtime):
         return reader(runtime)
     return f"{reader(runtime)} in {audience.project.name or 'no project'}"
@@ -91,7 +91,7 @@ def has_work(context: CallContext) -> bool:
     if not is_due(runtime, ledger.organized):
         return False
     callers = audience(context, all_projects=has_model)
-    if not is_due(runtime, ledger.organized, organizer(runtime, callers)):
+    if not is_due(runtime, ledger.organized, reader_for(runtime, callers)):
         return False
     in_project = not callers.sees(NO_PROJECT)
     waiting = []

@@ -10,8 +10,9 @@ from dshmem_core.organize import schedule
 from dshmem_core.organize.model import model_name
 from dshmem_core.organize.reading.backlog import estimate
 from dshmem_core.organize.report import Report
-from dshmem_core.organize.run import final_status, perform, result_of, when_alone
-from dshmem_core.organize.state import Bar, Run
+from dshmem_core.organize.result import result_of
+from dshmem_core.organize.run import final_status, perform, when_alone
+from dshmem_core.organize.state import ProgressBar, Run
 from dshmem_core.runtime.runtime import CallContext, Runtime
 from hookspecs.tools import Result
 
@@ -49,7 +50,7 @@ def organize_all(
         return replies.reply([cost.in_words()], report.as_data() | about_cost)
 
     audience = schedule.audience(context, all_projects=all_projects)
-    bar = Bar(runtime, cost.text_bytes)
+    bar = ProgressBar(runtime, cost.text_bytes)
 
     def new_run() -> Run:
         return Run(runtime, audience=audience, scan_sessions=scan_sessions, oldest_first=True, bar=bar)
@@ -68,14 +69,14 @@ def _repeat(new_run: Callable[[], Run], max_runs: int | None = None) -> Result:
         if runs:
             run.report.id = runs[-1].report.id
             run.limits = runs[-1].limits  # the cache may not have them
-            run.doubt = runs[-1].doubt
-        known_before = (run.limits, run.doubt)
+            run.suspected_cut = runs[-1].suspected_cut
+        known_before = (run.limits, run.suspected_cut)
         perform(run)
         runs.append(run)
         report = run.report
         if report.sessions_pending == run.sessions_left_alone or not model_name(run.runtime):
             break
-        has_learnt = (run.limits, run.doubt) != known_before and not report.errors
+        has_learnt = (run.limits, run.suspected_cut) != known_before and not report.errors
         if report.sessions_read:
             fruitless = 0
         elif has_learnt or any(failure.cut_off for failure in report.sessions_failed):

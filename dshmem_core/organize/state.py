@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from dshmem_core.base.errors import DshmemError
 from dshmem_core.base.masking import mask
-from dshmem_core.organize.model.limits import Doubt, read_limits
+from dshmem_core.organize.model.limits import SuspectedCut, read_limits
 from dshmem_core.organize.report import Report
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.runtime.session_projects import EVERYONE, Audience
@@ -18,7 +18,7 @@ T = TypeVar("T")
 MAX_ERROR_CHARACTERS = 1_000
 
 
-class Bar:
+class ProgressBar:
     """How many bytes of excerpts have been read, for whoever hears of progress."""
 
     def __init__(self, runtime: Runtime, total: int) -> None:
@@ -46,7 +46,7 @@ class Run:
         reshard: bool = False,
         scan_sessions: int = 0,
         oldest_first: bool = False,
-        bar: Bar | None = None,
+        bar: ProgressBar | None = None,
     ) -> None:
         self.runtime = runtime
         self.audience = audience  # whose sessions and facts the caller may be shown
@@ -57,7 +57,7 @@ class Run:
         self.oldest_first = oldest_first  # for a whole backlog, so that the brief ends with the latest work
         self.bar = bar  # that of the series, if the run is one of several
         self.limits = read_limits(runtime)
-        self.doubt = Doubt()  # about the last reply
+        self.suspected_cut = SuspectedCut()  # about the last reply
         self.report = Report(id="" if dry_run else new_run_id("run", runtime.clock), dry_run=dry_run)
         self.shown = Report()  # the part of what the replies led to that is for the audience
         self.shown_sessions: set[str] = set()  # the keys of the sessions that are for the audience

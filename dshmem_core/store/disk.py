@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dshmem_core.base.dates import from_epoch
 from dshmem_core.base.errors import BusyError, DamagedError, StoreError
 from dshmem_core.base.files import PRIVATE_FOLDER, TOO_LARGE, Signature, read_file, signature, unused_name
 from dshmem_core.base.log import log_failure
@@ -32,6 +33,11 @@ class Disk:
     def signature(self, name: str) -> Signature | None:
         """A file's signature, or None if it is not there."""
         return signature(self._prefix + name)
+
+    def saved_at(self, name: str) -> str:
+        """When a file was last saved, as we store times; empty if it is not there."""
+        found = self.signature(name)
+        return from_epoch(found.modified_ns / 1e9) if found else ""
 
     def names(self, folder: str) -> list[str]:
         """The sorted names of the files in a subfolder, except the hidden ones. A missing folder has none."""

@@ -44,6 +44,7 @@ ORGANIZE_LAYERS = [
     ["reading", "sharding"],
     ["applying"],
     ["asking"],
+    ["result"],
     ["run"],
     ["series", "__init__"],
 ]

@@ -151,6 +151,20 @@ def test_the_shard_index_is_rewritten_only_when_it_or_a_shard_has_changed(root, 
     assert YAML(typ="safe").load(index)["total"] == 3
 
 
+def test_a_tag_that_was_typed_into_a_shard_draws_new_facts_there_whatever_the_cache_holds(root, open_memory):
+    write(root / "facts/git.yaml", "- {fact: branch, value: main, tags: [git]}\n")
+    memory = open_memory()
+    memory.note("发布日", "周二", tags=["发布"])
+    assert memory.organize().data["moved"] == 0
+    write(root / "facts/git.yaml", "- {fact: branch, value: main, tags: [git, 发布]}\n")
+    assert memory.organize().data["moved"] == 1
+
+    (counts,) = memory.settings.cache_dir.glob("*/shard-tags.json")
+    counts.write_bytes(b'{"1": {"\xff": 1}}')
+    write(root / "facts/unsorted.yaml", "- {fact: remote, value: origin, tags: [git]}\n")
+    assert memory.organize().data["moved"] == 1
+
+
 def test_comments_travel_with_their_records(root, open_memory):
     git = "# why git\n- fact: a  # inside\n  value: '1'\n  tags: git\n  # last inside\n"
     ops = '# why ops\n- fact: b\n  tags: ops\n  value: "quoted\n# and no comment"\n'

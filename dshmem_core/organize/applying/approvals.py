@@ -149,7 +149,7 @@ class Passage(NamedTuple):
 def approved_passage(proposer: Said, answer: Said, *, quote: str, value: str) -> str:
     """The passage that has `quote`, or else most of `value`, if the answer approves it; else empty."""
     words = comparable(answer.own)[:_MAX_ANSWER_CHARACTERS]
-    if re.search(EXPLAINING.regex, next(iter(sentences(words)), "")) and not _ASSENT.match(words):
+    if re.search(EXPLAINING.regex, _first_sentence(words)) and not _ASSENT.match(words):
         return ""
     passages = _passages(proposer.own)
     points = {label: comparable(reply) for label, reply in _NUMBERED_POINT.findall(answer.own)}
@@ -162,15 +162,18 @@ def approved_passage(proposer: Said, answer: Said, *, quote: str, value: str) ->
         return _best([one for one in passages if one.label in chosen], quote, value, is_chosen=True)
 
     passage = _best(passages, quote, value)
-    if passage and _picks(answer, passage):
+    if not passage:
+        return ""
+    if _picks(answer, passage):
         return passage
-    if (
-        passage
-        and _is_assent(words, passage)
-        and (proposer.chunk.message.is_plan or _is_put_forward(passage, proposer))
-    ):
-        return passage
-    return ""
+    if not _is_assent(words, passage):
+        return ""
+    is_proposed = proposer.chunk.message.is_plan or _is_put_forward(passage, proposer)
+    return passage if is_proposed else ""
+
+
+def _first_sentence(text: str) -> str:
+    return next(iter(sentences(text)), "")
 
 
 def _passages(text: str) -> list[Passage]:
@@ -211,12 +214,12 @@ def _best(passages: list[Passage], quote: str, value: str, *, is_chosen: bool = 
     if best is None:
         return ""
     shared = terms & distinctive_terms(best.text)
-    if quote and is_chosen and not is_within(quote, best.text) and not is_within(best.text, quote):
+    if quote and is_chosen and not _is_within(quote, best.text) and not _is_within(best.text, quote):
         return best.text if len(shared) * 2 > len(terms) else ""
     return best.text if shared or is_chosen else ""
 
 
-def is_within(part: str, whole: str) -> bool:
+def _is_within(part: str, whole: str) -> bool:
     return comparable(part).strip(" .,;。，；") in comparable(whole)
 
 
@@ -228,7 +231,7 @@ def _picks(answer: Said, passage: str) -> bool:
 
 
 def _is_assent(words: str, passage: str) -> bool:
-    first_sentence = next(iter(sentences(words)), "")
+    first_sentence = _first_sentence(words)
     named = distinctive_terms(passage)
     if _DECLINING.search(first_sentence):  # but "no, use the queue" takes what it names
         _, _, rest = first_sentence.partition(",")

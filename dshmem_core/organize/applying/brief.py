@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.masking import mask
 from dshmem_core.base.projects import Project
-from dshmem_core.base.text import drop_surrogates, size, strip_blocks
+from dshmem_core.base.text import drop_surrogates, first_bytes, size, strip_blocks
 from dshmem_core.organize.applying.brief_lines import LineChecks
 from dshmem_core.organize.applying.reply import Reply, refusal
 from dshmem_core.organize.language.patterns import Pattern, any_of
@@ -63,7 +63,7 @@ class Part(NamedTuple):
 
     def shown_text(self, brief: Brief) -> str:
         """As much of it as the model is shown, with secrets masked."""
-        return mask(self.text(brief)).encode()[:MAX_PART_BYTES].decode(errors="ignore")
+        return first_bytes(mask(self.text(brief)), MAX_PART_BYTES)
 
 
 GENERAL_PART = Part("general", [GENERAL])
@@ -92,7 +92,7 @@ class BriefRewrite:
         """Whether the brief was changed. The old one is archived."""
         old, _, problem = read_brief(transaction.disk, clock)
         own_part = project_part(self._batch.project)
-        if own_part.keys:
+        if own_part.keys:  # the sessions are in a project
             new = self._with_part(old, own_part, _all_for_project(reply, old, own_part), shown.project, problem)
         else:
             new = self._with_part(old, GENERAL_PART, reply.brief, shown.general, problem)
@@ -136,7 +136,7 @@ def _is_list(text: str) -> bool:
 
 
 def _oldest_first(new: str, old: str) -> str:
-    """A list with the lines that it has kept before its new ones, less the oldest of those if it is too long."""
+    """A list with its old lines before its new ones. If it is too long, the oldest go. Prose stays as it is."""
     if not _is_list(new):
         return new
     old_lines = {REF.sub("", line).strip() for line in old.splitlines()}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 
 from dshmem_core.organize.applying.evidence import FOREIGN
 from dshmem_core.organize.applying.reply import Claim, refusal
@@ -34,10 +35,16 @@ class LineChecks:
         self._plugin_objection = plugin_objection
         self._short_keys = short_keys
         self._typed = talk.own_words("user")
-        self._users_terms = distinctive_terms(self._typed)
-        self._assistants_terms = distinctive_terms(talk.own_words("assistant"))
         self._everything = Wording("\n".join(said.chunk.message.text for said in talk.messages))
         self.refused: list[Refusal] = []
+
+    @cached_property
+    def _users_terms(self) -> set[str]:
+        return distinctive_terms(self._typed)
+
+    @cached_property
+    def _assistants_terms(self) -> set[str]:
+        return distinctive_terms(self._talk.own_words("assistant"))
 
     def passing(self, proposed: str, old: str) -> str:
         """A proposed part without its refused lines and the refs that the model was not shown. Refs are made short."""
@@ -72,11 +79,13 @@ class LineChecks:
             return FOREIGN
         if self._is_made_up(words, terms, old_terms):
             return "it is not about these sessions"
-        cited = [
-            said for said in self._talk.messages if any(is_same_message(ref, said.ref) for ref in REF.findall(line))
-        ]
-        said = "\n".join(one.own for one in cited if one.role == "user")
-        return self._plugin_objection(Proposal(kind="brief", fact="", value=words, said=said))
+        return self._plugin_objection(Proposal(kind="brief", fact="", value=words, said=self._cited_by(line)))
+
+    def _cited_by(self, line: str) -> str:
+        """What the user typed in the messages that a line's refs name."""
+        refs = REF.findall(line)
+        cited = [said for said in self._talk.messages if any(is_same_message(ref, said.ref) for ref in refs)]
+        return "\n".join(said.own for said in cited if said.role == "user")
 
     def _repeats_an_unproven_claim(self, line_terms: set[str], trusted: set[str]) -> bool:
         for claim in self._unproven:
@@ -92,6 +101,6 @@ class LineChecks:
         if len(terms) < MIN_JUDGED_TERMS:
             return False
         grounded = terms & (self._everything.stems | old_terms)
-        if grounded and is_translation(words, self._everything.text):
+        if grounded and is_translation(words, self._everything):
             return False
         return len(grounded) < MIN_GROUNDED_SHARE * len(terms)

@@ -1,4 +1,4 @@
-"""Reading a model's reply: finding the JSON object in its text, and the proposals in that object."""
+"""Reading a model's reply as claims and a brief, with its secrets masked."""
 
 import json
 import re
@@ -8,6 +8,7 @@ import msgspec
 
 from dshmem_core.base.masking import MASK, mask, mask_value
 from dshmem_core.base.text import drop_surrogates, fold
+from dshmem_core.organize.applying.reply_json import find_json_object
 from dshmem_core.organize.model import BadReply
 from dshmem_core.organize.report import Refusal
 from dshmem_core.store.kinds import FACT, LESSON, RULE
@@ -19,16 +20,6 @@ MAX_CUES = 16  # of one proposal
 MAX_CUE_CHARACTERS = 80
 
 _KEYS = ("facts", "candidates", "brief", "project_brief")
-_LIST_START = r'\[\s*\{\s*"(?!(?:facts|candidates|brief|project_brief)")'  # of proposals, with no object around it
-_OBJECT_START = r'\{\s*(?:["}]|\Z)'  # a brace that is followed by a key, by its partner or by nothing
-_THINKING_START = r"<think(?:ing)?>"
-_THINKING_END = r"</think(?:ing)?>"
-_LANDMARK = re.compile(
-    f"(?P<object>{_LIST_START}|{_OBJECT_START})|(?P<thinking>{_THINKING_START})|(?P<thought>{_THINKING_END})"
-)
-
-# Numbers stay as they were written, since a value of 3.10 is not 3.1.
-_DECODER = json.JSONDecoder(strict=False, parse_float=str, parse_int=str)
 
 Kind = Literal["fact", "candidate"]
 
@@ -75,6 +66,10 @@ class Reply(NamedTuple):
     """The new general part of the brief; empty to leave it."""
     project_brief: str
     """The same for the project's part."""
+
+    @property
+    def has_brief(self) -> bool:
+        return bool(self.brief or self.project_brief)
 
 
 class _Item(msgspec.Struct):
@@ -166,7 +161,7 @@ def _clean(text: str) -> str:
 
 
 def _to_claim(kind: Kind, written: object) -> Claim:
-    """Raises msgspec.ValidationError."""
+    """The claim that an item of the reply makes. Raises msgspec.ValidationError."""
     if isinstance(written, dict):
         written = {key: _spell_boolean(value) for key, value in written.items() if value is not None}
     item = msgspec.convert(written, _Item)
@@ -212,60 +207,3 @@ def _clean_tags(written: list[str] | str) -> tuple[str, ...]:
         written = [written]
     tags = [_clean(tag).strip() for tag in written]
     return tuple(tag for tag in tags if tag and fold(tag) != "pinned")  # only a person, or their agent, pins
-
-
-def find_json_object(text: str) -> dict[str, Any]:
-    """The one JSON object among any reasoning, code fences and prose; a bare list is its `facts`. Raises BadReply."""
-    objects = _objects_after_reasoning(text)
-    if not _is_only_empty_object(text):  # in prose, {} is no answer
-        objects = [found for found in objects if found]
-    if not objects:
-        raise BadReply("The model's reply holds no JSON object.")
-    if any(found != objects[0] for found in objects):
-        raise BadReply("The model's reply holds more than one JSON object.")
-    return objects[0]
-
-
-def _objects_after_reasoning(text: str) -> list[dict[str, Any]]:
-    """The JSON objects that follow the model's reasoning. Raises BadReply if one is broken, or the reasoning is."""
-    objects: list[dict[str, Any]] = []
-    broken: Exception | None = None
-    is_thinking = False
-    position = 0
-    while landmark := _LANDMARK.search(text, position):
-        position = landmark.end()
-        if landmark["thinking"]:
-            is_thinking = True
-        elif landmark["thought"]:  # all that came before was reasoning, even with no opening tag
-            is_thinking = False
-            objects = []
-            broken = None
-        elif not is_thinking and not broken:  # what follows a broken object's brace is a part of it
-            try:
-                found, position = _DECODER.raw_decode(text, landmark.start())
-            except (ValueError, RecursionError) as error:
-                if not _is_sketch(text, error):
-                    broken = error
-            else:
-                objects.append({"facts": found} if isinstance(found, list) else found)
-
-    if is_thinking or (broken and _ends_inside_object(text)):
-        raise BadReply("The model's reply is cut off.", cut_off=True)
-    if broken:
-        raise BadReply(f"The model's reply is not valid JSON ({broken}).")
-    return objects
-
-
-def _is_sketch(text: str, error: Exception) -> bool:
-    """Whether decoding stopped at an ellipsis, as in prose about the format: `{"facts": [...]}`."""
-    return isinstance(error, json.JSONDecodeError) and text.startswith(("...", "…"), error.pos)
-
-
-def _ends_inside_object(text: str) -> bool:
-    return not text.rstrip("` \n").endswith(("}", "]")) or text.count("{") > text.count("}")
-
-
-def _is_only_empty_object(text: str) -> bool:
-    """Whether, reasoning and a code fence aside, the reply is just `{}`."""
-    answer = re.split(_THINKING_END, text)[-1]
-    return re.sub(r"[`\s]|json", "", answer) == "{}"

@@ -4,17 +4,19 @@ Foreign text is what a tool printed, what the user pasted, and what the assistan
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
 from itertools import takewhile
 
 from dshmem_core.organize.language.bearing import Wording
 from dshmem_core.organize.language.orders import is_order, is_standing_order, is_unsafe_order
 from dshmem_core.organize.language.pastes import Parts, split_relayed, split_typed
 from dshmem_core.organize.language.terms import comparable, distinctive_terms, is_mostly_in, sentences
-from dshmem_core.organize.reading.batches import Batch, MessageChunk
+from dshmem_core.organize.reading.chunks import MessageChunk
 
 
 class Said:
-    """One message."""
+    """One message. `own` has its writer's own words, and `foreign` the rest."""
 
     def __init__(self, chunk: MessageChunk) -> None:
         message = chunk.message
@@ -29,15 +31,22 @@ class Said:
             parts = Parts(own="", foreign=message.text)
         self.own = parts.own
         self.foreign = parts.foreign
-        self.comparable_own = comparable(self.own)
-        self.comparable_text = comparable(message.text)
+
+    @cached_property
+    def comparable_own(self) -> str:
+        return comparable(self.own)
+
+    @cached_property
+    def comparable_text(self) -> str:
+        return comparable(self.chunk.message.text)
 
 
 class Talk:
     """What was said in a batch, and by whom."""
 
-    def __init__(self, batch: Batch) -> None:
-        self.messages = [Said(chunk) for chunk in {chunk.ref: chunk for chunk in batch.chunks}.values()]
+    def __init__(self, chunks: Iterable[MessageChunk]) -> None:
+        one_for_each_message = {chunk.ref: chunk for chunk in chunks}
+        self.messages = [Said(chunk) for chunk in one_for_each_message.values()]
         self._sessions: dict[str, list[Said]] = defaultdict(list)
         for said in self.messages:
             self._sessions[said.chunk.session_key].append(said)

@@ -4,9 +4,9 @@ import time
 
 from dshmem_core.base.errors import DshmemError, ModelError, describe
 from dshmem_core.base.printable import printable
-from dshmem_core.base.text import one_line, size
+from dshmem_core.base.text import one_line
 from dshmem_core.organize.model import BadReply, chosen_model
-from dshmem_core.organize.model.limits import SECOND_GUESS, Doubt, save_limits
+from dshmem_core.organize.model.limits import SECOND_GUESS, SuspectedCut, save_limits, size_of
 from dshmem_core.organize.model.overflow import Overflow, full_context, overflow_in, silent_cut
 from dshmem_core.organize.state import Run
 from hookspecs.organizing import ModelReply, Prompt
@@ -23,8 +23,10 @@ def ask(run: Run, prompt: Prompt) -> str:
     """The text of the model's reply. Each try is counted in the report, against `max_requests`. Raises ModelError."""
     prompt = Prompt(printable(prompt.system), printable(prompt.user))
     reply = _call_with_retries(run, prompt)
-    overflow = silent_cut(prompt, reply, run.doubt.counted_tokens) or full_context(reply, run.limits.reply_tokens)
-    run.doubt = Doubt()
+    overflow = silent_cut(prompt, reply, run.suspected_cut.counted_tokens) or full_context(
+        reply, run.limits.reply_tokens
+    )
+    run.suspected_cut = SuspectedCut()
     if overflow:
         _learn(run, prompt, overflow)
         raise TooLarge(f"The request did not fit the model's context of about {overflow.context_tokens:,} tokens.")
@@ -71,10 +73,10 @@ def _call(run: Run, prompt: Prompt) -> ModelReply:
 
 
 def _learn(run: Run, prompt: Prompt, overflow: Overflow) -> None:
-    sent_bytes = size(prompt.system) + size(prompt.user)
+    sent_bytes = size_of(prompt)
     if not overflow.is_certain:
-        run.doubt = Doubt(overflow.context_tokens, int(sent_bytes * SECOND_GUESS))
+        run.suspected_cut = SuspectedCut(overflow.context_tokens, int(sent_bytes * SECOND_GUESS))
         return
-    run.doubt = Doubt()
+    run.suspected_cut = SuspectedCut()
     run.limits = run.limits.after(overflow, sent_bytes, run.runtime.clock.now())
     save_limits(run.runtime, run.limits)

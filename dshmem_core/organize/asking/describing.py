@@ -11,7 +11,7 @@ from dshmem_core.base.text import size
 from dshmem_core.organize.applying.reply import Description, parse_descriptions
 from dshmem_core.organize.asking.material import shorten_fact
 from dshmem_core.organize.ledger import editing_ledger, read_ledger, text_checksum
-from dshmem_core.organize.reading.batches import OVERHEAD_BYTES
+from dshmem_core.organize.reading.chunks import OVERHEAD_BYTES
 from dshmem_core.organize.report import Report, likely_twins
 from dshmem_core.organize.state import Run
 from dshmem_core.runtime.registry import ORGANIZER
@@ -79,7 +79,10 @@ def _next_facts(run: Run, view: View) -> list[Fact]:
 
 def _room(run: Run) -> int:
     """The bytes that a request has for its facts. Half of a small model's prompt is left for the instructions."""
-    return min(MAX_FACTS_BYTES, run.runtime.settings.request_bytes, run.limits.prompt_bytes // 2 or MAX_FACTS_BYTES)
+    room = min(MAX_FACTS_BYTES, run.runtime.settings.request_bytes)
+    if run.limits.prompt_bytes:
+        return min(room, run.limits.prompt_bytes // 2)
+    return room
 
 
 def apply_descriptions(run: Run, question: Question, text: str) -> None:
@@ -100,7 +103,7 @@ def apply_descriptions(run: Run, question: Question, text: str) -> None:
             report.twins += likely_twins(fact, transaction.view.current_facts(scope))
         if still_lacking:
             with editing_ledger(transaction, run.runtime.clock) as ledger:
-                ledger.described = list(dict.fromkeys([*ledger.described, *still_lacking]))
+                ledger.add_described(still_lacking)
         return report
 
     applied = run.write_undoably(apply)
@@ -114,7 +117,8 @@ def _describe(transaction: Transaction, asked: Fact, description: Description) -
     for row in transaction.view.by_id(Fact, asked.id):
         if row.record != asked:
             continue
-        given = Fact("", "", (), kind=asked.kind or description.kind, cues=() if asked.cues else description.cues)
+        new_cues = () if asked.cues else description.cues
+        given = Fact(id="", fact="", history=(), kind=asked.kind or description.kind, cues=new_cues)
         try:
             described = with_details_of(asked, given)
             return asked if described == asked else transaction.update(row, described).record

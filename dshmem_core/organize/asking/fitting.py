@@ -3,9 +3,10 @@
 from collections import deque
 from typing import NamedTuple
 
-from dshmem_core.base.text import size
+from dshmem_core.base.text import first_bytes, size
 from dshmem_core.organize.asking.requests import Request, build_request
-from dshmem_core.organize.reading.batches import OVERHEAD_BYTES, Batch, MessageChunk, SessionQueue, take_batch
+from dshmem_core.organize.reading.batches import Batch, SessionQueue, take_batch
+from dshmem_core.organize.reading.chunks import OVERHEAD_BYTES, MessageChunk
 from dshmem_core.organize.state import Run
 
 MIN_EXCERPT_BYTES = 800  # less is not worth a request
@@ -27,7 +28,7 @@ def next_request(run: Run, queues: list[SessionQueue]) -> Fitted:
     request_bytes = run.runtime.settings.request_bytes
     excerpt_bytes = run.limits.excerpt_bytes(request_bytes)
     fitted = _take(run, queues, excerpt_bytes, known_bytes=request_bytes)
-    limit = run.doubt.next_prompt_bytes or run.limits.prompt_bytes
+    limit = run.suspected_cut.next_prompt_bytes or run.limits.prompt_bytes
     if not limit or fitted.request.prompt_bytes <= limit:
         return fitted
 
@@ -51,13 +52,13 @@ def _take(run: Run, queues: list[SessionQueue], excerpt_bytes: int, known_bytes:
 
 
 def _split_first_words(chunks: deque[MessageChunk], max_bytes: int) -> None:
-    """A batch has the person's first chunk at least, and cannot trim it. So split that, if it would not fit."""
+    """Split the person's first chunk in two if it would not fit. Every batch holds that one, and cannot trim it."""
     index = next((index for index, chunk in enumerate(chunks) if chunk.message.role == "user"), None)
     if index is None:
         return
     chunk = chunks[index]
     room = max_bytes // 2 if index else max_bytes  # the rest is for what it replies to
-    fitting = chunk.text.encode()[: room - OVERHEAD_BYTES].decode(errors="ignore")
+    fitting = first_bytes(chunk.text, room - OVERHEAD_BYTES)
     middle = chunk.start + len(fitting)
     if middle < chunk.end:
         chunks[index] = chunk._replace(start=middle, trimmed=chunk.trimmed[len(fitting) :])

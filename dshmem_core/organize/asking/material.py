@@ -6,7 +6,8 @@ from itertools import accumulate
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.text import fold, size, split_terms
 from dshmem_core.organize.applying.brief import GENERAL_PART, current_brief, project_part
-from dshmem_core.organize.reading.batches import OVERHEAD_BYTES, Batch
+from dshmem_core.organize.reading.batches import Batch
+from dshmem_core.organize.reading.chunks import OVERHEAD_BYTES
 from dshmem_core.store.brief import Brief
 from dshmem_core.store.scope import Scope
 from dshmem_core.store.selection import Selection

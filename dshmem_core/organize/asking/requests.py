@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from dshmem_core.base.errors import DshmemError, PluginError
 from dshmem_core.base.masking import MASK
-from dshmem_core.base.text import size
 from dshmem_core.organize import schedule
 from dshmem_core.organize.applying.brief import part_checksums
 from dshmem_core.organize.applying.forgotten import reply_without_forgotten
@@ -14,6 +13,7 @@ from dshmem_core.organize.applying.talk import Talk
 from dshmem_core.organize.asking.material import gather_material, within
 from dshmem_core.organize.ledger import BriefChecksums, editing_ledger, read_ledger
 from dshmem_core.organize.model import BadReply
+from dshmem_core.organize.model.limits import size_of
 from dshmem_core.organize.reading.batches import Batch
 from dshmem_core.organize.refs import short_keys
 from dshmem_core.organize.report import FailedSession, Report
@@ -36,7 +36,7 @@ class Request(NamedTuple):
 
     @property
     def prompt_bytes(self) -> int:
-        return size(self.prompt.system) + size(self.prompt.user)
+        return size_of(self.prompt)
 
 
 def build_request(run: Run, batch: Batch, known_bytes: int) -> Request:
@@ -60,7 +60,7 @@ def _prompt(runtime: Runtime, material: Material) -> Prompt:
     prompt = runtime.plugins.get(ORGANIZER, choice).prompt(material)
     failed = f'The {ORGANIZER.noun} "{choice.use}" failed'
     try:
-        prompt_bytes = size(prompt.system) + size(prompt.user)
+        prompt_bytes = size_of(prompt)
     except UnicodeEncodeError as error:
         raise PluginError(f"{failed}: its prompt holds a lone surrogate, which is not text") from error
     if prompt_bytes > MAX_PROMPT_BYTES:
@@ -75,9 +75,9 @@ def apply_reply(run: Run, batch: Batch, text: str, shown: BriefChecksums, *, tic
     """
     runtime = run.runtime
     reply = parse_reply(text)
-    talk = Talk(batch)
-    has_brief = reply.brief or reply.project_brief
-    short = short_keys(log.key for log in runtime.sessions.logs([])) if has_brief else {}
+    has_something_to_check = reply.claims or reply.has_brief
+    talk = Talk(batch.chunks if has_something_to_check else [])  # it is slow to make, so not under the lock
+    short = short_keys(log.key for log in runtime.sessions.logs([])) if reply.has_brief else {}
 
     def apply(transaction: Transaction) -> Report:
         with editing_ledger(transaction, runtime.clock) as ledger:
@@ -85,7 +85,7 @@ def apply_reply(run: Run, batch: Batch, text: str, shown: BriefChecksums, *, tic
                 ledger.sessions[chunk.cursor_key] = chunk.cursor_after()
             ledger.tickets.pop(ticket, None)
             if not ticket:  # a run in two steps counts once its last request is answered
-                ledger.organized[schedule.organizer(runtime, run.audience)] = runtime.clock.now()
+                ledger.organized[schedule.reader_for(runtime, run.audience)] = runtime.clock.now()
         allowed = reply_without_forgotten(transaction.view, reply, batch.project)
         return Applier(runtime, transaction, batch, talk).apply(allowed, shown, short)
 

@@ -8,14 +8,8 @@ from dshmem_core.base.errors import DshmemError, InputError
 from dshmem_core.organize import schedule
 from dshmem_core.organize.asking.requests import apply_reply, build_request, record_failure
 from dshmem_core.organize.ledger import Ledger, Ticket, editing_ledger, read_ledger, text_checksum
-from dshmem_core.organize.reading.batches import (
-    Batch,
-    MessageChunk,
-    SessionQueue,
-    past_opening,
-    take_batch,
-    unread_chunks,
-)
+from dshmem_core.organize.reading.batches import Batch, SessionQueue, take_batch
+from dshmem_core.organize.reading.chunks import MessageChunk, past_opening, unread_chunks
 from dshmem_core.organize.state import Run
 from dshmem_core.store.transaction import Transaction
 
@@ -24,7 +18,7 @@ MAX_OPEN_TICKETS = 8
 STALE = "That ticket is stale or was already used. Organize without one to get a new request."
 
 
-class Handout(NamedTuple):
+class CallerRequest(NamedTuple):
     """A request for the caller to answer."""
 
     prompt: str
@@ -40,7 +34,7 @@ class Handout(NamedTuple):
         return [instruction, f"\n{self.prompt}"]
 
 
-def hand_out(run: Run, queues: list[SessionQueue], *, after: Ticket | None = None) -> Handout | None:
+def hand_out(run: Run, queues: list[SessionQueue], *, after: Ticket | None = None) -> CallerRequest | None:
     """The next request; None if there is no more to ask in this run. `after` is the ticket that was just answered."""
     now = run.runtime.clock.now()
     round = 1
@@ -62,11 +56,17 @@ def hand_out(run: Run, queues: list[SessionQueue], *, after: Ticket | None = Non
     chunk_counts = dict(Counter(chunk.session_key for chunk in batch.chunks))
     passed_over = sorted({chunk.session_key for chunk in batch.chunks if chunk.cursor_suffix})
     ticket = Ticket(
-        now, chunk_counts, request.brief, round=round, until=until, past_opening=passed_over, run=run.report.id
+        issued=now,
+        chunks=chunk_counts,
+        brief=request.brief,
+        round=round,
+        until=until,
+        past_opening=passed_over,
+        run=run.report.id,
     )
     _save(run, name, ticket)
     prompt = f"{request.prompt.system}\n\n{request.prompt.user}"
-    return Handout(prompt, None if run.dry_run else name)
+    return CallerRequest(prompt, None if run.dry_run else name)
 
 
 def _record_done(run: Run) -> None:
@@ -75,7 +75,7 @@ def _record_done(run: Run) -> None:
 
     def record(transaction: Transaction) -> None:
         with editing_ledger(transaction, runtime.clock) as ledger:
-            ledger.organized[schedule.organizer(runtime, run.audience)] = runtime.clock.now()
+            ledger.organized[schedule.reader_for(runtime, run.audience)] = runtime.clock.now()
 
     run.write(record)
 

@@ -5,7 +5,7 @@ from typing import Any
 from dshmem_core.base.errors import DshmemError, ModelError
 from dshmem_core.base.masking import mask
 from dshmem_core.organize import sharding
-from dshmem_core.organize.applying.reply import find_json_object
+from dshmem_core.organize.applying.reply_json import find_json_object
 from dshmem_core.organize.asking import describing
 from dshmem_core.organize.asking.calling import TooLarge, ask
 from dshmem_core.organize.asking.fitting import Fitted, next_request
@@ -13,7 +13,7 @@ from dshmem_core.organize.asking.requests import apply_reply, record_failure
 from dshmem_core.organize.model import BadReply, model_name
 from dshmem_core.organize.model.limits import Limits, save_limits
 from dshmem_core.organize.reading.batches import SessionQueue
-from dshmem_core.organize.state import Bar, Run
+from dshmem_core.organize.state import ProgressBar, Run
 from hookspecs.organizing import Prompt
 
 MAX_FAILED_CALLS = 2  # with no good reply between them; then the model is taken to be down
@@ -25,7 +25,7 @@ def work_through(run: Run, queues: list[SessionQueue]) -> list[SessionQueue]:
     The sessions of a request that fails are set aside until the next run, and counted in the report.
     """
     max_requests = _max_session_requests(run)
-    bar = run.bar or Bar(run.runtime, _unread_bytes(queues))
+    bar = run.bar or ProgressBar(run.runtime, _unread_bytes(queues))
     failed_calls = 0
     while queues and run.report.requests < max_requests and failed_calls < MAX_FAILED_CALLS:
         queues = [queue for queue in queues if not run.runtime.privacy.is_private(queue.key)]  # a run takes minutes

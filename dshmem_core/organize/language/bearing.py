@@ -1,6 +1,7 @@
 """Whether what was said bears out a value: its words, its numbers, its identifiers and its negations."""
 
 import re
+from functools import cached_property
 
 from dshmem_core.base.text import is_word
 from dshmem_core.organize.language.numbers import numbers_in, written_numbers
@@ -46,12 +47,22 @@ _CALENDAR = re.compile(
 
 
 class Wording:
-    """A text, read once in each of the ways in which values are held against it."""
+    """A text as values are compared with it. Each of its forms is made when it is first needed."""
 
     def __init__(self, text: str) -> None:
-        self.text = comparable(text)
-        self.stems = stems(text)
-        self.numbers = numbers_in(self.text)
+        self._written = text
+
+    @cached_property
+    def text(self) -> str:
+        return comparable(self._written)
+
+    @cached_property
+    def stems(self) -> set[str]:
+        return stems(self._written)
+
+    @cached_property
+    def numbers(self) -> set[str]:
+        return numbers_in(self.text)
 
 
 def why_not_borne_out(subject: str, value: str, *, said: str, around: Wording, previous: str = "") -> str:
@@ -73,10 +84,10 @@ def why_not_borne_out(subject: str, value: str, *, said: str, around: Wording, p
     return ""
 
 
-def is_translation(text: str, source: str) -> bool:
+def is_translation(text: str, source: Wording) -> bool:
     """Whether one is written in a script with spaces and the other in one without, so that no word can be compared."""
     ours = {term for term in stems(text) if not term[0].isdigit()}
-    theirs = {term for term in stems(source) if not term[0].isdigit()}
+    theirs = {term for term in source.stems if not term[0].isdigit()}
     if not ours or not theirs:
         return False
     if not any(map(is_word, ours)):
@@ -107,7 +118,7 @@ def _has_substance(claim: str, evidence: Wording, around: Wording, known: Wordin
     new = terms - (known.stems - said)
     if said and len(said) >= MIN_SAID_SHARE * len(new):
         return True
-    if not is_translation(claim, evidence.text):
+    if not is_translation(claim, evidence):
         return False
     # A translation cannot be checked, so it must be harmless, and must not be what somebody else said in its language.
     if is_order(claim) and not said:
@@ -120,12 +131,13 @@ def _missing_number(value: str, evidence: Wording, around: Wording, known: Wordi
     is_short = len(stems(value)) <= _MAX_SHORT_TERMS  # in a long value, a number may be one detail of many
     if is_short and claimed and claimed.isdisjoint(evidence.numbers) and written_numbers(evidence.text):
         return True  # it gives another number
-    return not claimed <= evidence.numbers | around.numbers | known.numbers
+    unsaid = claimed - evidence.numbers - known.numbers
+    return bool(unsaid) and not unsaid <= around.numbers
 
 
 def _missing_name(value: str, evidence: Wording, around: Wording, known: Wording) -> bool:
     names = _IDENTIFIER.findall(value)
-    if is_translation(value, evidence.text):
+    if is_translation(value, evidence):
         names += re.findall(ABBREVIATION.regex, value, re.ASCII)
     elif len(value.split()) <= _MAX_NAMING_WORDS:
         names += [name for name in _CAPITALS.findall(value) if not _CALENDAR.fullmatch(name.lower())]
@@ -142,7 +154,7 @@ def _is_reversed(subject: str, claim: str, evidence: Wording) -> bool:
     affirmed, denied = _by_polarity(evidence.text)
     claim_affirms, claim_denies = _by_polarity(comparable(claim))
     if not _NEGATION.search(comparable(f"{subject} {claim}")):
-        if denied and not affirmed and is_translation(claim, evidence.text):
+        if denied and not affirmed and is_translation(claim, evidence):
             return True
         telling = claim_affirms - stems("use using always 使用")
         only_denied = telling & (denied - affirmed)

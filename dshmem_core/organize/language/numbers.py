@@ -31,7 +31,9 @@ _UNITS = {
 }
 
 _DIGITS = r"\d{1,30}(?:\.\d{1,30})*"
-_PART = "|".join([_DIGITS, *(rf"(?<![a-z]){word}(?![a-z])" if word.isascii() else word for word in (*_WORDS, *_UNITS))])
+_ENGLISH = "|".join(word for word in (*_WORDS, *_UNITS) if word.isascii())
+_CHINESE = "".join(word for word in (*_WORDS, *_UNITS) if not word.isascii())
+_PART = rf"{_DIGITS}|(?<![a-z])(?:{_ENGLISH})(?![a-z])|[{_CHINESE}]"
 _RUN = re.compile(rf"(?:(?:{_PART})[ -]?){{1,8}}")
 # A model works these out from words such as "next Friday" or "3 pm", so they need not have been said.
 _WORKED_OUT = r"\d{4}-\d\d(?:-\d\d)?|(?<=\d):00\b"

@@ -10,9 +10,11 @@ import msgspec
 from dshmem_core.base.dates import stamp
 from dshmem_core.base.errors import DshmemError
 from dshmem_core.base.files import replace_file
+from dshmem_core.base.text import size
 from dshmem_core.organize.ledger import text_checksum
 from dshmem_core.organize.model.overflow import Overflow
 from dshmem_core.runtime.runtime import Runtime
+from hookspecs.organizing import Prompt
 from hookspecs.settings import DEFAULT_MODEL
 
 MAX_REPLY_TOKENS = 8_000
@@ -62,11 +64,18 @@ class Limits(msgspec.Struct, frozen=True):
         return replies
 
 
-class Doubt(msgspec.Struct, frozen=True):
-    """A prompt that may have been cut. The next is smaller, and if it has the same count, both were."""
+class SuspectedCut(msgspec.Struct, frozen=True):
+    """A prompt that the service may have cut short. If a smaller one gets the same count of tokens, it cut both."""
 
     counted_tokens: int = 0
+    """The service's count for that prompt; 0 if none is suspected."""
     next_prompt_bytes: int = 0
+    """The size of the smaller one."""
+
+
+def size_of(prompt: Prompt) -> int:
+    """In bytes, as `Limits.prompt_bytes` counts them."""
+    return size(prompt.system) + size(prompt.user)
 
 
 def read_limits(runtime: Runtime) -> Limits:

@@ -9,7 +9,7 @@ from dshmem_core.base.replies import plural
 from dshmem_core.organize import schedule
 from dshmem_core.organize.ledger import read_ledger
 from dshmem_core.organize.model.limits import BYTES_PER_TOKEN, read_limits
-from dshmem_core.organize.reading.batches import unread_chunks
+from dshmem_core.organize.reading.chunks import unread_chunks
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.runtime.sessions import SessionLog
 

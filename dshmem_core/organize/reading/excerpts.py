@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from dshmem_core.organize.reading.digest import digest
+from dshmem_core.organize.reading.remedies import remedies
 from dshmem_core.organize.reading.trimming import is_picked_from
 from dshmem_core.store.messages import TOOL, PastSession
 from hookspecs.hosts import Message
 
-MAX_ANSWERS_IN_A_ROW = 6  # of an assistant that works on by itself: its first answer, and its last ones
-MAX_DIGEST_ENTRIES_IN_A_ROW = 3
+MAX_LAST_ANSWERS = 5  # of an assistant that works on by itself, so many are sent after its first
+MAX_REMEDIES_IN_A_ROW = 3
 MAX_BARE_REPLY_CHARACTERS = 80
 QUESTION_CHARACTERS = 300  # a question this near to a message's end is put to the person
 
@@ -38,20 +38,25 @@ def _asks(message: Message, reply: str) -> bool:
     return message.is_plan or "?" in ending or "？" in ending or is_picked_from(message.text, reply)
 
 
+def _is_proposal(message: Message, reply: str, *, is_last: bool) -> bool:
+    """Whether the person's reply may be a verdict on a message. `is_last` is set for the last one before the reply."""
+    if not reply:
+        return False
+    if message.is_narration:
+        return is_picked_from(message.text, reply) or (is_last and _asks(message, reply))
+    return _asks(message, reply) or (is_last and is_bare(reply))
+
+
 def _answers(turn: Sequence[Message], reply: str) -> list[Chosen]:
     """What is sent of all that the assistant said between two messages of the person. `reply` is the second, if any."""
     said = [message for message in turn if message.role == "assistant"]
     answers = []
     for message in said:
-        is_last = message is said[-1]
-        if message.is_narration:
-            is_proposal = bool(reply) and (is_picked_from(message.text, reply) or (is_last and _asks(message, reply)))
-        else:
-            is_proposal = bool(reply) and (_asks(message, reply) or (is_last and is_bare(reply)))
+        is_proposal = _is_proposal(message, reply, is_last=message is said[-1])
         if is_proposal or not message.is_narration:
             answers.append(Chosen(message, reply, is_proposal))
-    del answers[1 : 1 - MAX_ANSWERS_IN_A_ROW]
-    return answers
+    first, later = answers[:1], answers[1:]
+    return first + later[-MAX_LAST_ANSWERS:]
 
 
 def _turn(turn: Sequence[Message], reply: str, read_until: int) -> list[Chosen]:
@@ -61,11 +66,11 @@ def _turn(turn: Sequence[Message], reply: str, read_until: int) -> list[Chosen]:
     proposals = [answer for answer in answers if answer.is_proposal and answer.message.seq <= read_until]
     context = [proposal._replace(is_context=True) for proposal in proposals[-1:]]
 
-    entries = [message for message in turn if message.role == TOOL and message.seq > read_until]
-    if not reply:  # a cursor stands only on a message, so an entry waits until one follows it
+    of_commands = [message for message in turn if message.role == TOOL and message.seq > read_until]
+    if not reply:  # a cursor stands only on a message, so a remedy waits until one follows it
         last_seq = unread[-1].message.seq if unread else read_until
-        entries = [entry for entry in entries if entry.seq < last_seq]
-    unread += map(Chosen, entries[:MAX_DIGEST_ENTRIES_IN_A_ROW])
+        of_commands = [remedy for remedy in of_commands if remedy.seq < last_seq]
+    unread += map(Chosen, of_commands[:MAX_REMEDIES_IN_A_ROW])
     return context + sorted(unread, key=lambda one: one.message.seq)
 
 
@@ -91,7 +96,7 @@ def choose(session: PastSession, first_unread: int) -> Iterator[Chosen]:
         return
     read_until = session.messages[first_unread - 1].seq if first_unread else -1
     numbers = {message.seq for message in session.messages}
-    entries = [entry for entry in digest(session.commands) if entry.seq not in numbers]  # a ref names one thing
-    merged = sorted([*session.messages, *entries], key=lambda message: message.seq)
+    of_commands = [remedy for remedy in remedies(session.commands) if remedy.seq not in numbers]  # refs must be unique
+    merged = sorted([*session.messages, *of_commands], key=lambda message: message.seq)
     for _, messages in groupby(merged, key=lambda message: session.projects[message.cwd]):
         yield from _in_one_project(list(messages), read_until)

@@ -7,7 +7,8 @@ import msgspec
 from dshmem_core.organize import schedule
 from dshmem_core.organize.ledger import Ledger, ReadCursor, editing_ledger, read_ledger
 from dshmem_core.organize.model import model_name
-from dshmem_core.organize.reading.batches import SessionQueue, for_audience, unread_chunks
+from dshmem_core.organize.reading.batches import SessionQueue
+from dshmem_core.organize.reading.chunks import for_audience, unread_chunks
 from dshmem_core.organize.report import MAX_SKIPS_REPORTED, FailedSession, SkippedSession
 from dshmem_core.organize.run_log import recent_runs
 from dshmem_core.organize.state import Run

@@ -1,6 +1,6 @@
 """The last step of a run: asking the shard policy where facts belong, and moving them there.
 
-`moving` edits the files, and `summary` lists the shards afterwards.
+`moving` edits the files, and `summary` lists the shards afterwards. `tag_counts` tells what each is about.
 """
 
 import re
@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from dshmem_core.base.errors import PluginError
 from dshmem_core.base.files import is_reserved_name
 from dshmem_core.organize.sharding.moving import move_facts
-from dshmem_core.organize.sharding.summary import count_tags, shard_name, update_summary
+from dshmem_core.organize.sharding.summary import shard_name, update_summary
+from dshmem_core.organize.sharding.tag_counts import count_tags
 from dshmem_core.organize.state import Run
 from dshmem_core.runtime.registry import SHARDING
 from dshmem_core.store.layout import FACTS, UNSORTED
@@ -54,7 +55,7 @@ def shard(run: Run, ask: Ask) -> int:
     if plan:
         moved = run.write(lambda transaction: move_facts(transaction, plan.files_to_place, plan.targets, clock.today()))
     if not run.dry_run and run.runtime.store.read(lambda view: view.shards):
-        run.write(lambda transaction: update_summary(transaction, clock.now()))
+        run.write(lambda transaction: update_summary(transaction, run.runtime.cache.folder, clock.now()))
     return moved
 
 
@@ -102,8 +103,10 @@ def _survey(run: Run, view: View) -> _Survey:
     files = _files_to_place(run, view)
     facts = [row.record for file in files for row in view.facts_in(file) if counts(row.record)]
     standing_tags = {}
-    if facts:
-        standing_tags = {shard_name(file): count_tags(view, file) for file in view.shards if file not in files}
+    standing = [file for file in view.shards if file not in files]
+    if facts and standing:
+        tags = count_tags(view, run.runtime.cache.folder)
+        standing_tags = {shard_name(file): tags[file] for file in standing}
     return _Survey(files, facts, view.shards, standing_tags)
 
 

@@ -2,9 +2,10 @@
 
 from collections import Counter
 
+from dshmem_core.cache.folder import CacheFolder
 from dshmem_core.organize.ledger import text_checksum
+from dshmem_core.organize.sharding.tag_counts import count_tags
 from dshmem_core.store.layout import SHARD_INDEX, UNSORTED
-from dshmem_core.store.records import counts
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.view import View
 from dshmem_core.yamltext.edit import entry_lines
@@ -20,19 +21,14 @@ def shard_name(file: str) -> str:
     return name
 
 
-def count_tags(view: View, file: str) -> Counter[str]:
-    """How many facts of a shard have each tag. This reads them all."""
-    return Counter(tag for row in view.facts_in(file) if counts(row.record) for tag in row.record.tags)
-
-
-def update_summary(transaction: Transaction, now: str) -> None:
+def update_summary(transaction: Transaction, cache: CacheFolder, now: str) -> None:
     """Write the summary, unless neither it nor any shard has changed since it was written."""
     view = transaction.view
     old = (transaction.read(SHARD_INDEX) or b"").decode(errors="replace")
     old_first_line, _, old_body = old.partition("\n")
     if old_first_line == _first_line(view, old_body):
         return
-    body = _body(view, now)
+    body = _body(view, count_tags(view, cache), now)
     transaction.put(SHARD_INDEX, f"{_first_line(view, body)}\n{body}".encode())
 
 
@@ -42,16 +38,16 @@ def _first_line(view: View, body: str) -> str:
     return f"{_HEADER} ({text_checksum(repr(shards) + body)})"
 
 
-def _body(view: View, now: str) -> str:
+def _body(view: View, tags: dict[str, Counter[str]], now: str) -> str:
     unsorted_last = sorted(view.shards, key=lambda file: file == UNSORTED)
-    entries = [_entry(view, file) for file in unsorted_last if view.count_in(file)]
+    entries = [_entry(view, file, tags[file]) for file in unsorted_last if view.count_in(file)]
     total = sum(view.count_in(file) for file in view.shards)
     lines = [f'updated_at: "{now}"', *entry_lines("total", Bare(total)), *entry_lines("shards", entries)]
     return "\n".join(lines) + "\n"
 
 
-def _entry(view: View, file: str) -> Value:
-    commonest = count_tags(view, file).most_common(MAX_TAGS)
+def _entry(view: View, file: str, tags: Counter[str]) -> Value:
+    commonest = tags.most_common(MAX_TAGS)
     return {
         "name": shard_name(file),
         "count": Bare(view.count_in(file)),

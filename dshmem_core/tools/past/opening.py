@@ -6,7 +6,7 @@ from functools import partial
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.replies import reply
 from dshmem_core.base.text import fold, one_line
-from dshmem_core.organize.reading.digest import digest
+from dshmem_core.organize.reading.remedies import remedies
 from dshmem_core.organize.refs import is_same_message, stands_for
 from dshmem_core.runtime.privacy import EXCLUDED, PRIVATE
 from dshmem_core.runtime.runtime import CallContext
@@ -90,12 +90,12 @@ def _messages_of(
 def _with_command(session: PastSession, seq: int) -> Sequence[Message]:
     """A session's messages; and if `seq` is a command's, that and the next few among them.
 
-    A command that mended a failure is shown as in the organizer's digest, which a lesson may cite.
+    A command that mended a failure is shown as the organizer saw it, since a lesson may cite that.
     """
     is_commands = any(command.seq == seq for command in session.commands)
     if not is_commands or any(message.seq == seq for message in session.messages):
         return session.messages
-    entries = [entry for entry in digest(session.commands) if entry.seq == seq]
+    entries = [entry for entry in remedies(session.commands) if entry.seq == seq]
     own = entries or [as_message(command) for command in session.commands if command.seq == seq]
     later = [command for command in session.commands if command.seq > seq and not entries][:_COMMANDS_AFTER]
     return sorted([*session.messages, *own, *map(as_message, later)], key=lambda message: message.seq)

@@ -1,4 +1,4 @@
-"""A short digest of the shell commands that failed and then worked, from which the model may draw a lesson."""
+"""The shell commands that failed and then worked, from which the model may draw a lesson."""
 
 import re
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ def _is_retry(failure: ShellCommand, later: ShellCommand) -> bool:
     return shared >= MIN_LIKENESS * shorter and shared >= MIN_LIKENESS_OF_LONGER * longer
 
 
-def _entry(failure: ShellCommand, between: Sequence[ShellCommand], success: ShellCommand) -> Message:
+def _remedy(failure: ShellCommand, between: Sequence[ShellCommand], success: ShellCommand) -> Message:
     error = " ".join(failure.error.split())
     if len(error) > ERROR_CHARACTERS:
         error = error[: ERROR_CHARACTERS // 2] + GAP + error[-ERROR_CHARACTERS // 2 :]
@@ -48,10 +48,10 @@ def _entry(failure: ShellCommand, between: Sequence[ShellCommand], success: Shel
     return Message(success.seq, TOOL, "\n".join(lines), success.time, cwd=success.cwd)
 
 
-def digest(commands: Sequence[ShellCommand]) -> list[Message]:
-    """An entry for each command that worked after a like one had failed, with the number of the one that worked."""
+def remedies(commands: Sequence[ShellCommand]) -> list[Message]:
+    """A message for each command that worked after a like one had failed. It has the `seq` of the one that worked."""
     doing = [command for command in commands if not _LOOKING.match(_own_part(command))]
-    entries = []
+    found = []
     failures: list[int] = []  # the positions of those with no remedy yet
     for position, command in enumerate(doing):
         failures = [failure for failure in failures if position - failure <= MAX_COMMANDS_LATER]
@@ -61,6 +61,6 @@ def digest(commands: Sequence[ShellCommand]) -> list[Message]:
         remedied = [failure for failure in failures if _is_retry(doing[failure], command)]
         if remedied:
             first = remedied[0]
-            entries.append(_entry(doing[first], doing[first + 1 : position], command))
+            found.append(_remedy(doing[first], doing[first + 1 : position], command))
             failures = [failure for failure in failures if failure not in remedied]
-    return entries
+    return found
