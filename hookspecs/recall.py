@@ -87,7 +87,7 @@ class Ids(Protocol):
 class Corpus(Protocol):
     """The documents that one query may find, with secrets masked. Valid only during that query.
 
-    Ids say nothing about age or order, except that a session's messages have consecutive ids.
+    Ids say nothing about age or order, except that those of a session's messages rise.
     Look-ups take text after `fold`.
     """
 

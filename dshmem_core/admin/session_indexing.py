@@ -20,10 +20,12 @@ def index_sessions(runtime: Runtime) -> None:
     """Index every session, unless another process is at it."""
     from filelock import FileLock, Timeout  # here, since the hook that starts the process needs no lock
 
+    from dshmem_core.tools.past.cited import short_request
+
     if not runtime.settings.memory_dir.is_dir():  # the index is kept only while its memory directory exists
         return
     with suppress(Timeout), FileLock(runtime.cache.folder.create() / f"{COMMAND}.lock", timeout=0):
-        runtime.session_index.build()
+        runtime.session_index.build(short_request)
 
 
 def start_after_install(runtime: Runtime) -> str:

@@ -143,6 +143,13 @@ class IndexCorpus(Generic[T]):
         """Take these documents out of the corpus, before a strategy gets it."""
         self.ids = self.ids - FrozenBitMap(ids)
 
+    def each_record(self, ids: Iterable[int]) -> Iterator[tuple[int, T]]:
+        """These documents' ids and records, in any order. Few are in memory at a time."""
+        numbers = list(ids)
+        for start in range(0, len(numbers), _PAGE):
+            for content in self._contents(numbers[start : start + _PAGE]):
+                yield content.number, self._unpack(content)[0]
+
     def records(self, ids: list[int]) -> list[T]:
         """The records behind these documents, in the order asked."""
         missing = [id for id in ids if id not in self._records]

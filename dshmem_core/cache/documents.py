@@ -94,6 +94,10 @@ class Documents:
         rows = self._database.sql.execute("SELECT position, n, id, checksum FROM docs WHERE file = ?", (file,))
         return sorted(map(Place._make, rows))
 
+    def numbers_in(self, file: str) -> FrozenBitMap:
+        rows = self._database.sql.execute("SELECT n FROM docs WHERE file = ?", (file,))
+        return FrozenBitMap(number for (number,) in rows)
+
     def files(self) -> list[str]:
         """The files that have any document."""
         return [file for (file,) in self._database.sql.execute("SELECT DISTINCT file FROM docs")]

@@ -142,11 +142,7 @@ class Index(Generic[F]):
         self._added.append(number)
         return number
 
-    def post_so_far(self) -> None:
-        """Inside `writing`, post what has been added, so that less is left to hold in memory at the end."""
-        self._postings = self._postings.post(self._next)
-
-    def drop(self, numbers: Sequence[int]) -> None:
+    def drop(self, numbers: Sequence[int] | AbstractBitMap) -> None:
         self.documents.delete(numbers)
         self._dropped += numbers
 

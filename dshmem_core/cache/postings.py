@@ -6,6 +6,7 @@ it goes on listing documents that were dropped, and the caller leaves those out.
 The newest few documents, the tail, are not posted on disk, which keeps a write small. Each reader inverts them itself.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -23,6 +24,7 @@ NOTHING = FrozenBitMap()
 _LABEL = "L"  # starts a label's term; folded text has no capitals, so it cannot clash with a word
 _IN_SUBJECT = 2**30  # a term's set also has, raised by this, the documents that hold it in their subject
 _BATCH = 25_000  # documents that are inverted in memory at a time
+_MAX_TERMS = 100_000  # or fewer documents, if they have so many terms; Chinese has one for nearly each character
 _TERMS_PER_QUERY = 500  # old SQLite takes 999 parameters
 _MAX_REMEMBERED = 4096  # look-ups
 
@@ -62,15 +64,18 @@ class Postings:
 
     def post(self, end: int) -> "Postings":
         """Write the documents up to number `end` to disk, and return the postings that go on from there."""
-        for start in range(self.posted, end, _BATCH):
+        start = self.posted
+        while start < end:
             inverted: _Inverted = defaultdict(list)
-            self._invert(start, start + _BATCH, inverted)
+            stop = self._invert(start, min(start + _BATCH, end), inverted, _MAX_TERMS)
             stored = self._stored(list(inverted)) if start else {}
             self._database.sql.executemany("REPLACE INTO postings VALUES (?, ?)", _merged(inverted, stored))
             self._add_words([term for term in inverted if term not in stored and WORD.fullmatch(term)])
+            start = stop
         return Postings(self._database, self._documents, end)
 
-    def _invert(self, start: int, stop: int, into: _Inverted) -> None:
+    def _invert(self, start: int, stop: int, into: _Inverted, max_terms: float = math.inf) -> int:
+        """Add the documents from `start` up to `stop`, or until there are so many terms; return the next number."""
         for number, folded, labels in self._documents.texts_and_labels(start, stop):
             subject, _, rest = folded.partition("\n")
             subject_terms = set(split_terms(subject))
@@ -81,6 +86,9 @@ class Postings:
                 into[term].append(raised)
             for label in labels:
                 into[_LABEL + label].append(number)
+            if len(into) > max_terms:
+                return number + 1
+        return stop
 
     def _stored(self, terms: Sequence[str]) -> dict[str, bytes]:
         found: dict[str, bytes] = {}

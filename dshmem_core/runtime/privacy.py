@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from xxhash import xxh32_hexdigest
@@ -140,8 +141,8 @@ class Privacy:
     def _why_kept_out_once_read(self, session: Session) -> str:
         if session.messages and _is_organizers(session.messages[0].cwd):
             return ORGANIZERS_OWN
-        typed = [message.text for message in session.messages if message.role == "user"]
-        if any(map(has_tag, (*typed, *session.also_typed))):
+        typed = (message.text for message in session.messages if message.role == "user")
+        if any(map(has_tag, chain(typed, session.also_typed))):
             return PRIVATE
         exclusions = self._exclusions()
         if exclusions is None:

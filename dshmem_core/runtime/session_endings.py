@@ -1,18 +1,20 @@
 """Finding the session that ended last. A new session waits for that, so only a little of a few logs is read."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from dshmem_core.base.files import Signature
 from dshmem_core.base.projects import find_project
+from dshmem_core.runtime import session_excerpts
 from dshmem_core.runtime.privacy import Privacy
 from dshmem_core.runtime.seen_sessions import SeenSessions
 from dshmem_core.runtime.session_logs import SessionLog
 from dshmem_core.runtime.session_projects import Audience, SessionPlaces
 from dshmem_core.runtime.sessions import Sessions
-from hookspecs.hosts import Message, Session
+from dshmem_core.store.messages import Outline
+from hookspecs.hosts import Message
 from hookspecs.settings import Settings
 
 if TYPE_CHECKING:
@@ -22,7 +24,6 @@ MAX_LOGS_OPENED = 8
 MAX_LOGS_PEEKED_AT = 100  # of those that are new to us; the start of a log tells where it worked
 SMALL_LOG_BYTES = 1_000_000  # such a log is opened without knowing whose it is
 MAX_BYTES_OPENED = 10_000_000  # of all the larger ones together
-_REQUESTS_KEPT = 3  # in case the first is withheld
 
 
 class Ending(msgspec.Struct, frozen=True):
@@ -39,37 +40,16 @@ class Ending(msgspec.Struct, frozen=True):
     requests: Sequence[Message] = ()
     """The first things that the person said."""
 
-
-class _Outline(msgspec.Struct, frozen=True):
-    """Enough of a session to tell its ending to any audience, so that its log is not opened for every snapshot."""
-
-    signature: Signature
-    messages: Sequence[Message]
-    projects: dict[str, str]
-
-    def ending(self, key: str, audience: Audience) -> Ending | None:
-        seen = [message for message in self.messages if audience.sees(self.projects[message.cwd])]
-        if not seen:
-            return None
-        return Ending(key, seen[-1].time, seen[-1].seq, [message for message in seen if message.role == "user"])
+    known_requests: Mapping[str, str] = {}
+    """As in an `Outline`."""
 
 
-def _outline_of(messages: Sequence[Message]) -> list[Message]:
-    """For each folder: the first message and the first requests, the last message, and the last that has a time."""
-    said = [message for message in messages if message.role in ("user", "assistant") and message.text.strip()]
-    by_folder: dict[str, list[int]] = {}
-    for position, message in enumerate(said):
-        by_folder.setdefault(message.cwd, []).append(position)
-    kept: set[int] = set()
-    for positions in by_folder.values():
-        kept.update([position for position in positions if said[position].role == "user"][:_REQUESTS_KEPT])
-        kept.update([position for position in positions if said[position].time][-1:])
-        kept.update((positions[0], positions[-1]))
-    return [said[position] for position in sorted(kept)]
-
-
-def _shortened(session: Session) -> Session:
-    return session._replace(messages=_outline_of(session.messages), commands=())
+def _ending(outline: Outline, key: str, audience: Audience) -> Ending | None:
+    seen = [message for message in outline.messages if audience.sees(outline.projects[message.cwd])]
+    if not seen:
+        return None
+    requests = [message for message in seen if message.role == "user"]
+    return Ending(key, seen[-1].time, seen[-1].seq, requests, outline.known_requests)
 
 
 class SessionEndings:
@@ -88,7 +68,7 @@ class SessionEndings:
         self._seen_sessions = seen
         self._privacy = privacy
         self._index = index
-        self._outlines: dict[str, _Outline] = {}
+        self._outlines: dict[str, tuple[Signature, Outline]] = {}  # so that no log is opened for every snapshot
 
     def latest(self, current: str, audience: Audience) -> Ending | None:
         """Return the audience's latest session other than `current`; None if none is known."""
@@ -104,7 +84,7 @@ class SessionEndings:
                 return latest or Ending(log.key, log.modified)
             if log.file_size > SMALL_LOG_BYTES:
                 bytes_left = max(bytes_left - log.file_size, SMALL_LOG_BYTES)
-            ending = outline.ending(log.key, audience)
+            ending = _ending(outline, log.key, audience)
             if ending and (latest is None or ending.time > latest.time):
                 latest = ending
             if latest and (opened >= MAX_LOGS_OPENED or bytes_left == SMALL_LOG_BYTES):
@@ -153,22 +133,18 @@ class SessionEndings:
         outlines = (self._outline(log, SMALL_LOG_BYTES) for log in unknown[:MAX_LOGS_OPENED])
         return any(outline and audience.sees_any(outline.projects.values()) for outline in outlines)
 
-    def _outline(self, log: SessionLog, max_bytes: int) -> _Outline | None:
+    def _outline(self, log: SessionLog, max_bytes: int) -> Outline | None:
         """Return None if it would take reading more than `max_bytes`."""
-        known = self._outlines.get(log.key)
-        if known and known.signature == log.signature:
-            return known
-        entry = None
-        if log.file_size > SMALL_LOG_BYTES and self._privacy.has_index:
-            entry = self._index().entry_now(log, max_bytes)
-        if entry:
-            outline = _Outline(log.signature, _outline_of(entry.messages), dict(entry.reading.projects))
-        elif log.file_size <= max_bytes:
-            session = self._sessions.read(log, shorten=_shortened)
-            outline = _Outline(log.signature, session.messages, dict(session.projects))
+        signature, outline = self._outlines.get(log.key, (None, None))
+        if signature == log.signature:
+            return outline
+        outline = self._index().outline_now(log, max_bytes) if self._privacy.has_index else None
+        if outline is None:
+            if log.file_size > max_bytes:
+                return None
+            session = self._sessions.read(log, shorten=session_excerpts.outline)
+            outline = Outline(session.messages, session.projects)
             if session.may_recover:
                 return outline
-        else:
-            return None
-        self._outlines[log.key] = outline
+        self._outlines[log.key] = (log.signature, outline)
         return outline

@@ -10,23 +10,24 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 from dshmem_core.base.dates import Clock
-from dshmem_core.base.files import Signature, signature
-from dshmem_core.base.text import drop_surrogates
+from dshmem_core.base.files import signature
 from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.pool import Pool
+from dshmem_core.runtime import session_excerpts
 from dshmem_core.runtime.privacy import Privacy
+from dshmem_core.runtime.session_entries import RequestOf, SessionEntries, is_unfinished
 from dshmem_core.runtime.session_projects import Audience
 from dshmem_core.runtime.sessions import SessionLog, Sessions
 from dshmem_core.store.message_corpus import MessageCorpus
-from dshmem_core.store.message_index import IndexedSession, MessageIndex, Reading, SessionEntry
-from dshmem_core.store.messages import TOOL, PastSession, as_message
+from dshmem_core.store.message_index import IndexedSession, MessageIndex, SessionEntry
+from dshmem_core.store.messages import OPENING_REQUESTS, Outline, known_requests
 from hookspecs.settings import Settings
 
 T = TypeVar("T")
 
 SEARCH_PATIENCE = 4.0  # seconds for which a search indexes before it answers
 BATCH_SECONDS = 1.0  # of reading between two commits
-_BATCH_CHARACTERS = 600_000  # of text that waits for a commit
+_BATCH_CHARACTERS = 1_000_000  # of text that waits for a commit
 
 
 class Searched(NamedTuple, Generic[T]):
@@ -46,6 +47,7 @@ class SessionIndex:
     ) -> None:
         self._settings = settings
         self._sessions = sessions
+        self._entries = SessionEntries(sessions, settings.time_zone)
         self._privacy = privacy
         self._cache = cache
         self._indexes = Pool(lambda: MessageIndex(cache, privacy.index_name, clock))
@@ -62,6 +64,7 @@ class SessionIndex:
         audience: Audience,
         current: str,
         warnings: list[str],
+        request_of: RequestOf,
     ) -> Searched[T]:
         """Index for a while, and give `job` the audience's messages outside session `current`, and the logs."""
         logs = self._logs(warnings)
@@ -70,14 +73,15 @@ class SessionIndex:
         with self._indexes.borrow() as index:
 
             def attempt() -> Searched[T]:
-                behind = self._catch_up(index, wanted, own, SEARCH_PATIENCE)
+                behind = self._catch_up(index, wanted, own, SEARCH_PATIENCE, request_of)
                 indexed = index.sessions()
                 damaged = [one for one in indexed.values() if one.warning and audience.sees_any(one.projects)]
                 warnings.extend(sorted(one.warning for one in damaged))
                 # What is held of a log that has changed is not served, since the session may now be private.
                 left_out = [*own, *(key for key in behind if key in indexed)]
                 answer = index.search(lambda corpus: job(corpus, wanted), left_out=left_out, in_project=audience.sees)
-                return Searched(answer, len(behind))
+                unfinished = [key for key, one in indexed.items() if is_unfinished(one) and key not in own]
+                return Searched(answer, len({*behind, *unfinished}))
 
             return index.run(attempt)
 
@@ -93,30 +97,46 @@ class SessionIndex:
         if key.partition(":")[0] not in [choice.use for choice in self._settings.hosts]:
             return None
         with self._indexes.borrow() as index:
-            indexed, reading = index.run(lambda: (index.sessions().get(key), index.reading(key)))
-        if not reading.path:
+            entry = index.run(lambda: index.entry(key))
+        if entry is None or not entry.reading.path:
             return False
-        now = signature(reading.path)
-        if now is None or indexed is None:
+        now = signature(entry.reading.path)
+        if now is None:
             return None
-        return indexed.version == self._version(now)
+        return entry.indexed.version == self._entries.version(now)
 
-    def entry_now(self, log: SessionLog, max_bytes: int) -> SessionEntry | None:
-        """Return a session from the index and at most `max_bytes` of its log's end; None if those do not do."""
+    def outline_now(self, log: SessionLog, max_bytes: int) -> Outline | None:
+        """Return a session's ends from the index and at most `max_bytes` of its log's end; None if those do not do."""
         with self._indexes.borrow() as index:
             entry = index.run(lambda: index.entry(log.key)) if index.exists else None
-        if entry is None or entry.indexed.version == self._version(log.signature):
-            return entry
-        if log.file_size - entry.reading.size > max_bytes:
-            return None
-        return self._extended(entry, log)
+            if entry is None:
+                return None
+            is_current = entry.indexed.version == self._entries.version(log.signature)
+            is_near = self._entries.can_read_on(log, entry) and log.file_size - entry.reading.size <= max_bytes
+            if not is_current and not is_near:
+                return None
+            held = index.run(lambda: index.outline(log.key, OPENING_REQUESTS))
+            if index.run(lambda: index.entry(log.key)) != entry:  # another process has just indexed it
+                return None
+        messages = [past.message for past in held]
+        projects = dict(entry.reading.projects)
+        if not is_current:
+            parts = self._sessions.gained_parts(log, entry.reading.bookmark, shorten=session_excerpts.outline)
+            if parts is None:
+                return None
+            for part in parts:
+                if part.is_unreadable:
+                    return None
+                messages += part.messages
+                projects = {**part.projects, **projects}
+        return Outline(messages, projects, known_requests(held))
 
     # Indexing
 
-    def build(self) -> None:
+    def build(self, request_of: RequestOf) -> None:
         """Index every session, however long that takes."""
         with self._indexes.borrow() as index:
-            self._catch_up(index, self._logs([]), [], math.inf)
+            self._catch_up(index, self._logs([]), [], math.inf, request_of)
 
     def _logs(self, warnings: list[str]) -> list[SessionLog]:
         self._privacy.erase_other_indexes()
@@ -125,16 +145,17 @@ class SessionIndex:
     def _keys_of(self, session_id: str) -> list[str]:
         return [f"{choice.use}:{session_id}" for choice in self._settings.hosts]
 
-    def _version(self, log_signature: Signature) -> str:
-        """The time zone counts, since the index has the day of each message."""
-        return f"{tuple(log_signature)} {self._settings.time_zone}"
-
     def _catch_up(
-        self, index: MessageIndex, logs: Sequence[SessionLog], left_alone: Sequence[str], seconds: float
+        self,
+        index: MessageIndex,
+        logs: Sequence[SessionLog],
+        left_alone: Sequence[str],
+        seconds: float,
+        request_of: RequestOf,
     ) -> list[str]:
         """Index batch after batch for about so many seconds, and return the keys of the sessions that still wait."""
         deadline = time.monotonic() + seconds
-        versions = {log.key: self._version(log.signature) for log in logs}
+        versions = {log.key: self._entries.version(log.signature) for log in logs}
         read: set[str] = set()  # so that a log which failed is tried only once
         total = 0
 
@@ -150,7 +171,8 @@ class SessionIndex:
             waiting = stale(indexed)
             total = max(total, len(waiting))
             entries: dict[str, SessionEntry | None] = dict.fromkeys(indexed.keys() - versions.keys() - set(left_alone))
-            entries |= self._read_batch(index, waiting, total, min(deadline, time.monotonic() + BATCH_SECONDS))
+            until = min(deadline, time.monotonic() + BATCH_SECONDS)
+            entries |= self._read_batch(index, waiting, total, until, request_of)
             if entries:
                 index.replace(entries)
                 read.update(entries)
@@ -163,44 +185,19 @@ class SessionIndex:
         return [log.key for log in waiting]
 
     def _read_batch(
-        self, index: MessageIndex, waiting: Sequence[SessionLog], total: int, until: float
+        self, index: MessageIndex, waiting: Sequence[SessionLog], total: int, until: float, request_of: RequestOf
     ) -> dict[str, SessionEntry]:
         """Read the first of these logs, and more until that time. No lock is held, so nobody waits for it."""
         entries = {}
         characters = 0
         for done, log in enumerate(waiting, total - len(waiting) + 1):
-            earlier = index.to_extend(log.key)
-            entry = self._extended(earlier, log) if earlier else None
-            entries[log.key] = entry = entry or self._entry(log, self._sessions.read(log))
+            for entry in self._entries.after(index.entry(log.key), log, request_of):
+                if is_unfinished(entry.indexed):
+                    index.replace({log.key: entry})
+                else:
+                    entries[log.key] = entry
+                    characters += sum(len(past.message.text) for past in entry.messages)
             self._cache.progress("Indexing sessions", done, total)
-            characters += sum(len(message.text) for message in entry.messages)
             if characters > _BATCH_CHARACTERS or time.monotonic() >= until:
                 break
         return entries
-
-    def _extended(self, earlier: SessionEntry, log: SessionLog) -> SessionEntry | None:
-        """Return a session with what its log has gained; None if the log must be read whole."""
-        has_same_zone = earlier.indexed.version.endswith(f") {self._settings.time_zone}")
-        if not earlier.reading.bookmark or not has_same_zone or log.file_size <= earlier.reading.size:
-            return None
-        gained = self._sessions.read_on(log, earlier.reading.bookmark)
-        if gained is None:
-            return None
-        return self._entry(log, gained, earlier)
-
-    def _entry(self, log: SessionLog, session: PastSession, earlier: SessionEntry | None = None) -> SessionEntry:
-        messages = [*session.messages, *map(as_message, session.commands)]
-        count = len(messages)
-        projects = dict(session.projects)
-        if earlier:
-            messages = sorted([*earlier.messages, *messages], key=lambda message: message.role == TOOL)
-            count += earlier.reading.count
-            projects.update(earlier.reading.projects)
-        version = "" if session.may_recover else self._version(log.signature)
-        path = "" if log.log.modified else drop_surrogates(str(log.log.path))
-        return SessionEntry(
-            IndexedSession(version, session.warning, tuple(set(projects.values()))),
-            Reading(projects, session.bookmark, path, log.file_size, count),
-            messages,
-            follows=earlier.follows if earlier else "",
-        )

@@ -1,9 +1,14 @@
 """Making what a host read of a session safe to store and show: secrets masked, our own text cut out, times set."""
 
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.base.masking import mask
 from dshmem_core.base.text import drop_surrogates, strip_blocks
+from dshmem_core.runtime.session_excerpts import PART_CHARACTERS, size_of
+from dshmem_core.runtime.session_logs import SessionLog
 from hookspecs.hosts import Message, Session, ShellCommand
 
 MAX_COMMAND_CHARACTERS = 1_000
@@ -16,14 +21,47 @@ def safe(text: str) -> str:
     return mask(drop_surrogates(text))
 
 
-def clean_messages(session: Session, clock: Clock, time: str) -> list[Message]:
-    """Return the messages that say something. `time` serves until one has its own. Raises DamagedError."""
-    messages = []
-    for message in session.messages:
+def clean_parts(
+    session: Session, log: SessionLog, clock: Clock, shorten: Callable[[Session], Session] | None, *, is_whole: bool
+) -> Iterator[tuple[Session, bool]]:
+    """Yield a cleaned session in parts of a bounded size, each with whether more follow. Raises DamagedError."""
+    if shorten:
+        session = shorten(session)
+    warning = safe(f"{log.place}: {session.warning}.") if session.warning else ""
+    dialogue = _clean_messages(() if session.skip else session.messages, clock, log.modified)
+    first = next(dialogue, None)
+    if first is None and is_whole:
+        yield Session([], session.skip, warning, drop_surrogates(session.remote)), False
+        return
+
+    all_commands = _clean_commands(session.commands, clock, first.time if first else log.modified)
+    remote = drop_surrogates(session.remote)
+    messages: list[Message] = []
+    commands: list[ShellCommand] = []
+    size = 0
+    records: Iterator[Message | ShellCommand] = chain([first] if first else [], dialogue, all_commands)
+    for record in records:
+        if size > PART_CHARACTERS:
+            yield Session(messages, remote=remote, commands=commands), True
+            messages = []
+            commands = []
+            size = 0
+            remote = ""  # it is that of the first folder only
+        size += size_of(record)
+        if isinstance(record, Message):
+            messages.append(record)
+        else:
+            commands.append(record)
+    yield Session(messages, "", warning, remote, commands=commands, bookmark=drop_surrogates(session.bookmark)), False
+
+
+def _clean_messages(messages: Iterable[Message], clock: Clock, time: str) -> Iterator[Message]:
+    """Yield the messages that say something. `time` serves until one has its own."""
+    for message in messages:
         time = _time_of(message, clock) or time
         text = cleaned_text(message.text)
         if text and message.role in ("user", "assistant"):
-            cleaned = Message(
+            yield Message(
                 seq=int(message.seq),
                 role=message.role,
                 text=text,
@@ -34,22 +72,17 @@ def clean_messages(session: Session, clock: Clock, time: str) -> list[Message]:
                 is_plan=bool(message.is_plan),
                 pasted=_pasted_spans(message, text),
             )
-            messages.append(cleaned)
-    return messages
 
 
-def clean_commands(session: Session, clock: Clock, time: str) -> list[ShellCommand]:
-    """Return the commands, cut short. `time` serves until one has its own. Raises DamagedError."""
-    commands = []
-    for command in session.commands:
+def _clean_commands(commands: Iterable[ShellCommand], clock: Clock, time: str) -> Iterator[ShellCommand]:
+    """Yield the commands, cut short. `time` serves until one has its own."""
+    for command in commands:
         time = _time_of(command, clock) or time
         # Masking comes first, since half of a secret is no longer recognized.
         text = _ends(cleaned_text(command.text), MAX_COMMAND_CHARACTERS)
         error = _ends(cleaned_text(command.error), MAX_ERROR_CHARACTERS)
         if text:
-            cwd = drop_surrogates(command.cwd)
-            commands.append(ShellCommand(int(command.seq), text, bool(command.failed), error, time, cwd))
-    return commands
+            yield ShellCommand(int(command.seq), text, bool(command.failed), error, time, drop_surrogates(command.cwd))
 
 
 def cleaned_text(text: str) -> str:

@@ -1,12 +1,12 @@
 """Past sessions, read from the hosts' own logs and cleaned."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DamagedError, DshmemError, describe
 from dshmem_core.base.files import MAX_FILE, TOO_LARGE
 from dshmem_core.base.masking import mask
-from dshmem_core.base.text import drop_surrogates
+from dshmem_core.runtime.guard import PLUGIN_FAILURES
 from dshmem_core.runtime.privacy import ORGANIZERS_OWN, Privacy
 from dshmem_core.runtime.registry import HOST, Plugins, plugin_errors
 from dshmem_core.runtime.seen_sessions import SeenSessions
@@ -14,11 +14,13 @@ from dshmem_core.runtime.session_logs import SessionLog, list_logs
 from dshmem_core.runtime.session_projects import ANY_PROJECT, NO_PROJECT, Audience, SessionPlaces, past_project_name
 from dshmem_core.store.layout import ERASED
 from dshmem_core.store.messages import PastSession
-from hookspecs.hosts import Session
+from hookspecs.hosts import Message, Session, ShellCommand
 from hookspecs.offers import Choice
 from hookspecs.settings import Settings
 
 __all__ = ["SessionLog", "Sessions"]
+
+Shorten = Callable[[Session], Session]
 
 
 class _CannotReadOn(Exception):
@@ -60,48 +62,71 @@ class Sessions:
             newest.setdefault(log.key, log)
         return list(newest.values())
 
-    def read(
-        self, log: SessionLog, *, record: bool = True, shorten: Callable[[Session], Session] | None = None
-    ) -> PastSession:
+    def read(self, log: SessionLog, *, record: bool = True, shorten: Shorten | None = None) -> PastSession:
         """Return a log's dialogue with secrets masked, our own text cut out and every time set; and its projects.
 
         A damaged log gives a session that has only a warning. With `record`, a session that is new to us keeps the
         project that it is given now. `shorten` picks the parts that are worth cleaning.
         """
-        return self._read(log, record=record, shorten=shorten, bookmark="")
+        messages: list[Message] = []
+        commands: list[ShellCommand] = []
+        projects: dict[str, str] = {}
+        for part in self.parts(log, record=record, shorten=shorten):
+            if part.is_unreadable:
+                return part
+            messages += part.messages
+            commands += part.commands
+            projects |= part.projects
+        return part._replace(messages=messages, commands=commands, projects=projects)
 
-    def read_on(self, log: SessionLog, bookmark: str) -> PastSession | None:
-        """Return what a log has gained since the reading that left this bookmark; None if it must be read whole."""
+    def parts(self, log: SessionLog, *, record: bool = True, shorten: Shorten | None = None) -> Iterator[PastSession]:
+        """Yield the same in one or more parts, each of which is small enough to hold in memory."""
         try:
-            gained = self._read(log, record=True, shorten=None, bookmark=bookmark)
-        except _CannotReadOn:
-            return None
-        return None if gained.skip else gained
+            session = self._from_host(log, record, bookmark="")
+        except PLUGIN_FAILURES as error:
+            return iter([self._unreadable(log, error, record)])
+        return self._cleaned(log, session, shorten, record=record, is_whole=True)
 
-    def _read(
-        self, log: SessionLog, *, record: bool, shorten: Callable[[Session], Session] | None, bookmark: str
-    ) -> PastSession:
-        # Imported here, since listing the logs needs none of it.
+    def gained_parts(
+        self, log: SessionLog, bookmark: str, *, shorten: Shorten | None = None
+    ) -> Iterator[PastSession] | None:
+        """Yield what a log has gained since the reading that left this bookmark; None if it must be read whole."""
+        try:
+            session = self._from_host(log, True, bookmark)
+        except PLUGIN_FAILURES:  # reading it whole will meet that again
+            return None
+        return None if session.skip else self._cleaned(log, session, shorten, record=True, is_whole=False)
+
+    def _cleaned(
+        self, log: SessionLog, session: Session, shorten: Shorten | None, *, record: bool, is_whole: bool
+    ) -> Iterator[PastSession]:
+        from dshmem_core.runtime.session_text import clean_parts  # here, since listing the logs needs none of it
+
+        places = self.places(log)
+        parts = clean_parts(session, log, self._clock, shorten, is_whole=is_whole)
+        has_more = True
+        while has_more:
+            try:
+                part, has_more = next(parts)
+            except PLUGIN_FAILURES as error:
+                yield self._unreadable(log, error, record)
+                return
+            part = self.without_erased(part, log.key)
+            projects = self._projects(log, places, part, record)
+            yield PastSession(
+                part.messages, part.skip, part.warning, projects, part.commands, part.bookmark, has_more=has_more
+            )
+
+    def _unreadable(self, log: SessionLog, error: BaseException, record: bool) -> PastSession:
         from dshmem_core.runtime.session_text import safe
 
-        may_recover = False
-        try:
-            session = self._from_host(log, record, bookmark)
-            if shorten:
-                session = shorten(session)
-            session = self._cleaned(log, session, is_whole=not bookmark)
-        except (Exception, SystemExit) as error:
-            if bookmark:
-                raise _CannotReadOn from error
-            place = log.place
-            if isinstance(error, DamagedError):
-                place += f", line {error.line}"
-            may_recover = not isinstance(error, DamagedError)
-            session = Session(warning=safe(f"{place}: {describe(error)}. The session was skipped."))
-        session = self.without_erased(session, log.key)
-        projects = self._projects(log, session, record)
+        place = log.place
+        if isinstance(error, DamagedError):
+            place += f", line {error.line}"
+        warning = safe(f"{place}: {describe(error)}. The session was skipped.")
+        projects = self._projects(log, self.places(log), Session(), record)
         return PastSession(
-            session.messages, session.skip, session.warning, projects, session.commands, session.bookmark, may_recover
+            (), "", warning, projects, may_recover=not isinstance(error, DamagedError), is_unreadable=True
         )
 
     def without_erased(self, session: Session, key: str) -> Session:
@@ -116,9 +141,8 @@ class Sessions:
         """Return what is recorded of where a session worked, without opening its log."""
         return SessionPlaces(self._seen, log.host, log.log.id)
 
-    def _projects(self, log: SessionLog, session: Session, record: bool) -> dict[str, str]:
+    def _projects(self, log: SessionLog, places: SessionPlaces, session: Session, record: bool) -> dict[str, str]:
         """Return the project's name for each folder of a session. One with no messages has the folder ""."""
-        places = self.places(log)
         memory_dir = self._settings.memory_dir
         lasting = record and memory_dir.is_dir()  # reading a log is no reason to make a memory
         remote = session.remote
@@ -156,17 +180,3 @@ class Sessions:
         if log.file_size > MAX_FILE and not log.is_streamed:
             raise DamagedError(TOO_LARGE)
         return self._privacy.read(log, record=record, ask_host=read_on if bookmark else None)
-
-    def _cleaned(self, log: SessionLog, session: Session, *, is_whole: bool) -> Session:
-        from dshmem_core.runtime.session_text import clean_commands, clean_messages, safe
-
-        messages = [] if session.skip else clean_messages(session, self._clock, log.modified)
-        commands = []
-        if messages:
-            commands = clean_commands(session, self._clock, messages[0].time)
-        elif not is_whole:
-            commands = clean_commands(session, self._clock, log.modified)
-        warning = safe(f"{log.place}: {session.warning}.") if session.warning else ""
-        remote = drop_surrogates(session.remote)
-        bookmark = drop_surrogates(session.bookmark) if messages or not is_whole else ""
-        return Session(messages, session.skip, warning, remote, commands=commands, bookmark=bookmark)

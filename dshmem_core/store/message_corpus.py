@@ -58,10 +58,10 @@ class MessageCorpus(IndexCorpus[PastMessage]):
         days = [label for label in self._index.labels(DAY_LABEL) if label >= DAY_LABEL + day]
         return self._only(self._index.labelled(*days))
 
-    def opening(self, key: str) -> Message | None:
+    def opening(self, key: str) -> PastMessage | None:
         """The first thing that the person said in a session."""
         typed = self.session(key) & self._index.labelled(ROLE_LABEL + "user")
-        return self.records([typed.min()])[0].message if typed else None
+        return self.records([typed.min()])[0] if typed else None
 
     def last_said(self, key: str) -> Message | None:
         """The last message of a session's dialogue."""

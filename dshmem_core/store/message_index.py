@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import closing
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -16,7 +17,7 @@ from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.index import Index
 from dshmem_core.cache.integrity import seal, unseal
 from dshmem_core.store.message_corpus import HOST_LABEL, PROJECT_LABEL, ROLE_LABEL, MessageCorpus, decode_message
-from dshmem_core.store.messages import PastMessage
+from dshmem_core.store.messages import TOOL, PastMessage
 from hookspecs.hosts import Message
 
 T = TypeVar("T")
@@ -49,26 +50,31 @@ class Reading(msgspec.Struct, frozen=True):
     size: int
     """The bytes that the file had."""
 
-    count: int
-    """How many messages and commands it gave."""
+    said: int = 0
+    """How many documents its dialogue gave."""
+
+    ran: int = 0
+    """How many its commands gave."""
+
+    has_request: bool = False
+    """Whether one of them has a `request` that is not empty."""
 
 
 class SessionEntry(msgspec.Struct, frozen=True):
-    """All that the index holds of one session."""
+    """What the index holds of one session, or is to add to it."""
 
     indexed: IndexedSession
     reading: Reading
 
-    messages: Sequence[Message]
+    messages: Sequence[PastMessage] = ()
     """The dialogue and then the commands, so that the message next to a question is its answer."""
 
     follows: str = ""
     """If `messages` are only the latest, the version of the indexed session to which they are to be added."""
 
 
-_SHAPE = xxh32_hexdigest(repr((Message._fields, IndexedSession._fields, Reading.__struct_fields__)).encode())
-MAX_STORED_ANEW = 500  # messages and commands
-_POSTING_CHARACTERS = 300_000  # of text that is inverted in memory at a time; Chinese has a term for nearly each
+_FIELDS = (Message._fields, PastMessage._fields, IndexedSession._fields, Reading.__struct_fields__)
+_SHAPE = xxh32_hexdigest(repr(_FIELDS).encode())
 _READING = "reading:"  # with a session's key, it names a row of the table `state`
 
 
@@ -80,7 +86,7 @@ def may_be_indexed(cache: CacheContext, name: str, session: str, *, on_any_host:
     documents = Documents(database)
 
     def look() -> bool:
-        if documents.places(session):
+        if documents.numbers_in(session):
             return True
         return on_any_host and any(key.partition(":")[2] == session for key in documents.files())
 
@@ -113,57 +119,44 @@ class MessageIndex:
             return self._index.files
 
     def entry(self, key: str) -> SessionEntry | None:
-        """What was stored for a session; None if nothing was."""
+        """What was stored for a session, without its messages; None if nothing was."""
         index = self._index
         with index.reading():
             if key not in index.files:
                 return None
-            numbers = [place.number for place in index.documents.places(key)]
-            held = [decode_message(content.data) for content in index.documents.contents(numbers)]
-            held.sort(key=lambda past: past.position)
-            return SessionEntry(index.files[key], self.reading(key), [past.message for past in held])
+            row = index.database.sql.execute("SELECT data FROM state WHERE name = ?", (_READING + key,)).fetchone()
+            reading = msgspec.msgpack.decode(unseal(row and row[0]), type=Reading)
+            return SessionEntry(index.files[key], reading)
 
-    def to_extend(self, key: str) -> SessionEntry | None:
-        """What a session's new messages are to be added to; None if its log cannot be read on.
-
-        A short session is stored anew, which keeps neighbours together. A long one keeps the messages that it has.
-        """
+    def outline(self, key: str, requests: int) -> list[PastMessage]:
+        """For each project of a session, so many of the person's first messages, and the last message. In order."""
         index = self._index
         with index.reading():
-            indexed = index.files.get(key)
-            reading = self.reading(key)
-        if indexed is None or not reading.bookmark:
-            return None
-        if reading.count <= MAX_STORED_ANEW:
-            return self.entry(key)
-        return SessionEntry(indexed, reading, [], follows=indexed.version)
-
-    def reading(self, key: str) -> Reading:
-        """How far the log of an indexed session was read."""
-        row = self._index.database.sql.execute("SELECT data FROM state WHERE name = ?", (_READING + key,)).fetchone()
-        return msgspec.msgpack.decode(unseal(row[0]), type=Reading) if row else Reading({}, "", "", 0, 0)
+            dialogue = index.labelled(SESSION_LABEL + key) - index.labelled(ROLE_LABEL + TOOL)
+            typed = index.labelled(ROLE_LABEL + "user")
+            numbers: set[int] = set()
+            for project in index.files[key].projects if key in index.files else ():
+                said = dialogue & index.labelled(PROJECT_LABEL + project)
+                if said:
+                    numbers.update([*islice(said & typed, requests), said.max()])
+            return sorted(decode_message(content.data) for content in index.documents.contents(list(numbers)))
 
     def replace(self, entries: Mapping[str, SessionEntry | None]) -> None:
         """Store these sessions in one transaction, and drop those for which there is None."""
         index = self._index
         sql = index.database.sql
-        characters = 0
         with index.writing():
             for key, entry in entries.items():
                 if not entry or not entry.follows:
-                    index.drop([place.number for place in index.documents.places(key)])
+                    index.drop(index.documents.numbers_in(key))
                 elif key not in index.files or index.files[key].version != entry.follows:
                     continue  # another process was quicker
                 if entry is None:
                     index.files.pop(key, None)
                     sql.execute("DELETE FROM state WHERE name = ?", (_READING + key,))
                     continue
-                for position, message in enumerate(entry.messages, entry.reading.count - len(entry.messages)):
-                    index.add(self._document(PastMessage(key, position, message), entry.reading.projects[message.cwd]))
-                    characters += len(message.text)
-                    if characters > _POSTING_CHARACTERS:
-                        index.post_so_far()
-                        characters = 0
+                for past in entry.messages:
+                    index.add(self._document(past, entry.reading.projects[past.message.cwd]))
                 index.files[key] = entry.indexed
                 reading = seal(msgspec.msgpack.encode(entry.reading))
                 sql.execute("REPLACE INTO state VALUES (?, ?)", (_READING + key, reading))
@@ -179,7 +172,7 @@ class MessageIndex:
                 ROLE_LABEL + message.role,
                 DAY_LABEL + self._clock.day(message.time),
             ),
-            stamp=f"{message.time} {past.session} {past.position:07}",
+            stamp=f"{message.time} {past.session} {message.role == TOOL:d} {past.position:07}",
             data=msgspec.msgpack.encode(past),
             file=past.session,
             position=past.position,

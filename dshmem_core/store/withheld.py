@@ -175,8 +175,7 @@ class Withheld:
         suspects = self._suspects(corpus)
         for key in {ref.rpartition("#")[0] for ref in self._refs}:
             suspects.update(corpus.session(key))
-        pairs = zip(suspects, corpus.records(list(suspects)), strict=True)
-        corpus.hide([id for id, past in pairs if self.has_message(past.session, past.message)])
+        corpus.hide([id for id, past in corpus.each_record(suspects) if self.has_message(past.session, past.message)])
 
     def session(self, key: str, session: PastSession) -> PastSession:
         """A session with `LEFT_OUT` for the text of those messages, and without the commands that state such a fact."""

@@ -207,7 +207,7 @@ class Page:
         from dshmem_core.tools.past.hiding import showable
 
         requests = showable(self._context, self._view, last.key, last.requests)
-        return next(filter(None, map(short_request, requests)), "")
+        return next(filter(None, (short_request(request, last.known_requests) for request in requests)), "")
 
     def _fit(self, briefing: Briefing) -> tuple[int, str]:
         """The largest number of facts with which the text fits, and that text. It may be none."""

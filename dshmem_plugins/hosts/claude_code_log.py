@@ -1,9 +1,11 @@
 """Reading one of Claude Code's logs: all that the person said, the assistant's words, and the shell commands."""
 
 import re
-from collections.abc import Mapping, Reversible
+from collections.abc import Mapping
 
+from dshmem_plugins.hosts.claude_code_ids import Ids
 from dshmem_plugins.hosts.kit import Record, inner, text_of, work_folder
+from dshmem_plugins.hosts.kit.spool import Spool
 from dshmem_plugins.hosts.kit.transcript import PLAN_APPROVED, Answer, Transcript, objects
 from dshmem_plugins.hosts.prompts import claude_code_words
 
@@ -151,33 +153,29 @@ class Reader:
 
     def __init__(self, session_id: str) -> None:
         self.transcript = Transcript()
-        self.seen_ids: set[str] = set()
-        self.typed: list[str] = []
+        self.ids = Ids()
+        self.typed: Spool[str] = Spool()
         """All that the person typed, even if it was copied or taken back."""
         self._session_id = session_id
         self._queue = _Queue(self.transcript)
         self._is_in_copied_turn = False
         self._calls: dict[str, Record] = {}
-        self._prompt_lines: dict[str, int] = {}  # by the id of the prompt's parent
-        self._is_chained = False  # whether any record names a parent
         self._has_own_record = False
         self._has_own_prompt = False
         self._first_cwd = ""
         self._cwd = ""
 
     @property
-    def open_calls(self) -> Reversible[str]:
-        """The ids of the calls that have no result yet, oldest first."""
-        return self._calls.keys()
+    def open_calls(self) -> dict[str, Record]:
+        """By id, the calls that have no result yet, oldest first."""
+        return self._calls
 
     def state(self) -> Record | None:
         """Return what `resume` needs, which has nothing that was said; None if only the whole log will do."""
         if not self._has_own_record or not self._has_own_prompt or not self._queue.is_settled:
             return None
         return {
-            "seen": list(self.seen_ids),
-            "prompts": self._prompt_lines,
-            "is_chained": self._is_chained,
+            "ids": self.ids.state(),
             "folders": [self._first_cwd, self._cwd],
             "queued": self._queue.length,
         }
@@ -185,9 +183,7 @@ class Reader:
     def resume(self, line: int, state: Record, with_open_calls: Mapping[str, Record]) -> None:
         """Go on after a line. The record that holds each open call is given again, by the call's id."""
         self.transcript.resume(line)
-        self.seen_ids = set(state["seen"])
-        self._prompt_lines = state["prompts"]
-        self._is_chained = state["is_chained"]
+        self.ids.resume(state["ids"])
         self._first_cwd, self._cwd = state["folders"]
         self._queue.length = state["queued"]
         self._has_own_record = True
@@ -198,8 +194,7 @@ class Reader:
             )
 
     def add(self, line: int, record: Record) -> None:
-        if record.get("parentUuid"):
-            self._is_chained = True
+        self.ids.add_record(record)
         if record.get("type") == "queue-operation":
             self._move_to(line, record)
             self._queue.change(line, record)
@@ -216,11 +211,9 @@ class Reader:
         is_dialogue = _is_dialogue(record)
         results = _blocks(record, "tool_result") if is_users else []
         if is_users and is_dialogue:
-            self.typed += filter(None, map(_reason_for_refusing, results) if results else [_prompt(record)])
-        record_id = str(record.get("uuid") or line)
-        if record_id in self.seen_ids:
+            self.typed.extend(filter(None, map(_reason_for_refusing, results) if results else [_prompt(record)]))
+        if self.ids.is_repeat(str(record.get("uuid") or line), str(record.get("timestamp") or "")):
             return
-        self.seen_ids.add(record_id)
         self._move_to(line, record)
         if is_users and not self._queue.is_settled:
             self._queue.deliver(text_of(_content(record)))
@@ -239,7 +232,7 @@ class Reader:
         # Older versions leave the parent's session id on the copied lines.
         if not self._has_own_record and record.get("sessionId") == self._session_id:
             self._has_own_record = True
-            if len(self.seen_ids) > 1:
+            if self.ids.message_count > 1:
                 self.transcript.rewind(0)
         # Newer ones stamp them with the id of the fork's first prompt, which is not that of their turn.
         if is_prompt:
@@ -256,7 +249,9 @@ class Reader:
             return
         self._has_own_prompt = True
         if "parentUuid" in record and not record.get("isQueued"):
-            self._rewind_to_sibling(line, str(record["parentUuid"] or ""))
+            replaced = self.ids.replaced_line(str(record["parentUuid"] or ""), line)
+            if replaced is not None:  # and so is all that followed it
+                self.transcript.rewind(replaced)
 
         before_end, end, after_end = words.partition(_AFTER_PLAN)
         if record.get("planContent") or (end and words.startswith(_BEFORE_PLAN)):
@@ -265,14 +260,6 @@ class Reader:
             self.transcript.plan(plan, _BEFORE_PLAN + feedback)
         else:
             self.transcript.user(words)
-
-    def _rewind_to_sibling(self, line: int, parent: str) -> None:
-        """A prompt with the parent of an earlier one takes its place, and that of all that followed it."""
-        # Far into a session, a prompt with no parent is more likely a broken chain than a fresh start.
-        is_broken_chain = not parent and (len(self._prompt_lines) > 1 or not self._is_chained)
-        if parent in self._prompt_lines and not is_broken_chain:
-            self.transcript.rewind(self._prompt_lines[parent])
-        self._prompt_lines[parent] = line
 
     def _add_assistants(self, record: Record) -> None:
         self._queue.settle()

@@ -3,10 +3,11 @@
 import os
 from pathlib import Path
 
-from dshmem_core.plugin import Log, Session
+from dshmem_core.plugin import Log, Message, Session, ShellCommand
 from dshmem_plugins.hosts.claude_code_log import Reader
 from dshmem_plugins.hosts.kit import Record, Records, inner
 from dshmem_plugins.hosts.kit.bookmarks import note_open_calls, read_bookmark
+from dshmem_plugins.hosts.kit.spool import Spool
 
 # The kinds of record in a session that was opened and closed again.
 _BOOKKEEPING = {
@@ -45,10 +46,11 @@ def _placed(session: Session, worktrees: list[Record]) -> Session:
                 cwd = original
         return cwd
 
-    return session._replace(
-        messages=[message._replace(cwd=folder(message.cwd)) for message in session.messages],
-        commands=[command._replace(cwd=folder(command.cwd)) for command in session.commands],
-    )
+    if not removed and all(message.cwd for message in session.messages) and all(one.cwd for one in session.commands):
+        return session
+    messages = Spool((message._replace(cwd=folder(message.cwd)) for message in session.messages), Message._make)
+    commands = Spool((command._replace(cwd=folder(command.cwd)) for command in session.commands), ShellCommand._make)
+    return session._replace(messages=messages.finished(), commands=commands.finished())
 
 
 def read_session(log: Log) -> Session:
@@ -66,7 +68,7 @@ def read_on(log: Log, bookmark: str) -> Session | None:
     reader = Reader(log.id)
     reader.resume(after.lines, state, {call_id: records.at(offset) for call_id, offset in call_offsets.items()})
     session = _read(records, reader, worktrees, call_offsets)
-    return None if reader.transcript.is_rewound_too_far else session
+    return None if reader.transcript.is_rewound_too_far or reader.ids.is_in_doubt else session
 
 
 def _read(records: Records, reader: Reader, worktrees: list[Record], call_offsets: dict[str, int]) -> Session:
@@ -80,9 +82,9 @@ def _read(records: Records, reader: Reader, worktrees: list[Record], call_offset
         visited.add(str(record.get("cwd") or ""))
         reader.add(line, record)
         note_open_calls(call_offsets, reader.open_calls, records.offset)
-    unknown = set() if reader.seen_ids else kinds - _BOOKKEEPING
+    unknown = set() if reader.ids.message_count else kinds - _BOOKKEEPING
     session = _placed(reader.transcript.session(unknown, records.warning), worktrees)
     state = reader.state()
     open_calls = {call_id: call_offsets[call_id] for call_id in reader.open_calls}
     bookmark = records.bookmark([state, worktrees, open_calls]) if state else ""
-    return session._replace(also_typed=reader.typed, also_visited=sorted(visited), bookmark=bookmark)
+    return session._replace(also_typed=reader.typed.finished(), also_visited=sorted(visited), bookmark=bookmark)

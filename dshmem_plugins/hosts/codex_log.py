@@ -6,13 +6,15 @@ model. The events are cleaner, so the messages serve only where there are none.
 
 import re
 import shlex
-from collections.abc import Mapping, Reversible
+from collections import deque
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
 from dshmem_core.plugin import Session
 from dshmem_plugins.hosts.kit import Record, inner, text_of
+from dshmem_plugins.hosts.kit.spool import Spool
 from dshmem_plugins.hosts.kit.transcript import Answer, Transcript, json_object, objects
 from dshmem_plugins.hosts.prompts import CODEX_AGENT_THREADS, CODEX_DELEGATION, codex_words
 
@@ -38,6 +40,7 @@ _BEFORE_PLAN = "PLEASE IMPLEMENT THIS PLAN:"
 _QUESTION_TOOL = "request_user_input"
 _BEFORE_NOTE = "user_note: "  # in an answer that was typed
 _SHELL_TOOLS = ("exec_command", "shell", "shell_command")
+_ENDS_REMEMBERED = 200  # a command's two ends stand close together
 # In the lines that Codex puts above a command's output.
 _EXIT_CODE = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d{1,10})$")
 _STILL_RUNNING = re.compile(r"(?m)^Process running with session ID (\d+)$")
@@ -139,7 +142,7 @@ class Reader:
         self._shown = _Form()
         self._sent = _Form()
         self._transcripts = (self._shown.transcript, self._sent.transcript)
-        self._typed: list[str] = []
+        self._typed: Spool[str] = Spool()
         self._other_kinds: set[str] = set()
         self._cwd = ""
         self._is_in_copied_turn = False
@@ -148,13 +151,13 @@ class Reader:
         self._task: str | None = None  # what an agent opened the thread with
         self._calls: dict[str, Record] = {}  # by id, while their outcome is unknown
         self._running: dict[str, str] = {}  # the id of the call that started each process
-        self._ended: set[str] = set()  # the ids of the commands that were added
+        self._ended: deque[str] = deque(maxlen=_ENDS_REMEMBERED)  # the ids of the latest commands that were added
         self._resumed_form: _Form | None = None
 
     @property
-    def open_calls(self) -> Reversible[str]:
-        """The ids of the calls whose outcome is not known yet, oldest first."""
-        return self._calls.keys()
+    def open_calls(self) -> dict[str, Record]:
+        """By id, the calls whose outcome is not known yet, oldest first."""
+        return self._calls
 
     @property
     def needs_whole_log(self) -> bool:
@@ -172,7 +175,7 @@ class Reader:
         return {
             "header": {key: self.header.get(key) for key in ("id", "forked_from_id", "thread_source")},
             "is_shown": self._form is self._shown,
-            "turn_lines": self._form.turn_lines,
+            "turn_lines": self._form.turn_lines[-1:],  # to go back past the bookmark takes the whole log anyway
             "cwd": self._cwd,
             "is_in_copied_turn": self._is_in_copied_turn,
             "last_event": [self._last_event, self._last_event_form],
@@ -193,7 +196,7 @@ class Reader:
         self._last_event, self._last_event_form = state["last_event"]
         self._task = state["task"]
         self._running = state["running"]
-        self._ended = set(state["ended"])
+        self._ended += state["ended"]
         self._calls = {call_id: _item(inner(record, "payload")) for call_id, record in with_open_calls.items()}
 
     def add(self, line: int, record: Record) -> None:
@@ -297,7 +300,9 @@ class Reader:
 
     def _add_command(self, call_id: str, command: object, exit_code: object, output: object) -> None:
         if isinstance(exit_code, int) and call_id not in self._ended:  # a log may have its end twice
-            self._ended.add(call_id)
+            self._ended.append(call_id)
+            self._calls.pop(call_id, None)
+            self._running = {process: call for process, call in self._running.items() if call != call_id}
             for transcript in self._transcripts:
                 transcript.command(_command_line(command), failed=exit_code != 0, output=text_of(output))
 
@@ -306,4 +311,4 @@ class Reader:
         was_understood = form.has_prompt or self._task is not None
         session = form.transcript.session(set() if was_understood else self._other_kinds - _BOOKKEEPING, warning)
         remote = str(inner(self.header, "git").get("repository_url") or "")
-        return session._replace(remote=remote, also_typed=self._typed)
+        return session._replace(remote=remote, also_typed=self._typed.finished())

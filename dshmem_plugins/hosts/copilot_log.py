@@ -5,6 +5,7 @@ import re
 from dshmem_core.plugin import Log, Session
 from dshmem_plugins.hosts.copilot_shell import SHELL_TOOLS, exit_code_in
 from dshmem_plugins.hosts.kit import Record, Records, inner, text_of
+from dshmem_plugins.hosts.kit.spool import Spool
 from dshmem_plugins.hosts.kit.transcript import PLAN_APPROVED, Answer, Transcript
 from dshmem_plugins.hosts.prompts import copilot_words
 
@@ -33,7 +34,7 @@ class _Reader:
     def __init__(self) -> None:
         self._transcript = Transcript()
         self._folders: list[str] = []  # that the session has worked in, the present one last
-        self._typed: list[str] = []
+        self._typed: Spool[str] = Spool()
         self._commands: dict[str, str] = {}  # by the id of the call, until it ends
         self._unknown: set[str] = set()
 
@@ -69,7 +70,7 @@ class _Reader:
 
     def session(self, warning: str) -> Session:
         session = self._transcript.session(self._unknown, warning)
-        return session._replace(also_typed=self._typed, also_visited=self._folders)
+        return session._replace(also_typed=self._typed.finished(), also_visited=self._folders)
 
     def _add_prompt(self, data: Record) -> None:
         """`content` is what the person saw, without what hooks and Copilot added for the model."""

@@ -81,10 +81,11 @@ class Files:
 
     def _read(self, log: Log, after: "Bookmark | None") -> Session:
         from dshmem_plugins.hosts.kit import Records, text_of  # here, since every command loads this module
+        from dshmem_plugins.hosts.kit.spool import Spool
         from dshmem_plugins.hosts.kit.transcript import objects, pasted_spans
 
         records = Records(log.path, after=after)
-        messages = []
+        messages = Spool(make=Message._make)
         cwd = after.state if after else ""
         for line, record in records:
             role = _role(record, line)
@@ -101,8 +102,11 @@ class Files:
             messages.append(Message(line, role, text, time, name, cwd, is_narration=calls_tool, pasted=pasted))
         # What was said before any folder was named belongs to the first.
         first_cwd = next((message.cwd for message in messages if message.cwd), "")
-        placed = [message if message.cwd else message._replace(cwd=first_cwd) for message in messages]
-        return Session(placed, warning=records.warning, bookmark=records.bookmark(cwd))
+        for position, message in enumerate(messages):
+            if message.cwd == first_cwd:
+                break
+            messages[position] = message._replace(cwd=first_cwd)
+        return Session(messages.finished(), warning=records.warning, bookmark=records.bookmark(cwd))
 
     def install(self, settings: Settings, profile: str | None) -> Iterable[str]:
         raise InputError("The files host needs no installing: set sessions_dir to a folder of <id>.jsonl files.")

@@ -5,6 +5,7 @@ import re
 from dshmem_core.plugin import Log, Session
 from dshmem_plugins.hosts.gemini_parts import SHELL_TOOL, parts_of, response_text, shell_report, texts_of, typed_in
 from dshmem_plugins.hosts.kit import Record, Records, inner, work_folder
+from dshmem_plugins.hosts.kit.spool import Spool
 from dshmem_plugins.hosts.kit.transcript import PLAN_APPROVED, Answer, Transcript, objects
 
 _KINDS = {"user", "assistant", "tool_result", "system"}
@@ -58,7 +59,7 @@ class _Reader:
 
     def __init__(self) -> None:
         self.transcript = Transcript()
-        self.typed: list[str] = []
+        self.typed: Spool[str] = Spool()
         """All that the person typed, even if it was copied or taken back."""
         self.folders: dict[str, None] = {}
         """Those that the session worked in, in their order."""
@@ -75,7 +76,8 @@ class _Reader:
         if record.get("isSidechain") or record.get("agentId"):
             return
         words = self._words(record) if _is_persons(record) else ""
-        self.typed.append(words)
+        if words:
+            self.typed.append(words)
         if record.get("forkedFrom"):
             return
 
@@ -157,4 +159,4 @@ def read_session(log: Log) -> Session:
     if reader.is_unattended:
         return Session(skip="another agent, a timer or a chat channel opened it")
     session = reader.transcript.session(kinds - _KINDS, records.warning)
-    return session._replace(also_typed=list(filter(None, reader.typed)), also_visited=list(reader.folders))
+    return session._replace(also_typed=reader.typed.finished(), also_visited=list(reader.folders))

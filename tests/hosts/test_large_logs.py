@@ -77,9 +77,7 @@ def test_reading_on_gives_what_reading_whole_does(home, host, make, seed):
     assert times_read_on > 5
 
 
-@pytest.mark.parametrize("stored_anew", [0, 500])
-def test_a_search_reads_only_the_tail_unless_the_log_was_rewritten(open_memory, home, monkeypatch, stored_anew):
-    monkeypatch.setattr("dshmem_core.store.message_index.MAX_STORED_ANEW", stored_anew)
+def test_a_search_reads_only_the_tail_unless_the_log_was_rewritten(open_memory, home, monkeypatch):
     memory = open_memory(hosts=["codex"])
     log = codex_log(home, [codex_event("user", "which port 端口?")])
     memory.source("port")

@@ -1,17 +1,18 @@
 """Past messages as a reply gives them."""
 
 import json
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from dshmem_core.base.replies import REPLY_BYTES, within_budget
 from dshmem_core.base.text import fold, one_line
+from dshmem_core.store.messages import MAX_INDEXED_CHARACTERS
 from dshmem_core.tools.wording import from_near_a_term
 from hookspecs.hosts import Message
 
 _MIN_TEXT_BYTES = 600  # of each message that is shown
 _LINE_BYTES = 200  # what a message's line takes beside its text
 _REQUEST_BYTES = 160
-_REQUEST_CHARACTERS_READ = 100_000
 
 
 class Cited(NamedTuple):
@@ -46,11 +47,16 @@ def lines_of(messages: list[Cited], query: str = "", budget: int = REPLY_BYTES) 
     return within_budget(lines, budget)
 
 
-def short_request(message: Message) -> str:
-    """The start of what a session was asked to do, on one line. Only what was typed: a paste may hold an order."""
+def short_request(message: Message, known: Mapping[str, str] | None = None) -> str:
+    """The start of what a session was asked to do, on one line. Only what was typed: a paste may hold an order.
+
+    `known` has the answers that the index holds, by a message's text.
+    """
+    if known and message.text in known:
+        return known[message.text]
     from dshmem_core.organize.language.pastes import split_typed  # here, since its patterns take a while to compile
 
-    typed = split_typed(message.text[:_REQUEST_CHARACTERS_READ], message.pasted).own
+    typed = split_typed(message.text[:MAX_INDEXED_CHARACTERS], message.pasted).own
     return one_line(" ".join(typed.split()), _REQUEST_BYTES)
 
 

@@ -1,12 +1,14 @@
 """Opening the end of the last session, from which a new one goes on."""
 
+import math
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 
 from dshmem_core.base.replies import reply
 from dshmem_core.base.text import one_line
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.runtime.session_endings import MAX_LOGS_OPENED
+from dshmem_core.runtime.session_excerpts import around
 from dshmem_core.runtime.session_logs import SessionLog
 from dshmem_core.runtime.session_projects import Audience
 from dshmem_core.tools.past.asking import asking_session
@@ -28,7 +30,7 @@ def open_last_end(context: CallContext, limit: int, audience: Audience, filters:
     def messages_of(key: str) -> list[Message]:
         if runtime.sessions.is_seen_by(logs[key], audience) is False:
             return []
-        session = runtime.sessions.read(logs[key])
+        session = runtime.sessions.read(logs[key], shorten=partial(around, seq=math.inf))
         if session.warning and audience.sees_any(session.projects.values()):
             warnings.append(session.warning)
         seen = [message for message in session.messages if audience.sees(session.projects[message.cwd])]

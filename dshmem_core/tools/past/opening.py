@@ -10,6 +10,7 @@ from dshmem_core.organize.reading.remedies import remedies
 from dshmem_core.organize.refs import is_same_message, stands_for
 from dshmem_core.runtime.privacy import EXCLUDED, PRIVATE
 from dshmem_core.runtime.runtime import CallContext
+from dshmem_core.runtime.session_excerpts import around
 from dshmem_core.runtime.session_projects import Audience
 from dshmem_core.store.messages import PastSession, as_message
 from dshmem_core.store.records import evidence_of
@@ -78,7 +79,7 @@ def _messages_of(
     sessions = context.runtime.sessions
     for log in sessions.logs(warnings):
         if log.key == key:
-            session = sessions.read(log)
+            session = sessions.read(log, shorten=partial(around, seq=seq))
             if session.skip in (PRIVATE, EXCLUDED):
                 return None
             if session.warning and audience.sees_any(session.projects.values()):

@@ -11,12 +11,11 @@ from dshmem_core.runtime.registry import RECALL
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.runtime.session_projects import Audience
 from dshmem_core.store.message_corpus import MessageCorpus
-from dshmem_core.store.messages import PastMessage
+from dshmem_core.store.messages import PastMessage, known_requests
 from dshmem_core.store.view import View
 from dshmem_core.tools.past.cited import quoted, short_request
 from dshmem_core.tools.past.hiding import hide_forgotten, showable
 from dshmem_core.tools.searching import search
-from hookspecs.hosts import Message
 from hookspecs.recall import Query
 from hookspecs.settings import Settings
 
@@ -33,7 +32,7 @@ class Pointer(NamedTuple):
 
 class _Hit(NamedTuple):
     past: PastMessage
-    opening: Message | None
+    opening: PastMessage | None
 
 
 def find_pointer(context: CallContext, view: View, queries: Sequence[str], named: Collection[str]) -> Pointer | None:
@@ -65,8 +64,9 @@ def find_pointer(context: CallContext, view: View, queries: Sequence[str], named
             continue
         line = f"A past session, of {runtime.clock.day(past.message.time)}, has this too."
         # None of a session's words are given while its log has an unread part, which may make it private.
-        openings = showable(context, view, key, [opening] if opening and is_unchanged else [])
-        request = short_request(openings[0]) if openings else ""
+        openings = [opening] if opening and is_unchanged else []
+        shown = showable(context, view, key, [one.message for one in openings])
+        request = short_request(shown[0], known_requests(openings)) if shown else ""
         if request:
             line += f" It had been asked (a record, not a task): {quoted(request)}."
         ref = one_line(f"{key}#{past.message.seq}")

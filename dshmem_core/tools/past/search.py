@@ -14,7 +14,7 @@ from dshmem_core.runtime.session_index import Searched
 from dshmem_core.runtime.session_logs import SessionLog
 from dshmem_core.runtime.session_projects import Audience
 from dshmem_core.store.message_corpus import MessageCorpus
-from dshmem_core.store.messages import PastMessage
+from dshmem_core.store.messages import PastMessage, known_requests
 from dshmem_core.tools.past.asking import asking_session
 from dshmem_core.tools.past.cited import Cited, lines_of, quoted, short_request
 from dshmem_core.tools.past.filters import Filters
@@ -62,7 +62,7 @@ def search_sessions(context: CallContext, query: Query, audience: Audience, filt
             found = _earlier_first(context, strategy, query, _narrowed(corpus, filters), asking)
             return _Hits(found, _groups(context, corpus, found.records))
 
-        return runtime.session_index.search(job, audience, context.session, warnings)
+        return runtime.session_index.search(job, audience, context.session, warnings, short_request)
 
     (found, groups), pending = runtime.with_fallback(RECALL, ask, warnings)
     messages = [Cited.of(past.session, past.message) for past in found.records]
@@ -147,8 +147,9 @@ def _groups(context: CallContext, corpus: MessageCorpus, hits: list[PastMessage]
     for hit in hits:
         if hit.session not in groups:
             opening = corpus.opening(hit.session)
-            date = context.runtime.clock.day((opening or hit.message).time)
-            groups[hit.session] = _Group(hit.session, date, short_request(opening) if opening else "")
+            date = context.runtime.clock.day((opening or hit).message.time)
+            request = short_request(opening.message, known_requests([opening])) if opening else ""
+            groups[hit.session] = _Group(hit.session, date, request)
     return groups
 
 

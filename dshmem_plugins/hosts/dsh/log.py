@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from dshmem_core.plugin import Session, from_epoch
 from dshmem_plugins.hosts.kit import Record, inner, text_of
+from dshmem_plugins.hosts.kit.spool import Spool
 from dshmem_plugins.hosts.kit.transcript import PLAN_APPROVED, Answer, Transcript, json_object, objects
 
 _QUESTION_TOOL = "ask_user_question"
@@ -34,7 +35,7 @@ class _Reader:
         self._transcript = Transcript()
         self._cwd = cwd
         self._visited: list[str] = []
-        self._copied_prompts: list[str] = []
+        self._copied_prompts: Spool[str] = Spool()
         self._calls: dict[str, Record] = {}
         self._is_answering_person = False
 
@@ -43,7 +44,7 @@ class _Reader:
         data = inner(event, "data")
         if kind == "session/end-seed" and data.get("inherited"):  # a fork starts with a copy of its parent
             copied = self._transcript.session().messages
-            self._copied_prompts += [message.text for message in copied if message.role == "user"]
+            self._copied_prompts.extend(message.text for message in copied if message.role == "user")
             self._transcript.rewind(0)
         elif kind == "working-directory/change":
             self._cwd = data.get("cwd") or self._cwd
@@ -110,7 +111,9 @@ class _Reader:
                 self._transcript.command(text_of(arguments.get("command")), failed=failed, output=text)
 
     def session(self) -> Session:
-        return self._transcript.session()._replace(also_typed=self._copied_prompts, also_visited=self._visited)
+        return self._transcript.session()._replace(
+            also_typed=self._copied_prompts.finished(), also_visited=self._visited
+        )
 
 
 def read_events(events: Iterator[tuple[int, Record]], cwd: str) -> Session:

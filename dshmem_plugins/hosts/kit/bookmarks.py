@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Reversible
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,8 +9,9 @@ from xxhash import xxh3_64_hexdigest
 
 from dshmem_plugins.hosts.kit.lines import is_packed
 
-MIN_LOG_BYTES = 256_000  # a smaller log is read again as quickly
+MIN_LOG_BYTES = 32_000  # a smaller log is read again as quickly
 _SAMPLE_BYTES = 16_384
+_MAX_CLOSED_CALLS = 1_000  # whose offsets are still held
 
 
 class Bookmark(NamedTuple):
@@ -42,12 +42,15 @@ def read_bookmark(path: Path, text: str) -> Bookmark | None:
     return bookmark if bookmark.checksum == _checksum(path, bookmark.offset) else None
 
 
-def note_open_calls(offsets: dict[str, int], open_calls: Reversible[str], offset: int) -> None:
+def note_open_calls(offsets: dict[str, int], open_calls: dict[str, Any], offset: int) -> None:
     """Note the latest record's offset for the calls that it opened. A bookmark has that in place of their text."""
     for call_id in reversed(open_calls):
         if call_id in offsets:
             break
         offsets[call_id] = offset
+    if len(offsets) > len(open_calls) + _MAX_CLOSED_CALLS:
+        for call_id in offsets.keys() - open_calls.keys():
+            del offsets[call_id]
 
 
 def _checksum(path: Path, offset: int) -> str:

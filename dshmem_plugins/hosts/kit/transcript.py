@@ -2,17 +2,21 @@
 
 import json
 import re
+from bisect import bisect_left
 from collections.abc import Sequence, Set
 from contextlib import suppress
 from datetime import datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from dshmem_core.plugin import Message, Session, ShellCommand
 from dshmem_plugins.hosts.kit.dialogue import session_of
 from dshmem_plugins.hosts.kit.jsonl import Record
+from dshmem_plugins.hosts.kit.spool import Spool
 
 PLAN_APPROVED = "Plan approved."  # stands for a click on the agent's button
 _OUTPUT_END_CHARACTERS = 8_000  # of a failed command's output; the core keeps far less of each end
+_SEQ = attrgetter("seq")
 _PASTE_TAG = r"<(/?)pasted_content\b[^<>]{0,200}>"
 
 
@@ -79,9 +83,11 @@ class Transcript:
     """The messages and commands of one log so far. Call `move_to` for each record, and then say what it holds."""
 
     def __init__(self) -> None:
-        self._messages: dict[int, Message] = {}  # by seq, oldest first
-        self._commands: list[ShellCommand] = []
-        self._place = Message(0, "", "")
+        self._messages = Spool(make=Message._make)  # oldest first
+        self._commands = Spool(make=ShellCommand._make)
+        self._seq = 0
+        self._time = ""
+        self._cwd = ""
         self._has_begun = False
         self._resumed_after = 0
         self.is_rewound_too_far = False
@@ -92,18 +98,20 @@ class Transcript:
     @property
     def has_person(self) -> bool:
         """Whether the person has said anything."""
-        return bool(self._resumed_after) or any(message.role == "user" for message in self._messages.values())
+        return bool(self._resumed_after) or any(message.role == "user" for message in self._messages)
 
     def move_to(self, seq: int, time: str, cwd: str) -> None:
         """Go on to the next record."""
-        self._place = Message(seq, "", "", time, cwd=cwd)
+        self._seq = seq
+        self._time = time
+        self._cwd = cwd
 
     def move_to_time(self, time: str, cwd: str) -> None:
         """Go on to the next record of a log that the agent may cut short and continue.
 
         Its number is the milliseconds since the first, so that a later message never gets a removed one's.
         """
-        seq = self._place.seq + 2  # which leaves room for a question before its answer
+        seq = self._seq + 2  # which leaves room for a question before its answer
         with suppress(ValueError):
             second = datetime.fromisoformat(time).timestamp()
             self._first_second = self._first_second or second
@@ -124,23 +132,41 @@ class Transcript:
         if text.strip():
             self.begin()
             self.end_turn()
-            if earlier := self._messages.get(self._place.seq):  # one record may have several answers
+            if earlier := self._last_if(self._seq):  # one record may have several answers
                 text = f"{earlier.text}\n{text}"
             spans = tuple(pasted) or pasted_spans(text)
-            self._messages[self._place.seq] = self._place._replace(role="user", text=text, pasted=spans)
+            self._put(Message(self._seq, "user", text, self._time, cwd=self._cwd, pasted=spans))
 
     def assistant(self, text: str, *, is_plan: bool = False) -> None:
         """Add words of the assistant. They become narration if a tool call follows in the same turn."""
         if text.strip() and self._has_begun:
-            self._messages[self._place.seq] = self._place._replace(role="assistant", text=text, is_plan=is_plan)
+            self._put(Message(self._seq, "assistant", text, self._time, cwd=self._cwd, is_plan=is_plan))
             if not is_plan:
-                self._since_tool_call.append(self._place.seq)
+                self._since_tool_call.append(self._seq)
+
+    def _last_if(self, seq: int) -> Message | None:
+        """Return the last message, if it has this number."""
+        last = self._messages[-1] if self._messages else None
+        return last if last and last.seq == seq else None
+
+    def _put(self, message: Message) -> None:
+        """Add a message, in place of the last if that has its number."""
+        if self._last_if(message.seq):
+            del self._messages[-1]
+        self._messages.append(message)
+
+    def _position(self, seq: int) -> int | None:
+        """Return where the message with this number is. It is nearly always the last."""
+        if self._last_if(seq):
+            return len(self._messages) - 1
+        position = bisect_left(self._messages, seq, key=_SEQ)
+        return position if position < len(self._messages) and self._messages[position].seq == seq else None
 
     def tool_call(self) -> None:
         """Note that the assistant works on. A question or a plan that it puts to the person is no such call."""
-        for seq in self._since_tool_call:
-            if seq in self._messages:
-                self._messages[seq] = self._messages[seq]._replace(is_narration=True)
+        for position in map(self._position, self._since_tool_call):
+            if position is not None:
+                self._messages[position] = self._messages[position]._replace(is_narration=True)
         self._since_tool_call.clear()
 
     def end_turn(self) -> None:
@@ -162,39 +188,37 @@ class Transcript:
 
     def _insert_before(self, text: str, *, is_plan: bool) -> None:
         """Add words of the assistant that share a record with the person's. They take the number before it."""
-        seq = self._place.seq - 1
-        last = next(reversed(self._messages.values()), None)
-        if not text or self._place.seq in self._messages:
+        seq = self._seq - 1
+        last = self._messages[-1] if self._messages else None
+        if not text or self._last_if(self._seq):
             return
         if last and last.role == "assistant" and (last.seq == seq or text in last.text):
             whole = last.text if text in last.text else f"{last.text}\n\n{text}"
-            self._messages[last.seq] = last._replace(text=whole, is_plan=is_plan, is_narration=False)
-        elif seq not in self._messages:
-            self._messages[seq] = self._place._replace(seq=seq, role="assistant", text=text, is_plan=is_plan)
+            self._put(last._replace(text=whole, is_plan=is_plan, is_narration=False))
+        elif not self._last_if(seq):
+            self._put(Message(seq, "assistant", text, self._time, cwd=self._cwd, is_plan=is_plan))
 
     def command(self, text: str, *, failed: bool, output: str) -> None:
         """Add a shell command that has run to its end."""
-        place = self._place
         if text.strip():
-            self._commands.append(
-                ShellCommand(place.seq, text, failed, _ends(output) if failed else "", place.time, place.cwd)
-            )
+            error = _ends(output) if failed else ""
+            self._commands.append(ShellCommand(self._seq, text, failed, error, self._time, self._cwd))
 
     def retract(self, seq: int) -> None:
         """Take one message back."""
-        self._messages.pop(seq, None)
+        position = self._position(seq)
+        if position is not None:
+            del self._messages[position]
 
     def rewind(self, seq: int) -> None:
         """Take back all from this number on."""
         if self._resumed_after and seq <= self._resumed_after:
             self.is_rewound_too_far = True
-        while self._messages and next(reversed(self._messages)) >= seq:
-            self._messages.popitem()
-        while self._commands and self._commands[-1].seq >= seq:
-            self._commands.pop()
+        del self._messages[bisect_left(self._messages, seq, key=_SEQ) :]
+        del self._commands[bisect_left(self._commands, seq, key=_SEQ) :]
 
     def session(self, unknown: Set[str] = frozenset(), warning: str = "") -> Session:
         """Return the session. If the person said nothing, it is skipped or warned of, as by `session_of`."""
         if not self.has_person:
             return session_of([], unknown, warning)
-        return Session(list(self._messages.values()), warning=warning, commands=self._commands)
+        return Session(self._messages.finished(), warning=warning, commands=self._commands.finished())

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from dshmem_core.plugin import Log, Session
 from dshmem_plugins.hosts.kit import Record, inner, text_of
+from dshmem_plugins.hosts.kit.spool import Spool
 from dshmem_plugins.hosts.kit.transcript import Answer, Transcript, json_object, objects
 from dshmem_plugins.hosts.opencode.database import read_header
 from dshmem_plugins.hosts.opencode.parts import read_parts
@@ -22,7 +23,7 @@ def read_session(log: Log) -> Session:
     first_undone = json_object(header.revert).get("messageID")
     is_undone = False
     transcript = Transcript()
-    typed = []
+    typed: Spool[str] = Spool()
     unknown = set()
     for part in read_parts(log, header.version):
         kind = str(part.data.get("type"))
@@ -43,7 +44,7 @@ def read_session(log: Log) -> Session:
             _add_call(transcript, str(part.data.get("tool")), inner(part.data, "state"))
         else:
             transcript.assistant(_text(part.data))
-    return transcript.session(unknown)._replace(also_typed=typed)
+    return transcript.session(unknown)._replace(also_typed=typed.finished())
 
 
 def _text(part: Record) -> str:

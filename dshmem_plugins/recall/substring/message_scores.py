@@ -4,6 +4,7 @@ An answer often repeats none of a question's words, but stands next to a message
 its own terms, for those of its neighbours, and for those of its whole session. Its speaker and its length then count.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -29,13 +30,14 @@ _SHORTNESS_EXPONENT = 0.07  # a message of a tenth of that length keeps 85% of i
 
 _SCALE = 0.5  # brings the scores of messages into the range of those of facts
 
+_Dialogues = dict[str, list[int]]  # for each session, the ids of its messages in order
+
 
 def score_messages(terms: list[Term], shortlist: Ids, corpus: Corpus) -> ScoredDocuments:
     """The shortlisted messages, and those of their neighbours that score, with their scores."""
     topic_terms = [term for term in terms if not term.in_subject]  # the other terms name speakers
-    nearby = _with_neighbours(shortlist, corpus) if topic_terms else shortlist
-    documents = corpus.documents(nearby)
-    term_scores = _term_scores(topic_terms, nearby, documents)
+    documents, dialogues = _with_neighbours(shortlist, corpus) if topic_terms else (corpus.documents(shortlist), {})
+    term_scores = _term_scores(topic_terms, documents, dialogues, corpus)
     kept = [document for document in documents if document.id in shortlist or term_scores.get(document.id)]
 
     session_scores = _session_scores(topic_terms, kept, corpus)
@@ -49,29 +51,43 @@ def score_messages(terms: list[Term], shortlist: Ids, corpus: Corpus) -> ScoredD
     return ScoredDocuments(kept, scores)
 
 
-def _with_neighbours(ids: Ids, corpus: Corpus) -> Ids:
-    """These messages and the ones around them. A session's messages have consecutive ids."""
-    neighbours = [id + distance for id in ids for distance in _NEIGHBOUR_SHARES if id + distance >= 0]
-    return ids | corpus.among(neighbours)
+def _with_neighbours(ids: Ids, corpus: Corpus) -> tuple[list[Document], _Dialogues]:
+    """These messages and the ones around them, newest first; and the ids of each of their sessions."""
+    documents = list(corpus.documents(ids))
+    dialogues = {session: list(corpus.session(session)) for session in {document.session for document in documents}}
+    around = corpus.among([id for document in documents for id, _ in _neighbours(document, dialogues)])
+    documents += corpus.documents(around - ids)
+    documents.sort(key=lambda document: (document.time, document.session, document.position), reverse=True)
+    return documents, dialogues
 
 
-def _term_scores(terms: list[Term], ids: Ids, documents: Sequence[Document]) -> dict[int, float]:
+def _neighbours(document: Document, dialogues: _Dialogues) -> list[tuple[int, float]]:
+    """The id of each message around this one, with its share. What a log gained later does not have the next id."""
+    ids = dialogues[document.session]
+    place = bisect_left(ids, document.id)
+    shares = _NEIGHBOUR_SHARES.items()
+    return [(ids[place + distance], share) for distance, share in shares if 0 <= place + distance < len(ids)]
+
+
+def _term_scores(
+    terms: list[Term], documents: Sequence[Document], dialogues: _Dialogues, corpus: Corpus
+) -> dict[int, float]:
     """The BM25 score of each message, in which its neighbours' terms partly count as its own."""
     by_id = {document.id: document for document in documents}
+    ids = corpus.among(by_id)
+    neighbours = {document.id: _neighbours(document, dialogues) for document in documents} if terms else {}
     length_factor = length_factors(documents)
     scores: defaultdict[int, float] = defaultdict(float)
     for term in terms:
         frequencies: defaultdict[int, float] = defaultdict(float)
         for id in term.ids & ids:
-            document = by_id[id]
-            frequency = _frequency(term, document) * length_factor[id]
+            frequency = _frequency(term, by_id[id]) * length_factor[id]
             frequencies[id] += frequency
             if not term.forms:
                 continue  # a date is not passed on, since the neighbours have dates of their own
-            for distance, share in _NEIGHBOUR_SHARES.items():
-                neighbour = by_id.get(id + distance)
-                if neighbour and neighbour.session == document.session:
-                    frequencies[neighbour.id] += frequency * share
+            for neighbour, share in neighbours[id]:
+                if neighbour in by_id:
+                    frequencies[neighbour] += frequency * share
         for id, frequency in frequencies.items():
             scores[id] += term.weight * saturate(frequency)
     return scores
