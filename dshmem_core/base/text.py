@@ -1,6 +1,7 @@
 """How text is compared, cut into terms, fitted into a budget, and marked as ours when a model is handed it."""
 
 import re
+from functools import cache
 from unicodedata import normalize
 
 from dshmem_core.base.chinese import simplified
@@ -43,7 +44,12 @@ def split_terms(folded: str) -> list[str]:
     terms = _WORD_OR_CHARACTER.findall(folded)
     if folded.isascii():
         return terms
-    return terms + re.findall(_LETTER_PAIR, folded)
+    return terms + _letter_pair().findall(folded)
+
+
+@cache
+def _letter_pair() -> re.Pattern[str]:
+    return re.compile(_LETTER_PAIR)
 
 
 def is_word(term: str) -> bool:

@@ -3,8 +3,10 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import chain, islice
 from typing import TypeVar
 
 import msgspec
@@ -20,6 +22,7 @@ PATIENCE = 120.0  # seconds that a write waits for another
 DAMAGE = (CacheDamaged, sqlite3.DatabaseError, UnicodeDecodeError)
 
 _VERSION = 14  # raise it whenever the schema, the terms, the labels or the masking change
+_ROWS_PER_STATEMENT = 50  # old SQLite takes 999 parameters
 _SET_UP_TRIES = 200
 _SET_UP_PAUSE = 0.005  # seconds
 _SHARED_PAGE = 32768  # bytes; SQLite maps its -shm file in regions of this size
@@ -47,6 +50,12 @@ class _Identity(msgspec.Struct, frozen=True):
 
 def _open(path: str) -> sqlite3.Connection:
     return sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+
+
+@cache
+def _statement(command: str, columns: int, rows: int) -> str:
+    marks = ", ".join("?" * columns)
+    return f"{command} VALUES " + ", ".join([f"({marks})"] * rows)
 
 
 def _set_up(connection: sqlite3.Connection) -> None:
@@ -121,6 +130,15 @@ class Database:
         finally:
             if sql.in_transaction:
                 sql.execute("ROLLBACK")
+
+    def put_rows(self, command: str, rows: Iterable[tuple[object, ...]]) -> None:
+        """Run a command such as "INSERT INTO docs" for each row. Many to a statement take half the time."""
+        remaining = iter(rows)
+        while some := list(islice(remaining, _ROWS_PER_STATEMENT)):
+            if len(some) < _ROWS_PER_STATEMENT:  # a statement of each length would crowd out those that SQLite keeps
+                self.sql.executemany(_statement(command, len(some[0]), 1), some)
+            else:
+                self.sql.execute(_statement(command, len(some[0]), len(some)), list(chain.from_iterable(some)))
 
     def _connect(self) -> None:
         if self._connection and self._is_on_disk and not self._is_still_valid():

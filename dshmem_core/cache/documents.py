@@ -77,11 +77,13 @@ class Documents:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def insert(self, number: int, entry: Entry) -> None:
-        labels = _LABEL_SEPARATOR.join(map(str.encode, entry.labels))
-        place = (entry.file, entry.position, entry.checksum)
-        row = (number, entry.folded, labels, entry.stamp, entry.key, entry.id, *place, seal(entry.data))
-        self._database.sql.execute("INSERT INTO docs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+    def insert(self, first_number: int, entries: Iterable[Entry]) -> None:
+        rows = []
+        for number, entry in enumerate(entries, first_number):
+            labels = _LABEL_SEPARATOR.join(map(str.encode, entry.labels))
+            place = (entry.file, entry.position, entry.checksum)
+            rows.append((number, entry.folded, labels, entry.stamp, entry.key, entry.id, *place, seal(entry.data)))
+        self._database.put_rows("INSERT OR FAIL INTO docs", rows)  # SQLite then keeps no journal of the statement
 
     def delete(self, numbers: Iterable[int]) -> None:
         self._database.sql.executemany("DELETE FROM docs WHERE n = ?", ((number,) for number in numbers))

@@ -136,11 +136,15 @@ class Index(Generic[F]):
 
     def add(self, entry: Entry) -> int:
         """Add a document, and return its number."""
-        number = self._next
-        self._next += 1
-        self.documents.insert(number, entry)
-        self._added.append(number)
-        return number
+        return self.add_all([entry])[0]
+
+    def add_all(self, entries: Sequence[Entry]) -> range:
+        """Add several documents, which is quicker than one by one, and return their numbers."""
+        numbers = range(self._next, self._next + len(entries))
+        self._next = numbers.stop
+        self.documents.insert(numbers.start, entries)
+        self._added += numbers
+        return numbers
 
     def drop(self, numbers: Sequence[int] | AbstractBitMap) -> None:
         self.documents.delete(numbers)

@@ -10,7 +10,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from itertools import islice
+from itertools import filterfalse, islice
 
 from pyroaring import BitMap, FrozenBitMap
 
@@ -69,8 +69,8 @@ class Postings:
             inverted: _Inverted = defaultdict(list)
             stop = self._invert(start, min(start + _BATCH, end), inverted, _MAX_TERMS)
             stored = self._stored(list(inverted)) if start else {}
-            self._database.sql.executemany("REPLACE INTO postings VALUES (?, ?)", _merged(inverted, stored))
-            self._add_words([term for term in inverted if term not in stored and WORD.fullmatch(term)])
+            self._database.put_rows("REPLACE INTO postings", _merged(inverted, stored))
+            self._add_words([word for word in filter(WORD.fullmatch, inverted) if word not in stored])
             start = stop
         return Postings(self._database, self._documents, end)
 
@@ -100,8 +100,8 @@ class Postings:
 
     def _add_words(self, words: list[str]) -> None:
         """Numbers are kept apart, since they are many and hold no fragment that has a letter."""
-        for digits in (False, True):
-            lines = "\n".join(word for word in words if word.isdigit() == digits)
+        for digits, choose in ((False, filterfalse), (True, filter)):
+            lines = "\n".join(choose(str.isdigit, words))
             self._database.sql.execute("INSERT INTO vocabulary VALUES (?, ?)", (digits, seal(lines.encode())))
 
     # Looking up

@@ -65,11 +65,12 @@ def _to_version(entry: Raw, complain: Complain) -> Version:
 def _read_fields(raw: Raw, fields: Mapping[str, Field], complain: Complain) -> dict[str, Any]:
     values = {}
     for key, typed in raw.items():
-        if key in fields:
+        field = fields.get(key)
+        if field:
             try:
-                values[key] = fields[key].format.read(key, typed)
+                values[key] = field.format.read(key, typed)
             except Unreadable as error:
-                if fields[key].is_essential:
+                if field.is_essential:
                     raise DamagedError(str(error)) from error
                 complain(str(error))
     return values
@@ -127,7 +128,7 @@ def raw_history(raw: Raw) -> list[Raw]:
         return [*history, {key: raw[key] for key in _VERSION_KEYS if key in raw}]
     if not history:
         raise DamagedError('a fact needs "value: ..." or a history')
-    return in_date_order(history)
+    return in_date_order(history) if len(history) > 1 else history
 
 
 def undone_versions(raw: Raw) -> list[Version]:

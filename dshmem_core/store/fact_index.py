@@ -1,14 +1,13 @@
 """Facts and candidates as documents of the index: what is stored for each, and getting the records back."""
 
 from collections.abc import Iterable, Iterator
-from typing import Generic, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import msgspec
 from pyroaring import FrozenBitMap
 from xxhash import xxh3_64_hexdigest, xxh32_hexdigest
 
 from dshmem_core.base.files import Signature
-from dshmem_core.base.masking import may_hold_secret
 from dshmem_core.base.text import fold
 from dshmem_core.cache.corpus import IndexCorpus
 from dshmem_core.cache.database import Database
@@ -17,9 +16,9 @@ from dshmem_core.cache.folder import CacheContext
 from dshmem_core.cache.index import Index
 from dshmem_core.store import labels, order
 from dshmem_core.store.fields import BY_KEY
-from dshmem_core.store.kinds import PINNED, kind_of, with_guessed_kind
+from dshmem_core.store.kinds import with_guessed_kind
 from dshmem_core.store.layout import is_shard
-from dshmem_core.store.records import R, evidence_of, free_text, masked, masked_by, searched_texts
+from dshmem_core.store.records import R, masked, masked_by, searched_texts
 from hookspecs.facts import Candidate, Change, Fact, Version
 from hookspecs.recall import Document
 
@@ -90,6 +89,14 @@ class FileState(NamedTuple):
     sightings: Sightings = Sightings()
 
 
+class ReadRecord(msgspec.Struct, frozen=True):
+    """A record that has been read from a file, and has yet to be indexed. The fields are as in `Row`."""
+
+    position: int
+    checksum: bytes
+    record: Fact | Candidate
+
+
 class Row(msgspec.Struct, Generic[R], frozen=True):
     """A fact or a candidate, and where it stands."""
 
@@ -133,44 +140,28 @@ def _last_changed(record: Fact | Candidate) -> str:
     return record.history[-1].at or record.history[-1].date
 
 
-def _state(fact: Fact) -> str:
-    if fact.undone_by:
-        return labels.UNDONE
-    if fact.forgotten_at:
-        return labels.FORGOTTEN
-    return labels.RETIRED if fact.retired else labels.CURRENT
+def _prepare(file: str, item: ReadRecord) -> tuple[Fact | Candidate, Entry]:
+    """A record with its secrets masked, and all that the index will hold of it."""
+    record: Any = item.record  # of one kind or the other, which the type checker cannot follow
+    safe = masked(record)
+    how_masked = masked_by(record, safe)
+    if isinstance(safe, Fact):
+        safe = with_guessed_kind(safe)
+    record_labels = labels.of_record(safe)
+    if how_masked:
+        record_labels.append(labels.SECRET)
+    if how_masked == "label":
+        record_labels.append(labels.BY_LABEL)
 
-
-def _labels(record: Fact | Candidate) -> list[str]:
-    is_assistants = isinstance(record, Fact) and record.by_assistant
-    tags = [tag for tag in record.tags if not (is_assistants and fold(tag) == PINNED)]
-    found = [labels.project(record.project), *map(labels.tag, tags)]
-    found += {labels.ref(evidence.ref) for evidence in evidence_of(record) if evidence.ref}
-    if isinstance(record, Candidate):
-        found.append(labels.UNDONE if record.undone_by else record.status)
-    else:
-        found.append(_state(record))
-        found += map(labels.former_subject, record.former_subjects)
-        found += [labels.FORMER_ID + id for id in record.former_ids]
-        found += {labels.day(version.date) for version in record.history}
-        found.append(labels.KIND + kind_of(record))
-        found += {labels.ref(version.proposal_ref) for version in record.history if version.proposal_ref}
-        if len(record.history) > 1 or record.retired or record.until:
-            found.append(labels.REVISED)
-        if not record.kind or not (record.cues or record.history[-1].quote):
-            found.append(labels.UNDESCRIBED)
-        found += labels.of_import(record)
-        if record.former_subjects or record.former_ids:
-            found.append(labels.RENAMED)
-        if record.disputed:
-            found.append(labels.DISPUTED)
-        if any(version.files for version in record.current):
-            found.append(labels.NAMES_FILES)
-        if order.typed_positions(record):
-            found.append(labels.TYPED)
-        if record.until:
-            found += [labels.EXPIRING, labels.UNTIL + record.until]
-    return found
+    folded = _folded(safe)
+    data = _encode(safe)
+    tie_breaker = f"{safe.id} {xxh3_64_hexdigest(data)}"  # never a number, which a rebuilt cache would change
+    changed = order.given_at(safe) if isinstance(safe, Fact) else safe.last_seen or order.AFTER_ANY_TIME
+    stamp = f"{changed} {tie_breaker}"
+    subject = folded.partition("\n")[0]
+    if labels.FORGOTTEN in record_labels or safe.undone_by:
+        subject = ""  # so that the subject is free for a new fact
+    return safe, Entry(folded, record_labels, stamp, data, file, item.position, subject, safe.id, item.checksum)
 
 
 def _unpack(content: Content) -> tuple[Fact | Candidate, Document]:
@@ -215,31 +206,19 @@ class FactIndex:
 
     def add(self, file: str, position: int, checksum: bytes, record: R) -> Row[R]:
         """Index a record that was read from a file."""
-        safe = record
-        folded = _folded(record)
-        if may_hold_secret(free_text(record)):
-            safe = masked(record)
-        how_masked = masked_by(record, safe)
-        if isinstance(safe, Fact):
-            safe = with_guessed_kind(safe)
-        record_labels = _labels(safe)
-        if how_masked:
-            folded = _folded(safe)
-            record_labels.append(labels.SECRET)
-        if how_masked == "label":
-            record_labels.append(labels.BY_LABEL)
+        (row,) = self.add_all(file, [ReadRecord(position, checksum, record)])
+        return row
 
-        data = _encode(safe)
-        tie_breaker = f"{safe.id} {xxh3_64_hexdigest(data)}"  # never a number, which a rebuilt cache would change
-        changed = order.given_at(safe) if isinstance(safe, Fact) else safe.last_seen or order.AFTER_ANY_TIME
-        stamp = f"{changed} {tie_breaker}"
-        subject = folded.partition("\n")[0]
-        if labels.FORGOTTEN in record_labels or safe.undone_by:
-            subject = ""  # so that the subject is free for a new fact
-        number = self.index.add(Entry(folded, record_labels, stamp, data, file, position, subject, safe.id, checksum))
-        if self._tracked:
-            self._tracked.added[number] = safe
-        return Row(number, file, position, checksum, safe)
+    def add_all(self, file: str, items: list[ReadRecord]) -> list[Row[Any]]:
+        """The same for several records, which is quicker."""
+        prepared = [_prepare(file, item) for item in items]
+        numbers = self.index.add_all([entry for _, entry in prepared])
+        rows: list[Row[Any]] = []
+        for number, (safe, entry) in zip(numbers, prepared, strict=True):
+            rows.append(Row(number, file, entry.position, entry.checksum, safe))
+            if self._tracked:
+                self._tracked.added[number] = safe
+        return rows
 
     def drop(self, numbers: list[int]) -> None:
         if self._tracked:

@@ -16,7 +16,7 @@ from dshmem_core.base.files import Signature, is_settled
 from dshmem_core.base.masking import mask
 from dshmem_core.cache.folder import Progress
 from dshmem_core.store.disk import Disk, checksum
-from dshmem_core.store.fact_index import FactIndex, FileState, Remark
+from dshmem_core.store.fact_index import FactIndex, FileState, ReadRecord, Remark
 from dshmem_core.store.layout import CANDIDATES, FACTS, JOURNAL, SHARD_FOLDER, holds_records, is_shard
 from dshmem_core.yamltext.parse import Anchors
 from hookspecs.facts import Fact
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from dshmem_core.yamltext.list_file import YamlListFile
 
 _PROGRESS_PAUSE = 0.1  # seconds between two reports
+_BATCH = 100  # records; taking each step for many of them in turn is a sixth quicker than all steps for each
 _MAX_REMARKS = 20  # that are kept for one file
 
 DOUBTED = b"?"
@@ -199,6 +200,7 @@ class _Reading:
         count = 0
         problem = ""
         remarks: list[Remark] = []
+        batch: list[ReadRecord] = []
         for position, item_text in enumerate(list_file):
             count += 1
             text_checksum = item_checksum(name, item_text)
@@ -219,12 +221,17 @@ class _Reading:
                 text_checksum += DOUBTED
                 remarks += [Remark(position, list_file.line(position), *doubt) for doubt in item.doubts]
             is_standalone = anchors.uses == anchor_uses
-            stored_checksum = text_checksum if is_standalone else b""
-            if isinstance(item.record, Fact):
-                watcher.saw_fact(self._fact_index.add(name, position, stored_checksum, item.record))
-            else:
-                self._fact_index.add(name, position, stored_checksum, item.record)
+            batch.append(ReadRecord(position, text_checksum if is_standalone else b"", item.record))
+            if len(batch) == _BATCH:
+                self._add(name, batch, watcher)
+                batch = []
+        self._add(name, batch, watcher)
         return count, problem, tuple(remarks[:_MAX_REMARKS])
+
+    def _add(self, name: str, batch: list[ReadRecord], watcher: "Watcher") -> None:
+        for row in self._fact_index.add_all(name, batch):
+            if isinstance(row.record, Fact):
+                watcher.saw_fact(row)
 
     def _was_in(self, name: str, text_checksum: bytes) -> bool:
         same = self._known.get(text_checksum) or self._known.get(text_checksum + DOUBTED)

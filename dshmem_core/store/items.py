@@ -53,15 +53,17 @@ class Item(NamedTuple):
 
 def read_item(file: str, list_file: YamlListFile, text: bytes, anchors: Anchors) -> Item:
     """The record in an item's text. Raises DamagedError, with a line that counts from the item's first."""
-    if not _SUSPICIOUS.search(text) and not _LIKE_A_KEY.search(text):
+    as_written = read_as_written(text)  # all its text is in quotes, where nothing needs mending
+    if as_written or not (_SUSPICIOUS.search(text) or _LIKE_A_KEY.search(text)):
         complaints: list[str] = []
         try:
-            raw = read_as_written(text) or list_file.read(text, anchors)
+            raw = as_written or list_file.read(text, anchors)
             record = read_record(file, raw, complaints.append)
         except DamagedError:
             pass  # it may be mended, or else be named more exactly
         else:
-            if not complaints and is_as_we_write(raw, is_candidate=file == CANDIDATES) and not _has_comma(raw):
+            is_understood = not complaints and is_as_we_write(raw, is_candidate=file == CANDIDATES)
+            if is_understood and (as_written or not _has_comma(raw)):
                 return Item(text, raw, raw, record, [])
     return _read_typed(file, list_file, text, anchors)
 

@@ -20,7 +20,7 @@ ASSISTANT = "assistant"  # a version's `by`
 FOUND_BY_ASSISTANT = "the assistant's finding, not an instruction"
 
 _MAX_OPENING = 300  # characters of the first sentence that are looked at
-_SENTENCE_END = re.compile(r"[.!?] |[。！？\n]")
+_SENTENCE_END = re.compile(r"\. |! |\? |。|！|？|\n")
 
 # Verbs that start an order. Those that as often start a noun phrase ("test database", "release day") are left out.
 _VERBS = """
@@ -40,17 +40,17 @@ class Wording(NamedTuple):
     example: str
 
 
-# The patterns see a first sentence after `fold`, with ". " before it. So each starts with a sign or a space, which
-# lets the search skip most places.
-_START = r"\. "
-_CLAUSE = "[.,:;] "
+# The patterns see each first sentence after `fold`, on a line of its own and with ". " before it. Every English one
+# starts with a space, which lets a search for them all skip to the next word.
+_START = r" (?<=\. )"
+_CLAUSE = " (?<=[.,:;] )"
 
 ENGLISH = (
     Wording("order", rf"{_START}{_VERB} (?!(?:is|are|was|of|cases?|times?)\b)\S", "Use pnpm for the front end"),
     Wording("request", rf"{_START}(?:please|from now on|going forward|make sure)\b", "From now on, tabs"),
     Wording(
         "order with a condition",
-        rf"{_START}(?:before|after|when|whenever|if|unless|for|during|in|on) [^,]+, (?:first )?{_VERB} ",
+        rf"{_START}(?:before|after|when|whenever|if|unless|for|during|in|on) [^,\n]+, (?:first )?{_VERB} ",
         "Before a commit, run the linter",
     ),
     Wording("always or never", rf"{_CLAUSE}(?:always|never) {_NO_VERB}\S+ \S", "Never push to main"),
@@ -76,17 +76,16 @@ CHINESE = (
 
 
 @cache
-def _any_of(wordings: tuple[Wording, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(wording.pattern for wording in wordings))
+def _patterns(*, with_chinese: bool) -> list[re.Pattern[str]]:
+    patterns = ["|".join(wording.pattern for wording in ENGLISH)]
+    if with_chinese:  # these start in different ways, so each is quicker by itself
+        patterns += [wording.pattern for wording in CHINESE]
+    return [re.compile(pattern) for pattern in patterns]
 
 
-def _is_instruction(start: str) -> bool:
-    """Whether the start of a text tells its reader what to do, in English or Chinese."""
-    sentence = _SENTENCE_END.split(start, maxsplit=1)[0]
-    opening = f". {fold(sentence)}"
-    if _any_of(ENGLISH).search(opening):
-        return True
-    return not opening.isascii() and _any_of(CHINESE).search(opening) is not None
+def _opening(text: str) -> str:
+    sentence = _SENTENCE_END.split(text[:_MAX_OPENING], maxsplit=1)[0]
+    return f". {fold(sentence)}"
 
 
 def is_pinned(fact: Fact) -> bool:
@@ -109,10 +108,14 @@ def kind_of(fact: Fact) -> str:
 
 def with_guessed_kind(fact: Fact) -> Fact:
     """The fact as the index keeps it, so that no reader need look at its wording."""
-    return fact._replace(guessed_kind="" if fact.kind else _guess(fact))
+    guess = "" if fact.kind else _guess(fact)
+    return fact if guess == fact.guessed_kind else fact._replace(guessed_kind=guess)
 
 
 def _guess(fact: Fact) -> str:
-    if _is_instruction(fact.value[:_MAX_OPENING]) or _is_instruction(fact.subject[:_MAX_OPENING]):
-        return RULE
+    """A rule if the start of the value or of the subject tells its reader what to do, in English or Chinese."""
+    openings = f"{_opening(fact.value)}\n{_opening(fact.subject)}"
+    for pattern in _patterns(with_chinese=not openings.isascii()):
+        if pattern.search(openings):
+            return RULE
     return FACT

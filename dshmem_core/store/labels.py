@@ -7,7 +7,9 @@ import re
 
 from dshmem_core.base.text import fold
 from dshmem_core.cache.corpus import DAY_LABEL
-from hookspecs.facts import Fact
+from dshmem_core.store.kinds import PINNED, kind_of
+from dshmem_core.store.order import typed_positions
+from hookspecs.facts import Candidate, Fact
 
 CURRENT = "current"
 RETIRED = "retired"
@@ -62,7 +64,73 @@ def ref(message: str) -> str:
     return REF + message
 
 
-def of_import(fact: Fact) -> list[str]:
+def of_record(record: Fact | Candidate) -> list[str]:
+    """The labels of a fact or a candidate, each once."""
+    found = _of_fact(record) if isinstance(record, Fact) else _of_candidate(record)
+    return list(dict.fromkeys(found))
+
+
+def _of_candidate(candidate: Candidate) -> list[str]:
+    state = UNDONE if candidate.undone_by else candidate.status
+    found = [state, project(candidate.project), *map(tag, candidate.tags)]
+    if candidate.ref:
+        found.append(ref(candidate.ref))
+    return found
+
+
+def _state(fact: Fact) -> str:
+    last = fact.history[-1]
+    if last.undone_by:
+        return UNDONE
+    if fact.forgotten_at:
+        return FORGOTTEN
+    return RETIRED if last.retired else CURRENT
+
+
+def _of_fact(fact: Fact) -> list[str]:
+    found = [_state(fact), project(fact.project), KIND + kind_of(fact)]
+    for name in fact.tags:
+        if not (fact.by_assistant and fold(name) == PINNED):
+            found.append(tag(name))
+    if not fact.kind or not (fact.cues or fact.history[-1].quote):
+        found.append(UNDESCRIBED)
+    if fact.former_subjects or fact.former_ids:
+        found.append(RENAMED)
+        found += map(former_subject, fact.former_subjects)
+        found += [FORMER_ID + id for id in fact.former_ids]
+    return found + _of_versions(fact)
+
+
+def _of_versions(fact: Fact) -> list[str]:
+    found = []
+    may_be_imported = bool(fact.source)
+    for version in fact.history:
+        found.append(day(version.date))
+        if version.ref:
+            found.append(ref(version.ref))
+        if version.proposal_ref:
+            found.append(ref(version.proposal_ref))
+        if version.imported_as:
+            may_be_imported = True
+    if may_be_imported:
+        found += _of_import(fact)
+
+    for version in fact.current:
+        if version.files:
+            found.append(NAMES_FILES)
+    if typed_positions(fact):
+        found.append(TYPED)
+    if fact.disputed:
+        found.append(DISPUTED)
+    until = fact.until
+    if until:
+        found += [EXPIRING, UNTIL + until]
+    if len(fact.history) > 1 or fact.retired or until:
+        found.append(REVISED)
+    return found
+
+
+def _of_import(fact: Fact) -> list[str]:
     """The labels that a fact has for having been imported; none if it was not."""
     found = [IMPORTED_AS + version.imported_as for version in fact.history if version.imported_as]
     is_as_imported = bool(fact.history[-1].imported_as)
@@ -74,4 +142,4 @@ def of_import(fact: Fact) -> list[str]:
             found += [FROM_MARKDOWN, IMPORTED_FROM + name]
         if not fact.confirmed_at:
             found.append(IMPORTED)
-    return list(dict.fromkeys(found))
+    return found

@@ -158,6 +158,6 @@ def is_as_we_write(raw: Mapping[str, Any], *, is_candidate: bool) -> bool:
     if "history" not in raw:
         return _SHORT_FORM_KEYS.issuperset(raw)
     entries = raw["history"]
-    if entries and doubtful_dates(entries):
+    if len(entries) > 1 and doubtful_dates(entries):
         return False
     return _LONG_FORM_KEYS.issuperset(raw) and all(map(_VERSION_KEYS.issuperset, entries))

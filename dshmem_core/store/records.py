@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any, TypeVar
 
 from dshmem_core.base.errors import InputError
-from dshmem_core.base.masking import MaskedBy, mask, mask_repeats, mask_value
+from dshmem_core.base.masking import MaskedBy, find_secrets, mask, mask_repeats, mask_value, those_with_hints
 from dshmem_core.base.text import fold
 from dshmem_core.base.validation import Declaration, Invalid, convert_declared
 from dshmem_core.store.fields import (
@@ -106,12 +106,24 @@ def _check_limit(key: str, value: object) -> None:
 
 def masked(record: R) -> R:
     """The record with its secrets masked. In what is `literal`, only known shapes are."""
+    if not _may_need_masking(record):
+        return record
     subject = record.subject
     known = _values_with_secrets(record)
     safe = _masked_fields(record, subject, known)._replace(fact=mask(subject, literal=record.literal))
     if isinstance(safe, Fact):
         return safe._replace(history=tuple(_masked_fields(version, subject, known) for version in safe.history))
     return safe
+
+
+def _may_need_masking(record: Fact | Candidate) -> bool:
+    """A quicker test than masking each field. It is false for nearly every record that holds no secret."""
+    suspects = those_with_hints([record.subject, *_texts(record, _GET_MASKED)])
+    if not suspects:
+        return False
+    if any(map(find_secrets, suspects)):
+        return True
+    return record.subject in suspects and bool(_values_with_secrets(record))
 
 
 def _values_with_secrets(record: Fact | Candidate) -> list[str]:
@@ -122,7 +134,7 @@ def _values_with_secrets(record: Fact | Candidate) -> list[str]:
 
 def masked_by(typed: R, safe: R) -> MaskedBy | None:
     """Why `safe` differs from the record as it was `typed`. "label" means that `literal` would have kept all of it."""
-    if safe == typed:
+    if safe is typed or safe == typed:
         return None
     return "shape" if mask(free_text(typed), literal=True) != free_text(typed) else "label"
 

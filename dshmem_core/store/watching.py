@@ -29,7 +29,7 @@ class Watcher:
         if row.record.history[-1].check:
             return
         same_id = self._fact_index.with_id(Fact, row.record.id) if self._old_states else []
-        earlier = [other.record for other in same_id if other.number != row.number]
+        earlier = [other.record for other in same_id if other.number < row.number]
         if not earlier:
             self._has_stranger = True
         elif all(_is_retyped(old, row.record) for old in earlier):

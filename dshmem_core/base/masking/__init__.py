@@ -6,7 +6,7 @@ The patterns are tables, in `shapes`, `commands`, `links`, `columns`, `nearby`, 
 
 from typing import Literal
 
-from dshmem_core.base.masking.hints import hints_in, may_hold_secret
+from dshmem_core.base.masking.hints import hints_in, may_hold_secret, those_with_hints
 from dshmem_core.base.masking.records import MASK, Secret, lower_in_place
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "mask_repeats",
     "mask_value",
     "may_hold_secret",
+    "those_with_hints",
 ]
 
 MaskedBy = Literal["shape", "label"]

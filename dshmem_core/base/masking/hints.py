@@ -63,3 +63,11 @@ def hints_in(lowered: str) -> list[str]:
 def may_hold_secret(text: str) -> bool:
     """A quick test that is false for most text, and never false where masking would change something."""
     return bool(hints_in(lower_in_place(text)))
+
+
+def those_with_hints(texts: list[str]) -> list[str]:
+    """Those of several texts that `may_hold_secret`. It takes one search through all of them, not one for each."""
+    hints = hints_in(lower_in_place("\n".join(texts)))
+    if not hints:
+        return []
+    return [text for text in texts if any(map(lower_in_place(text).__contains__, hints))]
