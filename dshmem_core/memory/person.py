@@ -1,8 +1,9 @@
 """The methods of `Memory` that are for a person's commands and pages, and never for a model."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from dshmem_core import tools
 from dshmem_core.base.validation import Declaration
@@ -14,6 +15,8 @@ from hookspecs.tools import Result
 
 if TYPE_CHECKING:
     from dshmem_core.tools.recall import State
+
+T = TypeVar("T")
 
 
 class PersonMethods(Handle):
@@ -59,6 +62,11 @@ class PersonMethods(Handle):
 
         with masking_errors():
             return edit_brief(self._runtime(), text, version)
+
+    def exclusively(self, job: Callable[[Self], T]) -> T:
+        """What `job` makes of this memory. Other writers wait meanwhile, so what it reads holds when it writes."""
+        with masking_errors():
+            return self._runtime().store.exclusively(lambda: job(self))
 
     def runs(self, *, limit: int = 20) -> list[dict[str, Any]]:
         """The reports of the latest organize runs, newest first."""

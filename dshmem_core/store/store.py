@@ -55,6 +55,7 @@ class Store:
         self._indexer = Indexer(self.disk)
         self._indexes = Pool(lambda: FactIndex(cache))
         self._turn = threading.Lock()
+        self._exclusive: dict[int, list[Sequence[Change]]] = {}  # the thread in `exclusively`, and what it has written
         self._serials = count(os.urandom(1)[0])  # from a random start, so that two machines do not make the same ids
 
     def close(self) -> None:
@@ -142,9 +143,33 @@ class Store:
                 result = fact_index.index.database.run(attempt)
             finally:
                 changes = fact_index.stop_tracking()
-        if self._on_commit and committed and changes:
-            self._on_commit(changes)
+        if committed and changes:
+            self._tell(changes)
         return result
+
+    def exclusively(self, job: Callable[[], T]) -> T:
+        """Run `job` under the lock. Its thread may read and write, and nobody else's write comes between."""
+        thread = threading.get_ident()
+        if thread in self._exclusive:
+            return job()
+        self.disk.create()
+        written: list[Sequence[Change]] = []
+        try:
+            with self._locked(PATIENCE, may_be_read_only=False):
+                self._exclusive[thread] = written
+                return job()
+        finally:
+            self._exclusive.pop(thread, None)
+            for changes in written:
+                self._tell(changes)
+
+    def _tell(self, changes: Sequence[Change]) -> None:
+        """Call `on_commit`, now or when the lock is let go."""
+        written = self._exclusive.get(threading.get_ident())
+        if written is not None:
+            written.append(changes)
+        elif self._on_commit:
+            self._on_commit(changes)
 
     def _begin(self, fact_index: FactIndex) -> "Transaction":
         from dshmem_core.store.transaction import Transaction  # here, since a read needs nothing that edits
@@ -166,6 +191,9 @@ class Store:
 
         With `may_be_read_only`, a directory that is missing or cannot be written in is no error.
         """
+        if threading.get_ident() in self._exclusive:
+            yield
+            return
         if not self._turn.acquire(timeout=timeout):
             raise BusyError(f"Another write to this memory has taken {timeout:g} s; try again.")
         with ExitStack() as held:

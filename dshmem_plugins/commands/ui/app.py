@@ -3,7 +3,7 @@
 import secrets
 from http import HTTPStatus
 
-from flask import Flask, render_template
+from flask import Flask, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
@@ -26,6 +26,7 @@ from dshmem_plugins.commands.ui.pages import (
     undo,
     values,
 )
+from dshmem_plugins.commands.ui.records import started_memory
 from dshmem_plugins.commands.ui.templating import set_up_templates
 
 MAX_REQUEST_BYTES = 2**22  # several times a form at every limit, in four-byte characters
@@ -33,10 +34,19 @@ _PATH_BYTES = 12  # of randomness in the path under which the pages live
 _PAGES = (facts, add, fact, values, details, erase, conversation, review, candidates, brief, team, snapshot, runs, undo)
 
 
+class _App(Flask):
+    def dispatch_request(self) -> ResponseReturnValue:
+        """A form checks that things are as its page showed them, and then writes. No other write may come between."""
+        answer = super().dispatch_request
+        if request.method == "POST":
+            return started_memory().exclusively(lambda memory: answer())
+        return answer()
+
+
 def create_app(memory: Memory, token: str) -> Flask:
     """The application that shows `memory` to whoever has `token`."""
     path = f"/{secrets.token_urlsafe(_PATH_BYTES)}"
-    app = Flask(__name__, static_url_path=f"{path}/static")
+    app = _App(__name__, static_url_path=f"{path}/static")
     app.config.update(MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES, MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES)
     app.extensions["dshmem"] = memory
     restrict_access(app, token, path)
