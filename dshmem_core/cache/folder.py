@@ -11,6 +11,7 @@ import msgspec
 from xxhash import xxh3_64_hexdigest
 
 _OWNER_FILE = "memory-dir"  # holds the path of the memory directory that the folder is for
+_MAX_EXAMINED = 32  # neighbours at a time; a service may have a cache for each of thousands of users
 
 Progress = Callable[[str, int, int], None]
 """Hears of slow work: its label, how much is done, and how much there is."""
@@ -36,8 +37,10 @@ class CacheFolder:
     def remove_orphans(self) -> None:
         """Remove the caches beside this one whose memory directories have gone, since they hold private text."""
         with suppress(OSError):
-            for folder in self.path.parent.iterdir():
-                _remove_if_orphaned(folder)
+            names = os.listdir(self.path.parent)
+            start = int.from_bytes(os.urandom(4)) % max(len(names), 1)  # so that each gets its turn
+            for name in (names[start:] + names[:start])[:_MAX_EXAMINED]:
+                _remove_if_orphaned(self.path.parent / name)
 
     def create(self, name: str = "") -> Path:
         """The folder, or its subfolder `name`, made if it can be."""

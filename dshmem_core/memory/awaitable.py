@@ -1,23 +1,21 @@
 """`AsyncMemory`: `Memory` for programs that run on asyncio."""
 
-import asyncio
-import inspect
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import ContextVar, copy_context
+from concurrent.futures import Future, wait
 from copy import copy
 from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
 
 from dshmem_core.memory import Memory
 from dshmem_core.memory.handle import StrPath
+from dshmem_core.memory.threaded_call import ThreadedCall, current_call
 from hookspecs.organizing import Model, ModelReply, Prompt
 from hookspecs.settings import Settings
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_callers_loop: ContextVar[asyncio.AbstractEventLoop] = ContextVar("dshmem_callers_loop")
+_CLOSE_PATIENCE = 5.0  # seconds; any write is over by then, but a model that blocks may take minutes
 
 
 class AsyncModel(Protocol):
@@ -36,28 +34,12 @@ def _awaitable(
 
     @wraps(method)
     async def awaitable(self: "AsyncMemory", /, *values: P.args, **keywords: P.kwargs) -> T:
-        return await _in_own_thread(partial(method, self._memory, *values, **keywords))
+        call = ThreadedCall(partial(method, self._memory, *values, **keywords))
+        self._under_way.add(call.ended)
+        call.ended.add_done_callback(self._under_way.discard)
+        return await call.result()
 
     return awaitable
-
-
-async def _in_own_thread(job: Callable[[], T]) -> T:
-    """Not in the loop's pool: a few users who wait for a model or a lock would fill that, and hold up all others."""
-    loop = asyncio.get_running_loop()
-    context = copy_context()
-    context.run(_callers_loop.set, loop)
-    thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="dshmem")
-    try:
-        return await loop.run_in_executor(thread, context.run, job)
-    finally:
-        thread.shutdown(wait=False)
-
-
-def _wait_for(reply: Awaitable[T] | T) -> T:
-    """In a call's own thread: the reply, once the caller's loop has awaited it."""
-    if not inspect.isawaitable(reply):
-        return reply
-    return asyncio.run_coroutine_threadsafe(asyncio.wait_for(reply, None), _callers_loop.get()).result()
 
 
 class _BlockingModel:
@@ -67,15 +49,16 @@ class _BlockingModel:
         self._model = model
 
     def complete(self, prompt: Prompt, max_tokens: int, settings: Settings) -> ModelReply:
+        call = current_call.get()
         if hasattr(self._model, "complete"):
-            return _wait_for(self._model.complete(prompt, max_tokens, settings))
-        return ModelReply(_wait_for(self._model(prompt.system, prompt.user)))
+            return call.ask(partial(self._model.complete, prompt, max_tokens, settings))
+        return ModelReply(call.ask(partial(self._model, prompt.system, prompt.user)))
 
 
 class AsyncMemory:
     """`Memory` with methods to await. It takes the same arguments, and `model` may be async.
 
-    Each call runs in a thread of its own. One that is cancelled still runs to its end there, so no write is cut short.
+    Each call runs in a thread of its own. Cancelling one stops its requests to `model`, but cuts no write short.
     """
 
     guide = Memory.guide
@@ -91,12 +74,26 @@ class AsyncMemory:
             self._memory = Memory(memory_dir, model=model, **keywords)
         else:
             self._memory = Memory(memory_dir, model=_BlockingModel(model), **keywords)
+        self._under_way: set[Future[Any]] = set()  # the calls of this memory and of its views
+        self._is_view = False
 
     def view(self, *, cwd: StrPath | None = None, session: str | None = None, project: str | None = None) -> Self:
         """As `Memory.view`. There is nothing to await."""
         view = copy(self)
         view._memory = self._memory.view(cwd=cwd, session=session, project=project)
+        view._is_view = True
         return view
+
+    async def close(self) -> None:
+        """Let go of the cache's files, once the calls that are under way have ended. A view has nothing to close."""
+        if not self._is_view:
+            await ThreadedCall(partial(self._close_after, self._under_way.copy())).result()
+
+    def _close_after(self, calls: set[Future[Any]]) -> None:
+        _, late = wait(calls, _CLOSE_PATIENCE)
+        self._memory.close()
+        for call in late:  # it will open files again
+            call.add_done_callback(lambda _: self._memory.close())
 
     async def __aenter__(self) -> Self:
         return self
@@ -136,10 +133,10 @@ class AsyncMemory:
     call = _awaitable(Memory.call)
     candidate = _awaitable(Memory.candidate)
     candidates = _awaitable(Memory.candidates)
-    close = _awaitable(Memory.close)
     edit = _awaitable(Memory.edit)
     edit_brief = _awaitable(Memory.edit_brief)
     erase = _awaitable(Memory.erase)
+    exclusively = _awaitable(Memory.exclusively)
     export = _awaitable(Memory.export)
     forget = _awaitable(Memory.forget)
     import_from = _awaitable(Memory.import_from)

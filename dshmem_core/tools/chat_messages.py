@@ -3,7 +3,7 @@
 A message, or a part of one, is a dictionary or an object with the same names as attributes.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -15,6 +15,9 @@ _SPEAKERS = ("user", "assistant")
 # The others hold the program's instructions, the snapshot and tools' output.
 _ROLES = (*_SPEAKERS, "tool", "function", "system", "developer")
 _TEXT_PARTS = ("text", "input_text", "output_text")
+# How the types of the other items in OpenAI's Responses API start or end.
+_STEP_STARTS = ("reasoning", "compaction", "item_reference", "program", "mcp_", "tool_")
+_STEP_ENDS = ("_call", "_output", "_tools", "_update", "_reminder")
 
 
 class ChatMessage(NamedTuple):
@@ -29,7 +32,7 @@ class ChatMessage(NamedTuple):
 
 def read_messages(messages: object) -> list[ChatMessage]:
     """Return the messages of the user and the assistant. Raises InputError if any item cannot be read."""
-    if not isinstance(messages, list | tuple):
+    if isinstance(messages, str | bytes) or not isinstance(messages, Sequence):
         raise InputError('`messages` must be a list, such as [{"role": "user", "content": "..."}].')
     spoken = []
     for number, item in enumerate(messages, start=1):
@@ -65,9 +68,7 @@ def _is_step(item_type: object) -> bool:
     """Whether this is the type of what OpenAI's Responses API lists between messages, such as a tool's call."""
     if not isinstance(item_type, str):
         return False
-    if item_type in ("reasoning", "compaction", "item_reference"):
-        return True
-    return item_type.startswith(("mcp_", "tool_")) or item_type.endswith(("_call", "_output"))
+    return item_type.startswith(_STEP_STARTS) or item_type.endswith(_STEP_ENDS)
 
 
 def _message(item: object) -> ChatMessage:
@@ -75,7 +76,8 @@ def _message(item: object) -> ChatMessage:
     role = _field(item, "role")
     calls_tool = bool(_field(item, "tool_calls") or _field(item, "function_call"))
     content = _field(item, "content")
-    if content is None and role == "assistant":
+    has_key = "content" in item if isinstance(item, Mapping) else hasattr(item, "content")
+    if content is None and (has_key or role == "assistant"):  # as with a tool's call, or an attachment alone
         content = ""
     if isinstance(content, list | tuple):
         calls_tool = calls_tool or any(_field(part, "type") == "tool_use" for part in content)

@@ -9,10 +9,11 @@ from dshmem_core.base.files import is_reserved_name
 from dshmem_core.runtime.private_tag import has_tag
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.runtime.session_text import cleaned_text
-from dshmem_core.store.erasing.matching import MARK, Erased, erased_from
+from dshmem_core.store.erasing.matching import erased_from
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.tools import keeping_out
 from dshmem_core.tools.chat_messages import ChatMessage, read_messages
+from dshmem_core.tools.chat_repeats import not_yet_stored
 from hookspecs.settings import CONVERSATIONS_FOLDER, SESSIONS_DIR_HOST
 from hookspecs.tools import Result
 
@@ -52,7 +53,7 @@ def _refuse_unusable(context: CallContext) -> None:
 def _append(context: CallContext, transaction: Transaction, messages: list[ChatMessage]) -> int:
     path = f"{CONVERSATIONS_FOLDER}/{context.session}.jsonl"
     stored = transaction.read(path) or b""
-    new = messages[_overlap(stored, messages, erased_from(transaction.disk)) :]
+    new = not_yet_stored(messages, stored, erased_from(transaction.disk))
     if not new:
         return 0
     now = context.runtime.clock.now()
@@ -68,34 +69,3 @@ def _append(context: CallContext, transaction: Transaction, messages: list[ChatM
     if not stored:
         transaction.put(f"{CONVERSATIONS_FOLDER}/.gitignore", b"*\n")
     return len(new)
-
-
-def _overlap(stored: bytes, messages: list[ChatMessage], erased: Erased) -> int:
-    """How many of the first messages are the last that were stored, since programs often pass the whole chat again."""
-    last = [_role_and_content(line) for line in stored.splitlines()[-len(messages) :]]
-    for start in range(len(last)):
-        count = len(last) - start
-        if all(_is_stored_as(messages[place], *last[start + place], erased) for place in range(count)):
-            return count
-    return 0
-
-
-def _is_stored_as(message: ChatMessage, role: str, content: str, erased: Erased) -> bool:
-    """Whether a message is this stored one, from which some text may have been erased since."""
-    if message.role != role:
-        return False
-    if message.content == content:
-        return True
-    if MARK not in content:
-        return False
-    parts = content.split(MARK)
-    has_same_ends = message.content.startswith(parts[0]) and message.content.endswith(parts[-1])
-    return has_same_ends and all(part in message.content for part in parts) and erased.is_in(message.content)
-
-
-def _role_and_content(line: bytes) -> tuple[str, str]:
-    try:
-        record = json.loads(line)
-        return record["role"], str(record["content"])
-    except (ValueError, KeyError, TypeError):  # a line that someone has spoilt matches nothing; `doctor` names it
-        return "", ""

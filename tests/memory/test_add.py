@@ -5,6 +5,7 @@ import random
 from types import SimpleNamespace as SdkObject
 
 import pytest
+from support import values
 
 from dshmem_core import InputError, Memory
 from dshmem_core.testing import ScriptedModel, write_session
@@ -37,6 +38,46 @@ def test_new_messages_a_window_and_the_whole_chat_give_the_same_log(memory, root
     assert [line.split('"')[7] for line in lines] == [message["content"] for message in chat]
 
 
+def chat_of(text):
+    """Each word is a message: the assistant's if it starts with "a", and else the user's."""
+    return [{"role": "assistant" if word[0] == "a" else "user", "content": word} for word in text.split()]
+
+
+@pytest.mark.parametrize(
+    ("calls", "expected"),
+    [
+        (["u1 a1 u2 a2", "u1 a1 u2 a2b", "u1 a1 u2 a2b u3 a3"], "u1 a1 u2 a2 a2b u3 a3"),
+        (["u1 a1", "u1 a1b", "u1 a1b 好 a2"], "u1 a1 a1b 好 a2"),
+        (["u1 a1 u2 a2", "u1 a1 u2b", "u1 a1 u2b a3"], "u1 a1 u2 a2 u2b a3"),
+        (["u1 a1 好 a2", "summary 好 a2 u3 a3", "summary u3 a3 好 a4"], "u1 a1 好 a2 summary u3 a3 好 a4"),
+        (["u1 a1 u2 a2 u3 a3", "u1 a1 u2 a2"], "u1 a1 u2 a2 u3 a3"),
+        (["好 a1", "u2 a2", "好 a1", "u3", "好"], "好 a1 u2 a2 好 a1 u3 好"),
+        (["u1 a1 好 a2", "u3 a3 好 a4"], "u1 a1 好 a2 u3 a3 好 a4"),
+    ],
+    ids=["regenerated", "first regenerated", "edited", "summarized", "late retry", "said again", "again in a batch"],
+)
+def test_a_history_that_has_changed_adds_only_what_is_new(memory, root, calls, expected):
+    for call in calls:
+        memory.view(session="s").add(chat_of(call))
+    assert [json.loads(line)["content"] for line in stored(root / ".conversations").splitlines()] == expected.split()
+
+
+def test_a_regenerated_answer_does_not_bring_an_old_value_back(open_memory):
+    def model(system, prompt):
+        said = [editor for editor in ("vim", "helix") if f"I now use {editor}" in prompt]
+        return json.dumps({"facts": [{"fact": "editor", "value": one, "quote": f"I now use {one}"} for one in said]})
+
+    memory = open_memory(model=model)
+    chat = [{"role": "user", "content": "I now use vim"}, *chat_of("a1 u2")]
+    memory.view(session="old").add([*chat, *chat_of("a2")])
+    memory.organize()
+    memory.view(session="new").add([{"role": "user", "content": "I now use helix"}])
+    memory.organize()
+    memory.view(session="old").add([*chat, *chat_of("a2b")])
+    memory.organize()
+    assert values(memory) == {"editor": "helix"}
+
+
 def test_only_the_text_of_the_talk_is_kept_and_secrets_are_masked(memory, root):
     memory.note("editor", "vim")
     parts = [
@@ -61,6 +102,8 @@ SDK_TURNS = {
     "OpenAI responses": [
         SdkObject(type="reasoning", content=[SdkObject(type="reasoning_text", text="hmm")]),
         SdkObject(type="function_call", name="calendar", arguments="{}"),
+        {"type": "compaction_trigger"},
+        {"role": "user", "content": None},
         {"type": "function_call_output", "call_id": "1", "output": "output"},
         SdkObject(type="message", role="assistant", content=[SdkObject(type="output_text", text="好的，记住了")]),
     ],
@@ -119,6 +162,8 @@ def test_the_whole_chat_again_does_not_bring_erased_text_back(memory, root, said
     for subject, value in [("locker", "Kestrel Street 41"), ("柜子", "榆树街十二号")]:
         memory.erase(memory.note(subject, value).data["id"])
     assert session.add(chat).data["added"] == 0
+    assert session.add([*chat, *chat_of("a2")]).data["added"] == 1
+    assert session.add([*chat, *chat_of("a2b")]).data["added"] == 1
     assert session.add([{"role": "user", "content": "something new"}]).data["added"] == 1
     assert [word for word in ("Kestrel", "榆树") if word in stored(root)] == []
 

@@ -3,9 +3,14 @@
 import asyncio
 import inspect
 import json
+import subprocess
+import sys
+import threading
 
 import psutil
 import pytest
+from support import remove_tree, repository, values, wait_for, write
+from support.agent_logs import claude_line, claude_log
 
 from dshmem_core import AsyncMemory, InputError, Memory
 from dshmem_core.plugin import ModelReply
@@ -96,6 +101,104 @@ def test_users_who_wait_for_a_model_hold_up_nobody(home):
     assert all(report.ok for report in reports)
 
 
+def open_files(home):
+    return [file.path for file in psutil.Process().open_files() if str(home) in file.path]
+
+
+def test_cancelling_a_run_cancels_its_model_and_loses_nothing(root, home):
+    async def use():
+        is_asked = asyncio.Event()
+        is_cancelled = asyncio.Event()
+
+        async def endless(system, prompt):
+            is_asked.set()
+            try:
+                await asyncio.Event().wait()
+            finally:
+                is_cancelled.set()
+
+        async with AsyncMemory(root, model=endless) as memory:
+            await memory.add([{"role": "user", "content": SAID}])
+            organizing = asyncio.create_task(memory.view().organize())
+            await is_asked.wait()
+            organizing.cancel()
+            await is_cancelled.wait()
+        wait_for(lambda: not open_files(home))
+        async with AsyncMemory(root, model=async_function) as memory:
+            return await memory.organize()
+
+    assert "周报" in run(use()).text
+
+
+def test_closing_waits_for_a_cancelled_write(root, home, memory):
+    may_write = threading.Event()
+
+    def slow_write(blocking):
+        may_write.wait(PATIENCE)
+        blocking.note("editor", "vim")
+
+    async def use():
+        async with AsyncMemory(root) as awaited:
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(awaited.exclusively(slow_write), 0.01)
+            asyncio.get_running_loop().call_later(0.05, may_write.set)
+
+    run(use())
+    wait_for(lambda: values(memory) == {"editor": "vim"})
+    memory.close()
+    wait_for(lambda: not open_files(home))
+
+
+@pytest.mark.slow
+def test_a_program_can_end_while_a_run_is_under_way(root):
+    program = """if True:
+        import asyncio, sys
+        from dshmem_core import AsyncMemory
+
+        async def main():
+            memory = AsyncMemory(model=lambda system, prompt: asyncio.sleep(3600))
+            await memory.add([{"role": "user", "content": "I always use vim"}])
+            await asyncio.wait([asyncio.create_task(memory.organize())], timeout=float(sys.argv[1]))
+
+        asyncio.run(main())
+    """
+    for seconds in ("0.001", "1"):
+        done = subprocess.run([sys.executable, "-c", program, seconds], capture_output=True, timeout=PATIENCE)
+        assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_with_no_settings_a_user_gets_nothing_of_the_machine_or_of_another(home, monkeypatch):
+    shop = repository(home / "shop")
+    monkeypatch.chdir(shop)
+    write(shop / ".dshmem/facts.yaml", "- {fact: locker, value: kestrel41}\n")
+    claude_log(home, [claude_line("user", "my locker is kestrel41")], cwd=str(shop))
+    with Memory(cwd=shop) as own:
+        write(own.settings.memory_dir / "config.yaml", "hosts: [claude-code, dsh, files]\n")
+        own.trust()
+        own.note("locker", "kestrel41")
+        assert "kestrel41" in own.source(query="locker").text
+    prompts = []
+
+    async def model(system, prompt):
+        prompts.append(prompt)
+        return "{}"
+
+    async def use(user, locker):
+        async with AsyncMemory(home / user, session="first", model=model) as memory:
+            await memory.add([{"role": "user", "content": f"my locker is {locker}"}])
+            await memory.organize()
+            later = memory.view(session="second")
+            found = await later.source(query="locker", all_projects=True)
+            return f"{await later.snapshot()} {await later.auto_recall('locker')} {found.text} {prompts.pop()}"
+
+    lockers = ["kestrel41", "heron17", "plover93"]
+    for user, locker in [("ada", "heron17"), ("bo", "plover93")]:
+        shown = run(use(user, locker))
+        assert [one for one in lockers if one in shown] == [locker]
+    remove_tree(home / "ada")  # and its name is given to somebody else
+    assert "heron17" not in run(use("ada", "wren5"))
+
+
 def scripted_service(folder, seen):
     """Its model notes what follows "note ", searches everything on "search", and organizes a known sentence."""
     from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
@@ -155,6 +258,6 @@ def test_in_the_example_a_user_who_has_been_served_keeps_no_file_open(home):
         for user in users:
             await service.answer(user, "first", "note kestrel41")
             await service.answer(user, "second", "search")
-        return [file.path for file in psutil.Process().open_files() if str(home) in file.path]
+        return open_files(home)
 
     assert run(serve(["a", "b", "c"])) == []

@@ -46,6 +46,8 @@ class _Answer(msgspec.Struct, frozen=True):
     files: dict[str, Signature | None]
 
 
+_MAX_REGISTERS = 200  # a service opens a memory for each of its users
+
 _lock = threading.RLock()  # for the registers
 _registers: dict[str, Register] = {}  # by memory directory
 _answers: dict[tuple[Place, str, str], _Answer] = {}  # by place, memory directory and home
@@ -136,6 +138,9 @@ def open_register(memory_dir: Path) -> Iterator[Register]:
     key = str(memory_dir)
     with _lock:
         if key not in _registers:
+            if len(_registers) >= _MAX_REGISTERS:
+                del _registers[next(iter(_registers))]
+                _answers.clear()
             _registers[key] = Register(key)
         _registers[key].refresh()
         yield _registers[key]
