@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any, Protocol, TypeVar
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from dshmem_core.base.dates import from_epoch, parse_date
 from dshmem_core.base.errors import (
@@ -29,29 +30,51 @@ from dshmem_core.runtime.registry import ORGANIZER, RECALL, RENDERER, SHARDING, 
 from dshmem_core.runtime.settings import default_home, launcher
 from dshmem_core.yamltext.parse import decode
 from dshmem_core.yamltext.parse import load as load_yaml
-from hookspecs.brief import Briefing, BriefRenderer, ChoosingBriefRenderer, Facts
 from hookspecs.constraints import Between, MaxLength, Parse
-from hookspecs.context import PluginContext
 from hookspecs.facts import Candidate, Change, Fact, Version
 from hookspecs.hooks import hookimpl
-from hookspecs.hosts import Finding, Host, Installer, Log, Message, Session, ShellCommand
-from hookspecs.importers import Imported, Importer, Skipped
-from hookspecs.observers import Observer
 from hookspecs.offers import Choice, Offer
-from hookspecs.organizing import (
-    Excerpt,
-    Material,
-    Model,
-    ModelReply,
-    Organizer,
-    Prompt,
-    Proposal,
-    ShardPolicy,
-    ShardRequest,
-)
 from hookspecs.recall import Corpus, Document, Hit, Ids, Query, RecallStrategy
 from hookspecs.settings import ORGANIZER_FOLDER_PREFIX, ORGANIZER_VARIABLE, SNAPSHOT_BYTES, Settings
 from hookspecs.tools import Help, OnCommandLine, Result, tool
+
+# The records of the hooks that most calls do not use are imported when a plugin first asks for one.
+_RECORD_MODULES = (
+    "hookspecs.hosts",
+    "hookspecs.brief",
+    "hookspecs.context",
+    "hookspecs.observers",
+    "hookspecs.importers",
+    "hookspecs.organizing",
+)
+
+if TYPE_CHECKING:
+    from hookspecs.brief import Briefing, BriefRenderer, ChoosingBriefRenderer, Facts
+    from hookspecs.context import PluginContext
+    from hookspecs.hosts import Finding, Host, Installer, Log, Message, Session, ShellCommand
+    from hookspecs.importers import Imported, Importer, Skipped
+    from hookspecs.observers import Observer
+    from hookspecs.organizing import (
+        Excerpt,
+        Material,
+        Model,
+        ModelReply,
+        Organizer,
+        Prompt,
+        Proposal,
+        ShardPolicy,
+        ShardRequest,
+    )
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            for module_name in _RECORD_MODULES:
+                module = import_module(module_name)
+                if hasattr(module, name):
+                    return getattr(module, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 __all__ = [
     "MAX_FILE",
@@ -202,17 +225,17 @@ def default_recall(*, shortlist: bool = False, **options: Any) -> RecallStrategy
     return strategy if shortlist else _EveryMatch(strategy)
 
 
-def default_sharding(**options: Any) -> ShardPolicy:
+def default_sharding(**options: Any) -> "ShardPolicy":
     """The default shard policy, to wrap."""
     return _default(SHARDING, options)
 
 
-def default_organizer(**options: Any) -> Organizer:
+def default_organizer(**options: Any) -> "Organizer":
     """The default organizer, to wrap."""
     return _default(ORGANIZER, options)
 
 
-def default_brief(**options: Any) -> BriefRenderer:
+def default_brief(**options: Any) -> "BriefRenderer":
     """The default brief renderer, to wrap."""
     return _default(RENDERER, options)
 

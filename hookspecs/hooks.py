@@ -5,19 +5,22 @@ If it raises, its plugin is skipped whole and `dshmem plugins` says why. An offe
 Each docstring below tells when the thing that was built runs, and what happens if that raises.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pluggy
 
-from hookspecs.brief import BriefRenderer
-from hookspecs.hosts import Host
-from hookspecs.importers import Importer
-from hookspecs.observers import Observer
-from hookspecs.offers import Offer
-from hookspecs.organizing import Model, Organizer, ShardPolicy
-from hookspecs.recall import RecallStrategy
-from hookspecs.tools import Result
+if TYPE_CHECKING:  # a call imports only the records of the hooks that it uses
+    from hookspecs.brief import BriefRenderer
+    from hookspecs.hosts import Host
+    from hookspecs.importers import Importer
+    from hookspecs.observers import Observer
+    from hookspecs.offers import Offer
+    from hookspecs.organizing import Model, Organizer, ShardPolicy
+    from hookspecs.recall import RecallStrategy
+    from hookspecs.tools import Result
 
 hookspec = pluggy.HookspecMarker("dshmem")
 hookimpl = pluggy.HookimplMarker("dshmem")
@@ -177,8 +180,8 @@ def dshmem_importers() -> Iterable[Offer[Importer]]:
 def dshmem_commands() -> Iterable[Offer[Any]]:
     """Offer subcommands of `dshmem`.
 
-    `build` returns a `click.Command`, whose context object is a `CliContext`. It runs when the user names it.
-    If it raises, the user gets a short message and exit status 1.
+    `build` returns a `click.Command`, whose context object is a `CliContext`, or a typed function that takes one
+    first. It runs when the user names it. If it raises, the user gets a short message and exit status 1.
 
     Example::
 

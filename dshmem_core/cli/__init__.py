@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from collections.abc import Callable
 
 from hookspecs import NEVER_FAILING_COMMANDS
 
@@ -21,6 +22,28 @@ def _typed_command() -> str:
     return ""
 
 
+def _find_command() -> Callable[[], None]:
+    """Import what the command line needs, and return what runs it."""
+    name, *words = sys.argv[1:] or [""]
+    if name in NEVER_FAILING_COMMANDS:
+        from dshmem_core.cli.shortcut import find_shortcut
+
+        shortcut = find_shortcut(name, words)
+        if shortcut:
+            return shortcut
+    from dshmem_core.cli.app import run
+
+    return run
+
+
+def _run_command() -> None:
+    command = _find_command()
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.enable()
+    command()
+
+
 def main() -> None:
     """Run the command. The process is ours, so we may tune its garbage collector, which saves a fifth of a start."""
     try:
@@ -30,12 +53,10 @@ def main() -> None:
             from dshmem_core.cli.deadline import keep_deadline
 
             keep_deadline()  # before the other imports, since a small process is much quicker to fork
-        from dshmem_core.cli.app import run
+        from dshmem_core.cli.process import exit_status_of, set_up_streams
 
-        gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        gc.enable()
-        status = run()
+        set_up_streams()
+        status = exit_status_of(_run_command)
         sys.exit(0 if never_fails else status)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)

@@ -1,15 +1,12 @@
-"""The command group: finding a command, the options that all share, and turning failures into short messages."""
+"""The command group: finding a command, the options that all share, and help."""
 
-import io
-import os
 import sys
-from contextlib import suppress
 from typing import Any
 
 import click
 
-from dshmem_core.base.errors import describe, nearest
-from dshmem_core.cli.context import Opener, complain
+from dshmem_core.base.errors import nearest
+from dshmem_core.cli.context import Opener
 from dshmem_core.cli.plugin_commands import PluginCommands
 from dshmem_core.cli.tool_commands import tool_command
 from dshmem_core.tools.table import BUILT_IN, built_in_tool, command_name
@@ -128,29 +125,6 @@ def dshmem() -> None:
     """Long-term memory for LLM agents, in files that you can read, edit and move."""
 
 
-def _run_reporting_errors() -> str | int | None:
-    """Returns the exit status."""
-    try:
-        dshmem(prog_name="dshmem", windows_expand_args=False)  # or * and %NAME% in a value would be expanded
-    except SystemExit as end:
-        return end.code
-    except Exception as error:
-        complain(describe(error))
-        if os.environ.get("DSHMEM_TRACEBACK"):
-            raise
-        with suppress(OSError, AttributeError):  # or the exit would complain of a full disk a second time
-            sys.stdout.close()
-        return 1
-    return 0
-
-
-def run() -> str | int | None:
-    """Run the command, and return the exit status."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # programs read UTF-8 from us; a terminal keeps its own encoding
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
-    if os.environ.get("DSHMEM_TRACEBACK"):
-        import logging
-
-        logging.basicConfig(format="%(name)s: %(message)s")
-    return _run_reporting_errors()
+def run() -> None:
+    """Parse the command line and run the command. It ends with SystemExit."""
+    dshmem(prog_name="dshmem", windows_expand_args=False)  # or * and %NAME% in a value would be expanded

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from dshmem_core.base.printable import printable
-from dshmem_core.cli.context import Opener, complain
+from dshmem_core.cli.context import Opener
+from dshmem_core.cli.output import complain
 from dshmem_core.runtime.registry import HOST, IMPORTER, ExtensionPoint, Plugins
 from hookspecs.tools import Result
 

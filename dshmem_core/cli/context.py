@@ -2,27 +2,18 @@
 
 import os
 import sys
-from contextlib import redirect_stdout, suppress
+from contextlib import ExitStack, redirect_stdout
 from typing import Any
 
-import click
-import msgspec
-
-from dshmem_core.base.errors import SettingsError
+from dshmem_core.base.errors import DshmemError, SettingsError
 from dshmem_core.base.files import is_terminal
-from dshmem_core.base.masking import mask
-from dshmem_core.base.printable import printable, printable_json
 from dshmem_core.base.projects import find_project
 from dshmem_core.cli.progress import ProgressBar
 from dshmem_core.memory import Memory
+from dshmem_core.runtime.registry import Plugins
 from dshmem_core.runtime.runtime import HostOptions, Runtime, RuntimeReloader
+from hookspecs.offers import Choice
 from hookspecs.tools import Result
-
-
-def complain(why: str) -> None:
-    """Say on standard error why the command failed."""
-    with suppress(OSError):
-        click.echo(f"dshmem: {printable(mask(why))}", err=True)
 
 
 class Opener:
@@ -36,6 +27,7 @@ class Opener:
     json = False
 
     def __init__(self) -> None:
+        self._opened = ExitStack()
         self._bar = ProgressBar()
         self._host_options = HostOptions(progress=self._bar) if is_terminal(sys.stderr) else HostOptions()
 
@@ -44,10 +36,7 @@ class Opener:
         usual = {"memory_dir": self.memory_dir, "cwd": self.project, "progress": self._host_options.progress}
         arguments: dict[str, Any] = usual | keywords
         with redirect_stdout(sys.stderr):
-            memory = Memory(**arguments)
-        context = click.get_current_context(silent=True)
-        if context:
-            context.call_on_close(memory.close)
+            memory = self._opened.enter_context(Memory(**arguments))
         if self.project or "cwd" in keywords:
             return memory
         return _seen_from_here(memory)
@@ -57,36 +46,33 @@ class Opener:
         with redirect_stdout(sys.stderr):
             return RuntimeReloader({"memory_dir": self.memory_dir}, self._host_options).unchecked()
 
+    def plugins_and_tools(self) -> tuple[Plugins, tuple[Choice, ...]]:
+        """The plugins that may offer a command, and the tools that are turned on. It works with wrong settings too."""
+        try:
+            runtime = self.runtime()
+        except DshmemError:  # the command will say what is wrong, if it reads the same settings
+            with redirect_stdout(sys.stderr):
+                return Plugins(), ()
+        return runtime.plugins, runtime.settings.tools
+
     def close(self) -> None:
-        """Take down a progress bar that an error or Ctrl-C left up, which gives the cursor back."""
+        """Close what was opened. A progress bar that an error or Ctrl-C left up goes too, which frees the cursor."""
+        self._opened.close()
         self._bar.stop()
 
     def show(self, result: Result, *, table: str = "") -> None:
-        """Print a result: as JSON, as the named table on a terminal, or as its text. Exit with 1 if it failed."""
-        self._bar.stop()
-        if self.json:
-            click.echo(printable_json(msgspec.json.format(msgspec.json.encode(result.data)).decode()).encode())
-        elif is_terminal(sys.stdout):
-            from dshmem_core.cli.terminal import draw
+        """Print a result, as the named table if this is a terminal. Exit with 1 if it failed."""
+        from dshmem_core.cli import output  # here, since it imports click, which a hook does without
 
-            draw(result, table)
-        else:
-            click.echo(printable(result.text))
-        if not result.ok:
-            complain(_first_failure(result))
-            sys.exit(1)
+        self._bar.stop()
+        output.show(result, as_json=self.json, table=table)
 
     def confirm(self, plan: Result, question: str, if_declined: str) -> None:
-        """Show a plan, and return only if the person at the terminal agrees to it. Else exit with 1."""
-        if not is_terminal(sys.stdin):
-            self.show(plan)
-            complain(f"{if_declined} There is no terminal to ask at; add --yes.")
-            sys.exit(1)
+        """Return only if the person at the terminal agrees to the plan."""
+        from dshmem_core.cli import output
+
         self._bar.stop()
-        click.echo(printable(plan.text), err=True)  # beside the question, since standard output may be a file
-        if not click.confirm(question, err=True):
-            complain(if_declined)
-            sys.exit(1)
+        output.confirm(plan, question, if_declined, as_json=self.json)
 
 
 def _seen_from_here(memory: Memory) -> Memory:
@@ -99,12 +85,3 @@ def _seen_from_here(memory: Memory) -> Memory:
         return memory
     there = memory.view(cwd=here)
     return there if is_repository or there.is_kept_out else memory
-
-
-def _first_failure(result: Result) -> str:
-    for error in result.data.get("errors", ()):
-        return str(error)
-    for finding in result.data.get("findings", ()):
-        if not finding["ok"]:
-            return str(finding["text"])
-    return result.text.partition("\n")[0]

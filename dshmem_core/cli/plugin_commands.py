@@ -2,15 +2,17 @@
 
 import sys
 from contextlib import redirect_stdout
+from types import FunctionType
 
 import click
 
 from dshmem_core.base.errors import DshmemError, PluginError
 from dshmem_core.cli.context import Opener
-from dshmem_core.cli.tool_commands import tool_command
-from dshmem_core.runtime.registry import COMMAND, Plugins
+from dshmem_core.cli.tool_commands import function_command, tool_command
+from dshmem_core.runtime.registry import COMMAND, plugin_errors
 from dshmem_core.tools.plugin_tools import plugin_tool
 from dshmem_core.tools.table import command_name
+from dshmem_core.tools.tool import Tool
 from hookspecs.offers import Choice
 
 
@@ -18,14 +20,8 @@ class PluginCommands:
     """The plugins of the memory that the user means."""
 
     def __init__(self, opener: Opener) -> None:
-        try:
-            runtime = opener.runtime()
-            self._plugins = runtime.plugins
-            self._tools = {command_name(choice.use): choice for choice in runtime.settings.tools}
-        except DshmemError:  # the command will say what is wrong, if it reads the same settings
-            with redirect_stdout(sys.stderr):
-                self._plugins = Plugins()
-            self._tools = {}
+        self._plugins, tools = opener.plugins_and_tools()
+        self._tools = {command_name(choice.use): choice for choice in tools}
 
     def names(self) -> list[str]:
         return [*self._plugins.names(COMMAND), *self._tools]
@@ -41,10 +37,13 @@ class PluginCommands:
     def _build(self, name: str) -> click.Command:
         if name not in self._plugins.names(COMMAND):
             return tool_command(plugin_tool(self._plugins, self._tools[name]))
-        command = self._plugins.get(COMMAND, Choice(name))
-        if not isinstance(command, click.Command):
-            raise PluginError(f'The command "{name}" failed: its build returned no click.Command.')
-        return command
+        built = self._plugins.get(COMMAND, Choice(name))
+        if isinstance(built, click.Command):
+            return built
+        if not isinstance(built, FunctionType):
+            raise PluginError(f'The command "{name}" failed: its build returned no click.Command and no function.')
+        with plugin_errors(COMMAND, Choice(name)):
+            return function_command(Tool(name, built))
 
 
 def _unavailable(name: str, error: DshmemError) -> click.Command:

@@ -1,4 +1,4 @@
-"""A tool as a command. Its positional arguments stay positional, and each of the others becomes an option."""
+"""A tool or other typed function as a command. Positional arguments stay so, and each other becomes an option."""
 
 import sys
 from collections.abc import Callable
@@ -27,9 +27,22 @@ def tool_command(tool: Tool) -> click.Command:
     elif name == "organize":
         run = _run_organize
         parameters += _organize_options()
+    return _command(name, tool, parameters, partial(run, tool))
+
+
+def function_command(function: Tool) -> click.Command:
+    """The command for a plugin's typed function, which takes the context object and prints for itself."""
+
+    def run(opener: Opener, /, **arguments: Any) -> None:
+        function.function(opener, **_given(arguments))
+
+    parameters = [_parameter(argument) for argument in function.arguments.values()]
+    return _command(function.name, function, parameters, run)
+
+
+def _command(name: str, tool: Tool, parameters: list[click.Parameter], run: Callable[..., None]) -> click.Command:
     example = f"\b\nExample: dshmem {name} {tool.traits.example}".rstrip()  # \b keeps click from wrapping it
-    callback = click.pass_obj(partial(run, tool))
-    return click.Command(name, callback=callback, params=parameters, help=tool.description, epilog=example)
+    return click.Command(name, callback=click.pass_obj(run), params=parameters, help=tool.description, epilog=example)
 
 
 def _parameter(argument: Argument) -> click.Parameter:

@@ -9,10 +9,8 @@ from typing import Any
 
 import msgspec
 
+from dshmem_core.runtime.discovery import import_thing
 from dshmem_core.runtime.guard import Method, WrongAnswer
-from hookspecs.hosts import Finding
-from hookspecs.importers import Imported, Skipped
-from hookspecs.organizing import ModelReply, Prompt
 from hookspecs.recall import Hit
 
 Check = Callable[[Any], Any]
@@ -35,6 +33,11 @@ def _one(annotation: Any, wanted: str) -> Check:
             raise WrongAnswer(f"must give {wanted}, not {short_repr(answer)} ({error})") from None
 
     return check
+
+
+def _record(name: str, wanted: str) -> Check:
+    """The same for the record `module:Class`, which is imported only if a plugin comes to give one."""
+    return lambda answer: _one(import_thing(name), wanted)(answer)
 
 
 def _many(check_item: Check, wanted: str) -> Check:
@@ -86,8 +89,9 @@ def _nothing(answer: Any) -> None:
 
 
 _reason = _one(str, "a reason or None")
-_imported = _one(Imported, "Imported or Skipped")
-_skipped = _one(Skipped, "Skipped(where, why) as text")
+_imported = _record("hookspecs.importers:Imported", "Imported or Skipped")
+_skipped = _record("hookspecs.importers:Skipped", "Skipped(where, why) as text")
+_prompt = _record("hookspecs.organizing:Prompt", "Prompt(system, user)")
 _lines = _many(_one(str, "lines of text"), "lines of text")
 
 
@@ -96,6 +100,8 @@ def _reason_or_none(answer: Any) -> Any:
 
 
 def _imported_or_skipped(item: Any) -> Any:
+    from hookspecs.importers import Skipped
+
     return _skipped(item) if isinstance(item, Skipped) else _imported(item)
 
 
@@ -107,16 +113,16 @@ SHARDING_METHODS = {
     "place": Method(_one(dict[str, str], "a mapping of fact ids to shard names")),
 }
 ORGANIZER_METHODS = {
-    "prompt": Method(_one(Prompt, "Prompt(system, user)")),
+    "prompt": Method(_prompt),
     "refuse": Method(_reason_or_none),
-    "describe": Method(_one(Prompt, "Prompt(system, user)"), is_optional=True),
+    "describe": Method(_prompt, is_optional=True),
 }
 RENDERER_METHODS = {
     "render": Method(_text),
     "choose": Method(_many(_checked_by_caller, "facts"), is_optional=True),
 }
 MODEL_METHODS = {
-    "complete": Method(_one(ModelReply, "a ModelReply")),
+    "complete": Method(_record("hookspecs.organizing:ModelReply", "a ModelReply")),
 }
 HOST_METHODS = {
     "logs": Method(_many(_checked_by_caller, "Log records")),
@@ -129,7 +135,9 @@ HOST_METHODS = {
     "preview": Method(_lines, is_optional=True),
     "install": Method(_lines, is_optional=True),
     "uninstall": Method(_lines, is_optional=True),
-    "check": Method(_many(_one(Finding, "Finding(ok, text)"), "Finding records"), is_optional=True),
+    "check": Method(
+        _many(_record("hookspecs.hosts:Finding", "Finding(ok, text)"), "Finding records"), is_optional=True
+    ),
 }
 IMPORTER_METHODS = {
     "read": Method(_many(_imported_or_skipped, "Imported records")),

@@ -14,12 +14,12 @@ from dshmem_core.cache.folder import CacheContext
 from dshmem_core.runtime.private_tag import has_tag
 from dshmem_core.runtime.seen_sessions import SeenSessions
 from dshmem_core.runtime.session_projects import SessionPlaces
-from hookspecs.hosts import Session
 from hookspecs.settings import ORGANIZER_FOLDER_PREFIX, ORGANIZER_VARIABLE, Settings
 
 if TYPE_CHECKING:
     from dshmem_core.runtime.exclusions import Exclusions
     from dshmem_core.runtime.session_logs import SessionLog
+    from hookspecs.hosts import Session
 
 # Why a session is skipped. These go into the run log, so they name no place.
 PRIVATE = "private (#nomem)"
@@ -101,11 +101,15 @@ class Privacy:
             return EXCLUDED
         return ""
 
-    def read(self, log: "SessionLog", *, record: bool = True, ask_host: Callable[[], Session] | None = None) -> Session:
+    def read(
+        self, log: "SessionLog", *, record: bool = True, ask_host: "Callable[[], Session] | None" = None
+    ) -> "Session":
         """The host's own reading of a log, or a skipped session if it is kept out. Raises what the host raises.
 
         With `record`, a session that turns out to have the tag is recorded as private. `ask_host` reads a part only.
         """
+        from hookspecs.hosts import Session  # here, since most calls read no log
+
         why = self.why_kept_out(log)
         if not why:
             session = ask_host() if ask_host else log.reader.read(log.log)
@@ -138,7 +142,7 @@ class Privacy:
             return [session, session_id]
         return [session, *(f"{host}:{session}" for host in hosts)]
 
-    def _why_kept_out_once_read(self, session: Session) -> str:
+    def _why_kept_out_once_read(self, session: "Session") -> str:
         if session.messages and _is_organizers(session.messages[0].cwd):
             return ORGANIZERS_OWN
         typed = (message.text for message in session.messages if message.role == "user")

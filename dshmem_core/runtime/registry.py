@@ -1,10 +1,12 @@
 """The extension points, and `Plugins`, which builds the offer that a setting chooses at one of them."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from functools import partial
-from typing import Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import msgspec
 
@@ -14,15 +16,17 @@ from dshmem_core.runtime.discovery import import_thing
 from dshmem_core.runtime.guard import Guarded, Method, guard
 from dshmem_core.runtime.loading import LoadedOffer, LoadedPlugins
 from dshmem_core.runtime.options import build_arguments
-from hookspecs.brief import BriefRenderer
-from hookspecs.context import PluginContext
-from hookspecs.hosts import Host
-from hookspecs.importers import Importer
-from hookspecs.observers import Observer
 from hookspecs.offers import Choice
-from hookspecs.organizing import Model, Organizer, ShardPolicy
-from hookspecs.recall import RecallStrategy
-from hookspecs.tools import Result
+
+if TYPE_CHECKING:
+    from hookspecs.brief import BriefRenderer
+    from hookspecs.context import PluginContext
+    from hookspecs.hosts import Host
+    from hookspecs.importers import Importer
+    from hookspecs.observers import Observer
+    from hookspecs.organizing import Model, Organizer, ShardPolicy
+    from hookspecs.recall import RecallStrategy
+    from hookspecs.tools import Result
 
 T = TypeVar("T")
 
@@ -46,16 +50,26 @@ class ExtensionPoint(msgspec.Struct, Generic[T], frozen=True):
         return f'{self.noun} "{choice.use}"'
 
 
-RECALL = ExtensionPoint[RecallStrategy]("dshmem_recall_strategies", "recall strategy", "recall", answers.RECALL_METHODS)
-SHARDING = ExtensionPoint[ShardPolicy]("dshmem_shard_policies", "shard policy", "sharding", answers.SHARDING_METHODS)
-ORGANIZER = ExtensionPoint[Organizer]("dshmem_organizer_prompts", "organizer", "organizer", answers.ORGANIZER_METHODS)
-RENDERER = ExtensionPoint[BriefRenderer]("dshmem_brief_renderers", "brief renderer", "brief", answers.RENDERER_METHODS)
-MODEL = ExtensionPoint[Model]("dshmem_models", "model", "model", answers.MODEL_METHODS)
-HOST = ExtensionPoint[Host]("dshmem_hosts", "host", "hosts", answers.HOST_METHODS)
-IMPORTER = ExtensionPoint[Importer]("dshmem_importers", "importer", methods=answers.IMPORTER_METHODS)
-COMMAND = ExtensionPoint[Any]("dshmem_commands", "command")
-TOOL = ExtensionPoint[Callable[..., Result | str]]("dshmem_tools", "tool", "tools")
-OBSERVER = ExtensionPoint[Observer]("dshmem_observers", "observer", "observers", answers.OBSERVER_METHODS)
+RECALL: ExtensionPoint[RecallStrategy] = ExtensionPoint(
+    "dshmem_recall_strategies", "recall strategy", "recall", answers.RECALL_METHODS
+)
+SHARDING: ExtensionPoint[ShardPolicy] = ExtensionPoint(
+    "dshmem_shard_policies", "shard policy", "sharding", answers.SHARDING_METHODS
+)
+ORGANIZER: ExtensionPoint[Organizer] = ExtensionPoint(
+    "dshmem_organizer_prompts", "organizer", "organizer", answers.ORGANIZER_METHODS
+)
+RENDERER: ExtensionPoint[BriefRenderer] = ExtensionPoint(
+    "dshmem_brief_renderers", "brief renderer", "brief", answers.RENDERER_METHODS
+)
+MODEL: ExtensionPoint[Model] = ExtensionPoint("dshmem_models", "model", "model", answers.MODEL_METHODS)
+HOST: ExtensionPoint[Host] = ExtensionPoint("dshmem_hosts", "host", "hosts", answers.HOST_METHODS)
+IMPORTER: ExtensionPoint[Importer] = ExtensionPoint("dshmem_importers", "importer", methods=answers.IMPORTER_METHODS)
+COMMAND: ExtensionPoint[Any] = ExtensionPoint("dshmem_commands", "command")
+TOOL: ExtensionPoint[Callable[..., Result | str]] = ExtensionPoint("dshmem_tools", "tool", "tools")
+OBSERVER: ExtensionPoint[Observer] = ExtensionPoint(
+    "dshmem_observers", "observer", "observers", answers.OBSERVER_METHODS
+)
 
 EXTENSION_POINTS: tuple[ExtensionPoint[Any], ...] = (
     RECALL,

@@ -24,7 +24,6 @@ from dshmem_core.runtime.settings import CONFIG, outer_settings, resolve_setting
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.store import Store
 from hookspecs.offers import Choice
-from hookspecs.organizing import Model
 from hookspecs.settings import Settings
 
 if TYPE_CHECKING:
@@ -32,6 +31,7 @@ if TYPE_CHECKING:
     from dshmem_core.runtime.session_endings import SessionEndings
     from dshmem_core.runtime.session_index import SessionIndex
     from dshmem_core.runtime.sessions import Sessions
+    from hookspecs.organizing import Model
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -50,7 +50,7 @@ class HostOptions(NamedTuple):
     discover: bool = True
     """Whether other packages' plugins are loaded."""
 
-    model: Model | Callable[[str, str], str] | None = None
+    model: "Model | Callable[[str, str], str] | None" = None
     """The program's own model, for organizing."""
 
     host: str = ""

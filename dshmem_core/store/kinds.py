@@ -6,7 +6,8 @@ first sentence counts, since a lesson often ends with advice.
 
 import re
 from functools import cache
-from typing import NamedTuple
+
+import msgspec
 
 from dshmem_core.base.text import fold
 from hookspecs.facts import Fact
@@ -32,7 +33,7 @@ _VERB = f"(?:{'|'.join(_VERBS.split())})"
 _NO_VERB = r"(?!(?:\w+ed|\w+[^s\W]s|been|had|on|in|at|the|an?|late|true|false)\b)"  # as in "never been", "always eats"
 
 
-class Wording(NamedTuple):
+class Wording(msgspec.Struct, frozen=True):
     """One way to word an instruction."""
 
     name: str

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from types import FunctionType
 from typing import Any
 
 from dshmem_core.base.errors import InputError, PluginError, SettingsError
@@ -23,15 +24,19 @@ def _failing_the_check() -> Iterator[None]:
 
 
 def check_command(name: str, **keywords: Any) -> None:
-    """Check that a plugin builds a click command that has help, under a name that dshmem does not use itself."""
+    """Check that a plugin builds a command that has help, under a name that dshmem does not use itself."""
     import click
 
     from dshmem_core.cli.commands import COMMANDS
+    from dshmem_core.cli.tool_commands import function_command
+    from dshmem_core.tools.tool import Tool
 
     with temporary_memory(**keywords) as memory:
         taken = {*COMMANDS, *(tool["name"].removeprefix("memory_") for tool in memory.tools)}
         assert name not in taken, f"dshmem's own {name} command would run instead"
         command = runtime_of(memory).plugins.get(COMMAND, Choice(name))
+    if isinstance(command, FunctionType):
+        command = function_command(Tool(name, command))
     assert isinstance(command, click.Command), f"Its build must return a click.Command, not {command!r:.80}"
     assert command.help, "It has no help text"
 

@@ -6,7 +6,9 @@ so is a past session that plainly matches.
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from dshmem_core.base.replies import MAX_SUBJECT_BYTES
 from dshmem_core.base.text import drop_surrogates, fold, one_line, size, wrap_block
@@ -46,14 +48,14 @@ _NAMED = "memory_recall also has:"
 _HOST_ELEMENT = r"(?s)\s*<([a-z]+(?:[-_][a-z]+)+)(?: [^<>]*)?>.*?</\1>"
 
 
-class _Tiers(NamedTuple):
+class _Tiers(msgspec.Struct, frozen=True):
     """The facts to hand over, and those to name."""
 
     handed: list[Fact]
     named: list[Fact]
 
 
-class _Answer(NamedTuple):
+class _Answer(msgspec.Struct, frozen=True):
     """The lines for the model, and the record of having given them."""
 
     text: list[str]

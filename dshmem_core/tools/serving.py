@@ -1,7 +1,9 @@
 """A fact as it is handed over today and here: its kind, whether it has expired, and which of its files are gone."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from dshmem_core.base.files import signature
 from dshmem_core.base.projects import Project
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 THE_TEAMS = "the team's"
 
 
-class Served(NamedTuple):
+class Served(msgspec.Struct, frozen=True):
     """A fact, with what its reader should know of it now."""
 
     fact: Fact

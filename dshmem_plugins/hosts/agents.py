@@ -1,12 +1,15 @@
 """The plugin for agents other than dsh: the MCP server, the hook, and those agents as hosts."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from dshmem_core.plugin import Host, Offer, hookimpl, lazy
+from dshmem_core.plugin import Offer, hookimpl, lazy
+
+if TYPE_CHECKING:
+    from dshmem_core.plugin import Host
 
 
-def _codex(exec: bool = False) -> Host:
+def _codex(exec: bool = False) -> "Host":
     """Return the Codex host. With `exec`, the sessions of `codex exec`, which are often scripts, are read too."""
     from dshmem_plugins.hosts.codex import Codex  # here, since every command loads this module
 
@@ -14,7 +17,7 @@ def _codex(exec: bool = False) -> Host:
 
 
 @hookimpl
-def dshmem_hosts() -> Iterator[Offer[Host]]:
+def dshmem_hosts() -> Iterator[Offer[Any]]:
     yield Offer("claude-code", build=lazy("dshmem_plugins.hosts.claude_code:ClaudeCode"), api=1)
     yield Offer("codex", build=_codex, api=1)
     yield Offer("gemini", build=lazy("dshmem_plugins.hosts.gemini:Gemini"), api=1)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dshmem_core.plugin import Finding, Log, Session, Settings
+from dshmem_plugins.hosts.events import FAILURE_EVENT
 from dshmem_plugins.hosts.kit import (
     Agent,
     Hooks,
@@ -13,7 +14,6 @@ from dshmem_plugins.hosts.kit import (
     agent_folder,
     first_text,
 )
-from dshmem_plugins.hosts.kit.wiring import FAILURE_EVENT
 
 if TYPE_CHECKING:
     from dshmem_plugins.hosts.kit.installation import Installation

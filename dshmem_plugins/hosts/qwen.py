@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dshmem_core.plugin import Finding, Log, Session, Settings
+from dshmem_plugins.hosts.events import FAILURE_EVENT
 from dshmem_plugins.hosts.gemini import HANDLER, server_switches
 from dshmem_plugins.hosts.kit import Agent, Hooks, Server, Wiring, agent_folder, first_text
-from dshmem_plugins.hosts.kit.wiring import FAILURE_EVENT
 
 if TYPE_CHECKING:
     from dshmem_plugins.hosts.kit.installation import Installation

@@ -46,6 +46,8 @@ FOR_OTHER_JOBS = {
 FOR_SESSIONS = {"dshmem_core.organize", "dshmem_core.runtime.sessions", "dshmem_plugins.hosts.codex"}
 FOR_SEARCHES = {"dshmem_plugins.recall.substring.ranking"}
 FOR_SNAPSHOTS = {"dshmem_core.store.brief", "dshmem_core.tools.snapshot"}
+FOR_COMMANDS = {"click", "dshmem_core.tools.tool", "dshmem_core.tools.recall"}
+FOR_OTHERS_PLUGINS = {"dshmem_core.runtime.hook_calls"}
 
 # Each of our modules costs every start about 0.3 ms. Before you raise a limit, try importing where it is used.
 MAX_OWN_MODULES = {"recall": 132, "SessionStart": 151, "UserPromptSubmit": 149}
@@ -78,6 +80,7 @@ def test_a_recall_imports_only_what_it_needs(in_use):
     assert modules >= FOR_SEARCHES
     assert not modules & (HEAVY | FOR_WRITES | FOR_OTHER_JOBS | FOR_SESSIONS | {"dshmem_plugins.commands"})
     assert not modules & (FOR_SNAPSHOTS | {"dshmem_core.tools.auto_recall", "dshmem_core.cli.commands"})
+    assert not modules & (FOR_OTHERS_PLUGINS | {"dshmem_core.tools.notes", "hookspecs.organizing"})
     assert count_own(modules) <= MAX_OWN_MODULES["recall"]
 
 
@@ -88,7 +91,7 @@ def test_a_brief_imports_only_what_it_needs(in_use):
 def test_the_hook_at_a_sessions_start_imports_only_what_it_needs(in_use):
     modules = imported_by_hook("SessionStart")
     assert "dshmem_plugins.defaults.markdown" in modules
-    assert not modules & (HEAVY | FOR_WRITES | FOR_OTHER_JOBS | FOR_SEARCHES)
+    assert not modules & (HEAVY | FOR_WRITES | FOR_OTHER_JOBS | FOR_SEARCHES | FOR_COMMANDS | FOR_OTHERS_PLUGINS)
     assert count_own(modules) <= MAX_OWN_MODULES["SessionStart"]
 
 
@@ -97,7 +100,7 @@ def test_the_hook_at_a_prompt_imports_only_what_it_needs(in_use):
     modules = imported_by_hook("UserPromptSubmit")
     assert modules >= FOR_SEARCHES
     assert not modules & (HEAVY | FOR_WRITES | FOR_OTHER_JOBS | FOR_SESSIONS | {"dshmem_plugins.defaults"})
-    assert not modules & FOR_SNAPSHOTS
+    assert not modules & (FOR_SNAPSHOTS | FOR_COMMANDS | FOR_OTHERS_PLUGINS)
     assert count_own(modules) <= MAX_OWN_MODULES["UserPromptSubmit"]
 
 

@@ -9,6 +9,8 @@ from support.agent_logs import claude_line, claude_log, codex_event, codex_log, 
 from support.hook_events import SHAPES, context, event, run
 from support.offering import install
 
+from dshmem_core import Memory
+
 pytestmark = pytest.mark.slow
 
 
@@ -190,12 +192,23 @@ def test_what_the_host_sends_as_a_prompt_gets_no_facts(memory, host, prompt, oth
 
 
 @pytest.mark.parametrize(
-    "arguments", [["--nonsense"], ["--memory-dir"], ["--project", "missing"], ["surplus"], ["--host"]]
+    "arguments",
+    [["--nonsense"], ["--memory-dir"], ["--project", "missing"], ["surplus"], ["--host"], ["--on", "lunch"]],
 )
 def test_bad_arguments_do_not_block_the_prompt(arguments):
     done = run(*arguments, input=event("hello"))
     assert not done.stdout
-    assert done.stderr.startswith(b"dshmem hook: ")
+    assert arguments[0].encode() in done.stderr
+
+
+@pytest.mark.parametrize("spelling", ["hook --memory-dir {} --plain", "--memory-dir {} hook --plain --host=codex"])
+def test_each_spelling_of_the_options_gets_the_same_answer(tmp_path, spelling):
+    with Memory(tmp_path / "other") as other:
+        other.note("release branch", "stable")
+    words = [word.format(tmp_path / "other") for word in spelling.split()]
+    answer = cli(*words, input=json.dumps({"hook_event_name": "SessionStart", "session_id": "s"})).stdout
+    assert answer.startswith("<dshmem>")
+    assert "release branch: stable" in answer
 
 
 @pytest.mark.parametrize("input", [b"", b'{"hook_event_name": ', b"[]", b"\xff\xfe{", b"[" * 100_000], ids=len)
@@ -228,7 +241,7 @@ def test_nothing_heavy_is_imported_even_with_semantic_recall(memory, root):
         done = run(input=event(prompt), env={"PYTHONPROFILEIMPORTTIME": "1"})
         assert b"release branch: stable" in done.stdout
         imported = set(re.findall(r"\| +([\w.]+)$", done.stderr.decode(), re.MULTILINE))
-        assert "click" in imported
+        assert "msgspec" in imported
         assert not imported & {"dshmem_plugins.recall.semantic.blend", "numpy", "mcp", "httpx", "tomlkit", "rich"}
         installer = {"installation", "hook_entries", "json_file", "settings_file", "probe", "profiles"}
         assert not {name.rpartition(".")[2] for name in imported if name.startswith("dshmem_plugins")} & installer

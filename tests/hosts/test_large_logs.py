@@ -12,7 +12,7 @@ from dshmem_core.plugin import Log
 from dshmem_plugins.hosts import kit
 from dshmem_plugins.hosts.claude_code import ClaudeCode
 from dshmem_plugins.hosts.codex import Codex
-from dshmem_plugins.hosts.files import Files
+from dshmem_plugins.hosts.files.host import Files
 
 
 @pytest.fixture(autouse=True)

@@ -168,6 +168,7 @@ def test_only_the_loader_drives_pluggy():
 def test_hookspecs_does_no_io():
     modules = {name.partition(".")[0] for _, name in imports("hookspecs/*.py")}
     assert modules <= {
+        "__future__",
         "collections",
         "hookspecs",
         "pathlib",

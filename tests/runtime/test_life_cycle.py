@@ -21,6 +21,7 @@ import dshmem_plugins
 from dshmem_core import PluginError, SettingsError, testing
 from dshmem_core.base.files import MAX_FILE
 from dshmem_core.plugin import Choice, Offer, default_recall, hookimpl
+from dshmem_core.runtime.loading import LoadedPlugins
 
 STRATEGY = "@hookimpl\ndef dshmem_recall_strategies(): yield Offer('other', default_recall, 1)"
 
@@ -97,6 +98,16 @@ def test_a_copy_without_package_metadata_has_the_defaults(home):
 def test_the_table_of_shipped_plugins_agrees_with_the_entry_points():
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text("utf-8"))["project"]
     assert project["entry-points"]["dshmem"] == {name: module for name, (module, _) in dshmem_plugins.PLUGINS.items()}
+
+
+def test_the_shipped_plugins_pass_the_checks_that_their_usual_loading_leaves_out():
+    usual = LoadedPlugins(discover=False)
+    checked = LoadedPlugins(discover=False, disabled=["no-such-plugin"])
+    assert usual.is_as_shipped and not checked.is_as_shipped
+    assert not checked.failures
+    assert {(one.hook, one.offer.name) for one in checked.offers()} == {
+        (one.hook, one.offer.name) for one in usual.offers()
+    }
 
 
 def test_the_table_of_shipped_plugins_has_the_hooks_of_each():

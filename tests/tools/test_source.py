@@ -35,7 +35,7 @@ def test_a_search_finds_the_answer_next_to_the_question_and_follows_the_logs(mem
 
 
 def test_only_changed_logs_are_read_again(open_memory, monkeypatch):
-    from dshmem_plugins.hosts.files import Files
+    from dshmem_plugins.hosts.files.host import Files
 
     memory, read, original = open_memory(), [], Files.read
     monkeypatch.setattr(Files, "read", lambda self, log: read.append(log.id) or original(self, log))

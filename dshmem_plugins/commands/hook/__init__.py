@@ -5,68 +5,56 @@ The core keeps this command's deadline, since a plugin may hang before the comma
 
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import Annotated
 
-import click
-
-from dshmem_core.plugin import CliContext
+from dshmem_core.plugin import CliContext, Help, InputError, OnCommandLine, tool
 from dshmem_plugins.commands.hook.answers import ANSWERS, complain
 from dshmem_plugins.commands.hook.event import read_event
-from dshmem_plugins.hosts.kit.wiring import OCCASIONS
+from dshmem_plugins.hosts.events import OCCASIONS
+
+_Host = Annotated[str, Help("The agent's host; by default claude-code or codex"), OnCommandLine(placeholder="NAME")]
+_Occasion = Annotated[str, Help("What the event is, if its name does not say"), OnCommandLine("", "|".join(ANSWERS))]
+_Key = Annotated[str, Help("Answer with a JSON object that has the text under this key"), OnCommandLine("", "KEY")]
+_Plain = Annotated[bool, Help("Answer with the text alone")]
 
 
-@contextmanager
-def _exiting_with_zero() -> Iterator[None]:
-    """Turn any error into a complaint. Exit status 2, which a usage error has, would block the user's prompt."""
+@tool(example="--host codex < event.json")
+def hook(cli: CliContext, *, host: _Host = "", on: _Occasion = "", reply_key: _Key = "", plain: _Plain = False) -> None:
+    """Answer an agent's hook event on standard input. Always exits with 0."""
     try:
-        yield
-    except click.exceptions.Exit:
-        raise
+        _answer(cli, host, on, reply_key, plain)
     except Exception as error:
         complain(error)
-        raise click.exceptions.Exit(0) from error
 
 
-class _NeverFailing(click.Command):
-    """A command that exits with 0 even if its arguments are wrong."""
-
-    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
-        with _exiting_with_zero():
-            return super().parse_args(context, args)
-
-    def invoke(self, context: click.Context) -> object:
-        with _exiting_with_zero():
-            return super().invoke(context)
-
-
-@click.command("hook", cls=_NeverFailing, epilog="Example: dshmem hook --host codex < event.json")
-@click.option("--host", default="", metavar="NAME", help="The agent's host. [default: claude-code or codex]")
-@click.option("--on", type=click.Choice(list(ANSWERS)), help="What the event is. [default: told from its name]")
-@click.option("--reply-key", metavar="KEY", help="Answer with a JSON object that has the text under this key.")
-@click.option("--plain", is_flag=True, help="Answer with the text alone.")
-@click.pass_obj
-def command(cli: CliContext, host: str, on: str | None, reply_key: str | None, plain: bool) -> None:
-    """Answer an agent's hook event on standard input. Always exits with 0."""
+def _answer(cli: CliContext, host: str, on: str, reply_key: str, plain: bool) -> None:
+    if on and on not in ANSWERS:
+        raise InputError(f"--on must be one of {', '.join(ANSWERS)}.")
     event = read_event(host)
     occasion = on or OCCASIONS.get(event.hook_event_name)
     if occasion is None:
         return
     with redirect_stdout(sys.stderr):  # what a plugin prints must not reach the agent
-        text, mark = ANSWERS[occasion](cli, event)
+        answer = ANSWERS[occasion](cli, event)
+    text = answer.text
     if not text:
         return
     if plain:
-        click.echo(text)
+        print(text, flush=True)
     elif reply_key:
-        click.echo(json.dumps({reply_key: text}, ensure_ascii=False))
+        _print_json({reply_key: text})
     else:
-        output = {"hookEventName": event.hook_event_name, "additionalContext": text}
-        click.echo(json.dumps({"hookSpecificOutput": output}, ensure_ascii=False))
-    if mark:
-        mark.set()
+        _print_json({"hookSpecificOutput": {"hookEventName": event.hook_event_name, "additionalContext": text}})
+    if answer.mark:
+        answer.mark.set()
 
 
-def build() -> click.Command:
+def _print_json(answer: object) -> None:
+    print(json.dumps(answer, ensure_ascii=False), flush=True)
+
+
+def build() -> Callable[..., None]:
     """Return the command, for its offer."""
-    return command
+    return hook

@@ -1,11 +1,11 @@
 """What the hook has the agent's model told, on each occasion."""
 
 import os
+import sys
 import time
 from collections.abc import Callable
-from typing import NamedTuple
 
-import click
+import msgspec
 
 from dshmem_core.plugin import (
     CliContext,
@@ -21,7 +21,7 @@ from dshmem_core.plugin import (
 )
 from dshmem_plugins.commands.hook.event import Event
 from dshmem_plugins.commands.hook.marks import SnapshotMark, is_first_to_claim
-from dshmem_plugins.hosts.kit import work_folder
+from dshmem_plugins.hosts.events import work_folder
 
 # Claude Code takes 10,000 characters and Codex about 2,500 tokens. Either cuts the middle or the end out of more.
 _MAX_BYTES = 7_990
@@ -37,7 +37,7 @@ _ORGANIZE_NOTICE = wrap_block(
 )
 
 
-class Answer(NamedTuple):
+class Answer(msgspec.Struct, frozen=True):
     """The hook's answer to one event."""
 
     text: str
@@ -49,8 +49,7 @@ class Answer(NamedTuple):
 def complain(error: Exception) -> None:
     """Say on standard error what went wrong."""
     log_failure("The hook", error)
-    why = str(error) if isinstance(error, click.UsageError) else describe(error)
-    click.echo(f"dshmem hook: {mask(why)}", err=True)
+    print(f"dshmem hook: {mask(describe(error))}", file=sys.stderr)
 
 
 def at_start(cli: CliContext, event: Event) -> Answer:

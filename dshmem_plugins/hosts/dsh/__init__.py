@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from dshmem_core.plugin import Host, Offer, hookimpl, lazy
+from dshmem_core.plugin import Offer, hookimpl, lazy
 
 
 @hookimpl
-def dshmem_hosts() -> Iterator[Offer[Host]]:
+def dshmem_hosts() -> Iterator[Offer[Any]]:
     yield Offer("dsh", build=lazy("dshmem_plugins.hosts.dsh.host:Dsh"), api=1)
 
 

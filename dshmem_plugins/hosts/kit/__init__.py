@@ -4,8 +4,9 @@ The names here are cheap to import, since every hook process lists a host's logs
 are in the modules `json_file` and `toml_file`, and `Agent` imports them only when it installs or checks.
 """
 
+from dshmem_plugins.hosts.events import work_folder
 from dshmem_plugins.hosts.kit.agent import Agent, agent_folder
-from dshmem_plugins.hosts.kit.dialogue import session_of, text_of, work_folder
+from dshmem_plugins.hosts.kit.dialogue import session_of, text_of
 from dshmem_plugins.hosts.kit.jsonl import Record, Records, first_text, inner
 from dshmem_plugins.hosts.kit.wiring import Hooks, Script, Server, Wiring
 

@@ -5,8 +5,9 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from dshmem_plugins.hosts.events import OCCASIONS
 from dshmem_plugins.hosts.kit.settings_file import Keys, SettingsFile
-from dshmem_plugins.hosts.kit.wiring import OCCASIONS, Hooks
+from dshmem_plugins.hosts.kit.wiring import Hooks
 
 # "python -m dshmem_core hook", as either shell has it.
 _OUR_COMMAND = re.compile(r"-m'? '?dshmem_core'? '?hook\b")

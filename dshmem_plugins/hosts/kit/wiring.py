@@ -5,12 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dshmem_core.plugin import InputError
-
-# The events that `dshmem hook` knows by name. It is told what any other means with its option --on.
-START_EVENT = "SessionStart"
-PROMPT_EVENT = "UserPromptSubmit"
-FAILURE_EVENT = "PostToolUseFailure"
-OCCASIONS = {START_EVENT: "start", PROMPT_EVENT: "prompt", FAILURE_EVENT: "failure"}
+from dshmem_plugins.hosts.events import PROMPT_EVENT, START_EVENT
 
 
 class MissingExtra(InputError):

@@ -1,11 +1,11 @@
-"""The host `files`: sessions that any program hands us, as `<sessions_dir>/<id>.jsonl`."""
+"""Listing, reading and checking the sessions of the host `files`."""
 
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dshmem_core.plugin import DamagedError, Finding, Host, InputError, Log, Message, Offer, Session, Settings, hookimpl
+from dshmem_core.plugin import DamagedError, Finding, InputError, Log, Message, Session, Settings
 
 if TYPE_CHECKING:
     from dshmem_plugins.hosts.kit.bookmarks import Bookmark
@@ -123,8 +123,3 @@ class Files:
         count = len(list(_logs_in(folder)))
         noun = "session" if count == 1 else "sessions"
         yield Finding(True, f"files: {folder} holds {count} {noun}.")
-
-
-@hookimpl
-def dshmem_hosts() -> Iterator[Offer[Host]]:
-    yield Offer("files", build=Files, api=1)
