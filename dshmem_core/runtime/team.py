@@ -84,6 +84,11 @@ class Team:
         problem = self._unreadable or self._problem
         return [problem] if problem else []
 
+    @property
+    def is_unusable(self) -> bool:
+        """Whether nothing can be read of a trusted file, as during a merge. Its facts have not ended by that."""
+        return bool(self.warnings) and not self.facts
+
     def read(self, job: Callable[[Selection[Fact]], T]) -> T:
         """What `job` makes of the facts. Call it only if the file is trusted."""
         assert self.is_trusted

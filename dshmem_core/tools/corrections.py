@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dshmem_core.base.replies import plural
 from dshmem_core.base.text import fold, one_line
 from dshmem_core.runtime.runtime import CallContext
+from dshmem_core.store.scope import TEAM_ID
 from dshmem_core.store.view import View
 from dshmem_core.tools.handouts import Handed, Line, lines_for, value_checksum
 from dshmem_core.tools.serving import holding_now, serve
@@ -47,6 +48,8 @@ def find_corrections(context: CallContext, view: View, handed: Handed, team: "Te
         if team and not facts:
             from dshmem_core.tools import team_facts
 
+            if line.id.startswith(TEAM_ID) and team.is_unusable:
+                continue
             facts = team_facts.holding(context, view, team, line.subject)
         if line.id in forgotten:
             handouts.append(Line("gone", line.key))

@@ -264,6 +264,16 @@ def test_an_open_session_gets_the_rules_once_they_are_trusted_or_come_back(here,
         assert "No longer true" in session.auto_recall("hello")
 
 
+def test_a_merge_conflict_does_not_end_the_rules_of_an_open_session(trusting, shop):
+    session = trusting.view(session="s")
+    session.snapshot()
+    write(shop / FILE, f"<<<<<<< HEAD\n{TYPED}=======\n>>>>>>> next\n")
+    assert session.auto_recall("hello") == ""
+    write(shop / FILE, TYPED.replace("stable", "edge"))
+    told = session.auto_recall("hello")
+    assert ("edge" in told, "金额" in told) == (True, False)
+
+
 def test_a_dry_run_lists_the_rules_first_and_trusts_nothing(here, shop):
     write(shop / FILE, f"{TYPED}- {{fact: freeze, value: on, until: 2020-01-01}}\n- fact: a\n- fact: b\n")
     noted(here, "release branch", "main")
