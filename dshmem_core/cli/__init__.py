@@ -9,6 +9,7 @@ from hookspecs import NEVER_FAILING_COMMANDS
 _INTERRUPTED = 130  # the exit status by which a shell knows Ctrl-C
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _OPTIONS_WITH_A_VALUE = ("--memory-dir", "--project")
+_READING_COMMANDS = ("brief", "recall", "source")
 
 
 def _typed_command() -> str:
@@ -25,10 +26,10 @@ def _typed_command() -> str:
 def _find_command() -> Callable[[], None]:
     """Import what the command line needs, and return what runs it."""
     name, *words = sys.argv[1:] or [""]
-    if name in NEVER_FAILING_COMMANDS:
-        from dshmem_core.cli.shortcut import find_shortcut
+    if name in (*_READING_COMMANDS, *NEVER_FAILING_COMMANDS):
+        from dshmem_core.cli.shortcut import plugin_shortcut, tool_shortcut
 
-        shortcut = find_shortcut(name, words)
+        shortcut = tool_shortcut(name, words) if name in _READING_COMMANDS else plugin_shortcut(name, words)
         if shortcut:
             return shortcut
     from dshmem_core.cli.app import run

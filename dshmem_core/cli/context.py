@@ -8,6 +8,7 @@ from typing import Any
 from dshmem_core.base.errors import DshmemError, SettingsError
 from dshmem_core.base.files import is_terminal
 from dshmem_core.base.projects import find_project
+from dshmem_core.cli import output
 from dshmem_core.cli.progress import ProgressBar
 from dshmem_core.memory import Memory
 from dshmem_core.runtime.registry import Plugins
@@ -62,15 +63,11 @@ class Opener:
 
     def show(self, result: Result, *, table: str = "") -> None:
         """Print a result, as the named table if this is a terminal. Exit with 1 if it failed."""
-        from dshmem_core.cli import output  # here, since it imports click, which a hook does without
-
         self._bar.stop()
         output.show(result, as_json=self.json, table=table)
 
     def confirm(self, plan: Result, question: str, if_declined: str) -> None:
         """Return only if the person at the terminal agrees to the plan."""
-        from dshmem_core.cli import output
-
         self._bar.stop()
         output.confirm(plan, question, if_declined, as_json=self.json)
 

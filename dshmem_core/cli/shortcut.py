@@ -1,63 +1,91 @@
-"""Running a hook without click, whose import would be an eighth of the time that an agent waits for each prompt.
+"""Running the commands that agents wait for without click, whose import would be a tenth of their time.
 
-This takes only a line such as an installer writes: the command, and then `--name VALUE` and `--flag`. Any other line,
-and so all help and every usage error, is left to click.
+Those are a hook and the tools that only read. This takes only the simplest lines: the command, and then the words of a
+query, `--flag` and `--name TEXT`. Any other line, and so all help and every usage error, is left to click.
 """
 
+import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import closing, redirect_stdout
 from functools import partial
 from types import FunctionType
-from typing import Any
 
 from dshmem_core.base.errors import DshmemError
 from dshmem_core.cli.context import Opener
-from dshmem_core.runtime.registry import COMMAND
+from dshmem_core.runtime.registry import COMMAND, plugin_errors
+from dshmem_core.tools.table import PREFIX, built_in_tool
+from dshmem_core.tools.tool import Tool
 from hookspecs.offers import Choice
 
 _MEMORY_DIR = "--memory-dir"
+_JSON = "--json"
+
+Arguments = dict[str, str | bool]
 
 
-def find_shortcut(name: str, words: list[str]) -> Callable[[], None] | None:
-    """What runs the plugin's command `name` with the words that follow it; None if that takes click."""
+def tool_shortcut(name: str, words: list[str]) -> Callable[[], None] | None:
+    """What runs our tool's command `name` with the words that follow it; None if that takes click."""
+    tool = built_in_tool(PREFIX + name)
     opener = Opener()
-    if _MEMORY_DIR in words[:-1]:
-        position = words.index(_MEMORY_DIR)
-        opener.memory_dir = words[position + 1]
-        words = words[:position] + words[position + 2 :]
-    if opener.memory_dir == "":
-        return None
-    plugins, _ = opener.plugins_and_tools()
-    try:
-        with redirect_stdout(sys.stderr):
-            function = plugins.get(COMMAND, Choice(name))
-    except DshmemError:
-        return None
-    if not isinstance(function, FunctionType):
-        return None
-    arguments = _arguments(words, function.__kwdefaults__ or {})
+    arguments = read_simple_line(words, tool, opener)
     if arguments is None:
         return None
-    return partial(_run, function, opener, arguments)
+    return partial(_call_tool, tool, opener, arguments)
 
 
-def _arguments(words: list[str], defaults: Mapping[str, Any]) -> dict[str, str | bool] | None:
-    """The keyword arguments that the words stand for; None unless each is an option that takes text, or a flag."""
-    names = {f"--{name.replace('_', '-')}": name for name in defaults}
-    arguments: dict[str, str | bool] = {}
-    rest = list(words)
-    while rest:
-        name = names.get(rest.pop(0))
-        if name and defaults[name] is False:
-            arguments[name] = True
-        elif name and defaults[name] == "" and rest:
-            arguments[name] = rest.pop(0)
-        else:
-            return None
-    return arguments
+def _call_tool(tool: Tool, opener: Opener, arguments: Arguments) -> None:
+    with closing(opener):
+        opener.show(opener().call(tool.name, arguments), table=tool.name.removeprefix(PREFIX))
 
 
-def _run(function: Callable[..., object], opener: Opener, arguments: Mapping[str, object]) -> None:
+def plugin_shortcut(name: str, words: list[str]) -> Callable[[], None] | None:
+    """The same for a plugin's command, which has a shortcut only if it is a typed function."""
+    opener = Opener()
+    if _MEMORY_DIR in words[:-1]:  # that memory's settings say which plugins there are
+        opener.memory_dir = words[words.index(_MEMORY_DIR) + 1]
+    plugins, _ = opener.plugins_and_tools()
+    try:
+        with redirect_stdout(sys.stderr), plugin_errors(COMMAND, Choice(name)):
+            function = plugins.get(COMMAND, Choice(name))
+            if not isinstance(function, FunctionType):
+                return None
+            arguments = read_simple_line(words, Tool(name, function), opener)
+    except DshmemError:  # click's way will say what is wrong
+        return None
+    if arguments is None:
+        return None
+    return partial(_call_function, function, opener, arguments)
+
+
+def _call_function(function: Callable[..., object], opener: Opener, arguments: Arguments) -> None:
     with closing(opener):
         function(opener, **arguments)
+
+
+def read_simple_line(words: list[str], tool: Tool, opener: Opener) -> Arguments | None:
+    """The tool's arguments, as click would read them; None if the line is not simple. Shared options go to `opener`."""
+    options = {one.option: one for one in tool.arguments.values() if not one.is_positional}
+    arguments: Arguments = {}
+    query = []
+    rest = list(words)
+    while rest:
+        word = rest.pop(0)
+        option = options.get(word)
+        if not word.startswith("-"):
+            query.append(word)
+        elif option and option.declared.kind is bool:
+            arguments[option.name] = True
+        elif option and option.declared.kind is str and rest:
+            arguments[option.name] = rest.pop(0)
+        elif word == _JSON:
+            opener.json = True
+        elif word == _MEMORY_DIR and rest and os.path.isdir(rest[0]):
+            opener.memory_dir = rest.pop(0)
+        else:
+            return None
+
+    for argument in tool.arguments.values():
+        if argument.on_command_line.joins_words:
+            return arguments | {argument.name: " ".join(query)}
+    return None if query else arguments

@@ -13,7 +13,7 @@ from dshmem_core.cli.context import Opener
 from dshmem_core.tools.table import command_name
 from dshmem_core.tools.tool import Argument, Tool
 from dshmem_core.yamltext.parse import decode, load
-from hookspecs.tools import OnCommandLine, Result
+from hookspecs.tools import Result
 
 
 def tool_command(tool: Tool) -> click.Command:
@@ -47,7 +47,7 @@ def _command(name: str, tool: Tool, parameters: list[click.Parameter], run: Call
 
 def _parameter(argument: Argument) -> click.Parameter:
     declared = argument.declared
-    typing = declared.extra(OnCommandLine) or OnCommandLine()
+    typing = argument.on_command_line
     if argument.is_positional and declared.kind is not bool:
         if typing.joins_words:
             return click.Argument([argument.name], nargs=-1, callback=lambda context, option, words: " ".join(words))
@@ -55,7 +55,7 @@ def _parameter(argument: Argument) -> click.Parameter:
             return click.Argument([argument.name], nargs=-1, type=_value_type(Declaration.of(declared.item)))
         return click.Argument([argument.name], required=argument.is_required, type=_value_type(declared))
 
-    option = typing.option or f"--{argument.name.replace('_', '-')}"
+    option = argument.option
     help = argument.help.person or (argument.help.model and f"{argument.help.model.rstrip('.')}.")
     if declared.kind is bool:
         if argument.default is not False:

@@ -10,7 +10,7 @@ import msgspec
 from dshmem_core.base.errors import InputError
 from dshmem_core.base.validation import Declaration, Invalid, convert_declared
 from hookspecs.constraints import Between, Parse
-from hookspecs.tools import Help, ToolTraits
+from hookspecs.tools import Help, OnCommandLine, ToolTraits
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 # Keys that a host adds to every tool's schema for its own use, and then passes on.
@@ -40,6 +40,15 @@ class Argument(msgspec.Struct, frozen=True):
     @property
     def help(self) -> Help:
         return self.declared.extra(Help) or Help()
+
+    @property
+    def on_command_line(self) -> OnCommandLine:
+        return self.declared.extra(OnCommandLine) or OnCommandLine()
+
+    @property
+    def option(self) -> str:
+        """Its spelling as a command's option, such as `--all-projects`."""
+        return self.on_command_line.option or f"--{self.name.replace('_', '-')}"
 
     def schema(self) -> dict[str, Any]:
         """It leaves out bounds, which would cost tokens in every request. An error tells the model of them."""

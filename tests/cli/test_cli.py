@@ -126,7 +126,7 @@ def test_help_and_reads_import_nothing_heavy():
     for arguments in (["--help"], ["recall", "x"]):
         listing = cli(*arguments, env={"PYTHONPROFILEIMPORTTIME": 1}).stderr
         imported = set(re.findall(r"\| +(\w+)$", listing, re.MULTILINE))
-        assert "click" in imported and not imported & {"flask", "waitress", "rich", "httpx", "mcp"}
+        assert "msgspec" in imported and not imported & {"flask", "waitress", "rich", "httpx", "mcp"}
     assert cli("--version").stdout == f"dshmem, version {version('dshmem')}\n"
 
 
@@ -244,3 +244,12 @@ def test_bash_completes_commands_options_and_choices(typed, offered):
         COMP_WORDS=(dshmem {typed}); COMP_CWORD={len(typed.split())}
         _dshmem_completion "$0"; echo "${{COMPREPLY[@]}}" """
     assert subprocess.check_output(["bash", "-c", script, DSHMEM], text=True).split() == offered
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it needs a POSIX shell")
+@pytest.mark.parametrize(
+    ("line", "status"), [("hook </dev/null 2>&-", 0), ("recall --as-of never 2>&-", 1), ("brief --json >&-", 0)]
+)
+def test_what_is_meant_for_a_closed_stream_goes_to_no_other(line, status):
+    done = subprocess.run(["sh", "-c", f'"$0" {line}', DSHMEM], capture_output=True, timeout=60)
+    assert (done.returncode, done.stdout, done.stderr) == (status, b"", b"")

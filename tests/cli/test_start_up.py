@@ -46,7 +46,7 @@ FOR_OTHER_JOBS = {
 FOR_SESSIONS = {"dshmem_core.organize", "dshmem_core.runtime.sessions", "dshmem_plugins.hosts.codex"}
 FOR_SEARCHES = {"dshmem_plugins.recall.substring.ranking"}
 FOR_SNAPSHOTS = {"dshmem_core.store.brief", "dshmem_core.tools.snapshot"}
-FOR_COMMANDS = {"click", "dshmem_core.tools.tool", "dshmem_core.tools.recall"}
+FOR_COMMANDS = {"click", "dshmem_core.tools.recall"}
 FOR_OTHERS_PLUGINS = {"dshmem_core.runtime.hook_calls"}
 
 # Each of our modules costs every start about 0.3 ms. Before you raise a limit, try importing where it is used.
@@ -80,7 +80,7 @@ def test_a_recall_imports_only_what_it_needs(in_use):
     assert modules >= FOR_SEARCHES
     assert not modules & (HEAVY | FOR_WRITES | FOR_OTHER_JOBS | FOR_SESSIONS | {"dshmem_plugins.commands"})
     assert not modules & (FOR_SNAPSHOTS | {"dshmem_core.tools.auto_recall", "dshmem_core.cli.commands"})
-    assert not modules & (FOR_OTHERS_PLUGINS | {"dshmem_core.tools.notes", "hookspecs.organizing"})
+    assert not modules & (FOR_OTHERS_PLUGINS | {"click", "dshmem_core.tools.notes", "hookspecs.organizing"})
     assert count_own(modules) <= MAX_OWN_MODULES["recall"]
 
 
