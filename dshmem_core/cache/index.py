@@ -128,7 +128,7 @@ class Index(Generic[F]):
         self.database.sql.execute("REPLACE INTO state VALUES ('index', ?)", (seal(msgspec.msgpack.encode(state)),))
 
     def _clear(self) -> None:
-        for table in ("docs", "postings", "vocabulary"):
+        for table in ("docs", "segments", "postings", "vocabulary"):
             self.database.sql.execute(f"DELETE FROM {table}")
         self._start_empty()
 

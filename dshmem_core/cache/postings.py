@@ -4,6 +4,7 @@ Sets are roaring bitmaps, so combining and counting them costs microseconds at a
 it goes on listing documents that were dropped, and the caller leaves those out.
 
 The newest few documents, the tail, are not posted on disk, which keeps a write small. Each reader inverts them itself.
+The others are in segments, of which only the last is still written to. So a write takes no longer in a large index.
 """
 
 import math
@@ -25,6 +26,8 @@ _LABEL = "L"  # starts a label's term; folded text has no capitals, so it cannot
 _IN_SUBJECT = 2**30  # a term's set also has, raised by this, the documents that hold it in their subject
 _BATCH = 25_000  # documents that are inverted in memory at a time
 _MAX_TERMS = 100_000  # or fewer documents, if they have so many terms; Chinese has one for nearly each character
+_SEGMENT_SIZE = 2_000_000  # pairs of a term and a document, after which a new segment starts
+_ALL_SEGMENTS = "segments CROSS JOIN postings ON segment = number"
 _TERMS_PER_QUERY = 500  # old SQLite takes 999 parameters
 _MAX_REMEMBERED = 4096  # look-ups
 
@@ -68,11 +71,28 @@ class Postings:
         while start < end:
             inverted: _Inverted = defaultdict(list)
             stop = self._invert(start, min(start + _BATCH, end), inverted, _MAX_TERMS)
-            stored = self._stored(list(inverted)) if start else {}
-            self._database.put_rows("REPLACE INTO postings", _merged(inverted, stored))
-            self._add_words([word for word in filter(WORD.fullmatch, inverted) if word not in stored])
+            self._write(inverted)
             start = stop
         return Postings(self._database, self._documents, end)
+
+    def _write(self, inverted: _Inverted) -> None:
+        """Merge these sets into the last segment, a few at a time; or start a new segment with them."""
+        sql = self._database.sql
+        last = sql.execute("SELECT number, size FROM segments ORDER BY number DESC LIMIT 1").fetchone()
+        segment, size = last or (0, 0)
+        if size > _SEGMENT_SIZE:
+            segment += 1
+            size = 0
+        terms = sorted(inverted)
+        new_terms = []
+        for start in range(0, len(terms), _TERMS_PER_QUERY):
+            some = terms[start : start + _TERMS_PER_QUERY]
+            stored = self._stored(segment, some) if size else {}
+            rows = [(segment, term, _merged(inverted[term], stored.get(term))) for term in some]
+            self._database.put_rows("REPLACE INTO postings", rows)
+            new_terms += [term for term in some if term not in stored]
+        sql.execute("REPLACE INTO segments VALUES (?, ?)", (segment, size + sum(map(len, inverted.values()))))
+        self._add_words(list(filter(WORD.fullmatch, new_terms)))
 
     def _invert(self, start: int, stop: int, into: _Inverted, max_terms: float = math.inf) -> int:
         """Add the documents from `start` up to `stop`, or until there are so many terms; return the next number."""
@@ -90,13 +110,9 @@ class Postings:
                 return number + 1
         return stop
 
-    def _stored(self, terms: Sequence[str]) -> dict[str, bytes]:
-        found: dict[str, bytes] = {}
-        for start in range(0, len(terms), _TERMS_PER_QUERY):
-            some = terms[start : start + _TERMS_PER_QUERY]
-            marks = ",".join("?" * len(some))
-            found.update(self._database.sql.execute(f"SELECT term, ids FROM postings WHERE term IN ({marks})", some))
-        return found
+    def _stored(self, segment: int, terms: Sequence[str]) -> dict[str, bytes]:
+        query = f"SELECT term, ids FROM postings WHERE segment = ? AND term IN ({','.join('?' * len(terms))})"
+        return dict(self._database.sql.execute(query, (segment, *terms)))
 
     def _add_words(self, words: list[str]) -> None:
         """Numbers are kept apart, since they are many and hold no fragment that has a letter."""
@@ -123,8 +139,11 @@ class Postings:
         return found.shift(-_IN_SUBJECT) if subject else found
 
     def _read_set(self, term: str) -> FrozenBitMap:
-        row = self._database.sql.execute("SELECT ids FROM postings WHERE term = ?", (term,)).fetchone()
-        return FrozenBitMap.deserialize(unseal(row[0])) if row else NOTHING
+        numbers = NOTHING
+        for (ids,) in self._database.sql.execute(f"SELECT ids FROM {_ALL_SEGMENTS} WHERE term = ?", (term,)):
+            found = FrozenBitMap.deserialize(unseal(ids))
+            numbers = numbers | found if numbers else found
+        return numbers
 
     def labelled(self, labels: Iterable[str]) -> FrozenBitMap:
         return self.holding([_LABEL + label for label in labels])
@@ -133,7 +152,7 @@ class Postings:
         """The labels that start with `prefix` and go on like the glob `pattern`, in order."""
         start = _LABEL + prefix
         rows = self._database.sql.execute(
-            "SELECT term FROM postings WHERE term >= ? AND term < ? AND substr(term, ?) GLOB ?",
+            f"SELECT term FROM {_ALL_SEGMENTS} WHERE term >= ? AND term < ? AND substr(term, ?) GLOB ?",
             (start, start + "\U0010ffff", len(start) + 1, pattern),
         )
         terms = {term for (term,) in rows}
@@ -160,13 +179,12 @@ class Postings:
         return self._vocabulary[digits]
 
 
-def _merged(inverted: _Inverted, stored: dict[str, bytes]) -> Iterator[tuple[str, bytes]]:
-    """Rows for the table, in its order: each term, with its new documents and those that it had."""
-    for term in sorted(inverted):
-        numbers = BitMap(inverted[term], False, False)  # neither copy-on-write nor optimised, which is quicker
-        if term in stored:
-            numbers |= BitMap.deserialize(unseal(stored[term]))
-        yield term, seal(numbers.serialize())
+def _merged(added: list[int], stored: bytes | None) -> bytes:
+    """A term's set as it is to be stored, with its new documents and those that it had."""
+    numbers = BitMap(added, False, False)  # neither copy-on-write nor optimised, which is quicker
+    if stored is not None:
+        numbers |= BitMap.deserialize(unseal(stored))
+    return seal(numbers.serialize())
 
 
 def _lines_with(text: str, fragment: str) -> Iterator[str]:
