@@ -1,7 +1,7 @@
 """What an erasure does, as data and in words. Secrets are masked in both."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dshmem_core.base import replies
 from dshmem_core.base.masking import mask
@@ -36,66 +36,84 @@ class Outcome(NamedTuple):
     """How many organize requests were open."""
 
 
-def _record_data(record: Fact | Candidate) -> dict[str, Any]:
+class _Named(NamedTuple):
+    """A record as the report names it. The fields are the keys of its data."""
+
+    id: str
+    type: str
+    fact: str
+    value: str
+    project: str | None
+
+    def line(self) -> str:
+        return f"  - {replies.statement(self.fact, self.value, _SHOWN_BYTES)} [{one_line(self.id)}]"
+
+
+def _named(record: Fact | Candidate) -> _Named:
     safe: Fact | Candidate
     if isinstance(record, Fact):
         kind, safe = "fact", masked(record)
     else:
         kind, safe = "candidate", masked(record)
-    return {"id": safe.id, "type": kind, "fact": safe.subject, "value": safe.value, "project": safe.project or None}
+    return _Named(safe.id, kind, safe.subject, safe.value, safe.project or None)
 
 
-def _spot_data(spot: Spot) -> dict[str, Any]:
-    return spot._asdict() | {"file": drop_surrogates(spot.file), "text": mask(drop_surrogates(spot.text))}
+def _masked_spot(spot: Spot) -> Spot:
+    return spot._replace(file=drop_surrogates(spot.file), text=mask(drop_surrogates(spot.text)))
 
 
 def report(outcome: Outcome, runtime: Runtime, *, dry_run: bool) -> Result:
-    spots = list(dict.fromkeys(outcome.spots))
+    records = [_named(record) for record in outcome.records]
+    holders = [_named(record) for record in outcome.holders]
+    spots = [_masked_spot(spot) for spot in dict.fromkeys(outcome.spots)]
     if outcome.tickets:
         spots.append(Spot(LEDGER, 0, "replaced", replies.plural(outcome.tickets, "open organize request")))
+    stray_files = [drop_surrogates(path) for path in outcome.stray_files]
+    cache = str(runtime.cache.folder.path)
+
     data = {
         "dry_run": dry_run,
-        "records": [_record_data(record) for record in outcome.records],
-        "places": [_spot_data(spot) for spot in spots],
-        "cache": str(runtime.cache.folder.path),
-        "other_records": [_record_data(record) for record in outcome.holders],
-        "other_files": [drop_surrogates(path) for path in outcome.stray_files],
+        "records": [record._asdict() for record in records],
+        "places": [spot._asdict() for spot in spots],
+        "cache": cache,
+        "other_records": [record._asdict() for record in holders],
+        "other_files": stray_files,
         "beyond_reach": list(_BEYOND_REACH),
     }
-    return replies.reply([*_what_goes(data), *_what_stays(data)], data)
+    lines = [*_what_goes(records, spots, cache, dry_run=dry_run), *_what_stays(holders, stray_files)]
+    return replies.reply(lines, data)
 
 
-def _record_line(record: dict[str, Any]) -> str:
-    return f"  - {replies.statement(record['fact'], record['value'], _SHOWN_BYTES)} [{one_line(record['id'])}]"
-
-
-def _what_goes(data: dict[str, Any]) -> Iterator[str]:
-    if not data["records"]:
+def _what_goes(records: list[_Named], spots: list[Spot], cache: str, *, dry_run: bool) -> Iterator[str]:
+    if not records:
         yield "That was erased before."
-    elif data["dry_run"]:
+    elif dry_run:
         yield "To erase for good:"
     else:
         yield "Erased:"
-    yield from map(_record_line, data["records"])
-    yield "What will be done:" if data["dry_run"] else "What was done:"
-    for place in data["places"]:
-        line = f"  - {_ACTIONS[place['action']]}: {one_line(place['file'])}"
-        if place["line"]:
-            line += f", line {place['line']}"
-        if place["text"]:
-            line += f", {one_line(place['text'], _SHOWN_BYTES)}"
-        if place["id"]:
-            line += f" [{one_line(place['id'])}]"
-        yield line
-    yield f"  - cleared: the cache, {data['cache']}"
+    yield from (record.line() for record in records)
+    yield "What will be done:" if dry_run else "What was done:"
+    yield from map(_spot_line, spots)
+    yield f"  - cleared: the cache, {cache}"
 
 
-def _what_stays(data: dict[str, Any]) -> Iterator[str]:
-    if data["other_records"]:
+def _spot_line(spot: Spot) -> str:
+    line = f"  - {_ACTIONS[spot.action]}: {one_line(spot.file)}"
+    if spot.line:
+        line += f", line {spot.line}"
+    if spot.text:
+        line += f", {one_line(spot.text, _SHOWN_BYTES)}"
+    if spot.id:
+        line += f" [{one_line(spot.id)}]"
+    return line
+
+
+def _what_stays(holders: list[_Named], stray_files: list[str]) -> Iterator[str]:
+    if holders:
         yield "These records hold the text too, and stay unless you erase them:"
-        yield from map(_record_line, data["other_records"])
-    if data["other_files"]:
+        yield from (record.line() for record in holders)
+    if stray_files:
         yield "These files hold the text too, and are not dshmem's to change:"
-        yield from (f"  - {one_line(path)}" for path in data["other_files"])
+        yield from (f"  - {one_line(path)}" for path in stray_files)
     yield "Beyond its reach:"
-    yield from (f"  - {what}" for what in data["beyond_reach"])
+    yield from (f"  - {what}" for what in _BEYOND_REACH)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from dshmem_core.admin.undo_log import ALL_RUNS, LoggedRun
-from dshmem_core.base.dates import from_epoch
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.organize.run_log import recent_runs
 from dshmem_core.store.brief import BRIEF, OLD_BRIEFS
@@ -18,7 +17,7 @@ from dshmem_core.store.undoing.records import version_checksum
 from dshmem_core.store.view import View
 from hookspecs.facts import Candidate, Fact
 
-_NANOSECONDS = 1e9  # in a second
+_NO_SUCH_VERSION = "gone"  # in place of a checksum, so that the undo reports a change by hand
 _TIME_IN_NAME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d)-(\d\d)-(\d\d)-(\d{3}Z)")  # of an old brief
 
 
@@ -38,7 +37,7 @@ def entries_of(transaction: Transaction, run: LoggedRun, warnings: list[str]) ->
 
 
 def _fact_change(view: View, item: dict[str, Any], time: str) -> RecordChange:
-    change = RecordChange(str(item.get("id")), versions=["of a version that is no longer there"])
+    change = RecordChange(str(item.get("id")), versions=[_NO_SUCH_VERSION])
     for row in view.by_id(Fact, change.id):
         for version in row.record.history:
             if (version.ref, version.value) == (item.get("ref"), item.get("value")):
@@ -68,8 +67,8 @@ def _find_brief_change(disk: Disk, entry: Entry) -> bool:
     archived = [name for name in disk.names(LOG_FOLDER) if began_after < _archived_at(name) <= entry.time]
     entry.old_brief = archived[0] if archived else ""
 
-    signature = disk.signature(BRIEF)
-    if not signature or from_epoch(signature.modified_ns / _NANOSECONDS) > entry.time:
+    saved_at = disk.saved_at(BRIEF)
+    if not saved_at or saved_at > entry.time:
         return False
     if earlier and not archived:  # either there was no brief yet, or its copy has been deleted
         return False

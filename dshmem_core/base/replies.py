@@ -30,14 +30,14 @@ def within_budget(entries: Sequence[str], budget: int = REPLY_BYTES) -> list[str
     return kept
 
 
-def listing(title: str, items: Sequence[str], budget: int) -> list[str]:
-    """The lines of a list with its count, cut short after `budget` bytes; none if there are no items."""
+def listing(title: str, items: Sequence[str], budget: int, *, after_more: str = "") -> list[str]:
+    """The lines of a list, if it has items. Past `budget` bytes it ends in "and 3 more", and then `after_more`."""
     if not items:
         return []
     shown = within_budget([f"  - {item}" for item in items], budget)
     lines = [f"{title} ({len(items):,}):", *shown]
     if len(shown) < len(items):
-        lines.append(f"  and {len(items) - len(shown):,} more")
+        lines.append(f"  and {len(items) - len(shown):,} more{after_more}")
     return lines
 
 

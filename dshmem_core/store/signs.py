@@ -48,7 +48,7 @@ _CODE = re.compile(r"\d{7,}|(?=.*\d)(?=.*[a-z]).{8,}|.{18,}")
 
 
 class Sign(msgspec.Struct, frozen=True):
-    """A passage shows it if it has `needed` of `terms`, and all of `beside`."""
+    """Terms that give a fact away. A passage shows the sign if it has `needed` of `terms`, and all of `beside`."""
 
     terms: Terms
     needed: int
@@ -58,7 +58,7 @@ class Sign(msgspec.Struct, frozen=True):
     beside: Terms = frozenset()
 
     def shown_by(self, passage: Terms, time: str) -> Terms:
-        """The terms with which a passage shows it, if it does. One with no time may be of any."""
+        """The terms with which a passage shows the sign; empty if it does not. With no `time`, any time counts."""
         shared = self.terms & passage
         if len(shared) < self.needed or not self.beside <= passage:
             return frozenset()
@@ -89,13 +89,18 @@ def terms_of(text: str) -> Terms:
     return frozenset(terms)
 
 
-def _sentences(text: str) -> list[Terms]:
-    return [terms for terms in map(terms_of, _SENTENCE_END.split(text)) if terms]
+def split_sentences(text: str) -> list[str]:
+    """The parts of a text that may be repeated without the rest. A semicolon or a line's end closes one too."""
+    return _SENTENCE_END.split(text)
+
+
+def _terms_by_sentence(text: str) -> list[Terms]:
+    return [terms for terms in map(terms_of, split_sentences(text)) if terms]
 
 
 def passages(text: str) -> list[Terms]:
     """The terms of each two sentences in a row. A long text has most terms somewhere, which says nothing."""
-    sentences = _sentences(text)
+    sentences = _terms_by_sentence(text)
     return [one | other for one, other in pairwise(sentences)] or sentences
 
 
@@ -113,7 +118,8 @@ def _most_of(terms: Terms) -> int:
 
 def signs_of(fact: Fact) -> Iterator[Sign]:
     """The signs of a forgotten fact: of each value that it has had, and of its reasons and quotes."""
-    past = [("", _near(fact.forgotten_at)[1])]
+    _, soon_after_forgetting = _near(fact.forgotten_at)
+    past = [("", soon_after_forgetting)]
     near = [_near(time) for time in (fact.forgotten_at, fact.confirmed_at, *(one.at for one in fact.history)) if time]
     subjects = {terms_of(subject) for subject in (fact.subject, *fact.former_subjects)} - {frozenset()}
     said = as_restored(fact)
@@ -138,7 +144,7 @@ def signs_of(fact: Fact) -> Iterator[Sign]:
             yield Sign(terms, ceil(_SOME * len(terms)), near)
 
     for text in {said.value, *searched_texts(said._replace(tags=(), cues=(), former_subjects=()))}:
-        sentences = _sentences(text)
+        sentences = _terms_by_sentence(text)
         for terms in sentences:
             if len(terms) >= _MIN_SENTENCE_TERMS:
                 yield Sign(terms, _most_of(terms), _ALWAYS)

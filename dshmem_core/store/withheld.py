@@ -4,7 +4,6 @@ Nothing is changed in the files for this. Such text is left out as it is served,
 """
 
 import re
-from collections import defaultdict
 from functools import cached_property, lru_cache
 from itertools import filterfalse
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 from dshmem_core.cache.corpus import IndexCorpus, lacking_at_most
 from dshmem_core.store.messages import PastMessage, PastSession
 from dshmem_core.store.order import AFTER_ANY_TIME
+from dshmem_core.store.records import refs_of
 from dshmem_core.store.selection import Selection
 from dshmem_core.store.signs import Sign, Terms, forms, passages, signs_of, terms_of
 from hookspecs.facts import Candidate, Fact
@@ -35,15 +35,23 @@ def holding_all(facts: Selection[Fact], terms: Terms, count: int) -> list[Fact]:
     return corpus.records(corpus.by_age(ids, count))
 
 
-@lru_cache(maxsize=1)
-def _index_signs(forgotten: tuple[Fact, ...]) -> tuple[list[Sign], dict[str, list[Sign]]]:
-    """The signs of these facts, and the same by each of their terms. They seldom change from one call to the next."""
-    signs = [sign for fact in forgotten for sign in signs_of(fact)]
-    by_term = defaultdict(list)
-    for sign in signs:
-        for term in sign.terms:
-            by_term[term].append(sign)
-    return signs, dict(by_term)
+def _has_whole_ref(line: str, ref: str) -> bool:
+    """Whether a line has a ref, and not just a longer one: "a:b#12" is not "a:b#1"."""
+    return any(not after[:1].isdigit() for after in line.split(ref)[1:])
+
+
+class _Signs:
+    """The signs of some forgotten facts: `all` of them, and the same `by_term`."""
+
+    def __init__(self, forgotten: tuple[Fact, ...]) -> None:
+        self.all = [sign for fact in forgotten for sign in signs_of(fact)]
+        self.by_term: dict[str, list[Sign]] = {}
+        for sign in self.all:
+            for term in sign.terms:
+                self.by_term.setdefault(term, []).append(sign)
+
+
+_cached_signs = lru_cache(maxsize=1)(_Signs)  # the facts seldom change from one call to the next
 
 
 class Withheld:
@@ -61,23 +69,19 @@ class Withheld:
 
     @cached_property
     def _refs(self) -> set[str]:
-        return {ref for fact in self._facts for one in fact.history for ref in (one.ref, one.proposal_ref) if ref}
+        return {ref for fact in self._facts for ref in refs_of(fact)}
 
     @cached_property
-    def _signs(self) -> list[Sign]:
-        return _index_signs(self._facts)[0]
-
-    @cached_property
-    def _signs_by_term(self) -> dict[str, list[Sign]]:
-        return _index_signs(self._facts)[1]
+    def _signs(self) -> _Signs:
+        return _cached_signs(self._facts)
 
     def is_in(self, text: str, time: str = "") -> bool:
         """Whether a text states a forgotten fact. `time` is when it was said; with none, a weak sign is enough."""
         if not text:
             return False
         for passage in passages(text):
-            for term in passage & self._signs_by_term.keys():
-                for sign in self._signs_by_term[term]:
+            for term in passage & self._signs.by_term.keys():
+                for sign in self._signs.by_term[term]:
                     shown = sign.shown_by(passage, time)
                     if shown and not self._is_said_anyway(shown):
                         return True
@@ -88,6 +92,7 @@ class Withheld:
         return self.is_in(text, AFTER_ANY_TIME)
 
     def _is_said_anyway(self, terms: Terms) -> bool:
+        """Whether a fact that is not forgotten has all these terms in its subject and value."""
         if terms not in self._is_remembered:
             alike = holding_all(self._remembered, terms, _MAX_READ)
             self._is_remembered[terms] = any(terms <= terms_of(f"{fact.subject} {fact.value}") for fact in alike)
@@ -97,9 +102,9 @@ class Withheld:
         """The documents that have enough of some sign's terms, so that the others need not be read."""
         if len(corpus) <= _FEW_DOCUMENTS:
             return set(corpus.ids)
-        holding = {term: corpus.holding(forms(term)) for term in self._signs_by_term}
+        holding = {term: corpus.holding(forms(term)) for term in self._signs.by_term}
         suspects: set[int] = set()
-        for sign in self._signs:
+        for sign in self._signs.all:
             held = [holding[term] for term in sign.terms if holding[term]]
             if len(held) < sign.needed:
                 continue
@@ -116,7 +121,7 @@ class Withheld:
             key = key.removeprefix("ref:")
             if ":" in key and any(ref.startswith(key) and ref.endswith(f"#{seq}") for ref in self._refs):
                 return True
-        return any(ref in line and not line.partition(ref)[2][:1].isdigit() for ref in self._refs)
+        return any(_has_whole_ref(line, ref) for ref in self._refs)
 
     def has_line(self, line: str) -> bool:
         """Whether a line of the brief repeats a forgotten fact, or cites a message that it was quoted from."""

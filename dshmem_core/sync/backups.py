@@ -10,14 +10,15 @@ from dshmem_core.base.dates import Clock
 from dshmem_core.base.files import replace_file
 from dshmem_core.store.codec import to_fact
 from dshmem_core.store.disk import Disk
+from dshmem_core.store.file_sets import Files
 from dshmem_core.store.layout import CANDIDATES, FACTS, SHARD_FOLDER, is_shard
 from dshmem_core.store.order import horizon
 from dshmem_core.store.sync_marks import FILE_TIMES, old_copies
 from dshmem_core.sync.list_sides import ListSides, SideRecord
 from dshmem_core.sync.merging import merged_files
-from dshmem_core.sync.removal import Change, Comparison, Removal
+from dshmem_core.sync.removal import ChangedRecord, Comparison, Removal
 from dshmem_core.sync.repository import Repository
-from dshmem_core.sync.sides import Files, Sides
+from dshmem_core.sync.sides import Sides
 
 _LAST_SYNC = ".git/dshmem-last-sync.json"
 _WITNESS = ".git/dshmem-witness"  # an empty file, whose stamp no copy can keep
@@ -130,7 +131,7 @@ def _ids(files: Files) -> set[str]:
     return ids
 
 
-def _is_rolled_back(change: Change, clock: Clock) -> bool:
+def _is_rolled_back(change: ChangedRecord, clock: Clock) -> bool:
     """Return whether a fact is as it was before its latest versions. Deleting those by hand leaves `updated_at`."""
     if not change.lost_versions():
         return False

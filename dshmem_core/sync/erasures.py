@@ -7,18 +7,17 @@ to archive, and no side can bring it back.
 import re
 from collections.abc import Callable
 
-from dshmem_core.base.dates import Clock, from_epoch
+from dshmem_core.base.dates import Clock
 from dshmem_core.store.erasing.cleaning import Cleaning, Depth
-from dshmem_core.store.erasing.places import cleaned_files, read_places, write_places
+from dshmem_core.store.erasing.places import cleaned_files, read_places
 from dshmem_core.store.erasing.tombstones import Tombstone, read_tombstones, with_tombstones
+from dshmem_core.store.file_sets import Files, write_changes
 from dshmem_core.store.layout import ERASED, holds_records
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.sync.paths import is_synced
 from dshmem_core.sync.repository import Incoming
-from dshmem_core.sync.sides import Files
 
 _DAY_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
-_NANOSECONDS = 1e9  # in a second
 
 
 class Erasures:
@@ -39,16 +38,12 @@ class Erasures:
             return False
         files = read_places(transaction)
 
-        def saved_at(path: str) -> str:
-            signature = transaction.disk.signature(path)
-            return from_epoch(signature.modified_ns / _NANOSECONDS) if signature else ""
-
         if is_restored or own != self._known:
             cleaned = cleaned_files(self._cleaning(self._known, Depth.OLDER), files)
         else:
             synced = {path: data for path, data in files.items() if is_synced(path)}
             unsynced = {path: data for path, data in files.items() if path not in synced}
-            cleaned = self._without_returned(synced, last_synced, saved_at)
+            cleaned = self._without_returned(synced, last_synced, transaction.disk.saved_at)
             if cleaned != synced:  # these may have come back with the others
                 unsynced = cleaned_files(self._cleaning(self._known, Depth.OLDER), unsynced)
             cleaned |= unsynced
@@ -82,7 +77,10 @@ class Erasures:
         return incoming._replace(ancestor=ancestor, theirs=theirs)
 
     def _without_returned(self, files: Files, clean: Files, saved_at: Callable[[str], str]) -> dict[str, bytes]:
-        """Return the files without erased records, and the old ones without erased text. Those of `clean` have none."""
+        """Return the files without the erased records. Those that may be older than an erasure lose its text too.
+
+        A file that is the same in `clean` is known to hold neither, and is not read.
+        """
         changed = {path: data for path, data in files.items() if data != clean.get(path)}
         by_id = Cleaning(self._known, Depth.IDS)
         by_id.know_as_clean(clean[path] for path in changed if holds_records(path) and path in clean)
@@ -91,10 +89,12 @@ class Erasures:
 
         result = {path: data for path, data in files.items() if path not in changed}
         for path, data in cleaned.items():
-            day = _DAY_IN_NAME.search(path)
-            since = min(saved_at(path), day[0]) if day and not holds_records(path) else saved_at(path)
-            later = {one for one in self._known if has_old_records or since < one.time}
-            result |= cleaned_files(self._cleaning(later, Depth.OLDER), {path: data}) if later else {path: data}
+            written_since = _written_since(path, saved_at(path))
+            later = {one for one in self._known if has_old_records or written_since < one.time}
+            if later:
+                result |= cleaned_files(self._cleaning(later, Depth.OLDER), {path: data})
+            else:
+                result[path] = data
         return result
 
     def _cleaning(self, tombstones: set[Tombstone], depth: Depth) -> Cleaning:
@@ -105,5 +105,13 @@ class Erasures:
         return self._cleanings[key]
 
     def _write(self, transaction: Transaction, before: Files, after: Files) -> None:
-        write_places(transaction, before, after)
+        write_changes(transaction, before, after)
         transaction.put(ERASED, with_tombstones(transaction.read(ERASED), self._known))
+
+
+def _written_since(path: str, saved_at: str) -> str:
+    """Return how old a file's text may be. A log or an archive has its day in its name."""
+    day = _DAY_IN_NAME.search(path)
+    if day and not holds_records(path):
+        return min(saved_at, day[0])
+    return saved_at

@@ -11,13 +11,14 @@ import msgspec
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import InputError
+from dshmem_core.store.file_sets import Files
 from dshmem_core.store.sync_marks import HELD, NOTICE, OLD_COPIES
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.sync.backups import Backups
 from dshmem_core.sync.errors import SyncError
 from dshmem_core.sync.merging import merged_files
 from dshmem_core.sync.removal import Patch, compare
-from dshmem_core.sync.sides import Files, Sides
+from dshmem_core.sync.sides import Sides
 
 _CHOICES = "The user decides: `dshmem sync --allow-removals` confirms it, `dshmem sync --undo-removals` undoes it."
 

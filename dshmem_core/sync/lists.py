@@ -11,12 +11,13 @@ from dshmem_core.base.text import fold
 from dshmem_core.store.codec import Raw
 from dshmem_core.store.edit_times import EditLog
 from dshmem_core.store.fields import is_bookkeeping
+from dshmem_core.store.file_sets import Files
 from dshmem_core.store.layout import CANDIDATES, EDITS, FACTS, holds_records, new_file
 from dshmem_core.sync.list_sides import ListSides, SideRecord
 from dshmem_core.sync.matching import Match, match_records
 from dshmem_core.sync.placing import Placer
 from dshmem_core.sync.records import merge_candidate, merge_fact
-from dshmem_core.sync.sides import Files, Sides, file_sides
+from dshmem_core.sync.sides import Sides, file_sides
 from dshmem_core.yamltext.list_file import YamlListFile
 
 
@@ -115,17 +116,15 @@ class _ListMerge:
         merged = merge_candidate(raws) if path == CANDIDATES else merge_fact(raws, self._clock, self._edit_logs)
         subject = _name(merged.raw)
         for key in dict.fromkeys(merged.conflicting_keys):
-            if key == "forgotten":
-                self._conflicts.append(
-                    f"{subject} was forgotten on one machine and noted on the other. It stays forgotten;"
-                    " `dshmem restore` brings it back."
-                )
-                continue
-            if key == "disputed":
-                self._conflicts.append(f'It is not known which value of "{subject}" is later; note the one that holds.')
-                continue
             outcome = "the new values of both are in it" if key == "history" else "ours is in .archive/"
             self._conflicts.append(f'Both machines edited the {key} of "{subject}"; {outcome}.')
+        if merged.is_disputed:
+            self._conflicts.append(f'It is not known which value of "{subject}" is later; note the one that holds.')
+        if merged.overrules_a_note:
+            self._conflicts.append(
+                f"{subject} was forgotten on one machine and noted on the other. It stays forgotten;"
+                " `dshmem restore` brings it back."
+            )
         return merged.raw
 
     # Editing the files

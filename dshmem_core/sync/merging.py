@@ -8,15 +8,16 @@ from xxhash import xxh3_64_hexdigest
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.store.brief import BRIEF
+from dshmem_core.store.file_sets import Files
 from dshmem_core.store.layout import holds_records
 from dshmem_core.sync.brief import merge_brief
 from dshmem_core.sync.errors import DamageReport, damaged_on_remote
 from dshmem_core.sync.lists import merge_lists
-from dshmem_core.sync.sides import Files, Sides, file_sides
+from dshmem_core.sync.sides import Sides, file_sides
 from dshmem_core.yamltext.parse import decode
 
-_RUN_LOG_SUFFIXES = (".json", ".jsonl")  # also of the links, the edit times and the tombstones
-_RUN_TIME = re.compile(rb'"time": ?"(.*?)"')
+_LOG_SUFFIXES = (".json", ".jsonl")  # of the run logs, the links, the edit times and the tombstones
+_TIME = re.compile(rb'"time": ?"(.*?)"')
 _REMOVED_RECORDS = "records.yaml"  # what the archive of removed records is named after, whichever lists they left
 
 
@@ -74,8 +75,8 @@ def merge_directory(sides: Sides[Files], clock: Clock, *, our_brief_is_newer: bo
             conflicts += brief.conflicts
         elif not file.ours or not file.theirs:  # a change outlives a deletion
             content = file.ours or file.theirs
-        elif path.endswith(_RUN_LOG_SUFFIXES):  # which are only added to
-            content = _merge_run_log(file)
+        elif path.endswith(_LOG_SUFFIXES):  # which are only added to
+            content = _merge_log(file)
         else:  # such as two archives of one day: each keeps a file
             content = file.theirs
             changes[_path_for_copy(path, file.ours)] = file.ours
@@ -91,30 +92,30 @@ def merge_directory(sides: Sides[Files], clock: Clock, *, our_brief_is_newer: bo
 
 
 def check_text_files(files: Files, damaged: DamageReport) -> None:
-    """Raise SyncError for a brief that cannot be read, or for what a merge by hand left in the brief or a run log."""
+    """Raise SyncError for a brief that cannot be read, or for what a merge by hand left in the brief or a log."""
     try:
         decode(files.get(BRIEF, b""))
     except DamagedError as error:
         raise damaged(f"{BRIEF}, line {error.line}", str(error)) from error
     for path, data in files.items():
-        if path == BRIEF or path.endswith(_RUN_LOG_SUFFIXES):
+        if path == BRIEF or path.endswith(_LOG_SUFFIXES):
             marker = (b"\n" + data).find(b"\n<<<<<<< ")
             if marker >= 0:
                 line = data.count(b"\n", 0, marker) + 1
                 raise damaged(f"{path}, line {line}", "a git conflict marker")
 
 
-def _merge_run_log(file: Sides[bytes | None]) -> bytes:
-    """Return the lines of both run logs in time order, less those that a person took out of either."""
+def _merge_log(file: Sides[bytes | None]) -> bytes:
+    """Return the lines of both logs in time order, less those that a person took out of either."""
     lines = file.map(_lines)
     kept = lines.ours & lines.theirs
     added = (lines.ours | lines.theirs) - lines.ancestor
-    in_order = sorted(kept | added, key=lambda line: (_run_time(line), line))
+    in_order = sorted(kept | added, key=lambda line: (_time_of(line), line))
     return b"".join(line + b"\n" for line in in_order)
 
 
-def _run_time(line: bytes) -> bytes:
-    found = _RUN_TIME.search(line)
+def _time_of(line: bytes) -> bytes:
+    found = _TIME.search(line)
     return found[1] if found else b""
 
 

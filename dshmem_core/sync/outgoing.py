@@ -7,10 +7,10 @@ from collections.abc import Iterable
 
 from dshmem_core.base.masking import find_secrets
 from dshmem_core.store.brief import BRIEF
+from dshmem_core.store.file_sets import Files
 from dshmem_core.sync.errors import SyncError
 from dshmem_core.sync.git import Git
 from dshmem_core.sync.secret_lines import SecretFinder
-from dshmem_core.sync.sides import Files
 
 MAX_PLACES = 20  # named in one error
 
@@ -60,7 +60,7 @@ class Outgoing:
         return path in self._their_tree and self._their_tree[path].holds(data)
 
     def _accept_theirs(self, paths: Iterable[str]) -> None:
-        wanted = self._their_tree.keys() & set(paths) - self._compared
+        wanted = (self._their_tree.keys() & set(paths)) - self._compared
         entries = {path: self._their_tree[path] for path in wanted if self._their_tree[path].is_file}
         if not entries:
             return

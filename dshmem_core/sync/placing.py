@@ -1,7 +1,8 @@
 """Choosing the file for a merged record, when the machines have moved it or have sharded their facts."""
 
+from dshmem_core.store.file_sets import Files
 from dshmem_core.store.layout import FACTS, UNSORTED, is_shard
-from dshmem_core.sync.sides import Files, Sides
+from dshmem_core.sync.sides import Sides
 
 
 class Placer:

@@ -42,10 +42,17 @@ class MergedRecord(NamedTuple):
     conflicting_keys: list[str]
     """The keys that both sides edited in ways that cannot be reconciled."""
 
+    is_disputed: bool = False
+    """Whether both sides' values stand, since it is not known which is later."""
+
+    overrules_a_note: bool = False
+    """Whether the fact stays forgotten, though one side has noted a value."""
+
 
 def merge_candidate(raws: Sides[Raw]) -> MergedRecord:
     """Return the merged candidate: counts add up, and a decision holds. The ancestor is empty if it is new on both."""
-    raw, conflicting_keys = _merge_fields(raws)
+    fields = _merge_fields(raws)
+    raw = fields.raw
     ours = to_candidate(raws.ours)
     theirs = to_candidate(raws.theirs)
     ancestor = to_candidate(raws.ancestor) if raws.ancestor else None
@@ -61,7 +68,7 @@ def merge_candidate(raws: Sides[Raw]) -> MergedRecord:
     else:
         count = ours.count + theirs.count
     raw["count"] = Bare(count)
-    return MergedRecord(raw, conflicting_keys)
+    return MergedRecord(raw, fields.conflicting_keys)
 
 
 def merge_fact(raws: Sides[Raw], clock: Clock, logs: Sides[EditLog] | None = None) -> MergedRecord:
@@ -69,7 +76,9 @@ def merge_fact(raws: Sides[Raw], clock: Clock, logs: Sides[EditLog] | None = Non
 
     `logs` has the times of each machine's hand edits. Two states of one machine's fact need none.
     """
-    raw, conflicting_keys = _merge_fields(raws.map(_without_versions))
+    fields = _merge_fields(raws.map(_without_versions))
+    raw = fields.raw
+    conflicting_keys = fields.conflicting_keys
     histories = raws.map(read_history)
     if histories_conflict(histories):
         conflicting_keys.append("history")
@@ -102,11 +111,9 @@ def merge_fact(raws: Sides[Raw], clock: Clock, logs: Sides[EditLog] | None = Non
     merged = Fact(id="", fact="", history=tuple(versions))
     confirmation = max(confirmations, key=lambda fact: order.confirmed_at(fact, clock))
     several = merged_values(histories)
+    is_disputed = False
     if several:
-        if {version.value for version in several} != {version.value for version in merged.current}:
-            when = order.time_of(order.said_at(versions[-1], clock)) or clock.now()
-            again = [order.said_anew(version, when, clock.day(when)) for version in several]
-            raw_history += map(raw_version, order.restated(again))
+        raw_history += _restating(several, merged, clock)
     elif _is_the_last_word(confirmation, merged, _undone_yet_confirmed(confirmation, raws, raw), clock):
         when = confirmation.confirmed_at
         raw["confirmed_at"] = when
@@ -114,20 +121,27 @@ def merge_fact(raws: Sides[Raw], clock: Clock, logs: Sides[EditLog] | None = Non
             raw_history += map(raw_version, order.reassertion(confirmation, when, clock.day(when)))
     elif histories.map(set).both_changed and order.are_unordered(ours, theirs, clock):
         raw_history = _with_dispute(raw_history, merged, [ours, theirs])
-        if len(raw_history) > len(versions) or raw_history[-1].get("disputed"):
-            conflicting_keys.append("disputed")
+        is_disputed = len(raw_history) > len(versions) or bool(raw_history[-1].get("disputed"))
+
     raw["id"] = theirs.id
-    if raw.get("forgotten_at"):
-        retirement = _retirement_needed(raw | {"history": raw_history}, clock)
-        raw_history += retirement
-        if retirement:
-            conflicting_keys.append("forgotten")
-    raw["history"] = with_order_kept(raw_history)
-    return MergedRecord(raw, conflicting_keys)
+    retirement = _retirement_needed(raw | {"history": raw_history}, clock)
+    raw["history"] = with_order_kept(raw_history + retirement)
+    return MergedRecord(raw, conflicting_keys, is_disputed=is_disputed, overrules_a_note=bool(retirement))
+
+
+def _restating(values: list[Version], merged: Fact, clock: Clock) -> list[Raw]:
+    """Return the versions that make just these values the current ones; none if they are already."""
+    if {version.value for version in values} == {version.value for version in merged.current}:
+        return []
+    when = order.time_of(order.said_at(merged.history[-1], clock)) or clock.now()
+    again = [order.said_anew(version, when, clock.day(when)) for version in values]
+    return [raw_version(version) for version in order.restated(again)]
 
 
 def _retirement_needed(raw: Raw, clock: Clock) -> list[Raw]:
     """Return what must follow a value that one machine noted while the other forgot the fact. It stays forgotten."""
+    if not raw.get("forgotten_at"):
+        return []
     fact = to_fact(raw)
     added = as_forgotten(fact, fact.forgotten_at, clock).history[len(fact.history) :]
     return [raw_version(version) for version in added]

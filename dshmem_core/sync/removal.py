@@ -13,19 +13,20 @@ from dshmem_core.base.projects.register import PROJECTS
 from dshmem_core.base.replies import plural
 from dshmem_core.store.brief import BRIEF, Brief
 from dshmem_core.store.codec import Raw, to_fact, undone_versions
+from dshmem_core.store.file_sets import Files
 from dshmem_core.store.layout import ARCHIVE_FOLDER, CANDIDATES, holds_records, new_file
 from dshmem_core.sync.list_sides import ListSides, SideRecord
 from dshmem_core.sync.matching import match_records
 from dshmem_core.sync.merging import merged_files
 from dshmem_core.sync.records import merge_candidate, merge_fact
-from dshmem_core.sync.sides import Files, Sides
+from dshmem_core.sync.sides import Sides
 from dshmem_core.yamltext.list_file import YamlListFile
 
 MAX_UNASKED = 5  # records, or versions of records that stay, that one sync removes without a person's word
 _NEVER_EMPTY = (BRIEF, PROJECTS)  # dshmem only rewrites or adds to these
 
 
-class Change(NamedTuple):
+class ChangedRecord(NamedTuple):
     """A record that is in both states, and reads differently."""
 
     before: SideRecord
@@ -85,7 +86,7 @@ class Removal(NamedTuple):
     records: list[SideRecord]
     """The facts and candidates that are gone."""
 
-    shortened: list[Change]
+    shortened: list[ChangedRecord]
     """The records that stay, and have lost versions or been set back by an old copy."""
 
     files: dict[str, LostFile]
@@ -154,7 +155,7 @@ class Comparison(NamedTuple):
     removal: Removal
     """What it lacks."""
 
-    changed: list[Change]
+    changed: list[ChangedRecord]
     """All the records that read differently, with or without a loss."""
 
     added: list[SideRecord]
@@ -170,7 +171,7 @@ def compare(before: Files, after: Files) -> Comparison:
     for _, earlier, later in match_records(Sides(old, old, new)):
         if earlier and later:
             if earlier.raw != later.raw:
-                changed.append(Change(earlier, later))
+                changed.append(ChangedRecord(earlier, later))
         elif earlier:
             gone.append(earlier)
         elif later:
@@ -242,12 +243,12 @@ def _has_text(path: str, data: bytes) -> bool:
     return any(section.body.strip() for section in brief.sections)
 
 
-def _with_all_of_both(change: Change, clock: Clock) -> Raw:
+def _with_all_of_both(change: ChangedRecord, clock: Clock) -> Raw:
     """Return the record with the versions, tags and sources of both states. Where they disagree, `before` holds."""
     raws = Sides({}, change.before.raw, change.after.raw)
     merged = merge_candidate(raws) if change.before.path == CANDIDATES else merge_fact(raws, clock)
-    disputed = {"id", "fact", *merged.conflicting_keys} - {"history"}
-    return merged.raw | {key: typed for key, typed in change.before.raw.items() if key in disputed & merged.raw.keys()}
+    as_before = ({"id", "fact", *merged.conflicting_keys} - {"history"}) & merged.raw.keys()
+    return merged.raw | {key: typed for key, typed in change.before.raw.items() if key in as_before}
 
 
 def _contents(lists: dict[str, YamlListFile]) -> dict[str, bytes]:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from dshmem_core.base.files import MAX_FILE, TOO_LARGE
 from dshmem_core.store.brief import BRIEF
 from dshmem_core.store.disk import Disk
+from dshmem_core.store.file_sets import Files
 from dshmem_core.store.layout import SHARD_FOLDER, holds_records
 from dshmem_core.sync.errors import SyncError, damaged_on_remote
 from dshmem_core.sync.git import Git, Tree
 from dshmem_core.sync.outgoing import Outgoing
 from dshmem_core.sync.paths import LOCAL_FILES, foreign_path, is_synced
-from dshmem_core.sync.sides import Files
 
 BRIEF_TIME = "Brief-Time"
 """A trailer in our commit messages. Git keeps no file times, and two changed briefs are told apart by them."""

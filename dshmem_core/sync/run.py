@@ -18,6 +18,7 @@ from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store.brief import BRIEF, archive_brief
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.erasing.places import clear_leftovers
+from dshmem_core.store.file_sets import Files, write_changes
 from dshmem_core.store.gathering import finish_merges
 from dshmem_core.store.layout import EDITS
 from dshmem_core.store.sync_marks import held_back
@@ -31,7 +32,7 @@ from dshmem_core.sync.merging import DirectoryMerge, check_text_files, merge_dir
 from dshmem_core.sync.paths import REMOVED_PREFIX, SYNCED_FILES, SYNCED_FOLDERS, is_synced
 from dshmem_core.sync.repository import MERGED_MARKER, Incoming, Repository, brief_time
 from dshmem_core.sync.setting_up import has_been_set_up, open_repository
-from dshmem_core.sync.sides import Files, Sides
+from dshmem_core.sync.sides import Sides
 from hookspecs.tools import Result
 
 MAX_ATTEMPTS = 8  # at pushing, while other machines keep pushing first
@@ -225,9 +226,7 @@ class _Sync:
         for path, removed in effect.removed.items():
             name = f"{REMOVED_PREFIX}-{os.path.basename(path)}"
             self._archives.append(transaction.archive(name, removed, self._clock.today()))
-        for path in sorted({*ours, *state.here}):
-            if ours.get(path) != state.here.get(path):
-                transaction.put(path, state.here.get(path))
+        write_changes(transaction, ours, state.here)
 
     def _backdate_brief(self, saved_at: int) -> None:
         """Give the brief the time at which it was really saved. Arriving here does not make it newer."""

@@ -167,8 +167,12 @@ def _secret_starts(node: object, *, key: str = "", subject: str = "", literal: b
     elif isinstance(node, str):
         masked = mask_value(subject if key in _VALUE_KEYS else key, node, literal=literal)
         if masked != node:
-            differing = (
-                index for index, (typed, shown) in enumerate(zip(node, masked, strict=False)) if typed != shown
-            )
-            start = next(differing, 0)
+            start = _first_difference(node, masked)
             yield node[start : start + _FRAGMENT].split("\n")[0] or node
+
+
+def _first_difference(typed: str, masked: str) -> int:
+    for index, (one, other) in enumerate(zip(typed, masked, strict=False)):
+        if one != other:
+            return index
+    return 0

@@ -1,13 +1,12 @@
 """The three sides of a merge, and the one rule that all merging starts from: the side that changed wins."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
+
+from dshmem_core.store.file_sets import Files
 
 T_co = TypeVar("T_co", covariant=True)
 U = TypeVar("U")
-
-Files = Mapping[str, bytes]
-"""The content of one side's files, by their paths in the memory directory."""
 
 
 class Sides(NamedTuple, Generic[T_co]):

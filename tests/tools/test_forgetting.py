@@ -266,3 +266,13 @@ def test_the_brief_repeats_no_retired_fact_however_many_there_are(memory, root):
     snapshot = memory.snapshot()
     assert "Likes tea" in snapshot
     assert [value for value in old.values() if value in snapshot] == []
+
+
+def test_a_line_that_cites_a_forgotten_facts_message_after_a_later_one_is_withheld(memory, root):
+    version = "{value: 榆树街十二号院, ref: 'files:my notes#1'}"
+    write(root / "facts.yaml", f"- {{id: home, fact: 住址, history: [{version}]}}\n")
+    lines = ["- Buy boxes [files:my notes#12]", "- Plan the move [files:my notes#12] [files:my notes#1]"]
+    write(root / "brief.md", "\n".join(lines))
+    memory.forget("home")
+    snapshot = memory.snapshot()
+    assert ("Buy boxes" in snapshot, "Plan the move" in snapshot) == (True, False)

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from dshmem_core.base.errors import DamagedError
+from dshmem_core.store.erasing.list_items import ListItem, ReadList, read_items
 from dshmem_core.store.erasing.matching import Erased
 from dshmem_core.store.erasing.tombstones import Tombstone
 from dshmem_core.yamltext.list_file import YamlListFile
@@ -48,6 +49,14 @@ class Cleaning:
         """The names under which edits.jsonl knows the versions that have gone."""
         self.clean_items: set[bytes] = set()
         """The texts of records that need not be read, since they are known to hold nothing that is erased."""
+        self.already_read: dict[str, ReadList] = {}
+        """The lists that the caller has read, by their paths, so that they need not be parsed again."""
+
+    def items_to_check(self, path: str, list_file: YamlListFile) -> Iterable[ListItem]:
+        read = self.already_read.get(path)
+        if read and read.data == list_file.data:
+            return read.items
+        return read_items(path, list_file, but_for=self.clean_items)
 
     def know_as_clean(self, lists: Iterable[bytes]) -> None:
         """Pass over the records of these files, wherever they come again."""

@@ -6,55 +6,23 @@ unless its subject or a value has it too. In an archive, it loses the text from 
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
 
 from dshmem_core.base.errors import DamagedError
 from dshmem_core.store.codec import UNDONE_KEY, Raw, raw_history, with_history
 from dshmem_core.store.edit_times import version_keys
 from dshmem_core.store.erasing.cleaning import Cleaning, Spot
+from dshmem_core.store.erasing.list_items import ListItem, read_items
 from dshmem_core.store.erasing.matching import STANDING_ALONE
 from dshmem_core.store.erasing.texts import clean_text
 from dshmem_core.store.fields import BY_KEY
-from dshmem_core.store.items import Item, read_item
-from dshmem_core.store.layout import CANDIDATES, FACTS, holds_records
+from dshmem_core.store.items import Item
+from dshmem_core.store.layout import holds_records
 from dshmem_core.store.records import evidence_of
 from dshmem_core.yamltext.list_file import YamlListFile
-from dshmem_core.yamltext.parse import Anchors
 from hookspecs.facts import Candidate, Fact, Version
 
-_OWN_WORDS = ("fact", "value")  # the keys without which a record is another one
+_OWN_WORDS = ("fact", "value")  # the keys that make a record what it is, so its text stays under them
 _SURVIVOR = "-2"  # ends the id of a fact that lives on in a value from another machine
-
-
-class Entry(NamedTuple):
-    """One item of a list."""
-
-    position: int
-    text: bytes
-    item: Item | None
-    """None if it cannot be read."""
-    is_standalone: bool
-
-
-def entries(path: str, list_file: YamlListFile, *, but_for: set[bytes] | None = None) -> Iterator[Entry]:
-    """The items of a file, except those whose text is in `but_for`."""
-    anchors = Anchors()
-    for position, text in enumerate(list_file):
-        if but_for and text in but_for and b"&" not in text:  # one with an anchor is read for the sake of later ones
-            continue
-        uses_before = anchors.uses
-        item = _read(path, list_file, text, anchors)
-        yield Entry(position, text, item, anchors.uses == uses_before)
-
-
-def _read(path: str, list_file: YamlListFile, text: bytes, anchors: Anchors) -> Item | None:
-    kinds_of_file = [path]
-    if not holds_records(path):  # an archive may hold both
-        kinds_of_file = [CANDIDATES, FACTS] if b"status:" in text else [FACTS, CANDIDATES]
-    for kind_of_file in kinds_of_file:
-        with suppress(DamagedError):
-            return read_item(kind_of_file, list_file, text, anchors)
-    return None
 
 
 def clean_list(cleaning: Cleaning, path: str, data: bytes) -> bytes:
@@ -65,7 +33,7 @@ def clean_list(cleaning: Cleaning, path: str, data: bytes) -> bytes:
         return data if holds_records(path) else clean_text(cleaning, path, data)
 
     has_lost_anchor = False
-    for entry in entries(path, list_file, but_for=cleaning.clean_items):
+    for entry in cleaning.items_to_check(path, list_file):
         text = _cleaned(cleaning, path, list_file, entry)
         if text != entry.text:
             list_file.replace(entry.position, text)
@@ -78,19 +46,22 @@ def clean_list(cleaning: Cleaning, path: str, data: bytes) -> bytes:
 
 
 def _spell_out_aliases(path: str, list_file: YamlListFile) -> None:
-    for entry in entries(path, list_file):
+    for entry in read_items(path, list_file):
         if entry.item and not entry.is_standalone and list_file.item_text(entry.position) == entry.text:
             list_file.replace(entry.position, list_file.render(entry.item.raw))
 
 
-def _cleaned(cleaning: Cleaning, path: str, list_file: YamlListFile, entry: Entry) -> bytes:
+def _cleaned(cleaning: Cleaning, path: str, list_file: YamlListFile, entry: ListItem) -> bytes:
     item = entry.item
     if item is None:
         return entry.text if holds_records(path) else clean_text(cleaning, path, entry.text)
     raw = _without_erased_versions(cleaning, item)
-    if raw and cleaning.takes_text and not (raw is item.raw and _says_it_too(cleaning, path, item.record)):
+    has_lost_versions = raw is not item.raw
+    if raw and cleaning.takes_text:
         raw = _without_text(cleaning, raw, spared=_OWN_WORDS if holds_records(path) else ())
     if raw == item.raw:
+        return entry.text
+    if not has_lost_versions and _says_it_too(cleaning, path, item.record):
         return entry.text
 
     line = list_file.line(entry.position)
@@ -118,12 +89,13 @@ def _without_erased_versions(cleaning: Cleaning, item: Item) -> Raw:
         return {} if tombstones or is_repeat else item.raw
 
     def is_erased(version: Version) -> bool:
-        said = (Fact, record.project, record.subject, version.value)
         if not tombstones:
-            return cleaning.is_repeat(*said, version.at)
+            return cleaning.is_repeat(Fact, record.project, record.subject, version.value, version.at)
         # Another machine may have given the fact a new value, which the person who erased it never saw.
         is_new = all(version.at > tombstone.last_said for tombstone in tombstones)
-        return version.retired or not is_new or bool(cleaning.erased.stating(*said))
+        if version.retired or not is_new:
+            return True
+        return bool(cleaning.erased.stating(Fact, record.project, record.subject, version.value))
 
     if not any(map(is_erased, record.history)) and not tombstones:
         return item.raw
@@ -132,8 +104,9 @@ def _without_erased_versions(cleaning: Cleaning, item: Item) -> Raw:
     kept = [entry for version, entry in versions if not is_erased(version)]
     if not kept:
         return {}
-    counting = {key: typed for key, typed in item.raw.items() if key != UNDONE_KEY}
-    return with_history(counting, kept) | {"id": record.id + _SURVIVOR if tombstones else record.id}
+    without_undone = {key: typed for key, typed in item.raw.items() if key != UNDONE_KEY}
+    new_id = record.id + _SURVIVOR if tombstones else record.id
+    return with_history(without_undone, kept) | {"id": new_id}
 
 
 def _without_text(cleaning: Cleaning, raw: Raw, spared: tuple[str, ...]) -> Raw:
@@ -147,13 +120,23 @@ def _without_text(cleaning: Cleaning, raw: Raw, spared: tuple[str, ...]) -> Raw:
     return cleaned
 
 
-def _value_without_text(cleaning: Cleaning, typed: Any, spared: tuple[str, ...]) -> Any:
+def _value_without_text(cleaning: Cleaning, typed: object, spared: tuple[str, ...]) -> object:
     if isinstance(typed, dict):
         return _without_text(cleaning, typed, spared)
     if isinstance(typed, list):
-        kept = [one for one in typed if not (isinstance(one, str) and cleaning.erased.is_in(one, STANDING_ALONE))]
-        return [one if isinstance(one, str) else _value_without_text(cleaning, one, spared) for one in kept]
-    return cleaning.erased.removed_from(typed, STANDING_ALONE) if isinstance(typed, str) else typed
+        return list(_items_without_text(cleaning, typed, spared))
+    if isinstance(typed, str):
+        return cleaning.erased.removed_from(typed, STANDING_ALONE)
+    return typed
+
+
+def _items_without_text(cleaning: Cleaning, items: list[object], spared: tuple[str, ...]) -> Iterator[object]:
+    """A tag or the like that has the text goes whole."""
+    for item in items:
+        if not isinstance(item, str):
+            yield _value_without_text(cleaning, item, spared)
+        elif not cleaning.erased.is_in(item, STANDING_ALONE):
+            yield item
 
 
 def _without_comments_that_tell(cleaning: Cleaning, path: str, data: bytes) -> bytes:
@@ -179,4 +162,4 @@ def _without_comments_that_tell(cleaning: Cleaning, path: str, data: bytes) -> b
 def _raws(path: str, lines: list[bytes]) -> list[Raw | None]:
     list_file = YamlListFile(b"\n".join(lines))
     with_no_comment = {text for text in list_file if b"#" not in text}
-    return [entry.item.raw if entry.item else None for entry in entries(path, list_file, but_for=with_no_comment)]
+    return [entry.item.raw if entry.item else None for entry in read_items(path, list_file, but_for=with_no_comment)]

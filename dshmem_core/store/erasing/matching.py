@@ -9,7 +9,14 @@ from typing import NamedTuple
 from dshmem_core.base.errors import DamagedError, StoreError
 from dshmem_core.base.text import WORD_OR_LETTER
 from dshmem_core.store.disk import Disk
-from dshmem_core.store.erasing.tombstones import Tombstone, digest, read_tombstones, start, statement, words_of
+from dshmem_core.store.erasing.tombstones import (
+    Tombstone,
+    digest,
+    read_tombstones,
+    start_digest,
+    statement_key,
+    words_of,
+)
 from dshmem_core.store.layout import ERASED
 from hookspecs.facts import Candidate
 
@@ -39,7 +46,7 @@ class _Salted:
 
     def __init__(self, salt: str, tombstones: Iterable[Tombstone]) -> None:
         self._salt = salt
-        self._start = lru_cache(_MAX_REMEMBERED_WORDS)(partial(start, salt))
+        self._start = lru_cache(_MAX_REMEMBERED_WORDS)(partial(start_digest, salt))
         self._lengths: defaultdict[str, set[int]] = defaultdict(set)
         self._by_digest: defaultdict[str, list[tuple[str, Tombstone]]] = defaultdict(list)
         for tombstone in tombstones:
@@ -82,7 +89,7 @@ class Erased:
 
     def stating(self, kind: type, project: str, subject: str, value: str) -> list[Tombstone]:
         """The tombstones of the records that said this."""
-        return self._with("statements", statement(kind, project, subject, value))
+        return self._with("statements", statement_key(kind, project, subject, value))
 
     def was_stated(self, projects: Iterable[str], subject: str, value: str) -> bool:
         """Whether an erased fact or candidate of one of these projects said this."""
@@ -100,8 +107,11 @@ class Erased:
             return []
         words = words_of(text)
         found = [one for group in self._groups for one in group.search(words) if said_at <= one.tombstone.time]
-        named = {one.tombstone for one in found if one.field == "subjects"}
-        return [one for one in found if one.field in kinds and (one.field != "values" or one.tombstone in named)]
+        if not found:
+            return []
+        with_subject = {one.tombstone for one in found if one.field == "subjects"}
+        telling = [one for one in found if one.field != "values" or one.tombstone in with_subject]
+        return [one for one in telling if one.field in kinds]
 
     def is_in(self, text: str, kinds: tuple[str, ...] = ALL) -> bool:
         return bool(self._find(text, kinds, said_at=""))

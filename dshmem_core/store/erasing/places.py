@@ -1,7 +1,7 @@
 """The one list of the files that can hold a record's text, and cleaning them all."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -18,13 +18,11 @@ from dshmem_core.store.erasing.cleaning import Cleaning, Spot
 from dshmem_core.store.erasing.lists import clean_list
 from dshmem_core.store.erasing.matching import STANDING_ALONE
 from dshmem_core.store.erasing.texts import clean_brief, clean_edit_log, clean_log, clean_text
+from dshmem_core.store.file_sets import Files
 from dshmem_core.store.store import Store
 from dshmem_core.store.transaction import Transaction
 from dshmem_core.yamltext.list_file import YamlListFile
 from hookspecs.settings import CONVERSATIONS_FOLDER
-
-Files = Mapping[str, bytes]
-"""The content of files, by their paths in the memory directory."""
 
 _CLEARED_FOR = "cleared-for-"  # an empty file in the cache; its name ends in the checksum of the tombstones
 
@@ -38,7 +36,7 @@ class Place(NamedTuple):
 
 
 def _drop_summary(cleaning: Cleaning, path: str, data: bytes) -> bytes | None:
-    """The next organize run writes it anew."""
+    """None, which removes the summary of the shards. The next organize run writes it anew."""
     if not cleaning.takes_text:
         return data
     cleaning.spots.append(Spot(path, 0, "removed"))
@@ -46,7 +44,7 @@ def _drop_summary(cleaning: Cleaning, path: str, data: bytes) -> bytes | None:
 
 
 def _clean_held_back(cleaning: Cleaning, path: str, data: bytes) -> bytes | None:
-    """It holds names, and copies of what another machine has removed."""
+    """Sync's record of a removal that it holds back, which has ids and copies of records, without what is erased."""
     try:
         names, copies = msgspec.msgpack.decode(data, type=tuple[list[str], list[dict[str, bytes]]])
     except msgspec.DecodeError:
@@ -115,16 +113,14 @@ def read_places(transaction: Transaction) -> dict[str, bytes]:
     return {path: transaction.read(path) or b"" for path in paths}
 
 
-def write_places(transaction: Transaction, before: Files, after: Files) -> None:
-    for path in sorted({*before, *after}):
-        if before.get(path) != after.get(path):
-            transaction.put(path, after.get(path))
-
-
 def cleaned_files(cleaning: Cleaning, files: Files) -> dict[str, bytes]:
     """The files without what is erased. One that is in no place stays as it is."""
     cleaned = dict(files)
-    places = {path: place for path in files if (place := place_of(path))}
+    places = {}
+    for path in files:
+        place = place_of(path)
+        if place:
+            places[path] = place
     for path in sorted(places, key=lambda path: (PLACES.index(places[path]), path)):
         data = places[path].clean(cleaning, path, cleaned.pop(path))
         if data is None:

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from dshmem_core.base.text import is_word
-from dshmem_core.store.erasing.tombstones import Digests, Tombstone, digest, start, statement, words_of
+from dshmem_core.store.erasing.tombstones import Digests, Tombstone, digest, start_digest, statement_key, words_of
 from dshmem_core.store.records import evidence_of, free_text, quotes_of, refs_of
+from dshmem_core.store.signs import split_sentences
 from hookspecs.facts import Candidate, Fact, Version
 
 # A text is distinctive if it has so many words, or so many characters of a script such as Chinese.
@@ -25,7 +26,6 @@ _MAX_PIECES = 100  # sentences and codes of one text that count by themselves
 # What may be a code, such as CANARY-93, an email address or a telephone number.
 _MAYBE_CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@+-]*[A-Za-z0-9]")
 _DATE_OR_VERSION = re.compile(r"\d{4}-\d\d?-\d\d?.*|v?\d+(?:\.\d+){1,2}")
-_SENTENCE_END = re.compile(r"[\n。！？；]|[.!?;] ")
 
 # Values that many facts have, and that turn up in any text.
 _COMMON = """
@@ -83,7 +83,7 @@ def _values(record: Fact | Candidate) -> list[str]:
 
 def _pieces(text: str) -> list[str]:
     """The sentences and the codes in a text, which may have been repeated without the rest."""
-    sentences = [sentence for sentence in _SENTENCE_END.split(text) if is_distinctive(sentence)]
+    sentences = [sentence for sentence in split_sentences(text) if is_distinctive(sentence)]
     return [*filter(_is_code, _MAYBE_CODE.findall(text)), *sentences][:_MAX_PIECES]
 
 
@@ -96,7 +96,7 @@ def restates(candidate: Candidate, fact: Fact) -> bool:
     return has_subject and any(_spaced(value) in text for value in _values(fact) if is_distinctive(value))
 
 
-class Other:
+class Staying:
     """A record that stays."""
 
     def __init__(self, record: Fact | Candidate) -> None:
@@ -117,7 +117,7 @@ class Other:
 class Telling:
     """The texts that tell of one record, among the `others` that stay."""
 
-    def __init__(self, record: Fact | Candidate, others: Sequence[Other]) -> None:
+    def __init__(self, record: Fact | Candidate, others: Sequence[Staying]) -> None:
         self._record = record
         self._others = others
         self._values = _values(record)
@@ -128,11 +128,11 @@ class Telling:
         texts += [piece for value in self._values for piece in _pieces(value)]
         return list(dict.fromkeys(other.record for text in texts for other in self._owning(text)))
 
-    def _holding(self, text: str) -> Iterator[Other]:
+    def _holding(self, text: str) -> Iterator[Staying]:
         spaced = _spaced(text)
         return (other for other in self._others if spaced in other.text)
 
-    def _owning(self, text: str) -> Iterator[Other]:
+    def _owning(self, text: str) -> Iterator[Staying]:
         spaced = _spaced(text)
         return (other for other in self._holding(text) if spaced in other.own_text)
 
@@ -164,9 +164,9 @@ class Telling:
         """A fact takes the candidates that say the same with it. A candidate takes no fact."""
         record = self._record
         for evidence in evidence_of(record):
-            yield statement(Candidate, record.project, record.subject, evidence.value)
+            yield statement_key(Candidate, record.project, record.subject, evidence.value)
             if isinstance(record, Fact):
-                yield statement(Fact, record.project, record.subject, evidence.value)
+                yield statement_key(Fact, record.project, record.subject, evidence.value)
 
     def tombstone(self, *, time: str, salt: str, id_is_derived: bool) -> Tombstone:
         record = self._record
@@ -177,7 +177,7 @@ class Telling:
 
         def searched(texts: Iterable[str]) -> Digests:
             phrases = [words for words in map(words_of, texts) if words]
-            starts.update((start(salt, words[0]), len(words)) for words in phrases)
+            starts.update((start_digest(salt, words[0]), len(words)) for words in phrases)
             return digests(map(" ".join, phrases))
 
         tags_in_use = {_spaced(tag) for other in self._others for tag in other.record.tags}

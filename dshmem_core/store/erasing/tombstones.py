@@ -44,28 +44,29 @@ class Tombstone(msgspec.Struct, frozen=True, omit_defaults=True):
     values: Digests = ()
     """A value tells of it where a subject stands beside it, however common the value is."""
     starts: tuple[tuple[str, int], ...] = ()
-    """For each text of those four kinds, the `start` of its first word, and its number of words."""
+    """For each text of those four kinds, the `start_digest` of its first word, and its number of words."""
 
 
 def digest(salt: str, text: str) -> str:
     return blake2b(f"{salt} {text}".encode(errors="replace"), digest_size=_DIGEST_BYTES).hexdigest()
 
 
-def start(salt: str, word: str) -> str:
+def start_digest(salt: str, word: str) -> str:
+    """A very short digest of a text's first word, by which a search knows where to try the whole text's."""
     return digest(salt, f"start {word}")[:_START_DIGITS]
 
 
-def statement(kind: type, project: str, subject: str, value: str) -> str:
-    """What is the same in two facts, or two candidates, that say the same."""
+def statement_key(kind: type, project: str, subject: str, value: str) -> str:
+    """A text that is equal for two facts, or two candidates, that say the same."""
     return "\n".join([kind.__name__, project, fold(subject), fold(value)])
 
 
-folded_word = lru_cache(maxsize=50_000)(fold)
+_folded_word = lru_cache(maxsize=50_000)(fold)
 
 
 def words_of(text: str) -> list[str]:
     """The words by which texts are compared, so that case and punctuation do not count. In Chinese, characters."""
-    return [folded_word(word) for word in re.findall(WORD_OR_LETTER, text)]
+    return [_folded_word(word) for word in re.findall(WORD_OR_LETTER, text)]
 
 
 def read_tombstones(data: bytes | None) -> set[Tombstone]:

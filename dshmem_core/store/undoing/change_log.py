@@ -38,7 +38,7 @@ class RecordChange(msgspec.Struct, omit_defaults=True):
     versions: list[str] = []
     """The checksums of those that it added."""
     confirmed_at: str = ""
-    """The fact's, afterwards. With another, the value has been said again since."""
+    """The fact's `confirmed_at` after the write. If it has a later one now, the value has been said again since."""
     amended: dict[str, Replaced] = {}
     """What it changed in earlier versions, by their checksums."""
     replaced: Replaced = {}

@@ -17,7 +17,7 @@ from dshmem_core.store.transaction import Transaction
 from dshmem_core.store.undoing.change_log import RecordChange, Replaced, short_checksum
 from hookspecs.facts import Candidate, Fact, Version
 
-# A run changes these only to keep the books right, or else they have a rule of their own.
+# These keys are bookkeeping, or are taken back by code of their own below.
 _NOT_TAKEN_BACK = ("project", "check", "saved_at", "saved_before", "count", "id", "history", "since", "updated_at")
 _NO_VALUE = "(undone)"
 
@@ -27,7 +27,7 @@ def version_checksum(version: Version) -> str:
 
 
 def _replaced(before: P, after: P, fields: Iterable[Field]) -> Replaced:
-    """A run fills in text, and never changes any. So no text gets into the log."""
+    """The fields that differ, but for those that held text. A run only fills text in, so the log needs none."""
     replaced = {}
     for field in fields:
         old = getattr(before, field.key)
@@ -40,8 +40,8 @@ def _replaced(before: P, after: P, fields: Iterable[Field]) -> Replaced:
 
 def change_between(before: Fact | Candidate | None, after: Fact | Candidate) -> RecordChange | None:
     """What a write did to a record; None if there is nothing to take back."""
-    nothing = RecordChange(after.id, is_candidate=isinstance(after, Candidate))
-    change = RecordChange(after.id, is_candidate=nothing.is_candidate, is_new=before is None)
+    is_candidate = isinstance(after, Candidate)
+    change = RecordChange(after.id, is_candidate=is_candidate, is_new=before is None)
     if isinstance(after, Fact):
         _describe_history(change, before.history if isinstance(before, Fact) else (), after)
         if isinstance(before, Fact):
@@ -49,7 +49,9 @@ def change_between(before: Fact | Candidate | None, after: Fact | Candidate) -> 
     elif isinstance(before, Candidate):
         change.counted = after.count - before.count
         _describe_fields(change, before, after, CANDIDATE_FIELDS)
-    return None if change == nothing else change
+    if change == RecordChange(after.id, is_candidate=is_candidate):
+        return None
+    return change
 
 
 def _describe_history(change: RecordChange, before: Sequence[Version], after: Fact) -> None:
@@ -95,7 +97,7 @@ def take_back(transaction: Transaction, row: Row[R], changes: Sequence[RecordCha
             record, why_kept = _candidate_without(record, change, run)
         reasons.append(why_kept)
     saved = transaction.update(row, record, amend=partial(_with_mark, run))
-    return TakenBack(saved.record, max(reasons))
+    return TakenBack(saved.record, max(reasons))  # any reason, rather than an empty one
 
 
 def _reverted(part: P, replaced: Replaced) -> P:
