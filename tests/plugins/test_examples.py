@@ -248,10 +248,8 @@ def test_the_examples_in_the_hooks_docstrings_keep_their_contracts(home):
     plugins = []
     for name in vars(hooks):
         if name.startswith("dshmem_"):
-            names = {public: getattr(plugin_api, public) for public in plugin_api.__all__} | {
-                "json": json,
-                "Path": Path,
-            }
+            names = {public: getattr(plugin_api, public) for public in plugin_api.__all__}
+            names |= {"__name__": "example", "json": json, "Path": Path}
             exec(textwrap.dedent(getattr(hooks, name).__doc__.partition("Example::")[2]), names)
             plugins.append(SimpleNamespace(**{name: names[name]}))
     write(home / "diary" / "monday.txt", "发布分支叫 stable\n")
