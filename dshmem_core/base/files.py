@@ -28,6 +28,7 @@ PRIVATE_FOLDER = 0o700  # and of a folder
 _WRITE_PERMISSIONS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 _MAX_STAGINGS = 20  # how often `replace_file` starts again because its staged file was cleared away
 _MAX_PATHS_KEPT = 1_000
+_CHUNK_BYTES = 2**16
 _CHANGE_PATIENCE = 3.0  # seconds for which Windows may refuse to rename or remove a file
 _OPEN_PATIENCE = 0.2  # and to open one
 _PAUSE_SECONDS = 0.005  # between two tries
@@ -158,14 +159,32 @@ def read_file(path: str, *, if_too_large: str = TOO_LARGE) -> bytes | None:
 
     Raises DamagedError if it cannot be read, with the message `if_too_large` if that is because of its size.
     """
+    return _with_file(path, FileIO.readall, if_too_large)
+
+
+def has_content(path: str, data: bytes) -> bool:
+    """Whether `read_file` would give these bytes. A large file is compared without a second copy in memory."""
+
+    def compare(file: FileIO) -> bool:
+        offset = 0
+        while chunk := file.read(_CHUNK_BYTES):
+            if not data.startswith(chunk, offset):
+                return False
+            offset += len(chunk)
+        return offset == len(data)
+
+    return bool(_with_file(path, compare, TOO_LARGE))
+
+
+def _with_file(path: str, read: Callable[[FileIO], T], if_too_large: str) -> T | None:
     try:
-        with open(path, "rb", buffering=0, opener=_open_at_once) as file:
+        with FileIO(path, opener=_open_at_once) as file:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
                 raise DamagedError("not a file, but a pipe or a device")
             if status.st_size > MAX_FILE:
                 raise DamagedError(if_too_large)
-            return file.readall()
+            return read(file)
     except FileNotFoundError:
         if os.path.islink(path):
             raise DamagedError("a link to a file that is not there") from None

@@ -1,7 +1,7 @@
 """How text is compared, cut into terms, fitted into a budget, and marked as ours when a model is handed it."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from unicodedata import normalize
 
 from dshmem_core.base.chinese import simplified
@@ -27,13 +27,21 @@ _TRUE_WORDS = ("true", "yes", "on", "y", "1", "是")
 _FALSE_WORDS = ("", "false", "no", "off", "n", "0", "否")
 
 _MAX_CHARACTER_BYTES = 4  # in UTF-8
+_SHORT_TEXT = 80  # characters
 
 
 def fold(text: str) -> str:
     """The form in which text is compared: NFKC, case folded, in simplified Chinese, and with white space collapsed."""
     if text.isascii():
         return " ".join(text.lower().split())
+    return _fold_short(text) if len(text) <= _SHORT_TEXT else _fold(text)
+
+
+def _fold(text: str) -> str:
     return " ".join(simplified(normalize("NFKC", text).casefold()).split())
+
+
+_fold_short = lru_cache(maxsize=1024)(_fold)  # one call folds the same subjects and tags several times
 
 
 def split_terms(folded: str) -> list[str]:

@@ -125,22 +125,21 @@ class Documents:
         rows = self._database.sql.execute("SELECT n FROM docs WHERE key = ? AND key > ''", (key,))
         return FrozenBitMap([number for (number,) in rows])
 
+    def numbers_with_id(self, id: str) -> FrozenBitMap:
+        rows = self._database.sql.execute("SELECT n FROM docs WHERE id = ? AND id > ''", (id,))
+        return FrozenBitMap([number for (number,) in rows])
+
     def repeated(self, column: Literal["id", "key"]) -> list[str]:
         """The ids or the keys that more than one document has."""
         query = f"SELECT {column} FROM docs WHERE {column} > '' GROUP BY {column} HAVING count(*) > 1"
         return [value for (value,) in self._database.sql.execute(query)]
 
-    def is_repeated(self, key: str) -> bool:
-        """Whether more than one document has this key."""
-        (count,) = self._database.sql.execute("SELECT count(*) FROM docs WHERE key = ? AND key > ''", (key,)).fetchone()
-        return bool(count > 1)
-
     def repeated_keys(self, keys: list[str]) -> set[str]:
         """Those of these keys that more than one document has."""
-        query = """
-            SELECT key FROM docs WHERE key IN (SELECT value FROM json_each(?)) AND key > ''
-            GROUP BY key HAVING count(*) > 1
-        """
+        if not keys:
+            return set()
+        count = "SELECT count(*) FROM docs WHERE docs.key = value AND docs.key > ''"
+        query = f"SELECT value FROM json_each(?) WHERE ({count}) > 1"
         return {key for (key,) in self._database.sql.execute(query, (msgspec.json.encode(keys).decode(),))}
 
     def contents(self, numbers: Sequence[int] | AbstractBitMap) -> list[Content]:

@@ -24,6 +24,7 @@ _SPARE_NUMBERS = 20_000  # with more dead numbers than this, and twice as many a
 _FEW_DOCUMENTS = 50  # so few are quicker to read than to narrow by the vocabulary
 _MANY_WORDS = 1000  # with more words around a fragment, reading the documents is quicker
 _MAX_REMEMBERED = 1024  # texts
+_MAX_LABELLED = 64  # sets
 
 
 class _Verified(msgspec.Struct, frozen=True):
@@ -101,6 +102,8 @@ class Index(Generic[F]):
         self._dropped: list[int] = []
         self._postings = Postings(self.database, self.documents)
         self._verified: dict[str, _Verified] = {}
+        self._labelled: dict[tuple[str, ...], FrozenBitMap] = {}  # the latest answers of `labelled`
+        self._labelled_among = self.live  # for which they hold
 
     def _load(self) -> None:
         """Read the index's state, if another connection has changed it."""
@@ -167,8 +170,13 @@ class Index(Generic[F]):
     def labelled(self, *labels: str) -> FrozenBitMap:
         """The live documents that have any of `labels`."""
         self.flush()
-        self._postings.catch_up(self._next)
-        return self._postings.labelled(labels) & self.live
+        if self._labelled_among is not self.live or len(self._labelled) > _MAX_LABELLED:
+            self._labelled_among = self.live
+            self._labelled.clear()
+        if labels not in self._labelled:
+            self._postings.catch_up(self._next)
+            self._labelled[labels] = self._postings.labelled(labels) & self.live
+        return self._labelled[labels]
 
     def labels(self, prefix: str, pattern: str = "*") -> list[str]:
         """The labels, of dropped documents too, that start with `prefix` and go on like the glob `pattern`."""

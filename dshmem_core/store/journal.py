@@ -24,6 +24,7 @@ from dshmem_core.base.errors import StoreError
 from dshmem_core.base.files import (
     PRIVATE_FOLDER,
     STAGED,
+    has_content,
     read_file,
     remove_file,
     rename,
@@ -191,7 +192,8 @@ class Journal:
 
     def _holds(self, name: str, data: bytes | None) -> bool:
         """Whether a file has exactly these bytes or, for None, is absent."""
-        return read_file(self._prefix + name) == data
+        path = self._prefix + name
+        return read_file(path) is None if data is None else has_content(path, data)
 
     def _refuse_if(self, obstacle: str | None) -> None:
         if obstacle:

@@ -1,6 +1,7 @@
 """What is done to a whole fact or candidate, field by field: checking, masking, searching and combining it."""
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import compress
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -17,6 +18,7 @@ from dshmem_core.store.fields import (
     Merge,
     ShortText,
 )
+from dshmem_core.store.formats import TEXTS
 from dshmem_core.store.kinds import kind_of
 from hookspecs.facts import Candidate, Fact, Version
 
@@ -31,6 +33,9 @@ _GET_SEARCHED = {kind: attrgetter(*keys) for kind, keys in _SEARCHED.items()}
 _GET_MASKED = {kind: attrgetter(*keys) for kind, keys in _MASKED.items()}
 _FACT_DATA_KEYS = [field.key for field in FACT_FIELDS if not field.is_bookkeeping]
 _VERSION_DATA_KEYS = [field.key for field in VERSION_FIELDS if field.key not in ("check", "imported_as")]
+_get_fact_data = attrgetter(*_FACT_DATA_KEYS)
+_get_version_data = attrgetter(*_VERSION_DATA_KEYS)
+_LISTS = {kind: [field.key for field in fields if field.format is TEXTS] for kind, fields in _FIELDS.items()}
 _LIMITS = {key: Declaration.of(field.limits) for key, field in BY_KEY.items() if field.limits}
 _LIMITS["fact"] = Declaration.of(ShortText)
 
@@ -195,38 +200,39 @@ def with_details_of(fact: Fact, draft: Fact) -> Fact:
     return with_lists_of(fact, draft)._replace(**given)
 
 
-def _plain(value: object) -> object:
-    return list(value) if isinstance(value, tuple) else value
+def _plain(data: dict[str, Any], kind: type) -> dict[str, Any]:
+    """The fields of a record or a version, with lists for its tuples."""
+    for key in _LISTS[kind]:
+        if key in data:
+            data[key] = list(data[key])
+    return data
 
 
 def version_data(version: Version) -> dict[str, Any]:
     """A version as JSON values, with the keys that it has in a file, but for its two checksums."""
-    data = {}
-    for key in _VERSION_DATA_KEYS:
-        value = getattr(version, key)
-        if value or key == "value":
-            data[key] = _plain(value)
-    return data
+    values = _get_version_data(version)
+    data = dict(compress(zip(_VERSION_DATA_KEYS, values, strict=True), values))  # those that are not empty
+    data["value"] = version.value
+    return _plain(data, Version)
 
 
 def fact_data(fact: Fact, shown: Fact | None = None) -> dict[str, Any]:
     """A fact as JSON values. With `shown`, which is the same fact as of some day, the value is that one's."""
     shown = shown or fact
     data: dict[str, Any] = {"id": fact.id, "fact": fact.subject, "value": shown.value, "retired": shown.retired}
-    for key in _FACT_DATA_KEYS:
-        data[key] = _plain(getattr(fact, key))
+    data.update(zip(_FACT_DATA_KEYS, _get_fact_data(fact), strict=True))
     data["project"] = fact.project or None
     data["kind"] = kind_of(shown)
     data["until"] = shown.until or None
     data["add"] = len(shown.history) > 1 and any(version.add for version in shown.current[1:])
     data["disputed"] = shown.disputed
     data["forgotten"] = bool(fact.forgotten_at)
-    data["history"] = [version_data(entry) for entry in fact.history]
-    return data
+    data["history"] = list(map(version_data, fact.history))
+    return _plain(data, Fact)
 
 
 def candidate_data(candidate: Candidate) -> dict[str, Any]:
     """A candidate as JSON values."""
-    data = {key: _plain(value) for key, value in candidate._asdict().items()}
+    data = _plain(candidate._asdict(), Candidate)
     data["project"] = candidate.project or None
     return data

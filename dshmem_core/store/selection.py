@@ -98,8 +98,10 @@ class Selection(Generic[R]):
 
     def with_id(self, id: str) -> Self:
         """Those that have this id, or into which a fact with it was merged."""
-        numbers = FrozenBitMap([stored.number for stored in self._index.documents.with_id(id)])
-        return self._only(numbers | self._index.labelled(labels.FORMER_ID + id))
+        numbers = self._index.documents.numbers_with_id(id)
+        if self._index.labelled(labels.RENAMED):
+            numbers |= self._index.labelled(labels.FORMER_ID + id)
+        return self._only(numbers)
 
     def once_named(self, subject: str) -> Self:
         """The facts that have this among their former subjects."""

@@ -4,6 +4,7 @@ A subject is compared as a set of parts: the stems of its words, and its charact
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -74,7 +75,8 @@ def _name_parts(fact: Fact) -> frozenset[str]:
 
 
 def _size(parts: frozenset[str]) -> int:
-    return sum([_WORD_SIZE if part.isascii() else 1 for part in parts])
+    words = sum(map(str.isascii, parts))
+    return words * _WORD_SIZE + len(parts) - words
 
 
 def are_twins(one: Fact, other: Fact) -> bool:
@@ -121,20 +123,74 @@ def with_twins_together(facts: Sequence[Fact], request: str = "") -> list[Fact]:
     """The same order, except that twins stand together, newest first, where the first of them stood."""
     if len(facts) < 2:
         return list(facts)
-    waiting = [(fact, _name_parts(fact)) for fact in facts]
+    look_up = _LookUp(facts)
+    placed: set[int] = set()
     ordered = []
-    while waiting:
-        first, parts = waiting.pop(0)
-        alike = [entry for entry in waiting if not parts.isdisjoint(entry[1])]
-        twins = [fact for fact, theirs in alike if _are_twins(first, parts, fact, theirs)]
-        if not twins:
+    for place, first in enumerate(facts):
+        if place in placed:
+            continue
+        places = [other for other in look_up.later_twins(place) if other not in placed]
+        if not places:
             ordered.append(first)
             continue
+        placed.update(places)
+        twins = [facts[other] for other in places]
         others = [twin for twin in twins if tells_apart(request, first, twin)]
         same = [first, *(twin for twin in twins if twin not in others)]
         ordered += [*sorted(same, key=given_at, reverse=True), *others]
-        waiting = [entry for entry in waiting if entry[0] not in twins]
     return ordered
+
+
+class _LookUp:
+    """A list of facts by the parts of their subjects, so that each is compared with only a few others."""
+
+    def __init__(self, facts: Sequence[Fact]) -> None:
+        self._facts = facts
+        self._parts = [_name_parts(fact) for fact in facts]
+        self._with_part: defaultdict[str, list[int]] = defaultdict(list)
+        for place, parts in enumerate(self._parts):
+            for part in parts:
+                self._with_part[part].append(place)
+
+        self._counts = {part: len(places) for part, places in self._with_part.items()}
+        self._linked = _linked_by_cues(facts)
+
+    def later_twins(self, place: int) -> list[int]:
+        """The places, after this one, of the twins of its fact."""
+        ours = self._parts[place]
+        likely = self._likely(ours).union(self._linked.get(place, ()))
+        fact = self._facts[place]
+        twins = []
+        for other in sorted(likely):
+            if other > place and _are_twins(fact, ours, self._facts[other], self._parts[other]):
+                twins.append(other)
+        return twins
+
+    def _likely(self, parts: frozenset[str]) -> set[int]:
+        """The places of those that have one of the rarest few of these parts. The others are too few to share."""
+        likely: set[int] = set()
+        left = _size(parts)
+        needed = max(min(left, _MIN_SHARED), left - _MAX_UNSHARED)
+        for part in sorted(parts, key=self._counts.__getitem__):
+            likely.update(self._with_part[part])
+            left -= _WORD_SIZE if part.isascii() else 1
+            if left < needed:
+                break
+        return likely
+
+
+def _linked_by_cues(facts: Sequence[Fact]) -> dict[int, list[int]]:
+    """By place, the places of the facts that have its subject as a cue, or whose subject it has as a cue."""
+    with_subject = defaultdict(list)
+    for place, fact in enumerate(facts):
+        with_subject[fact.subject.lower()].append(place)
+    linked = defaultdict(list)
+    for place, fact in enumerate(facts):
+        for cue in fact.cues:
+            for other in with_subject.get(cue.lower(), ()):
+                linked[place].append(other)
+                linked[other].append(place)
+    return linked
 
 
 def find_twins(fact: Fact, among: Selection[Fact]) -> list[Fact]:
@@ -144,11 +200,11 @@ def find_twins(fact: Fact, among: Selection[Fact]) -> list[Fact]:
         return []
     corpus = among.corpus()
     holding = [corpus.holding(_forms(part, corpus), subject=True) for part in parts]
+    itself = corpus.titled(fold(fact.subject))
     likely = _holding_most(holding, corpus)
     if fact.cues or len(parts) > 1:
-        likely.append(_linked_by_a_cue(fact, corpus))
+        likely.append(_linked_by_a_cue(fact, corpus, itself))
 
-    itself = corpus.titled(fold(fact.subject))
     ids = dict.fromkeys(id for some in likely if some - itself for id in corpus.by_age(some - itself, _MAX_READ))
     return [other for other in corpus.records(list(ids)) if are_twins(fact, other)]
 
@@ -169,11 +225,13 @@ def _holding_most(holding: list[Ids], corpus: Corpus) -> list[Ids]:
     return lacking_at_most(min(_MAX_UNSHARED, max(len(holding) - 2, 0)), holding, corpus.ids)
 
 
-def _linked_by_a_cue(fact: Fact, corpus: Corpus) -> Ids:
+def _linked_by_a_cue(fact: Fact, corpus: Corpus, itself: Ids) -> Ids:
     """The documents whose subject is one of the fact's cues, or that may have its subject as a cue."""
     ids = corpus.ids
     for term in split_terms(fold(fact.subject)):
         ids &= corpus.holding([term])
+        if not ids - itself:
+            break
     for cue in fact.cues:
         ids |= corpus.titled(fold(cue))
     return ids

@@ -126,7 +126,7 @@ class View:
         return self.edit_times.timed(row)
 
     def has_id(self, id: str) -> bool:
-        return bool(self._index.documents.with_id(id))
+        return bool(self._index.documents.numbers_with_id(id))
 
     def by_subject(self, kind: type[R], subject: str, scope: Scope = ALL_PROJECTS) -> list[Row[R]]:
         """The facts or the candidates in a scope that have this subject, however it is spelt; newest first."""
@@ -153,16 +153,16 @@ class View:
 
     def shadowed(self, facts: Iterable[Fact], project: Project) -> list[Fact]:
         """Those of `facts` that are the user's, and for which the project has a value of its own."""
-        users = [(fold(fact.subject), fact) for fact in facts if fact.project == USER]
-        if not users or not project.names:
+        if not self._index.labelled(*map(labels.project, project.names)):
             return []
+        users = [(fold(fact.subject), fact) for fact in facts if fact.project == USER]
         repeated = self._index.documents.repeated_keys([key for key, _ in users])
         return [fact for key, fact in users if key in repeated and self.resolve(fact.subject, project).shadows_user]
 
     def wholes(self, facts: Sequence[Fact], project: Project) -> list[Fact]:
         """Each fact as a project sees it: joined with any others that the project has for the subject."""
         keys = {place: fold(fact.subject) for place, fact in enumerate(facts) if fact.project in project.names}
-        repeated = self._index.documents.repeated_keys(list(keys.values())) if keys else set()
+        repeated = self._index.documents.repeated_keys(list(keys.values()))
         wholes = list(facts)
         for place, key in keys.items():
             if key in repeated:
@@ -171,11 +171,13 @@ class View:
 
     def in_force(self, facts: Sequence[Fact], project: Project) -> list[Fact]:
         """Of current facts, those that hold in a project: each whole, once, and unless it is shadowed."""
-        if len(facts) == 1 and not self._index.documents.is_repeated(fold(facts[0].subject)):
-            return [] if facts[0].retired else list(facts)  # a snapshot asks this of each fact that it takes in
         wholes = dict.fromkeys(self.wholes(facts, project))
         shadowed = self.shadowed(wholes, project)
         return [fact for fact in wholes if not fact.retired and fact not in shadowed]
+
+    def repeated_among(self, keys: list[str]) -> set[str]:
+        """Those of these folded subjects that several records have. A current fact with any other is in force."""
+        return self._index.documents.repeated_keys(keys)
 
     def repeated_subjects(self) -> list[str]:
         """The subjects that several records have, in any projects."""

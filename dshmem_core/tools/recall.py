@@ -234,13 +234,14 @@ def _reply(answer: _Answer, context: CallContext, request: Request, warnings: li
     day = request.as_of or context.runtime.clock.today()
     share_of_reply = max(_HIT_BYTES, REPLY_BYTES // max(len(found.matches), 1) - _HIT_BYTES)
     folded_query = fold(request.query)
+    here = Scope.of(project)
     entries = []
     hits: list[dict[str, Any]] = []
     believed = []  # for each hit, the fact if the caller may take it for true here and now
     for fact, strong in _project_first(found.matches, answer.shadowed):
         served = serve(history.as_of(fact, day) if request.as_of else fact, context, day)
         value_bytes = max(share_of_reply, size(served.fact.value)) if fact.id == request.query else share_of_reply
-        remark = _remark(fact, project, answer.shadowed)
+        remark = _remark(fact, here, answer.shadowed)
         entries.append(describe_hit(fact, served, remark=remark, value_bytes=value_bytes, folded_query=folded_query))
         holds = not (remark or request.as_of or served.expired or fact.retired)
         believed.append(served.fact if holds else None)
@@ -298,9 +299,9 @@ def heading(total: int, project_name: str, as_of: str) -> str:
     return text
 
 
-def _remark(fact: Fact, project: Project, shadowed: list[Fact]) -> str:
+def _remark(fact: Fact, here: Scope, shadowed: list[Fact]) -> str:
     """What keeps the model from taking a fact for one that holds here."""
-    if not Scope.of(project).includes(fact):
+    if not here.includes(fact):
         return f" (project {one_line(fact.project)})"
     if fact in shadowed:
         return " (the user's value; this project has its own)"

@@ -1,6 +1,6 @@
 """Which facts a snapshot holds. They are chosen by worth, and a value is shown whole or not at all."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, takewhile
 
 from dshmem_core.base.text import fold, size
@@ -18,6 +18,7 @@ from hookspecs.brief import BriefRenderer
 from hookspecs.facts import Fact
 
 _MAX_READ = 400  # facts of each sort; more than fit
+_LOOKED_UP_AT_ONCE = 25
 _MAX_MISSES = 8  # after so many facts of one sort that do not fit, the rest are not tried
 _MAX_TOPICS = 12
 _LONG_VALUE_BYTES = 700  # unless there is room for everything, a longer one is only named, or it would crowd others out
@@ -50,6 +51,8 @@ class _Packing:
         self.facts: list[Fact] = []
         self.named: dict[str, Fact] = {}  # by folded subject
 
+        self._repeated: set[str] = set()  # of the folded subjects that have been read, those of several records
+
         self.settled: set[Fact] = set()
         """The records that are shown, or that are shadowed and so never will be."""
 
@@ -57,7 +60,7 @@ class _Packing:
         """Take in as many of the first facts as fit a share of the room. Returns those that were tried and did not."""
         floor = self.room * (1 - share)
         misses = []
-        for record in islice(facts, _MAX_READ):
+        for key, record in self._read(facts):
             if record in self.settled:
                 continue
             needed = _expected_size(record)
@@ -67,28 +70,38 @@ class _Packing:
                     break
                 continue
             self.settled.add(record)
-            for fact in self._view.in_force([record], self._context.project):
+            for fact in self._in_force(key, record):
                 if fact == record or fact not in self.facts:
                     self.facts.append(fact)
                     self.room -= needed
-                    self._unname(fact)
+                    self._unname(key, fact)
         return misses
 
     def name(self, facts: Iterable[Fact], share: float) -> None:
         """List the subjects of as many of the first facts as fit a share of the room."""
         floor = self.room - min(self.room * share, _MAX_NAMES_BYTES)
-        for record in islice(facts, _MAX_READ):
+        for key, record in self._read(facts):
             needed = size(record.subject) + _NAME_BYTES
-            if record in self.settled or needed > _MAX_NAME_BYTES or fold(record.subject) in self.named:
+            if record in self.settled or needed > _MAX_NAME_BYTES or key in self.named:
                 continue
             if self.room - needed < floor:
                 break
-            for fact in self._view.in_force([record], self._context.project):
-                self.named[fold(fact.subject)] = fact
+            for fact in self._in_force(key, record):
+                self.named[key] = fact
                 self.room -= needed
 
-    def _unname(self, fact: Fact) -> None:
-        key = fold(fact.subject)
+    def _read(self, facts: Iterable[Fact]) -> Iterator[tuple[str, Fact]]:
+        """The first facts, each after its folded subject. One look-up serves many of them."""
+        first = islice(facts, _MAX_READ)
+        while some := list(islice(first, _LOOKED_UP_AT_ONCE)):
+            keys = [fold(fact.subject) for fact in some]
+            self._repeated |= self._view.repeated_among(keys)
+            yield from zip(keys, some, strict=True)
+
+    def _in_force(self, key: str, record: Fact) -> list[Fact]:
+        return self._view.in_force([record], self._context.project) if key in self._repeated else [record]
+
+    def _unname(self, key: str, fact: Fact) -> None:
         if key in self.named:
             del self.named[key]
             self.room += size(fact.subject) + _NAME_BYTES

@@ -44,8 +44,11 @@ def describe_hit(fact: Fact, served: Served, *, remark: str, value_bytes: int, f
     """A line with the value that is served, its id, kind, date, tags and ref; then a line for each change."""
     version = served.fact.history[-1]
     kind = "" if served.fact.kind == FACT else served.fact.kind
-    marks = [fact.id, kind, version.date, *(f"#{tag}" for tag in fact.tags), version.ref]
-    value = from_near_a_term(served.fact.value, folded_query, value_bytes)
+    marks = [fact.id, kind, version.date, *[f"#{tag}" for tag in fact.tags], version.ref]
+    value = served.fact.value
+    is_cut = size(value) > value_bytes
+    if is_cut:
+        value = from_near_a_term(value, folded_query, value_bytes)
     text = statement(fact.subject, value, value_bytes)
     if fact.forgotten_at:  # only a person is shown it
         text = f"(forgotten) {text}"
@@ -54,7 +57,7 @@ def describe_hit(fact: Fact, served: Served, *, remark: str, value_bytes: int, f
     headline = f"- {text} [{one_line(' '.join(filter(None, marks)))}]{remark}"
     for caveat in served.caveats:
         headline += f" ({caveat})"
-    if size(served.fact.value) > value_bytes:
+    if is_cut:
         headline += " (recall its id for the whole value)"
     if len(fact.history) == 1:
         return headline + _reason(version)

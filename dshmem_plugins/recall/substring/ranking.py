@@ -44,9 +44,9 @@ def rank(query: Query, corpus: Corpus, *, exact: bool = False) -> list[Hit]:
 
         return plain_matches(query_terms(query.text, text, corpus), corpus)
 
-    verbatim = corpus.containing(text)
-    verbatim_only = exact or (verbatim and _is_identifier(text))
+    verbatim_only = exact or (_is_identifier(text) and corpus.containing(text))
     all_terms = [] if verbatim_only else query_terms(query.text, text, corpus)
+    verbatim = corpus.containing(text)  # after the terms, whose search of the vocabulary then serves for this too
     if query.automatic:
         all_terms = on_common_scale(all_terms, corpus)
     terms = _heaviest_found(all_terms)
