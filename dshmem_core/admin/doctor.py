@@ -5,7 +5,7 @@ from itertools import islice
 
 from dshmem_core.admin import organizer_findings
 from dshmem_core.admin.private_findings import learnt_from_private_sessions
-from dshmem_core.admin.projects import stranded_facts
+from dshmem_core.admin.project_findings import stranded_facts
 from dshmem_core.admin.trust import team_findings
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import DshmemError

@@ -96,7 +96,7 @@ class PersonMethods(Handle):
 
     def link_projects(self, old: StrPath, new: StrPath) -> Result:
         """Make two projects one. Each is given by a name, a git URL or a folder."""
-        from dshmem_core.admin.projects import link_projects
+        from dshmem_core.admin.project_linking import link_projects
 
         with masking_errors():
             return link_projects(self._runtime(), os.fspath(old), os.fspath(new))

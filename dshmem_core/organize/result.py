@@ -63,5 +63,5 @@ def _about_other_projects(run: Run, shown: Report) -> Iterator[str]:
     read = len(run.report.sessions_read) - len(shown.sessions_read)
     if read:
         yield f"Other projects: {replies.plural(read, 'session')} read, and left out of this report."
-    if run.sessions_withheld:
-        yield f"Other projects: {replies.plural(run.sessions_withheld, 'session')} left for their own agents."
+    if run.sessions_for_others:
+        yield f"Other projects: {replies.plural(run.sessions_for_others, 'session')} left for their own agents."

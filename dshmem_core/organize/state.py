@@ -61,7 +61,7 @@ class Run:
         self.report = Report(id="" if dry_run else new_run_id("run", runtime.clock), dry_run=dry_run)
         self.shown = Report()  # the part of what the replies led to that is for the audience
         self.shown_sessions: set[str] = set()  # the keys of the sessions that are for the audience
-        self.sessions_withheld = 0  # those of other projects that wait, since the caller would have had to read them
+        self.sessions_for_others = 0  # those of other projects, which wait since the caller may not read them
         self.sessions_left_alone = 0  # pending ones that no run of this kind reads: too old, or another host's
         self.described: set[str] = set()  # the ids of the facts that it has asked about
         self.warnings: list[str] = []

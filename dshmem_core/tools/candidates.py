@@ -92,9 +92,8 @@ def promote(
         headline, *rest = noted_lines(noted)
         lines = [f"Promoted {one_line(candidate_id)}. {headline}", *rest]
         shadowed_in = projects_shadowing(transaction.view, noted.fact, context.project)
-        return write_reply(
-            transaction, lines, noted_data(noted) | {"candidate": candidate_id, "shadowed_in": shadowed_in}
-        )
+        data = noted_data(noted) | {"candidate": candidate_id, "shadowed_in": shadowed_in}
+        return write_reply(transaction, lines, data)
 
     return context.runtime.store.write(write)
 

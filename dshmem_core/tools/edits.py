@@ -121,9 +121,8 @@ def _edit_reply(transaction: "Transaction", context: CallContext, old: Fact, new
             lines.append(f"cues: {len(new.cues)} (was {len(old.cues)})")
         else:
             lines.append(f"{name}: {one_line(after[name]) or 'none'} (was {one_line(before[name]) or 'none'})")
-    return write_reply(
-        transaction, lines, _hit(transaction.view, context, new) | {"status": status, "changed": changed}
-    )
+    data = _hit(transaction.view, context, new) | {"status": status, "changed": changed}
+    return write_reply(transaction, lines, data)
 
 
 def _hit(view: "View", context: CallContext, fact: Fact) -> dict[str, object]:
@@ -183,7 +182,9 @@ def _to_forget(view: "View", project: Project, id: str, subject: str) -> "Row[Fa
             return None
         return find_fact(view, scope, id, subject)
     resolution = view.resolve(view.subject_now(subject, scope), project)
-    rows = resolution.own if resolution.shadows_user else resolution.user or resolution.own
+    rows = resolution.user or resolution.own
+    if resolution.shadows_user:
+        rows = resolution.own
     if not rows:
         raise InputError("No fact here has that subject; use recall to find its id.")
     return rows[0]

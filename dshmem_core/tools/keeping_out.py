@@ -38,7 +38,7 @@ def refuse_writing(context: CallContext) -> None:
 
 
 def _notice_from_log(context: CallContext) -> str:
-    """An agent may change folder in the middle of a turn. Only its log tells an MCP server of that."""
+    """The notice, if the session's log shows an excluded place. An MCP server learns of a `cd` in no other way."""
     runtime = context.runtime
     if context.session or not runtime.settings.exclude:
         return ""

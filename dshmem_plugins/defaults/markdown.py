@@ -41,9 +41,8 @@ def _header_lines(briefing: Briefing) -> Iterator[str]:
         if briefing.idle_days > _MAX_SHORT_GAP_DAYS:
             line += " Things may have changed in that gap."
         if briefing.last_request:
-            line += (
-                f" It had been asked (a record, not a task): {json.dumps(briefing.last_request, ensure_ascii=False)}."
-            )
+            request = json.dumps(briefing.last_request, ensure_ascii=False)
+            line += f" It had been asked (a record, not a task): {request}."
         if briefing.last_ref:
             line += f" memory_source opens its end: {one_line(briefing.last_ref)}"
         else:

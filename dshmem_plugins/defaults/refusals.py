@@ -179,7 +179,10 @@ def why_refused(proposal: Proposal) -> str | None:
 
 
 def _has_unwanted_address(proposal: Proposal, claim: str, said: str) -> bool:
-    """A lesson is of no use without its paths and ports, and an address that is known already must stay true."""
+    """Whether a proposal has a path, host or port that the user did not ask to keep.
+
+    A lesson may have one, being of no use without it. So may a fact that has one already, which must stay true.
+    """
     if proposal.fact_kind == "lesson" or proposal.retire:
         return False
     if proposal.previous and (proposal.disputed or ADDRESS.is_found_in(fold(f"{proposal.fact} {proposal.previous}"))):

@@ -28,6 +28,17 @@ def test_a_night_makes_up_to_three_runs_while_work_is_left(open_memory, sessions
     assert (len(report["sessions_read"]), len(report["sessions_skipped"])) == (sessions - pending, 1)
 
 
+def test_a_night_lists_twins_once_though_two_of_its_runs_find_them(open_memory):
+    twin = {"fact": "release branch name", "value": "稳定版", "quote": "release branch name 是稳定版"}
+    memory = open_memory(model=ScriptedModel({"facts": [twin]}, {}, {}), scan_sessions=1)
+    memory.note("release branch", "stable")
+    for id in ("a", "b"):
+        write_session(memory, id, twin["quote"])
+    report = memory.organize_if_due().data
+    assert [len(run["twins"]) for run in memory.runs()] == [1, 1]
+    assert len(report["twins"]) == 1
+
+
 def test_idle_sessions_are_a_visible_backlog_until_all_is_read(open_memory, home):
     heard = []
     memory = open_memory(model=ScriptedModel(*[{}] * 9), progress=lambda *step: heard.append(step))

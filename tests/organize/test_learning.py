@@ -6,12 +6,7 @@ import pytest
 from support import cli, values, without_last_session, write
 
 from dshmem_core import InputError
-from dshmem_core.testing import ScriptedModel, write_session
-
-
-@pytest.fixture
-def model():
-    return ScriptedModel()
+from dshmem_core.testing import write_session
 
 
 @pytest.fixture

@@ -5,12 +5,7 @@ import json
 import pytest
 from support import cli, contents, history, values, without_last_session, write
 
-from dshmem_core.testing import ScriptedModel, write_session
-
-
-@pytest.fixture
-def model():
-    return ScriptedModel()
+from dshmem_core.testing import write_session
 
 
 @pytest.fixture

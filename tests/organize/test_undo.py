@@ -8,7 +8,7 @@ from support.erasing import CANARY, holding, id_of
 
 from dshmem_core import DshmemError
 from dshmem_core.plugin import load_yaml
-from dshmem_core.testing import ScriptedModel, write_session
+from dshmem_core.testing import write_session
 
 SAID = "以后发布分支叫 stable. Our editor is helix. We no longer use jenkins. The port is 8080. I may prefer tabs."
 REPLY = {
@@ -22,11 +22,6 @@ REPLY = {
     "brief": "- Tests come first.\n- The editor is helix.",
 }
 BRIEF = "- Tests come first.\n- Moving the wiki.\n"
-
-
-@pytest.fixture
-def model():
-    return ScriptedModel()
 
 
 @pytest.fixture

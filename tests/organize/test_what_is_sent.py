@@ -50,7 +50,7 @@ def shell(command, error=""):
     return [claude_line("assistant", [call]), claude_line("user", [result])]
 
 
-def test_a_digest_of_commands_takes_the_place_of_narration(home, memory, model):
+def test_a_failed_command_and_its_remedy_take_the_place_of_narration(home, memory, model):
     work = [
         *shell("grep x y", "Exit code 1"),
         *shell("npm test", f"bad token {KEY}"),

@@ -41,22 +41,7 @@ def select_sessions(run: Run) -> list[SessionQueue]:
     if run.oldest_first:
         logs.reverse()
     for log in sorted(logs, key=lambda log: failures[log.key]):
-        if ledger.is_fully_read(log):
-            continue
-        is_seen = runtime.sessions.is_seen_by(log, run.audience)
-        if is_seen:
-            run.shown_sessions.add(log.key)
-        if runtime.privacy.why_kept_out(log) == EXCLUDED:  # its cursor stays, since the setting may change
-            _report_skip(run, log, EXCLUDED)
-            continue
-        if caller_answers and is_seen is False:
-            run.sessions_withheld += 1
-            continue
-        why = _why_not_to_open(run, log)
-        if why:
-            _report_skip(run, log, why)
-            run.report.sessions_pending += 1
-            run.sessions_left_alone += 1
+        if ledger.is_fully_read(log) or not _may_open(run, log, caller_answers=caller_answers):
             continue
         if len(queues) >= run.max_sessions:
             run.report.sessions_pending += 1
@@ -71,7 +56,7 @@ def select_sessions(run: Run) -> list[SessionQueue]:
         if caller_answers and chunks:
             chunks = for_audience(chunks, run.audience)
             if not chunks:
-                run.sessions_withheld += 1
+                run.sessions_for_others += 1
                 continue
         if chunks:
             queues.append(SessionQueue(log.key, chunks, failures[log.key], cut_offs[log.key]))
@@ -98,7 +83,27 @@ def _standing_failures(disk: Disk, ledger: Ledger) -> list[FailedSession]:
     return [failure for failure in failures if failure.since == ledger.cursor(failure.session).time]
 
 
-def _why_not_to_open(run: Run, log: SessionLog) -> str | None:
+def _may_open(run: Run, log: SessionLog, *, caller_answers: bool) -> bool:
+    """Whether this run may read a log that has changed. One that it may not is counted in the report."""
+    is_seen = run.runtime.sessions.is_seen_by(log, run.audience)  # None if only opening it would tell
+    if is_seen:
+        run.shown_sessions.add(log.key)
+    if run.runtime.privacy.why_kept_out(log) == EXCLUDED:  # its cursor stays, since the setting may change
+        _report_skip(run, log, EXCLUDED)
+        return False
+    if caller_answers and is_seen is False:
+        run.sessions_for_others += 1
+        return False
+    why = _why_left_alone(run, log)
+    if why:
+        _report_skip(run, log, why)
+        run.report.sessions_pending += 1
+        run.sessions_left_alone += 1
+        return False
+    return True
+
+
+def _why_left_alone(run: Run, log: SessionLog) -> str | None:
     if not schedule.may_send(run.runtime, log):
         return f"{log.host} sessions go only to {log.host}, unless model_url is set"
     if run.nightly and schedule.is_idle(run.runtime, log):

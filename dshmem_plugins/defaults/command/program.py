@@ -56,7 +56,7 @@ def _wait(name: str, process: subprocess.Popen[bytes], outputs: Sequence[IO[byte
 
 
 def _find_program(name: str, settings: Settings) -> str:
-    """A relative path starts at the memory directory, so that the folder in which a run starts never decides."""
+    """The program's full path. A relative one starts at the memory directory, never at the run's folder."""
     path = os.path.expanduser(name)
     if os.path.dirname(path):
         path = str(settings.memory_dir / path)

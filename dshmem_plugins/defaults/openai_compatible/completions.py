@@ -114,7 +114,8 @@ def _read_events(events: list[Json]) -> Completion | Failure:
     )
     reasoning_tokens = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
     has_thinking_part = any(part.get("type") == "thinking" for part in parts)
-    return Completion(reply, bool(reasoning.strip() or reasoning_tokens or has_thinking_part or _THINK_TAG.match(text)))
+    has_thought = bool(reasoning.strip() or reasoning_tokens or has_thinking_part or _THINK_TAG.match(text))
+    return Completion(reply, has_thought)
 
 
 def _parts(message: Json) -> list[Json]:

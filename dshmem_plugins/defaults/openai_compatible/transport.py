@@ -53,11 +53,11 @@ class Endpoint:
         return headers
 
     def without_key(self, text: str) -> str:
-        """An error may repeat the key, and goes into the run log."""
+        """The text with the key masked. A service's error may repeat it, and goes into the run log."""
         return text.replace(self._key, "[secret]") if self._key else text
 
     def _is_azure(self) -> bool:
-        """Azure takes a bearer for a sign-in token, and wants a key in a header of its own."""
+        """Whether the service is Azure's, which wants a key in `api-key` and takes a bearer for a sign-in token."""
         host = self._parts.hostname or ""
         return host.endswith(".openai.azure.com") or "api-version" in parse_qs(self._parts.query)
 
