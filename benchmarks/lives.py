@@ -1,14 +1,15 @@
 """Whether the memory that a message needs reaches the model, after six months of notes.
 
-python benchmarks/lives.py [PERSON ...] [--without cues] [--recall semantic]
+python benchmarks/lives.py [PERSON ...] [--without cues] [--recall semantic] [--logs FOLDER]
 
 The people in lives/ are invented, and their notes, messages and labels are model-written.
 """
 
 import argparse
 import json
+import os
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -20,6 +21,7 @@ from dshmem_core import Memory
 DATA = Path(__file__).with_name("lives")
 PEOPLE = sorted(path.name.removesuffix(".notes.jsonl") for path in DATA.glob("*.notes.jsonl"))
 TODAY = datetime(2027, 1, 4, tzinfo=UTC)
+_PAST_SESSION = "A past session"  # starts the line that names one; no log is about these people
 _session_numbers = count()
 
 
@@ -38,16 +40,41 @@ def read(person, part):
 
 
 @contextmanager
-def remembering(person, *, without=(), **settings):
-    """A memory with this person's notes, seen from their repository."""
+def remembering(person, *, without=(), logs=None, **settings):
+    """A memory with this person's notes, seen from their repository, and with the folder `logs` as its past."""
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         (root / "work" / ".git").mkdir(parents=True)
         places = {"cwd": root / "work", "cache_dir": root / "cache", "hosts": ["files"]}
+        if logs:
+            lay_out(logs, root)
+            places["hosts"] = ["claude-code", "codex"]
         with Memory(root / "memory", time_zone="UTC", clock=lambda: TODAY, **places | settings) as memory:
             for note in read(person, "notes"):
                 memory.call("memory_note", {key: value for key, value in note.items() if key not in ("n", *without)})
+            if logs:
+                memory.index_sessions()
             yield memory
+
+
+def lay_out(logs, root):
+    """Copy logs of Claude Code and Codex to where those keep them, each as if it had worked in the repository."""
+    os.environ.update(CLAUDE_CONFIG_DIR=str(root / "claude"), CODEX_HOME=str(root / "codex"))
+    for log in logs.rglob("*.jsonl"):
+        folder = root / ("codex/archived_sessions" if log.name.startswith("rollout-") else "claude/projects/work")
+        folder.mkdir(parents=True, exist_ok=True)
+        with log.open("rb") as original, (folder / log.name).open("w", encoding="utf-8") as copy:
+            for line in original:
+                with suppress(ValueError):
+                    print(json.dumps(_moved(json.loads(line), root / "work")), file=copy)
+
+
+def _moved(record, folder):
+    for part in (record, record.get("payload")):
+        if isinstance(part, dict) and "cwd" in part:
+            part["cwd"] = str(folder)
+            part.pop("git", None)  # its remote would name another project
+    return record
 
 
 def measure(memory, person):
@@ -60,7 +87,8 @@ def measure(memory, person):
         sizes.append(len(recalled.encode()))
         needed = [notes[n] for n in message["must"]]
         if not needed:
-            quiet.append(all(n in message["fine"] for n, note in notes.items() if _is_in(note["value"], recalled)))
+            are_fine = all(n in message["fine"] for n, note in notes.items() if _is_in(note["value"], recalled))
+            quiet.append(are_fine and _PAST_SESSION not in recalled)
             continue
         text = snapshot + recalled
         handed.append(mean(_is_in(note["value"], text) for note in needed))
@@ -87,11 +115,12 @@ def main():
         "--without", nargs="+", default=(), choices=["cues", "kind"], help="leave these out of the notes"
     )
     parser.add_argument("--recall", default="substring", help="the strategy")
+    parser.add_argument("--logs", type=Path, help="a folder of Claude Code's and Codex's logs, to put in the project")
     arguments = parser.parse_args()
     print("| | handed | named | quiet | bytes | recall@5 |\n" + "|---" * 6 + "|")
     rows = []
     for person in arguments.people:
-        with remembering(person, without=arguments.without, recall=arguments.recall) as memory:
+        with remembering(person, without=arguments.without, logs=arguments.logs, recall=arguments.recall) as memory:
             rows.append(measure(memory, person))
         print(f"| {person} | " + " | ".join(f"{figure:.1f}" for figure in rows[-1]) + " |", flush=True)
     print("| Mean | " + " | ".join(f"{mean(column):.1f}" for column in zip(*rows, strict=True)) + " |")

@@ -1,36 +1,11 @@
 """The ids in one of Claude Code's logs, which show a message that is written again, and a prompt that replaces one."""
 
-from collections import defaultdict, deque
-
-from xxhash import xxh3_64_digest
+from collections import deque
 
 from dshmem_plugins.hosts.kit import Record
+from dshmem_plugins.hosts.kit.lines_by_id import LinesById
 
 REMEMBERED = 200  # of each kind of id, in a bookmark
-_NUMBER_BYTES = 8
-
-
-class _LinesById:
-    """A line's number for each id, in a tenth of the memory that a dictionary would take."""
-
-    def __init__(self) -> None:
-        self._buckets: defaultdict[tuple[int, int], bytearray] = defaultdict(bytearray)
-        self.count = 0
-
-    def put(self, id: str, line: int) -> int | None:
-        """Give an id its line, and return the one that it had; None if it is new."""
-        checksum = xxh3_64_digest(id.encode(errors="surrogatepass"))
-        bucket = self._buckets[checksum[0], checksum[1] % 16]
-        number = line.to_bytes(_NUMBER_BYTES)
-        found = bucket.find(checksum)
-        if found < 0:
-            bucket += checksum + number
-            self.count += 1
-            return None
-        place = slice(found + len(checksum), found + len(checksum) + _NUMBER_BYTES)
-        earlier = int.from_bytes(bucket[place])
-        bucket[place] = number
-        return earlier
 
 
 class Ids:
@@ -39,8 +14,8 @@ class Ids:
     def __init__(self) -> None:
         self.is_in_doubt = False
         """Whether a record may refer to an id that the bookmark did not have. The log must then be read whole."""
-        self._messages = _LinesById()
-        self._prompts = _LinesById()  # by the id of the prompt's parent
+        self._messages = LinesById()
+        self._prompts = LinesById()  # by the id of the prompt's parent
         self._is_chained = False  # whether any record names a parent
         self._latest_records: deque[str] = deque(maxlen=REMEMBERED)
         self._latest_messages: deque[tuple[str, str]] = deque(maxlen=REMEMBERED)  # each with its time
@@ -82,8 +57,9 @@ class Ids:
 
     def is_repeat(self, id: str, time: str) -> bool:
         """Note a message, and return whether the log has had it before. One that is written again keeps its time."""
-        if self._messages.put(id, 0) is not None:
+        if self._messages.get(id) is not None:
             return True
+        self._messages.put(id, 0)
         if time and time < self._unknown_until:
             self.is_in_doubt = True
         if len(self._latest_messages) == REMEMBERED:
@@ -98,5 +74,6 @@ class Ids:
         if self._lacks_prompts and parent and parent not in self._latest_records:
             self.is_in_doubt = True
         self._latest_prompts.append((parent, line))
-        earlier = self._prompts.put(parent, line)
+        earlier = self._prompts.get(parent)
+        self._prompts.put(parent, line)
         return None if is_broken_chain else earlier

@@ -68,7 +68,7 @@ def read_on(log: Log, bookmark: str) -> Session | None:
     reader = Reader(log.id)
     reader.resume(after.lines, state, {call_id: records.at(offset) for call_id, offset in call_offsets.items()})
     session = _read(records, reader, worktrees, call_offsets)
-    return None if reader.transcript.is_rewound_too_far or reader.ids.is_in_doubt else session
+    return None if reader.transcript.needs_whole_log or reader.ids.is_in_doubt else session
 
 
 def _read(records: Records, reader: Reader, worktrees: list[Record], call_offsets: dict[str, int]) -> Session:

@@ -162,7 +162,7 @@ class Reader:
     @property
     def needs_whole_log(self) -> bool:
         """Whether what was added after `resume` changes what came before."""
-        return self._form is not self._resumed_form or self._form.transcript.is_rewound_too_far
+        return self._form is not self._resumed_form or self._form.transcript.needs_whole_log
 
     @property
     def _form(self) -> _Form:

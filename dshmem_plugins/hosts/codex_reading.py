@@ -6,6 +6,7 @@ from dshmem_core.plugin import Log, Session
 from dshmem_plugins.hosts.codex_log import Reader
 from dshmem_plugins.hosts.kit import Record, Records, inner
 from dshmem_plugins.hosts.kit.bookmarks import note_open_calls, read_bookmark
+from dshmem_plugins.hosts.kit.lines import is_packed
 
 
 def read_session(log: Log, reason_to_skip: Callable[[Record], str]) -> Session:
@@ -20,7 +21,8 @@ def read_session(log: Log, reason_to_skip: Callable[[Record], str]) -> Session:
                 return Session(skip=reason)
         reader.add(line, record)
         note_open_calls(call_offsets, reader.open_calls, records.offset)
-    return _session(records, reader, call_offsets)
+    session = _session(records, reader, call_offsets)
+    return session._replace(bookmark="") if is_packed(log.path) else session  # its calls have no offsets
 
 
 def read_on(log: Log, bookmark: str) -> Session | None:

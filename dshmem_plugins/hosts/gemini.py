@@ -53,6 +53,8 @@ def server_switches(file: "SettingsFile") -> Iterator[Finding]:
 class Gemini(Agent):
     """Reads the chats under Gemini CLI's `tmp` folder, and installs into its user settings."""
 
+    is_streamed = True
+
     def logs(self, settings: Settings) -> Iterator[Log]:
         paths: dict[str, Path] = {}
         for path in _home().glob("tmp/*/chats/session-*.json*"):

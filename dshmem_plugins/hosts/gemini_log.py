@@ -3,14 +3,18 @@
 A log is a series of edits to a list of messages. The edits that only shorten what the model is sent are passed over.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable
+from operator import attrgetter
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
-from dshmem_core.plugin import DamagedError, Log, Session, decode
+from dshmem_core.plugin import MAX_FILE, DamagedError, Log, Session, decode
 from dshmem_plugins.hosts.gemini_context import AFTER_SUMMARY
 from dshmem_plugins.hosts.gemini_parts import SHELL_TOOL, parts_of, response_text, shell_report, texts_of, typed_in
 from dshmem_plugins.hosts.kit import Record, Records, inner
+from dshmem_plugins.hosts.kit.lines_by_id import LinesById
+from dshmem_plugins.hosts.kit.spool import Spool
 from dshmem_plugins.hosts.kit.transcript import PLAN_APPROVED, Answer, Transcript, json_object, objects
 from dshmem_plugins.hosts.prompts import gemini_steering
 
@@ -32,6 +36,10 @@ class _Entry(NamedTuple):
     """As last written."""
 
     @property
+    def id(self) -> str:
+        return str(self.message.get("id"))
+
+    @property
     def said(self) -> tuple[str, str]:
         """Its type and text, which a copy has too."""
         return str(self.message.get("type")), "".join(texts_of(self.message.get("content")))
@@ -46,11 +54,11 @@ class _History:
 
     def __init__(self) -> None:
         self.header: Record = {}
-        self.entries: dict[str, _Entry] = {}  # by id, oldest first
-        self.typed: list[str] = []
+        self.entries = Spool(make=_Entry._make)  # oldest first
+        self.typed: Spool[str] = Spool()
         """All that the person typed, even if it was taken back."""
         self.unknown: set[str] = set()
-        self._seqs: dict[str, int] = {}  # by id, of every message; a copy has its original's
+        self._seqs = LinesById()  # of every message; a copy has its original's
 
     def add(self, record: Record) -> None:
         if "$rewindTo" in record:
@@ -59,7 +67,7 @@ class _History:
             self._drop_copies(_listed(inner(record, "$patch").get("removeIds")))
         elif "$set" in record:
             self.header |= inner(record, "$set")
-            self.typed += map(_typed_if_users, objects(inner(record, "$set").get("messages")))
+            self._add_typed(objects(inner(record, "$set").get("messages")))
         elif "id" in record:
             self._add_message(record)
         elif "sessionId" in record:
@@ -74,42 +82,53 @@ class _History:
         message_id = str(message.get("id"))
         if str(message.get("type")) not in _KINDS:
             self.unknown.add(str(message.get("type")))
-        if message_id not in self._seqs:
-            self._seqs[message_id] = 2 * len(self._seqs) + 1
-        elif message_id not in self.entries:
-            return
-        self.entries[message_id] = _Entry(self._seqs[message_id], message)
-        self.typed.append(_typed_if_users(message))
+        seq = self._seqs.get(message_id)
+        if seq is None:
+            seq = 2 * self._seqs.count + 1
+            self._seqs.put(message_id, seq)
+            self.entries.append(_Entry(seq, message))
+        else:
+            position = self._position(seq)
+            if position == len(self.entries) or self.entries[position].id != message_id:
+                return
+            self.entries[position] = _Entry(seq, message)
+        self._add_typed([message])
+
+    def _add_typed(self, messages: list[Record]) -> None:
+        self.typed.extend(filter(None, (_words(message) for message in messages if message.get("type") == "user")))
+
+    def _position(self, seq: int) -> int:
+        """Return the place of the first entry that has this number or a later one. It is mostly the last."""
+        if self.entries and self.entries[-1].seq == seq:
+            return len(self.entries) - 1
+        return bisect_left(self.entries, seq, key=attrgetter("seq"))
 
     def _rewind(self, message_id: str) -> None:
-        if message_id not in self._seqs:
-            return
-        while self.entries and next(reversed(self.entries.values())).seq >= self._seqs[message_id]:
-            self.entries.popitem()
+        if seq := self._seqs.get(message_id):
+            del self.entries[self._position(seq) :]
 
     def _drop_copies(self, removed_ids: list[str]) -> None:
         """A compression appends a summary and copies of the latest messages, and then removes all that came before."""
-        seqs = {self._seqs[one] for one in removed_ids if one in self._seqs}
+        seqs = set(filter(None, map(self._seqs.get, removed_ids)))
         if not seqs:
             return
-        originals = [entry for entry in self.entries.values() if entry.seq in seqs]
+        positions = reversed(range(self._position(max(seqs) + 1)))
+        earlier = (self.entries[position] for position in positions if position < len(self.entries))
+        originals = (entry for entry in earlier if entry.seq in seqs)  # the latest first
         while self.entries:
-            message_id, last = next(reversed(self.entries.items()))
+            last = self.entries[-1]
             if last.seq in seqs or last.message.get("toolCalls"):
                 return
             if last.said == ("gemini", AFTER_SUMMARY):
-                self.entries.popitem()
-                if self.entries:
-                    self.entries.popitem()  # the summary
+                del self.entries[-2:]  # with the summary
                 return
             _, text = last.said
             if text:
-                while originals and originals[-1].said != last.said:
-                    originals.pop()
-                if not originals:
+                original = next((entry for entry in originals if entry.said == last.said), None)
+                if original is None:
                     return
-                self._seqs[message_id] = originals.pop().seq
-            self.entries.popitem()
+                self._seqs.put(last.id, original.seq)
+            del self.entries[-1]
 
 
 def _words(message: Record) -> str:
@@ -117,10 +136,6 @@ def _words(message: Record) -> str:
     parts = parts_of(message.get("content"))
     steering = gemini_steering("".join(texts_of(parts[:1])))
     return steering or typed_in(message.get("displayContent") or parts)
-
-
-def _typed_if_users(message: Record) -> str:
-    return _words(message) if message.get("type") == "user" else ""
 
 
 def _file_name(path: object) -> str:
@@ -206,6 +221,8 @@ def _verdict(text: str) -> str:
 
 def _whole_file(log: Log) -> list[tuple[int, Record]]:
     """Return the one object of an older log, which is a header with all the messages."""
+    if log.path.stat().st_size > MAX_FILE:
+        raise DamagedError(f"it is larger than the limit of {MAX_FILE // 2**20} MB")
     record = json_object(decode(log.path.read_bytes()))
     if not record:
         raise DamagedError("not a JSON object")
@@ -222,8 +239,8 @@ def read_session(log: Log, folder: str) -> Session:
     if history.header.get("kind") == "subagent":
         return Session(skip="a sub-agent's session")
     reader = _Reader(folder)
-    for entry in history.entries.values():
+    for entry in history.entries:
         reader.add(entry)
     session = reader.transcript.session(history.unknown, lines.warning)
     visited = [folder, *_listed(history.header.get("directories"))]
-    return session._replace(also_typed=list(filter(None, history.typed)), also_visited=visited)
+    return session._replace(also_typed=history.typed.finished(), also_visited=visited)

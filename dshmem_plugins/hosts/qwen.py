@@ -36,6 +36,11 @@ class Qwen(Agent):
 
         return read_session(log)
 
+    def read_on(self, log: Log, bookmark: str) -> Session | None:
+        from dshmem_plugins.hosts.qwen_log import read_on
+
+        return read_on(log, bookmark)
+
     def loaded_files(self, folder: Path) -> Iterator[Path]:
         from dshmem_plugins.hosts.kit.instructions import up_to_repository  # here, since few hooks need it
 

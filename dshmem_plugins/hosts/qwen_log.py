@@ -5,6 +5,8 @@ import re
 from dshmem_core.plugin import Log, Session
 from dshmem_plugins.hosts.gemini_parts import SHELL_TOOL, parts_of, response_text, shell_report, texts_of, typed_in
 from dshmem_plugins.hosts.kit import Record, Records, inner, work_folder
+from dshmem_plugins.hosts.kit.bookmarks import read_bookmark
+from dshmem_plugins.hosts.kit.lines_by_id import LinesById
 from dshmem_plugins.hosts.kit.spool import Spool
 from dshmem_plugins.hosts.kit.transcript import PLAN_APPROVED, Answer, Transcript, objects
 
@@ -64,12 +66,22 @@ class _Reader:
         self.folders: dict[str, None] = {}
         """Those that the session worked in, in their order."""
         self.is_unattended = False
-        self._lines: dict[str, int] = {}  # by the record's id
+        self._lines = LinesById()
         self._calls: dict[str, Record] = {}  # by id
         self._command = ""  # a slash command whose expansion is the next prompt
 
+    def state(self) -> Record | None:
+        """Return what `restore` needs, which has nothing that was said; None if only the whole log will do."""
+        if self._command or not self.transcript.has_person:
+            return None
+        return {"transcript": self.transcript.state(self._calls), "folders": list(self.folders)}
+
+    def restore(self, state: Record) -> None:
+        self.transcript.restore(state["transcript"])
+        self.folders = dict.fromkeys(state["folders"])
+
     def add(self, line: int, record: Record) -> None:
-        self._lines[str(record.get("uuid"))] = line
+        self._lines.put(str(record.get("uuid")), line)
         cwd = str(record.get("cwd") or "")
         if cwd:
             self.folders[cwd] = None
@@ -116,8 +128,10 @@ class _Reader:
             parent = record.get("parentUuid")
             if not parent:
                 self.transcript.rewind(0)
-            elif str(parent) in self._lines:
-                self.transcript.rewind(self._lines[str(parent)] + 1)
+            elif line := self._lines.get(str(parent)):
+                self.transcript.rewind(line + 1)
+            else:  # it may stand before the bookmark
+                self.transcript.needs_whole_log = True
         elif subtype == "slash_command" and payload.get("phase") == "invocation":
             self._command = str(payload.get("rawCommand") or "") if payload.get("sentToModel") else ""
         elif subtype == "parent_session" or (subtype == "session_source" and payload.get("sourceType") in _UNATTENDED):
@@ -136,7 +150,9 @@ class _Reader:
                 self.transcript.tool_call()
 
     def _add_result(self, part: Record, display: object) -> None:
-        call = self._calls.pop(str(inner(part, "functionResponse").get("id")), {})
+        call_id = str(inner(part, "functionResponse").get("id"))
+        self.transcript.end_call(call_id)
+        call = self._calls.pop(call_id, {})
         tool = call.get("name")
         arguments = inner(call, "args")
         text = response_text(part)
@@ -150,8 +166,21 @@ class _Reader:
 
 def read_session(log: Log) -> Session:
     """Return what a log holds."""
-    records = Records(log.path, lenient=True)
+    return _read(Records(log.path, lenient=True), _Reader())
+
+
+def read_on(log: Log, bookmark: str) -> Session | None:
+    """Return what a log has gained since a bookmark; None if that changes what came before."""
+    after = read_bookmark(log.path, bookmark)
+    if after is None:
+        return None
     reader = _Reader()
+    reader.restore(after.state)
+    session = _read(Records(log.path, lenient=True, after=after), reader)
+    return None if reader.transcript.needs_whole_log else session
+
+
+def _read(records: Records, reader: _Reader) -> Session:
     kinds = set()
     for line, record in records:
         kinds.add(str(record.get("type")))
@@ -159,4 +188,6 @@ def read_session(log: Log) -> Session:
     if reader.is_unattended:
         return Session(skip="another agent, a timer or a chat channel opened it")
     session = reader.transcript.session(kinds - _KINDS, records.warning)
-    return session._replace(also_typed=reader.typed.finished(), also_visited=list(reader.folders))
+    state = reader.state()
+    bookmark = records.bookmark(state) if state else ""
+    return session._replace(also_typed=reader.typed.finished(), also_visited=list(reader.folders), bookmark=bookmark)

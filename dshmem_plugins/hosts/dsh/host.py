@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from dshmem_core.plugin import DamagedError, Finding, Log, Session, Settings, default_home
-from dshmem_plugins.hosts.kit import Records, first_text
+from dshmem_core.plugin import Finding, Log, Session, Settings, default_home
+from dshmem_plugins.hosts.kit import first_text
 
 # session.v4.jsonl.zstd
 _LOG_NAME = re.compile(r"session(?:\.v(?P<version>\d+))?\.jsonl(?:\.zstd)?")
-_FORMAT_VERSIONS = (3, 4)
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "AGENTS.local.md", "CLAUDE.local.md")
 _INSTRUCTION_BYTES = 64 * 1024  # dsh leaves out what is past this, the broadest files first
 
@@ -76,17 +75,14 @@ class Dsh:
         return first_text(log.path, lambda record: record.get("cwd"))
 
     def read(self, log: Log) -> Session:
-        from dshmem_plugins.hosts.dsh.log import read_events
+        from dshmem_plugins.hosts.dsh.log import read_session
 
-        records = Records(log.path)
-        events = iter(records)
-        _, header = next(events, (0, {}))
-        if header.get("type") != "session" or header.get("version") not in _FORMAT_VERSIONS:
-            raise DamagedError(f"not a dsh log of format version 3 or 4 (it says {header.get('version')!r})")
-        if header.get("origin") == "subagent":
-            return Session(skip="a sub-agent's session")
-        session = read_events(events, header.get("cwd") or "")
-        return session._replace(warning=records.warning)
+        return read_session(log)
+
+    def read_on(self, log: Log, bookmark: str) -> Session | None:
+        from dshmem_plugins.hosts.dsh.log import read_on
+
+        return read_on(log, bookmark)
 
     def is_here(self) -> bool:
         return any(default_home().glob("profiles/*/package.json"))

@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
-from dshmem_plugins.hosts.kit.lines import is_packed
-
 MIN_LOG_BYTES = 32_000  # a smaller log is read again as quickly
 _SAMPLE_BYTES = 16_384
 _MAX_CLOSED_CALLS = 1_000  # whose offsets are still held
@@ -30,8 +28,8 @@ class Bookmark(NamedTuple):
 
 
 def write_bookmark(path: Path, offset: int, lines: int, warning: str, state: object) -> str:
-    """Return a bookmark as text; "" for a log that is small or compressed."""
-    if offset < MIN_LOG_BYTES or is_packed(path):
+    """Return a bookmark as text; "" for a log that is small."""
+    if offset < MIN_LOG_BYTES:
         return ""
     return json.dumps(Bookmark(offset, lines, _checksum(path, offset), warning, state))
 

@@ -39,7 +39,7 @@ class Records:
         self._lenient = lenient
         self.warning = after.warning if after else ""
         self.offset = 0
-        """Where in the file the latest record starts."""
+        """Where in the file the latest record starts, unless that is compressed."""
         self._end = after.offset if after else 0  # of the last whole line
         self._lines = after.lines if after else 0
         self._lasting_warning = self.warning
@@ -47,13 +47,12 @@ class Records:
         self._start = (self._end, self._lines)
 
     def __iter__(self) -> Iterator[tuple[int, Record]]:
-        from dshmem_plugins.hosts.kit.lines import next_line, open_log  # here, since every hook imports this module
+        # Imported here, since every hook imports this module.
+        from dshmem_plugins.hosts.kit.lines import end_of_frames, is_packed, next_line, open_log
 
         start, number = self._start
         self._end = start
-        with open_log(self._path) as file:
-            if start:
-                file.seek(start)
+        with open_log(self._path, start) as file:
             self._ends_between_records = True
             while line := next_line(file):
                 number += 1
@@ -75,6 +74,10 @@ class Records:
                     yield number, record
                 if not is_whole:
                     break  # what is appended meanwhile is the rest of this line
+            if is_packed(self._path):  # reading can go on only from a line's end that is a frame's too
+                end = None if line else end_of_frames(file)
+                self._ends_between_records = end is not None
+                self._end = end or 0
 
     def bookmark(self, state: object) -> str:
         """After the loop, return a `Session.bookmark` with the reader's `state` as JSON; or else ""."""
@@ -88,8 +91,7 @@ class Records:
         """Return the record that had this `offset`, such as a call whose result has only now been written."""
         from dshmem_plugins.hosts.kit.lines import next_line, open_log
 
-        with open_log(self._path) as file:
-            file.seek(offset)
+        with open_log(self._path, offset) as file:
             return _parse(next_line(file)) or {}
 
     def _leave_out(self, number: int, error: DamagedError, *, is_last: bool) -> None:

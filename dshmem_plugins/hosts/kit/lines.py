@@ -23,10 +23,18 @@ def is_packed(path: Path) -> bool:
     return path.suffix in _PACKED_SUFFIXES
 
 
-def open_log(path: Path) -> BinaryIO:
-    """Return a log's content to read from. Reading raises DamagedError if it cannot be unpacked."""
+def open_log(path: Path, start: int = 0) -> BinaryIO:
+    """Return a log's content from a place in its file. Reading raises DamagedError if it cannot be unpacked."""
     file = path.open("rb", buffering=_CHUNK_BYTES)
+    if start:
+        file.seek(start)
     return io.BufferedReader(_Unpacker(file)) if is_packed(path) else file
+
+
+def end_of_frames(file: BinaryIO) -> int | None:
+    """Return where in its file a packed log that has been read ended; None if that was in the middle of a frame."""
+    unpacker: _Unpacker = file.raw  # type: ignore[attr-defined]
+    return unpacker.end
 
 
 def next_line(file: BinaryIO) -> bytes:
@@ -116,6 +124,8 @@ class _Unpacker(io.RawIOBase):
         self._frame = self._zstd.ZstdDecompressor()
         self._unpacked_bytes = 0
         self._lines = 0
+        self._is_in_frame = False
+        self.end: int | None = None
 
     def readable(self) -> bool:
         return True
@@ -134,10 +144,13 @@ class _Unpacker(io.RawIOBase):
             if self._frame.eof:
                 feed = self._frame.unused_data
                 self._frame = self._zstd.ZstdDecompressor()
+                self._is_in_frame = False
             if not feed and self._frame.needs_input:
                 feed = self._packed.read(FEED_BYTES)
                 if not feed:
+                    self.end = None if self._is_in_frame else self._packed.tell()
                     return 0
+            self._is_in_frame = True
             try:
                 plain = self._frame.decompress(feed, max_length=len(buffer))
             except self._zstd.ZstdError as error:

@@ -3,7 +3,7 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from contextlib import suppress
 from datetime import datetime
 from operator import attrgetter
@@ -90,8 +90,9 @@ class Transcript:
         self._cwd = ""
         self._has_begun = False
         self._resumed_after = 0
-        self.is_rewound_too_far = False
-        """Whether something was taken back that came before `resume`. The log must then be read whole."""
+        self.needs_whole_log = False
+        """Whether something that came before `resume` was taken back, or is needed."""
+        self._calls_opened_earlier: Set[str] = frozenset()
         self._first_second = 0.0  # since 1970, of the first record that `move_to_time` was given
         self._since_tool_call: list[int] = []  # the seqs of what the assistant has said since, in this turn
 
@@ -126,6 +127,26 @@ class Transcript:
         """Go on after this number with a session in which the person has spoken, and collect only what is new."""
         self._resumed_after = after
         self.begin()
+
+    def state(self, open_calls: Iterable[str]) -> Record:
+        """Return what `restore` needs, which has nothing that was said. The calls are those that have no result yet."""
+        return {
+            "seq": self._seq,
+            "first_second": self._first_second,
+            "open_calls": [*self._calls_opened_earlier, *open_calls],
+        }
+
+    def restore(self, state: Record) -> None:
+        """Resume from a `state`."""
+        self.resume(state["seq"])
+        self._seq = state["seq"]
+        self._first_second = state["first_second"]
+        self._calls_opened_earlier = frozenset(state["open_calls"])
+
+    def end_call(self, call_id: str) -> None:
+        """Note a call's result. If the call came before `restore`, only the whole log tells what it was."""
+        if call_id in self._calls_opened_earlier:
+            self.needs_whole_log = True
 
     def user(self, text: str, *, pasted: Sequence[tuple[int, int]] = ()) -> None:
         """Add words of the person. `pasted` is for a log that marks pastes otherwise than by <pasted_content>."""
@@ -192,6 +213,8 @@ class Transcript:
         last = self._messages[-1] if self._messages else None
         if not text or self._last_if(self._seq):
             return
+        if self._resumed_after and not last:  # the assistant may just have said it
+            self.needs_whole_log = True
         if last and last.role == "assistant" and (last.seq == seq or text in last.text):
             whole = last.text if text in last.text else f"{last.text}\n\n{text}"
             self._put(last._replace(text=whole, is_plan=is_plan, is_narration=False))
@@ -213,7 +236,7 @@ class Transcript:
     def rewind(self, seq: int) -> None:
         """Take back all from this number on."""
         if self._resumed_after and seq <= self._resumed_after:
-            self.is_rewound_too_far = True
+            self.needs_whole_log = True
         del self._messages[bisect_left(self._messages, seq, key=_SEQ) :]
         del self._commands[bisect_left(self._commands, seq, key=_SEQ) :]
 
