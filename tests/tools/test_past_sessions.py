@@ -165,6 +165,12 @@ def test_auto_recall_names_a_plain_match_once_and_reads_no_log(shop, home, monke
     assert shop.view(session="last").auto_recall(message) == ""
 
 
+def test_two_names_and_a_version_in_another_languages_question_name_no_session(shop, home):
+    chat(home, "a", "check the licences", answer="The modules are under MIT or Apache 2.0.")
+    shop.index_sessions()
+    assert shop.view(session="new").auto_recall("MIT 和 Apache 2.0 协议主要差在哪") == ""
+
+
 def test_a_memory_that_matches_leaves_no_room_for_a_session(shop, home):
     chat(home, "a", REQUEST)
     shop.index_sessions()

@@ -14,6 +14,7 @@ from dshmem_plugins.recall.substring.terms import Term
 _MIN_COVERAGE = 0.7  # the share of the query's weight that the passage holds
 _MIN_EVIDENCE = 1.6  # one word that no other message has gives about 1
 _MIN_TERMS = 3
+_MIN_DIGITS = 3  # as in a port or an error code
 _MAX_SESSIONS = 4  # what more sessions have is routine
 _PASSAGE_CHARACTERS = 400
 _MAX_READ = 40  # messages
@@ -27,7 +28,9 @@ def plain_matches(all_terms: list[Term], corpus: Corpus) -> list[Hit]:
     terms = [term for term in all_terms if term.distinctive and term.forms and not term.related]
     weights = [_weight(term, max(len(corpus), _MIN_CORPUS)) for term in terms]
     needed = max(_MIN_COVERAGE * sum(weights), _MIN_EVIDENCE)
-    if len(terms) < _MIN_TERMS or sum(weight for term, weight in zip(terms, weights, strict=True) if term.ids) < needed:
+    if sum(map(_is_particular, terms)) < _MIN_TERMS:
+        return []
+    if sum(weight for term, weight in zip(terms, weights, strict=True) if term.ids) < needed:
         return []
 
     held: defaultdict[int, float] = defaultdict(float)
@@ -44,6 +47,12 @@ def plain_matches(all_terms: list[Term], corpus: Corpus) -> list[Hit]:
             hits.append(Hit(document.id, evidence))
             sessions.add(document.session)
     return hits if len(sessions) <= _MAX_SESSIONS else []
+
+
+def _is_particular(term: Term) -> bool:
+    """Whether some message has it, and it is more than a small number such as a version's."""
+    form = term.forms[0]
+    return bool(term.ids) and (any(map(str.isalpha, form)) or sum(map(str.isdigit, form)) >= _MIN_DIGITS)
 
 
 def _weight(term: Term, size: int) -> float:
