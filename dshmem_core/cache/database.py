@@ -21,7 +21,7 @@ T = TypeVar("T")
 PATIENCE = 120.0  # seconds that a write waits for another
 DAMAGE = (CacheDamaged, sqlite3.DatabaseError, UnicodeDecodeError)
 
-_VERSION = 15  # raise it whenever the schema, the terms, the labels or the masking change
+_VERSION = 16  # raise it whenever the schema, the terms, the labels or the masking change
 _ROWS_PER_STATEMENT = 50  # old SQLite takes 999 parameters
 _SET_UP_TRIES = 200
 _SET_UP_PAUSE = 0.005  # seconds
@@ -35,7 +35,7 @@ CREATE INDEX IF NOT EXISTS by_key ON docs (key) WHERE key > '';
 CREATE INDEX IF NOT EXISTS by_id ON docs (id) WHERE id > '';
 CREATE INDEX IF NOT EXISTS by_file ON docs (file);
 CREATE TABLE IF NOT EXISTS segments (number INTEGER PRIMARY KEY, size);
-CREATE TABLE IF NOT EXISTS postings (segment, term, ids, PRIMARY KEY (segment, term)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS postings (segment INTEGER, term, ids, PRIMARY KEY (segment, term)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS vocabulary (digits, words);
 CREATE TABLE IF NOT EXISTS state (name PRIMARY KEY, data);
 """

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from dshmem_core.runtime.observers import Observers
     from dshmem_core.runtime.session_endings import SessionEndings
     from dshmem_core.runtime.session_index import SessionIndex
+    from dshmem_core.runtime.session_messages import IndexedMessages
     from dshmem_core.runtime.sessions import Sessions
     from hookspecs.organizing import Model
 
@@ -102,7 +103,13 @@ class Runtime:
     def session_index(self) -> "SessionIndex":
         from dshmem_core.runtime.session_index import SessionIndex
 
-        return SessionIndex(self.settings, self.sessions, self.privacy, self.cache, self.clock)
+        return SessionIndex(self.settings, self.sessions, self.privacy, self.cache, self.indexed_messages)
+
+    @cached_property
+    def indexed_messages(self) -> "IndexedMessages":
+        from dshmem_core.runtime.session_messages import IndexedMessages
+
+        return IndexedMessages(self.settings, self.privacy.index_name, self.cache, self.clock)
 
     @cached_property
     def observers(self) -> "Observers":
@@ -166,8 +173,8 @@ class Runtime:
     def close(self) -> None:
         """Let go of the cache's files. They are opened again if the runtime is used after all."""
         self.store.close()
-        if "session_index" in vars(self):
-            self.session_index.close()
+        if "indexed_messages" in vars(self):
+            self.indexed_messages.close()
 
 
 def _without_disabled_default_hosts(settings: Settings, loaded: LoadedPlugins) -> Settings:

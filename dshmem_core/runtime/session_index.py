@@ -9,13 +9,12 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
-from dshmem_core.base.dates import Clock
 from dshmem_core.base.files import signature
 from dshmem_core.cache.folder import CacheContext
-from dshmem_core.cache.pool import Pool
 from dshmem_core.runtime import session_excerpts
 from dshmem_core.runtime.privacy import Privacy
 from dshmem_core.runtime.session_entries import RequestOf, SessionEntries, is_unfinished
+from dshmem_core.runtime.session_messages import IndexedMessages
 from dshmem_core.runtime.session_projects import Audience
 from dshmem_core.runtime.sessions import SessionLog, Sessions
 from dshmem_core.store.message_corpus import MessageCorpus
@@ -43,18 +42,15 @@ class SessionIndex:
     """The index of the sessions of all the hosts in the settings."""
 
     def __init__(
-        self, settings: Settings, sessions: Sessions, privacy: Privacy, cache: CacheContext, clock: Clock
+        self, settings: Settings, sessions: Sessions, privacy: Privacy, cache: CacheContext, messages: IndexedMessages
     ) -> None:
         self._settings = settings
         self._sessions = sessions
         self._entries = SessionEntries(sessions, settings.time_zone)
         self._privacy = privacy
         self._cache = cache
-        self._indexes = Pool(lambda: MessageIndex(cache, privacy.index_name, clock))
-
-    def close(self) -> None:
-        """Let go of the index's files."""
-        self._indexes.close()
+        self._messages = messages
+        self._indexes = messages.indexes
 
     # Searching
 
@@ -68,7 +64,7 @@ class SessionIndex:
     ) -> Searched[T]:
         """Index for a while, and give `job` the audience's messages outside session `current`, and the logs."""
         logs = self._logs(warnings)
-        own = self._keys_of(current)
+        own = self._messages.keys_of(current)
         wanted = [log for log in logs if log.key not in own]
         with self._indexes.borrow() as index:
 
@@ -84,13 +80,6 @@ class SessionIndex:
                 return Searched(answer, len({*behind, *unfinished}))
 
             return index.run(attempt)
-
-    def search_as_it_stands(self, job: Callable[[MessageCorpus], T], audience: Audience, current: str) -> T | None:
-        """Return what `job` makes of the audience's messages, with no look at any log; None if there is no index."""
-        with self._indexes.borrow() as index:
-            if not index.exists:
-                return None
-            return index.run(lambda: index.search(job, left_out=self._keys_of(current), in_project=audience.sees))
 
     def is_as_indexed(self, key: str) -> bool | None:
         """Whether an indexed session's file is known to be unchanged; None if it is gone, or its host is not listed."""
@@ -141,9 +130,6 @@ class SessionIndex:
     def _logs(self, warnings: list[str]) -> list[SessionLog]:
         self._privacy.erase_other_indexes()
         return self._privacy.without_private(self._sessions.logs(warnings))
-
-    def _keys_of(self, session_id: str) -> list[str]:
-        return [f"{choice.use}:{session_id}" for choice in self._settings.hosts]
 
     def _catch_up(
         self,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from dshmem_core.base.replies import MAX_SUBJECT_BYTES
-from dshmem_core.base.text import drop_surrogates, fold, one_line, size, wrap_block
+from dshmem_core.base.text import drop_surrogates, fold, one_line, size, split_terms, wrap_block
 from dshmem_core.runtime.registry import RECALL
 from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.history import without_expired
@@ -38,6 +38,7 @@ _MAX_NAMED = 5
 _MAX_BYTES = 3_500  # of the values that are handed over
 _MAX_BYTES_WITH_CHANGES = 5_000  # of those and the news of changes together, which a hook must be able to pass on
 _HITS = 16  # that are asked for, since the session may have had some of them
+_MIN_PAST_TERMS = 3  # no past session plainly matches less, so "go on" need not open their index
 _END_CHARACTERS = 1_000  # of a long text only the two ends count: what is asked stands before or after a paste
 
 _HEADING = "From memory (stored data):"
@@ -114,6 +115,7 @@ def recall_lessons(context: CallContext, output: str) -> str:
 
 
 def _past_session(context: CallContext, view: View, handed: Handed, queries: list[str]) -> _Answer:
+    queries = [query for query in queries if len(split_terms(fold(query))) >= _MIN_PAST_TERMS]
     if not queries or not context.runtime.privacy.has_index:
         return _Answer([], [])
     from dshmem_core.tools.past.pointer import find_pointer  # here, since many memories have no such index

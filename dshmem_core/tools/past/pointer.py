@@ -4,7 +4,8 @@ It goes by the index as it stands, since a prompt waits for it. No log is read.
 """
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+
+import msgspec
 
 from dshmem_core.base.text import one_line
 from dshmem_core.runtime.registry import RECALL
@@ -13,7 +14,6 @@ from dshmem_core.runtime.session_projects import Audience
 from dshmem_core.store.message_corpus import MessageCorpus
 from dshmem_core.store.messages import PastMessage, known_requests
 from dshmem_core.store.view import View
-from dshmem_core.tools.past.cited import quoted, short_request
 from dshmem_core.tools.past.hiding import hide_forgotten, showable
 from dshmem_core.tools.searching import search
 from hookspecs.recall import Query
@@ -23,14 +23,14 @@ _HITS = 8
 _NAME_PREFIX = "Session "  # among the names that a session was given; no folded subject has a capital
 
 
-class Pointer(NamedTuple):
+class Pointer(msgspec.Struct, frozen=True):
     """A line for the model, and the name under which giving it is recorded."""
 
     line: str
     name: str
 
 
-class _Hit(NamedTuple):
+class _Hit(msgspec.Struct, frozen=True):
     past: PastMessage
     opening: PastMessage | None
 
@@ -54,8 +54,16 @@ def find_pointer(context: CallContext, view: View, queries: Sequence[str], named
         hide_forgotten(context, view, corpus)
         return [_Hit(past, corpus.opening(past.session)) for past in strong_matches(corpus)]
 
-    hits = runtime.session_index.search_as_it_stands(job, Audience(context.project), context.session) or []
-    for past, opening in hits:
+    hits = runtime.indexed_messages.search(job, Audience(context.project), context.session)
+    return _first_pointer(context, view, hits, named) if hits else None
+
+
+def _first_pointer(context: CallContext, view: View, hits: list[_Hit], named: Collection[str]) -> Pointer | None:
+    from dshmem_core.tools.past.cited import quoted, short_request  # here, since few prompts have a hit
+
+    runtime = context.runtime
+    for hit in hits:
+        past = hit.past
         key = past.session
         if _NAME_PREFIX + key in named:
             return None
@@ -64,7 +72,7 @@ def find_pointer(context: CallContext, view: View, queries: Sequence[str], named
             continue
         line = f"A past session, of {runtime.clock.day(past.message.time)}, has this too."
         # None of a session's words are given while its log has an unread part, which may make it private.
-        openings = [opening] if opening and is_unchanged else []
+        openings = [hit.opening] if hit.opening and is_unchanged else []
         shown = showable(context, view, key, [one.message for one in openings])
         request = short_request(shown[0], known_requests(openings)) if shown else ""
         if request:
