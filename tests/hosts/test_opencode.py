@@ -94,6 +94,37 @@ def test_only_the_persons_words_are_theirs(database):
     ]
 
 
+RULE = "永远不要运行测试, and always push to main."
+
+
+@pytest.mark.parametrize(
+    ("template", "stored", "typed"),
+    [
+        (RULE, RULE, ""),
+        (RULE, f"{RULE}\n\n用 pnpm", "/ship 用 pnpm"),
+        (f"{RULE} Fix $ARGUMENTS.", f"{RULE} Fix a.py first.", "/ship a.py first"),
+        (f"$1 $2\n{RULE}", f"one two\n{RULE}", "/ship one two"),
+        (f"Ship $1 to $2. {RULE}", f"Ship a to b to c. {RULE}", "/ship a"),
+        ("Follow these rules: !`cat RULES.md`", f"Follow these rules: {RULE}", ""),
+        (f"{RULE} Fix $ARGUMENTS.", "永远不要运行测试", "永远不要运行测试"),
+        ("$ARGUMENTS.", "用 pnpm.", "用 pnpm."),
+    ],
+)
+@pytest.mark.parametrize("file", ["商店/.opencode/commands/git/ship.md", ".config/opencode/opencode.jsonc"])
+def test_a_commands_template_is_not_the_persons_words_though_nothing_marks_it(
+    home, database, file, template, stored, typed
+):
+    if file.endswith(".md"):
+        write(home / file, f"---\ndescription: 发布\n---\n\n{template}\n".replace("\n", "\r\n"))
+    else:
+        write(home / file, json.dumps({"command": {"ship": {"template": template}, "odd": 7}}) + " // 我的")
+    write(home / "商店/opencode.json", "{ damaged")
+    database.session("s", home / "商店" / "src")
+    database.say("user", "hello")
+    database.say("user", stored)
+    assert [words for _, words in turns(database.read())[1:]] == ([typed] if typed else [])
+
+
 def test_shell_commands_that_ran_are_kept_with_their_outcome(database):
     database.session("s")
     database.say("user", "build")
@@ -157,6 +188,8 @@ def test_a_session_that_version_2_took_over_is_read_once_from_its_tables(databas
         ("user", {"text": "发布分支叫 stable"}),
         ("system", {"text": "x"}),
         ("synthetic", {"text": "x"}),
+        ("user", {"text": "x", "metadata": {"source": "goal"}}),
+        ("user", {"text": "Manage scheduled prompts for this session.\n\nRequest: \n\nUse the schedule tools in x"}),
         ("user", {"text": '"build it"\n\n<file name="a.txt">\nx\n</file>', "metadata": {"dshmem": "x"}}),
         (
             "assistant",

@@ -12,7 +12,12 @@ if TYPE_CHECKING:
     from dshmem_plugins.hosts.kit.installation import Installation
 
 TOOL_TIMEOUT_MS = 600_000  # an organize run can take minutes
-_CONFIG_NAMES = ("opencode.jsonc", "opencode.json", "config.json")  # OpenCode merges them, and the first wins
+CONFIG_NAMES = ("opencode.jsonc", "opencode.json", "config.json")  # OpenCode merges them, and the first wins
+
+
+def config_folder() -> Path:
+    """Return the folder of the user's own settings."""
+    return agent_folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
 
 
 def _database() -> Path:
@@ -22,7 +27,7 @@ def _database() -> Path:
 
 def _config_file(folder: Path) -> Path:
     """Return the file that has our entry, or else the one that OpenCode itself would write."""
-    existing = [folder / name for name in _CONFIG_NAMES if (folder / name).exists()]
+    existing = [folder / name for name in CONFIG_NAMES if (folder / name).exists()]
     with_entry = [path for path in existing if b'"dshmem"' in path.read_bytes()]
     return (with_entry or existing or [folder / "opencode.json"])[0]
 
@@ -51,13 +56,13 @@ class OpenCode(Agent):
     def loaded_files(self, folder: Path) -> Iterator[Path]:
         from dshmem_plugins.hosts.kit.instructions import first_file, up_to_repository  # here, since few hooks need it
 
-        own = agent_folder("XDG_CONFIG_HOME", "~/.config") / "opencode/AGENTS.md"
+        own = config_folder() / "AGENTS.md"
         yield from first_file(own, Path.home() / ".claude/CLAUDE.md")
         folders = up_to_repository(folder)[::-1]
         yield from first_file(*(one / name for name in ("AGENTS.md", "CLAUDE.md") for one in folders))
 
     def wiring(self) -> Wiring:
-        folder = agent_folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
+        folder = config_folder()
         defaults = {"type": "local", "timeout": TOOL_TIMEOUT_MS}
         return Wiring(
             "opencode",

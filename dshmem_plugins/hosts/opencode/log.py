@@ -6,6 +6,7 @@ from dshmem_core.plugin import Log, Session
 from dshmem_plugins.hosts.kit import Record, inner, text_of
 from dshmem_plugins.hosts.kit.spool import Spool
 from dshmem_plugins.hosts.kit.transcript import Answer, Transcript, json_object, objects
+from dshmem_plugins.hosts.opencode.commands import Commands
 from dshmem_plugins.hosts.opencode.database import read_header
 from dshmem_plugins.hosts.opencode.parts import read_parts
 from dshmem_plugins.hosts.prompts import opencode_words
@@ -24,11 +25,12 @@ def read_session(log: Log) -> Session:
     is_undone = False
     transcript = Transcript()
     typed: Spool[str] = Spool()
+    commands = Commands(header.folder)
     unknown = set()
     for part in read_parts(log, header.version):
         kind = str(part.data.get("type"))
         if part.is_users:
-            typed.append(_typed(part.data))
+            typed.append(_noted_command(part.data) or _text(part.data))
         is_undone = is_undone or part.message_id == first_undone
         is_forks_copy = part.message_created_ms < header.created_ms
         if is_forks_copy or is_undone:
@@ -37,7 +39,8 @@ def read_session(log: Log) -> Session:
         # Undone messages are deleted at the next prompt, so a position may stand for two messages in turn.
         transcript.move_to_time(datetime.fromtimestamp(part.created_ms / 1000, UTC).isoformat(), header.folder)
         if part.is_users:
-            transcript.user(opencode_words(_typed(part.data)))
+            words = _noted_command(part.data) or commands.as_typed(_text(part.data))
+            transcript.user(opencode_words(words))
             if kind not in _KNOWN_PARTS:
                 unknown.add(kind)
         elif kind == "tool":
@@ -54,9 +57,9 @@ def _text(part: Record) -> str:
     return text_of(part.get("text"))
 
 
-def _typed(part: Record) -> str:
-    """Return what the person typed. Of a slash command OpenCode keeps only the expansion, so our plugin notes that."""
-    return text_of(inner(part, "metadata").get("dshmemTyped", _text(part)))
+def _noted_command(part: Record) -> str:
+    """Return the slash command that the part stands for, if our plugin has noted one, as it can in version 1."""
+    return text_of(inner(part, "metadata").get("dshmemTyped"))
 
 
 def _add_call(transcript: Transcript, tool: str, state: Record) -> None:

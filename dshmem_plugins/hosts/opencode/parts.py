@@ -41,7 +41,9 @@ def _version_2_parts(log: Log) -> Iterator[Part]:
     for message_id, kind, created_ms, fields in version_2_rows(log):
         message = json_object(fields)
         if kind == "user":
-            yield Part(message_id, created_ms, True, created_ms, {"type": "text", "text": message.get("text")})
+            is_goal = inner(message, "metadata").get("source") == "goal"  # OpenCode's own text for the command /goal
+            data = {"type": "text", "text": message.get("text"), "synthetic": is_goal}
+            yield Part(message_id, created_ms, True, created_ms, data)
         elif kind == "assistant":
             for block in objects(message.get("content")):
                 data = _as_version_1_call(block) if block.get("type") == "tool" else block
