@@ -53,9 +53,11 @@ class ClaudeCode(Agent):
 
     def wiring(self) -> Wiring:
         servers = agent_folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
+        # Without alwaysLoad, the first request does not wait for the server, and the model must search for a tool.
+        defaults = {"type": "stdio", "alwaysLoad": True}
         return Wiring(
             "claude-code",
-            Server(servers, defaults={"type": "stdio"}, lock=servers.with_name(".claude.json.lock")),
+            Server(servers, defaults=defaults, lock=servers.with_name(".claude.json.lock")),
             Hooks(_home() / "settings.json", failure_event=FAILURE_EVENT),
             advice="Restart Claude Code.",
             program="claude",
