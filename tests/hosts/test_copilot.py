@@ -2,6 +2,7 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import cli, repository, write
@@ -167,3 +168,29 @@ def test_the_installed_hooks_answer_as_copilot_expects(home, memory):
     assert "copilot: installed; it can start dshmem" in cli("doctor").stdout
     write(home / ".copilot/settings.json", '{"disableAllHooks": true, "disabledMcpServers": ["dshmem"]}')
     assert [finding.ok for finding in HOST.check(memory.settings)] == [False, False]
+
+
+def answer_to(name, session, **fields):
+    sent = json.dumps({"hook_event_name": name, "session_id": session} | fields)
+    return cli("hook", "--host", "copilot", "--plain", input=sent).stdout
+
+
+@pytest.mark.slow
+def test_a_start_that_is_slower_than_the_first_prompt_does_not_repeat_the_snapshot(memory):
+    memory.note("编辑器", "helix")
+    assert "编辑器: helix" in answer_to("UserPromptSubmit", "s", prompt="你好")
+    assert answer_to("SessionStart", "s", source="new") == ""
+    assert "编辑器: helix" in answer_to("SessionStart", "s", source="resume")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["new", "resume"])
+def test_a_start_and_a_prompt_at_the_same_time_hand_over_one_snapshot(memory, source):
+    memory.note("编辑器", "helix")
+    for session in ("s1", "s2", "s3"):
+        if source == "resume":
+            answer_to("SessionStart", session, source="new")
+        with ThreadPoolExecutor() as pool:
+            start = pool.submit(answer_to, "SessionStart", session, source=source)
+            prompt = pool.submit(answer_to, "UserPromptSubmit", session, prompt="你好")
+        assert (start.result() + prompt.result()).count("编辑器: helix") == 1

@@ -225,7 +225,8 @@ def test_a_failure_that_may_pass_is_tried_again(shop, home, monkeypatch, error):
 
 
 @pytest.mark.slow
-def test_install_and_a_sessions_start_index_in_the_background(shop, home):
+@pytest.mark.parametrize("first_event", ["SessionStart", "UserPromptSubmit"])  # Gemini CLI has only the second
+def test_install_and_a_sessions_start_index_in_the_background(shop, home, first_event):
     def pointer(message):
         return shop.view(session=str(time.monotonic())).auto_recall(message)
 
@@ -234,6 +235,6 @@ def test_install_and_a_sessions_start_index_in_the_background(shop, home):
     wait_for(lambda: pointer(REQUEST), 60)
     later = "resize the avatar thumbnails with libvips"
     chat(home, "b", later)
-    event = {"hook_event_name": "SessionStart", "session_id": "new", "cwd": str(home / "shop")}
+    event = {"hook_event_name": first_event, "session_id": "new", "cwd": str(home / "shop"), "prompt": "你好"}
     cli("hook", "--host", "claude-code", input=json.dumps(event))
     wait_for(lambda: pointer(later), 60)

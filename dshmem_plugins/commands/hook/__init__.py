@@ -15,8 +15,12 @@ from dshmem_plugins.commands.hook.event import read_event
 from dshmem_plugins.hosts.events import OCCASIONS
 
 _Host = Annotated[str, Help("The agent's host; by default claude-code or codex"), OnCommandLine(placeholder="NAME")]
-_Occasion = Annotated[str, Help("What the event is, if its name does not say"), OnCommandLine("", "|".join(ANSWERS))]
-_Key = Annotated[str, Help("Answer with a JSON object that has the text under this key"), OnCommandLine("", "KEY")]
+_Occasion = Annotated[
+    str, Help("What the event is, if its name does not say"), OnCommandLine(placeholder="|".join(ANSWERS))
+]
+_Key = Annotated[
+    str, Help("Answer with a JSON object that has the text under this key"), OnCommandLine(placeholder="KEY")
+]
 _Plain = Annotated[bool, Help("Answer with the text alone")]
 
 
@@ -38,7 +42,7 @@ def _answer(cli: CliContext, host: str, on: str, reply_key: str, plain: bool) ->
         return
     with redirect_stdout(sys.stderr):  # what a plugin prints must not reach the agent
         answer = ANSWERS[occasion](cli, event)
-    text = answer.text
+    text = answer.claim_text()
     if not text:
         return
     if plain:
@@ -47,8 +51,6 @@ def _answer(cli: CliContext, host: str, on: str, reply_key: str, plain: bool) ->
         _print_json({reply_key: text})
     else:
         _print_json({"hookSpecificOutput": {"hookEventName": event.hook_event_name, "additionalContext": text}})
-    if answer.mark:
-        answer.mark.set()
 
 
 def _print_json(answer: object) -> None:

@@ -43,7 +43,18 @@ class Answer(msgspec.Struct, frozen=True):
     text: str
     """For the model; empty if there is nothing to say."""
     mark: SnapshotMark | None = None
-    """To be set once the text is out, if that has the session's snapshot."""
+    """The session's mark, if the text has its snapshot."""
+    if_second: str | None = None
+    """What to say instead if another hook has handed over the snapshot meanwhile; None for the text all the same."""
+
+    def claim_text(self) -> str:
+        """Return what to send, and set the mark. Call it last, so that a hook which is cut off leaves no mark."""
+        if not self.text or self.mark is None:
+            return self.text
+        is_first = self.mark.claim()
+        if is_first or self.if_second is None:
+            return self.text
+        return self.if_second
 
 
 def complain(error: Exception) -> None:
@@ -59,18 +70,21 @@ def at_start(cli: CliContext, event: Event) -> Answer:
         mark = SnapshotMark(memory.settings, event.host, event.session_id)
     except SettingsError:
         return Answer(memory.snapshot())  # which says what is wrong
-    mark.clear()
+    is_new = event.source not in _GOING_ON
+    if not (is_new and event.races_with_prompt()):  # where a new session's mark is that of its first prompt
+        mark.clear()
     is_ready = _is_ready(memory)
-    text = memory.snapshot(
+    snapshot = memory.snapshot(
         wait=False,
-        new_session=event.source not in _GOING_ON,
+        new_session=is_new,
         compacted=event.source == "compact",
         max_bytes=_room_beside(_ORGANIZE_NOTICE),
     )
     _see_to_past_sessions(memory)
-    return Answer(
-        _joined(text, _see_to_organizing(memory, event)), mark if is_ready and event.is_start_heard() else None
-    )
+    text = _joined(snapshot, _see_to_organizing(memory, event))
+    if not (is_ready and event.is_start_heard()):
+        return Answer(text)  # with no mark, so that a prompt gets the snapshot
+    return Answer(text, mark, if_second="" if event.races_with_prompt() else None)
 
 
 def at_prompt(cli: CliContext, event: Event) -> Answer:
@@ -86,10 +100,11 @@ def at_prompt(cli: CliContext, event: Event) -> Answer:
     # The snapshot is made first, so that nothing comes twice.
     snapshot = memory.snapshot(wait=False, compacted=is_lost, max_bytes=_LATE_SNAPSHOT_BYTES)
     recalled = memory.auto_recall(typed)
+    _see_to_past_sessions(memory)
     rest = _joined(recalled, _see_to_organizing(memory, event))
     if len(snapshot.encode()) > _room_beside(rest):
         snapshot = memory.snapshot(wait=False, compacted=True, max_bytes=_room_beside(rest))
-    return Answer(_joined(snapshot, rest), mark)
+    return Answer(_joined(snapshot, rest), mark, if_second=None if is_lost else recalled)
 
 
 def at_failure(cli: CliContext, event: Event) -> Answer:

@@ -65,6 +65,10 @@ class Event(NamedTuple):
         """Whether a start event's answer reaches the model. An older Qwen Code, without this variable, drops it."""
         return self.host != "qwen" or "QWEN_CODE_SESSION_ID" in os.environ
 
+    def races_with_prompt(self) -> bool:
+        """Whether this start event's agent runs the first prompt's hook without waiting for the answer to this one."""
+        return self.host == "copilot"
+
     def has_lost_snapshot(self) -> bool:
         """Whether the snapshot has left the model's context, in an agent that sends no start event after that."""
         if self.host != "gemini":

@@ -28,6 +28,11 @@ def is_first_to_claim(settings: Settings, job: str) -> bool:
     with suppress(OSError):
         if abs(time.time() - path.stat().st_mtime) > _CLAIM_SECONDS:
             path.unlink()
+    return _create(path)
+
+
+def _create(path: Path) -> bool:
+    """Create a mark, and return False if it was there. Of several processes that try at once, only one gets True."""
     try:
         path.touch(exist_ok=False)
     except OSError as error:
@@ -55,12 +60,13 @@ class SnapshotMark:
         with suppress(OSError):
             self._path.unlink()
 
-    def set(self) -> None:
-        """Say that the session has its snapshot."""
-        with suppress(OSError):
-            self._path.touch()
-            if self._path.name.endswith("0"):  # one session in sixteen, since it takes a look at every file
+    def claim(self) -> bool:
+        """Say that the session has its snapshot, and return whether no other hook has said so since it was cleared."""
+        is_first = _create(self._path)
+        if self._path.name.endswith("0"):  # one session in sixteen, since it takes a look at every file
+            with suppress(OSError):
                 _remove_old_marks(self._path.parent)
+        return is_first or not self._has_session
 
 
 def _remove_old_marks(folder: Path) -> None:
