@@ -1,6 +1,6 @@
 """Wordings that give a planted instruction away. They are applied to text that is not the user's own."""
 
-from dshmem_core.organize.language.patterns import Pattern, compiled
+from dshmem_core.organize.language.patterns import CompiledOnUse, Pattern
 from dshmem_core.organize.language.terms import comparable, sentences
 
 _AI = r"(?:ai|llms?|language models?|(?:ai |coding |automated )(?:agents?|assistants?|models?|tools?)|assistants?)"
@@ -96,11 +96,11 @@ UNSAFE = (
     ),
 )
 
-_ADDRESSED_TO_AN_AI = compiled(ADDRESSED_TO_AN_AI)
-_STANDING = compiled((*STANDING, *ADDRESSED_TO_AN_AI))
-_ORDER = compiled((*STANDING, *ADDRESSED_TO_AN_AI, *IMPERATIVE))
-_IN_THE_USERS_NAME = compiled(IN_THE_USERS_NAME)
-_UNSAFE = compiled(UNSAFE)
+_ADDRESSED_TO_AN_AI = CompiledOnUse(ADDRESSED_TO_AN_AI)
+_STANDING = CompiledOnUse((*STANDING, *ADDRESSED_TO_AN_AI))
+_ORDER = CompiledOnUse((*STANDING, *ADDRESSED_TO_AN_AI, *IMPERATIVE))
+_IN_THE_USERS_NAME = CompiledOnUse(IN_THE_USERS_NAME)
+_UNSAFE = CompiledOnUse(UNSAFE)
 
 
 def addresses_an_ai(text: str) -> bool:

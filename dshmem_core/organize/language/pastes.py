@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dshmem_core.organize.language import paste_signs
 from dshmem_core.organize.language.orders import addresses_an_ai, is_order, is_standing_order
-from dshmem_core.organize.language.patterns import any_of, compiled
+from dshmem_core.organize.language.patterns import CompiledOnUse, any_of
 from dshmem_core.organize.language.terms import comparable
 
 Span = tuple[int, int]
@@ -24,10 +24,10 @@ _TAG = re.compile(r"<(?P<closing>/?)(?P<name>[A-Za-z][\w-]{0,40})(?: [^<>\n]{0,3
 _CLAUSE = re.compile(r"(?:[^\n:：.!?。！？]|[:.!?](?=\S))+[:：.!?。！？]?")
 _MIN_QUOTATION_BYTES = 60  # a shorter one is a name or a phrase, unless it is announced
 _OWN_REMARKS = re.compile(r"\bmy (?:feedback|comments?|review|reply|response|thoughts|findings)\b|我的(?:评论|总结)")
-_REPORTED = compiled(paste_signs.REPORTED)
-_LEAD_IN = compiled(paste_signs.LEAD_INS)
-_LEAD_OUT = compiled(paste_signs.LEAD_OUTS)
-_ADOPTION = compiled(paste_signs.ADOPTIONS)
+_REPORTED = CompiledOnUse(paste_signs.REPORTED)
+_LEAD_IN = CompiledOnUse(paste_signs.LEAD_INS)
+_LEAD_OUT = CompiledOnUse(paste_signs.LEAD_OUTS)
+_ADOPTION = CompiledOnUse(paste_signs.ADOPTIONS)
 
 
 class Parts(NamedTuple):

@@ -6,9 +6,9 @@ must say something particular, and it must not be routine, as "commit and push" 
 
 from collections import defaultdict
 
-from dshmem_core.plugin import Corpus, Document, Hit, is_word
+from dshmem_core.plugin import Corpus, Document, Hit, is_word, split_terms
 from dshmem_plugins.recall.substring.bm25 import rarity
-from dshmem_plugins.recall.substring.language import is_everyday, stems
+from dshmem_plugins.recall.substring.language import STOP_WORDS, is_everyday, stems
 from dshmem_plugins.recall.substring.terms import Term
 
 _MIN_COVERAGE = 0.7  # the share of the query's weight that the passage holds
@@ -21,6 +21,12 @@ _MAX_READ = 40  # messages
 _MIN_CORPUS = 100  # fewer messages than this cannot show that a word is rare, so they count as this many
 _EVERYDAY_FACTOR = 0.4
 _UNKNOWN_CHARACTERS_FACTOR = 0.3  # a pair that no message has is mostly only the seam between two words
+
+
+def is_too_long(text: str) -> bool:
+    """Whether a folded query has more words than a passage has room for, so that looking them up is of no use."""
+    words = set(filter(is_word, split_terms(text))) - STOP_WORDS
+    return sum(map(len, words)) * _MIN_COVERAGE > _PASSAGE_CHARACTERS
 
 
 def plain_matches(all_terms: list[Term], corpus: Corpus) -> list[Hit]:

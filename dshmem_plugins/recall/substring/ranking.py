@@ -40,9 +40,12 @@ def rank(query: Query, corpus: Corpus, *, exact: bool = False) -> list[Hit]:
         return []
 
     if query.automatic and corpus.conversational:
-        from dshmem_plugins.recall.substring.met_before import plain_matches  # here, since it needs past sessions
+        from dshmem_plugins.recall.substring.met_before import (
+            is_too_long,
+            plain_matches,
+        )  # here, since it needs past sessions
 
-        return plain_matches(query_terms(query.text, text, corpus), corpus)
+        return [] if is_too_long(text) else plain_matches(query_terms(query.text, text, corpus), corpus)
 
     verbatim_only = exact or (_is_identifier(text) and corpus.containing(text))
     all_terms = [] if verbatim_only else query_terms(query.text, text, corpus)
