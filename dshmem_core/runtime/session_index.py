@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 SEARCH_PATIENCE = 4.0  # seconds for which a search indexes before it answers
 BATCH_SECONDS = 1.0  # of reading between two commits
-_BATCH_CHARACTERS = 1_000_000  # of text that waits for a commit
+_BATCH_CHARACTERS = 2_000_000  # of text that waits for a commit
 
 
 class Searched(NamedTuple, Generic[T]):

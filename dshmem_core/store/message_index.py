@@ -155,8 +155,8 @@ class MessageIndex:
                     index.files.pop(key, None)
                     sql.execute("DELETE FROM state WHERE name = ?", (_READING + key,))
                     continue
-                for past in entry.messages:
-                    index.add(self._document(past, entry.reading.projects[past.message.cwd]))
+                projects = entry.reading.projects
+                index.add_all([self._document(past, projects[past.message.cwd]) for past in entry.messages])
                 index.files[key] = entry.indexed
                 reading = seal(msgspec.msgpack.encode(entry.reading))
                 sql.execute("REPLACE INTO state VALUES (?, ?)", (_READING + key, reading))

@@ -113,6 +113,7 @@ def plain_records(chance):
 )
 def test_reading_on_gives_what_reading_whole_does(home, monkeypatch, host, make, suffix, seed):
     monkeypatch.setattr("dshmem_plugins.hosts.kit.spool.MAX_BYTES_IN_MEMORY", 500 * seed)
+    monkeypatch.setattr("dshmem_plugins.hosts.kit.lines_by_id.MAX_PLAIN", 10 * seed)
     chance = random.Random(seed)
     pieces = [lines([record]) for record in make(chance)]
     if suffix:

@@ -21,7 +21,7 @@ def search(text: str, lowered: str, hints: list[str], *, subject: str, literal: 
     if literal:
         return _merge(secrets)
     for rule in {rule for hint in hints for rule in _commands_for(hint)}:
-        if not rule.needs or any(map(lowered.__contains__, rule.needs)):
+        if any(map(lowered.__contains__, rule.needs or rule.hints)):
             secrets += _find_in_command(text, lowered, rule)
     labels = [label for hint in hints for label in _labels_for(hint) if label in lowered]
     if labels:
