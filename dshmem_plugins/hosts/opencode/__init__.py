@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from dshmem_plugins.hosts.kit.installation import Installation
 
 TOOL_TIMEOUT_MS = 600_000  # an organize run can take minutes
-CONFIG_NAMES = ("opencode.jsonc", "opencode.json", "config.json")  # OpenCode merges them, and the first wins
+_CONFIG_NAMES = ("opencode.jsonc", "opencode.json", "config.json")  # OpenCode merges them, and the first wins
 
 
-def config_folder() -> Path:
+def _config_folder() -> Path:
     """Return the folder of the user's own settings."""
     return agent_folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
 
@@ -27,7 +27,7 @@ def _database() -> Path:
 
 def _config_file(folder: Path) -> Path:
     """Return the file that has our entry, or else the one that OpenCode itself would write."""
-    existing = [folder / name for name in CONFIG_NAMES if (folder / name).exists()]
+    existing = [folder / name for name in _CONFIG_NAMES if (folder / name).exists()]
     with_entry = [path for path in existing if b'"dshmem"' in path.read_bytes()]
     return (with_entry or existing or [folder / "opencode.json"])[0]
 
@@ -51,18 +51,18 @@ class OpenCode(Agent):
     def read(self, log: Log) -> Session:
         from dshmem_plugins.hosts.opencode.log import read_session  # here, since every hook lists the logs
 
-        return read_session(log)
+        return read_session(log, _config_folder())
 
     def loaded_files(self, folder: Path) -> Iterator[Path]:
         from dshmem_plugins.hosts.kit.instructions import first_file, up_to_repository  # here, since few hooks need it
 
-        own = config_folder() / "AGENTS.md"
+        own = _config_folder() / "AGENTS.md"
         yield from first_file(own, Path.home() / ".claude/CLAUDE.md")
         folders = up_to_repository(folder)[::-1]
         yield from first_file(*(one / name for name in ("AGENTS.md", "CLAUDE.md") for one in folders))
 
     def wiring(self) -> Wiring:
-        folder = config_folder()
+        folder = _config_folder()
         defaults = {"type": "local", "timeout": TOOL_TIMEOUT_MS}
         return Wiring(
             "opencode",

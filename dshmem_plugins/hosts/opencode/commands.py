@@ -12,7 +12,6 @@ from typing import NamedTuple
 from dshmem_core.plugin import DshmemError, decode, log_failure
 from dshmem_plugins.hosts.kit import agent_folder, inner, text_of
 from dshmem_plugins.hosts.kit.json_file import JsonFile
-from dshmem_plugins.hosts.opencode import CONFIG_NAMES, config_folder
 
 # OpenCode's own templates, up to the words that follow their arguments.
 _BUILT_IN = {
@@ -32,6 +31,7 @@ _ARGUMENT = r"\$ARGUMENTS|\$[1-9]\d*"
 _SHELL_OUTPUT = r"!`[^`]+`"
 _GAP = re.compile(rf"(?:(?:{_ARGUMENT}|{_SHELL_OUTPUT})\s*)+")  # what OpenCode fills in
 _FRONT_MATTER = re.compile(r"\A---\n.*?^---$", re.DOTALL | re.MULTILINE)
+_SETTINGS_NAMES = ("opencode.jsonc", "opencode.json")
 _KEYS = ("command", "commands")  # of the settings, and the names of the folders too
 _MIN_FIXED_BYTES = 12  # a template with less text of its own would match what people type
 _MAX_FILE_BYTES = 2**20
@@ -81,9 +81,9 @@ class Command(NamedTuple):
 class Commands:
     """The slash commands that a session in `folder` has now: OpenCode's own, the user's and the project's."""
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, config_folder: Path) -> None:
         commands = [Command.of(name, template) for name, template in _BUILT_IN.items()]
-        for path in _files_with_commands(folder):
+        for path in _files_with_commands(folder, config_folder):
             commands += _read_commands(path)
         telling = [command for command in commands if command.fixed_bytes >= _MIN_FIXED_BYTES]
         self._commands = sorted(telling, key=lambda command: command.fixed_bytes, reverse=True)
@@ -98,15 +98,15 @@ class Commands:
         return prompt
 
 
-def _files_with_commands(folder: str) -> Iterator[Path]:
+def _files_with_commands(folder: str, config_folder: Path) -> Iterator[Path]:
     """Yield the settings and the Markdown files that may define a command for a session in `folder`."""
-    own_folders = [config_folder(), agent_folder("OPENCODE_CONFIG_DIR", "~/.opencode")]
+    own_folders = [config_folder, agent_folder("OPENCODE_CONFIG_DIR", "~/.opencode")]
     if os.path.isabs(folder):
         for one in (Path(folder), *Path(folder).parents):
-            yield from (one / name for name in ("opencode.jsonc", "opencode.json"))
+            yield from (one / name for name in _SETTINGS_NAMES)
             own_folders.append(one / ".opencode")
     for own in filter(os.path.isdir, own_folders):
-        yield from (own / name for name in CONFIG_NAMES)
+        yield from (own / name for name in _SETTINGS_NAMES)
         for key in _KEYS:
             yield from own.glob(f"{key}/**/*.md")
 

@@ -1,6 +1,7 @@
 """Telling what the person and the assistant said from the parts of one of OpenCode's sessions."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 
 from dshmem_core.plugin import Log, Session
 from dshmem_plugins.hosts.kit import Record, inner, text_of
@@ -16,7 +17,7 @@ _SHELL_TOOLS = ("bash", "shell")
 _KNOWN_PARTS = ("text", "file", "agent", "subtask", "compaction")  # of a user's message
 
 
-def read_session(log: Log) -> Session:
+def read_session(log: Log, config_folder: Path) -> Session:
     """Return what the person and the assistant said, and the shell commands that ran."""
     header = read_header(log)
     if header is None:
@@ -25,7 +26,7 @@ def read_session(log: Log) -> Session:
     is_undone = False
     transcript = Transcript()
     typed: Spool[str] = Spool()
-    commands = Commands(header.folder)
+    commands = Commands(header.folder, config_folder)
     unknown = set()
     for part in read_parts(log, header.version):
         kind = str(part.data.get("type"))
