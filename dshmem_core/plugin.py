@@ -52,7 +52,7 @@ if TYPE_CHECKING:
     from hookspecs.brief import Briefing, BriefRenderer, ChoosingBriefRenderer, Facts
     from hookspecs.context import PluginContext
     from hookspecs.hosts import Finding, Host, Installer, Log, Message, Session, ShellCommand
-    from hookspecs.importers import Imported, Importer, Skipped
+    from hookspecs.importers import Imported, Importer, Skipped, WholeFile
     from hookspecs.observers import Observer
     from hookspecs.organizing import (
         Excerpt,
@@ -135,6 +135,7 @@ __all__ = [
     "Skipped",
     "StoreError",
     "Version",
+    "WholeFile",
     "decode",
     "default_brief",
     "default_home",

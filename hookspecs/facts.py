@@ -122,6 +122,9 @@ class Fact(NamedTuple):
     forgotten_at: str = ""
     """When it was forgotten, as an ISO time in UTC. No model is shown such a fact."""
 
+    imported_from: tuple[str, ...] = ()
+    """The files whose statement it is, so that an import of one can tell when that has changed or gone."""
+
     @property
     def subject(self) -> str:
         return self.fact

@@ -40,6 +40,19 @@ class Imported(NamedTuple):
     former_subject: str = ""
     """The subject that an earlier release of the importer gave the statement, if it was another."""
 
+    file: str = ""
+    """The path of its file, if the fact is to follow that file on a second import. This needs a `key`."""
+
+
+class WholeFile(NamedTuple):
+    """Says that each statement of a file was yielded, so that any other that came from it has been taken out."""
+
+    file: str
+    """Its path, as in `Imported.file`."""
+
+    is_dump: bool = False
+    """Whether an unrelated file may come to lie at that path. If no statement is known, none counts as gone."""
+
 
 class Skipped(NamedTuple):
     """Something that an importer could not bring over. The import reports it and goes on."""
@@ -50,11 +63,14 @@ class Skipped(NamedTuple):
     why: str
     """The cause, such as `it was deleted in mem0.`"""
 
+    key: str = ""
+    """If the product has dropped a statement that named no project, its key. The fact that it became is retired."""
+
 
 class Importer(Protocol):
     """A reader of one product's files. It writes nothing itself."""
 
-    def read(self, path: Path) -> Iterable[Imported | Skipped]:
+    def read(self, path: Path) -> Iterable[Imported | Skipped | WholeFile]:
         """Yield the statements in a file or folder, the weightiest first, each with a subject or a key of its own.
 
         Yield a `Skipped` for a bad record. Raise `InputError` if the path cannot be read at all.

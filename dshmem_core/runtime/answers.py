@@ -91,6 +91,7 @@ def _nothing(answer: Any) -> None:
 _reason = _one(str, "a reason or None")
 _imported = _record("hookspecs.importers:Imported", "Imported or Skipped")
 _skipped = _record("hookspecs.importers:Skipped", "Skipped(where, why) as text")
+_whole_file = _record("hookspecs.importers:WholeFile", "WholeFile(file) as text")
 _prompt = _record("hookspecs.organizing:Prompt", "Prompt(system, user)")
 _lines = _many(_one(str, "lines of text"), "lines of text")
 
@@ -99,9 +100,11 @@ def _reason_or_none(answer: Any) -> Any:
     return _reason(answer) if answer else None
 
 
-def _imported_or_skipped(item: Any) -> Any:
-    from hookspecs.importers import Skipped
+def _importers_item(item: Any) -> Any:
+    from hookspecs.importers import Skipped, WholeFile
 
+    if isinstance(item, WholeFile):
+        return _whole_file(item)
     return _skipped(item) if isinstance(item, Skipped) else _imported(item)
 
 
@@ -140,7 +143,7 @@ HOST_METHODS = {
     ),
 }
 IMPORTER_METHODS = {
-    "read": Method(_many(_imported_or_skipped, "Imported records")),
+    "read": Method(_many(_importers_item, "Imported records")),
 }
 OBSERVER_METHODS = {
     "observe": Method(_nothing),

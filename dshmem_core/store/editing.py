@@ -60,7 +60,7 @@ def edit(transaction: Transaction, clock: Clock, row: Row[Fact], change: Edit) -
             "That is only the assistant's lesson. If the user says it too, note it with kind rule or fact."
         )
     if change.subject:
-        fact = _renamed(fact, mask(change.subject, literal=fact.literal))
+        fact = renamed(fact, mask(change.subject, literal=fact.literal))
 
     project = change.project
     if project is not None and old.project not in (project.own_names if project.name else (USER,)):
@@ -106,7 +106,7 @@ def _with_until(fact: Fact, until: str) -> Fact:
     return fact._replace(history=(*fact.history[: -len(current)], *current))
 
 
-def _renamed(fact: Fact, subject: str) -> Fact:
+def renamed(fact: Fact, subject: str) -> Fact:
     former = [name for name in union(fact.former_subjects, [fact.subject]) if fold(name) != fold(subject)]
     return fact._replace(fact=subject, former_subjects=tuple(former))
 

@@ -97,6 +97,7 @@ FACT_FIELDS = (
     Field("former_subjects", TEXTS, is_masked=True, is_searched=True, merge=Merge.UNION),
     Field("former_ids", TEXTS, merge=Merge.UNION, is_bookkeeping=True),
     Field("forgotten_at", TIME, merge=Merge.LATEST, is_essential=True, is_bookkeeping=True),
+    Field("imported_from", TEXTS, merge=Merge.UNION, is_bookkeeping=True),
 )
 
 VERSION_FIELDS = (

@@ -38,6 +38,7 @@ FORMER_SUBJECT = "former subject:"
 FORMER_ID = "former id:"
 IMPORTED_AS = "imported as:"
 IMPORTED_FROM = "imported from:"  # and the name of a Markdown file
+ORIGIN = "origin:"  # and an item of `imported_from`
 DAY = DAY_LABEL
 
 _NUMBERED_SUBJECT = r"#\d{6,10} "
@@ -133,6 +134,7 @@ def _of_versions(fact: Fact) -> list[str]:
 def _of_import(fact: Fact) -> list[str]:
     """The labels that a fact has for having been imported; none if it was not."""
     found = [IMPORTED_AS + version.imported_as for version in fact.history if version.imported_as]
+    found += [ORIGIN + origin for origin in fact.imported_from]
     is_as_imported = bool(fact.history[-1].imported_as)
     if fact.source and fact.subject.startswith("#") and re.match(_NUMBERED_SUBJECT, fact.subject):
         found.append(NUMBERED)

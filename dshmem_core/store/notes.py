@@ -67,7 +67,7 @@ def note(
         merge_subject(transaction, clock, safe.subject, project)
         row, shadows = _find_by_subject(transaction.view, clock, safe, project, scope, live)
     if row is None:
-        created = _create(
+        created = create(
             transaction, _first_history(safe, shadows, clock, live), Project() if scope == "user" else project
         )
         noted = Noted("created", created, shadows=shadows)
@@ -139,7 +139,8 @@ def _first_history(draft: Fact, shadows: Fact | None, clock: Clock, live: bool) 
     return draft._replace(history=(said._replace(disputed=False),))  # `add` stays, for a merge with another machine's
 
 
-def _create(transaction: Transaction, draft: Fact, project: Project) -> Fact:
+def create(transaction: Transaction, draft: Fact, project: Project) -> Fact:
+    """Store a checked and masked draft as a new fact. The caller knows that none has its subject."""
     if draft.subject:
         _refuse_if_unreadable(transaction, draft.subject)
     if draft.id or draft.retired:

@@ -185,7 +185,8 @@ def with_lists_of(record: R, other: R) -> R:
             if field.keeps_latest and both != have:
                 both = both[-field.keeps_latest :]
             if both != have:
-                _check_limit(field.key, both)
+                if have and field.limits:  # each list alone has been checked, or a person has typed it
+                    _check_limit(field.key, both)
                 changes[field.key] = both
     return record._replace(**changes)
 

@@ -76,6 +76,10 @@ class Selection(Generic[R]):
         """The facts whose current value was imported from a Markdown file with one of these names."""
         return self._only(self._index.labelled(*(labels.IMPORTED_FROM + name for name in names)))
 
+    def with_origin(self, origin: str) -> Self:
+        """The facts that have this in their `imported_from`."""
+        return self._only(self._index.labelled(labels.ORIGIN + origin))
+
     def numbered(self) -> Self:
         """The facts that 0.1.0 imported, under subjects such as `#607805 billing`."""
         return self._only(self._index.labelled(labels.NUMBERED))

@@ -77,10 +77,16 @@ class View:
     def facts_imported_as(self, key: str, scope: Scope) -> Selection[Fact]:
         """Those of `facts` that have a version with this `imported_as`."""
         found = self._index.labelled(labels.IMPORTED_AS + key)
-        if not found:  # as for each record of a first import, which must not gather all facts every time
-            return Selection(self._fact_index, Fact, found)
         not_forgotten = found & self._index.labelled(labels.CURRENT, labels.RETIRED)
         return Selection(self._fact_index, Fact, not_forgotten).within(scope)
+
+    def import_digests(self) -> set[str]:
+        """Each `imported_as` that a version has, and perhaps some that one once had."""
+        return {label.removeprefix(labels.IMPORTED_AS) for label in self._index.labels(labels.IMPORTED_AS)}
+
+    def import_origins(self) -> list[str]:
+        """The same of `imported_from`."""
+        return [label.removeprefix(labels.ORIGIN) for label in self._index.labels(labels.ORIGIN)]
 
     def candidates(self, scope: Scope = ALL_PROJECTS, *, status: str = "pending") -> Selection[Candidate]:
         """The candidates in a scope that have this status, but for those that repeat a forgotten fact."""

@@ -13,6 +13,7 @@ from dshmem_core.yamltext.parse import Bare, Value, restore_colons
 
 # JSON leaves these characters as they are, but YAML forbids them or takes them for line breaks.
 _YAML_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029, 0xFEFF, 0xFFFE, 0xFFFF)}
+_as_json = json.JSONEncoder(ensure_ascii=False).encode  # `json.dumps` would make an encoder for each text
 
 
 def inline(value: Value) -> str:
@@ -20,7 +21,7 @@ def inline(value: Value) -> str:
     if isinstance(value, Bare):
         return value
     if isinstance(value, str):
-        return json.dumps(value, ensure_ascii=False).translate(_YAML_ESCAPES)
+        return _as_json(value).translate(_YAML_ESCAPES)
     if isinstance(value, dict):
         return "{" + _inline_entries(value) + "}"
     return "[" + ", ".join(map(inline, value)) + "]"

@@ -8,15 +8,20 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from dshmem_core.plugin import Imported, InputError, Skipped, Version, from_epoch
+from dshmem_core.plugin import Imported, InputError, Skipped, Version, WholeFile, from_epoch
 from dshmem_plugins.importers.claude_projects import project_of
 from dshmem_plugins.importers.entries import entries, sections
 from dshmem_plugins.importers.numbered import NumberedSubjects
 from dshmem_plugins.importers.pages import read_page
-from dshmem_plugins.importers.reading import skip_on_error, text
+from dshmem_plugins.importers.reading import Item, skip_on_error, text
+from dshmem_plugins.importers.wording import is_task
 
 _INDEX = "MEMORY.md"
-_MEMORY_FOLDERS = ("memory", "*/memory", "projects/*/memory")  # seen from one project, `projects` and `~/.claude`
+_MEMORY_FOLDERS = (
+    "memory",
+    "*/memory",
+    "projects/*/memory",
+)  # from a project or repository, `projects` and `~/.claude`
 _POINTER = re.compile(r"\[[^\n]*?\]\((?P<target>[^)\n]+\.md)\)[^\n]*")  # [Testing](testing.md) - how we test
 _SHORT_BODY = 200  # characters; up to here, a topic file's body stays with its description
 _LONG_BODY = 3_000  # characters; past this, it goes by section
@@ -25,7 +30,7 @@ _LONG_BODY = 3_000  # characters; past this, it goes by section
 class ClaudeCodeMemory:
     """Makes facts of each topic file, and one of each note in an index."""
 
-    def read(self, path: Path) -> Iterator[Imported | Skipped]:
+    def read(self, path: Path) -> Iterator[Item]:
         subjects = NumberedSubjects()
         for folder, files in _files_by_folder(path.resolve()).items():
             project = project_of(folder)
@@ -57,7 +62,7 @@ def _files_by_folder(path: Path) -> dict[Path, list[Path]]:
     return found
 
 
-def _facts(file: Path, folder: Path, project: str, subjects: NumberedSubjects) -> Iterator[Imported]:
+def _facts(file: Path, folder: Path, project: str, subjects: NumberedSubjects) -> Iterator[Item]:
     page = read_page(file)
     note_type = text(page.front_matter, "type")
     session = text(page.front_matter, "originSessionId")
@@ -74,12 +79,14 @@ def _facts(file: Path, folder: Path, project: str, subjects: NumberedSubjects) -
         project="" if note_type.lower() == "user" else project,
         kind="rule" if note_type.lower() == "feedback" else "",
         key=place,
+        file=str(file),
     )
     if file.name == _INDEX:
         yield from _index_notes(blank, page.body, file.parent, subjects)
     else:
         topic = blank._replace(former_subject=subjects.make(blank.fact, place))
         yield from _topic_notes(topic, text(page.front_matter, "description"), page.body.strip())
+    yield WholeFile(str(file))
 
 
 def _saying(blank: Imported, value: str) -> Imported:
@@ -110,4 +117,5 @@ def _index_notes(blank: Imported, index: str, folder: Path, subjects: NumberedSu
         heading = entry.headings[-1] if entry.headings else "Memory"
         former = subjects.make(heading, entry.text)
         key = f"{heading}: {entry.text}"
-        yield _saying(blank, entry.text)._replace(fact=heading, key=key, is_topic=True, former_subject=former)
+        note = _saying(blank, entry.text)._replace(fact=heading, key=key, is_topic=True, former_subject=former)
+        yield note._replace(kind="fact") if is_task(entry.text) else note

@@ -12,7 +12,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-MAX_LINES_SEARCHED = 50  # of a log; the working folder is in its first few
+from dshmem_plugins.importers.markdown_files import repository_around
+
+_ENCODED_PATH = re.compile("-|[A-Za-z]--")  # how "/home" and "C:\\" begin
+_MAX_LINES_SEARCHED = 50  # of a log; the working folder is in its first few
 
 
 class FolderProject(NamedTuple):
@@ -27,6 +30,10 @@ class FolderProject(NamedTuple):
 
 def project_of(folder: Path) -> FolderProject:
     """Return a memory folder's project: from the logs beside it, else the one folder here that fits its name."""
+    is_named_after_a_path = folder.name == "memory" and _ENCODED_PATH.match(folder.parent.name)
+    repository = repository_around(folder)
+    if repository and not is_named_after_a_path:  # many keep their notes in the repository, as in .claude/memory
+        return FolderProject(str(repository), is_stand_in=False)
     if folder.name != "memory":
         return FolderProject(str(folder), is_stand_in=True)
     encoded = folder.parent.name
@@ -54,7 +61,7 @@ def _working_folders(logs_folder: Path) -> Iterator[str]:
     """Yield the folder in which each session began."""
     for log in sorted(logs_folder.glob("*.jsonl")):
         with suppress(OSError), log.open("rb") as lines:
-            for line in islice(lines, MAX_LINES_SEARCHED):
+            for line in islice(lines, _MAX_LINES_SEARCHED):
                 cwd = _cwd_in(line)
                 if cwd:
                     yield cwd

@@ -15,6 +15,7 @@ _ANY_BULLET = re.compile(r"\A([ \t]*)[-*+•◦▪‣·][ \t]+(?![-*] )")  # but
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _SEPARATOR = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)  # between the entries of Hermes's files
+_LABELLED_LINE = re.compile(r"\n(?=\*\*[^*\n]{1,60}(?:[:：]\*\*|\*\*[:：]))")  # it starts an entry, even in a paragraph
 _LINK_LINE = re.compile(r"\[[^\]\n]*\]\([^)\n]*\.md\)")
 
 _parser = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
@@ -111,8 +112,11 @@ def _blocks(body: str) -> Iterator[_Block]:
             text = _COMMENT.sub("", text)
         if is_item and token.markup in (".", ")"):
             type = "step"
-        if text.strip():
-            yield _Block(type, tuple(filter(None, by_level.values())), text.strip("\n"), start + 1)
+        headings = tuple(filter(None, by_level.values()))
+        for piece in _LABELLED_LINE.split(text) if type == "paragraph" else [text]:
+            if piece.strip():
+                yield _Block(type, headings, piece.strip("\n"), start + 1)
+            start += piece.count("\n") + 1
 
 
 def _entries_of(blocks: list[_Block]) -> Iterator[Entry]:

@@ -6,24 +6,25 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from dshmem_core.plugin import Imported, InputError, Skipped, Version, from_epoch
+from dshmem_core.plugin import Imported, InputError, Version, WholeFile, from_epoch, parse_date
 from dshmem_plugins.importers.entries import Entry, entries
 from dshmem_plugins.importers.exported import exported_facts, is_export
 from dshmem_plugins.importers.markdown_files import files_in, is_instruction_file, project_of
-from dshmem_plugins.importers.markdown_wording import Statement, is_filler, is_rule, plain, statement_of
 from dshmem_plugins.importers.pages import Page, read_page
-from dshmem_plugins.importers.reading import skip_on_error
+from dshmem_plugins.importers.reading import Item, skip_on_error
+from dshmem_plugins.importers.wording import Statement, is_filler, is_rule, is_task, plain, statement_of
 
 # Headings that say nothing of what stands under them, such as "Observations" or "USER.md - About Your Human".
 _EMPTY_HEADING = re.compile(r"observations|relations|notes|context|overview|\S+\.md\b.*", re.IGNORECASE)
 _ASIDE = re.compile(r" [-–—] .*| \(.*\)$")  # as in "Testing - READ THIS" or "Channels (Discord)"
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _TOPIC_OF_FILE = {"user": "user", "memory": "note"}
 
 
 class MarkdownMemory:
     """Makes a fact of each entry of a file, or of the memory files in a folder."""
 
-    def read(self, path: Path) -> Iterator[Imported | Skipped]:
+    def read(self, path: Path) -> Iterator[Item]:
         path = Path(os.path.abspath(path))  # a link is not followed: where it lies tells what the file is for
         files = files_in(path)
         if not files:
@@ -32,13 +33,14 @@ class MarkdownMemory:
             yield from skip_on_error(str(file), _facts(file))
 
 
-def _facts(file: Path) -> Iterator[Imported | Skipped]:
+def _facts(file: Path) -> Iterator[Item]:
     page = read_page(file)
     source = f"markdown:{_short_path(file)}"
     if is_export(page.body):
         yield from exported_facts(page.body, source)
         return
     project = project_of(file)
+    day = _day_of(file)
     modified = file.stat().st_mtime
     found = [(entry, statement_of(entry.text)) for entry in entries(page.body)]
     found = [(entry, statement) for entry, statement in found if not is_filler(statement)]
@@ -46,31 +48,44 @@ def _facts(file: Path) -> Iterator[Imported | Skipped]:
 
     for entry, statement in found:
         topic = _topic(entry, page, file)
-        is_instruction = is_instruction_file(file) and is_rule(entry.text, entry.headings)
         item = Imported(
             topic,
-            (Version(statement.text),),
+            (Version(statement.text, date=day),),
             f"{source}, line {entry.line}",
             tags=(*statement.tags, *page.tags),
             project=project,
-            kind="rule" if is_instruction else "",
+            kind=_kind(entry, statement, file),
             key=f"{topic}: {statement.text}",
             is_topic=True,
+            file=str(file),
         )
         if statement.label and label_counts[entry.headings, statement.label] == 1:
             at = from_epoch(modified - entry.line / 1000)  # each a moment older, so that the first are listed first
-            item = _labelled(item, statement, f"{file.parent.name}/{file.name} {entry.headings}", at)
+            version = Version(statement.value, date=day) if day else Version(statement.value, at=at)
+            item = _labelled(item, statement.label, f"{file.parent.name}/{file.name} {entry.headings}", version)
         yield item
+    yield WholeFile(str(file))
 
 
-def _labelled(item: Imported, statement: Statement, place: str, at: str) -> Imported:
+def _kind(entry: Entry, statement: Statement, file: Path) -> str:
+    """Return an entry's kind; empty if its wording is to decide."""
+    if is_instruction_file(file):
+        return "rule" if is_rule(entry.text, entry.headings) else ""
+    return "fact" if is_task(statement.text) else ""
+
+
+def _day_of(file: Path) -> str:
+    """Return the date of a daily note, such as memory/2026-05-23.md; empty for any other file."""
+    found = _DAY.match(file.name)
+    try:
+        return parse_date(found[0]) if found else ""
+    except ValueError:
+        return ""
+
+
+def _labelled(item: Imported, label: str, place: str, version: Version) -> Imported:
     """Return an entry such as `**Timezone:** UTC` under its label, so that a changed value becomes a version."""
-    return item._replace(
-        fact=f"{item.fact} {statement.label}",
-        history=(Version(statement.value, at=at),),
-        key=f"{place} {statement.label}",
-        is_topic=False,
-    )
+    return item._replace(fact=f"{item.fact} {label}", history=(version,), key=f"{place} {label}", is_topic=False)
 
 
 def _topic(entry: Entry, page: Page, file: Path) -> str:

@@ -34,15 +34,24 @@ def files_in(path: Path) -> list[Path]:
 def project_of(file: Path) -> str:
     """Return the folder of the project that a file belongs to; empty if it applies everywhere."""
     home = Path.home()
-    for folder in file.parents:
-        if folder == home or _is_agents_folder(folder, home):
-            break
-        if (folder / ".git").exists():
-            return str(folder)
     folder = file.parent
+    repository = repository_around(folder)
+    if repository:
+        return str(repository)
     if not is_instruction_file(file) or folder == home or _is_agents_folder(folder, home):
         return ""
     return str(folder.parent if folder.name in _INSTRUCTION_FOLDERS else folder)  # agents heed it only there
+
+
+def repository_around(start: Path) -> Path | None:
+    """Return the top of the repository that a folder is in, unless that is the home folder or an agent's own."""
+    home = Path.home()
+    for folder in (start, *start.parents):
+        if folder == home or _is_agents_folder(folder, home):
+            break
+        if (folder / ".git").exists():
+            return folder
+    return None
 
 
 def _is_agents_folder(folder: Path, home: Path) -> bool:

@@ -3,9 +3,19 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from dshmem_core.plugin import Imported, InputError, Skipped, Version, fold
+from dshmem_core.plugin import Imported, InputError, Skipped, Version, WholeFile, fold
 from dshmem_plugins.importers.numbered import NumberedSubjects
-from dshmem_plugins.importers.reading import JsonObject, as_list, as_object, json_values, skip_on_error, text, time_in
+from dshmem_plugins.importers.reading import (
+    Item,
+    JsonObject,
+    as_list,
+    as_object,
+    json_values,
+    skip_on_error,
+    text,
+    time_in,
+)
+from dshmem_plugins.importers.wording import is_task
 
 _TEXT_KEYS = ("text", "content", "observation", "value")  # of an observation that is an object
 
@@ -13,15 +23,22 @@ _TEXT_KEYS = ("text", "content", "observation", "value")  # of an observation th
 class McpMemory:
     """Makes a fact of each observation and each relation."""
 
-    def read(self, path: Path) -> Iterator[Imported | Skipped]:
-        subjects = NumberedSubjects()
-        for found in json_values(path):
-            if isinstance(found, Skipped):
-                yield found
-                continue
-            for where, record in _records_by_place(found.value, found.line).items():
-                source = f"mcp-memory:{path.name}, {where}"
-                yield from skip_on_error(where, _facts(record, source, subjects))
+    def read(self, path: Path) -> Iterator[Item]:
+        items = list(_items(path))
+        yield from items
+        if not any(isinstance(item, Skipped) for item in items):  # a damaged line may hold any statement
+            yield WholeFile(str(path), is_dump=True)
+
+
+def _items(path: Path) -> Iterator[Item]:
+    subjects = NumberedSubjects()
+    source = f"mcp-memory:{path.name}"
+    for found in json_values(path):
+        if isinstance(found, Skipped):
+            yield found
+            continue
+        for where, record in _records_by_place(found.value, found.line).items():
+            yield from skip_on_error(where, _facts(record, str(path), f"{source}, {where}", subjects))
 
 
 def _records_by_place(value: object, line: int) -> dict[str, object]:
@@ -42,16 +59,18 @@ def _kind(record: JsonObject) -> str:
     return "relation" if "relationType" in record else "entity"
 
 
-def _facts(value: object, source: str, subjects: NumberedSubjects) -> Iterator[Imported]:
+def _facts(value: object, file: str, source: str, subjects: NumberedSubjects) -> Iterator[Imported]:
     def fact(name: str, statement: str, tag: str, time: str = "") -> Imported:
         return Imported(
             name,
             (Version(statement, at=time),),
             source,
             tags=(tag,) if tag else (),
+            kind="fact" if is_task(statement) else "",
             key=f"{name}: {statement}",
             is_topic=True,
             former_subject=subjects.make(name, statement),
+            file=file,
         )
 
     record = as_object(value)

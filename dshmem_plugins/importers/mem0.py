@@ -7,12 +7,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from dshmem_core.plugin import Imported, InputError, Skipped, Version, parse_date
 from dshmem_plugins.importers.numbered import NumberedSubjects
-from dshmem_plugins.importers.reading import JsonObject, as_list, as_object, json_values, skip_on_error, text, time_in
+from dshmem_plugins.importers.reading import (
+    Item,
+    JsonObject,
+    as_list,
+    as_object,
+    json_values,
+    skip_on_error,
+    text,
+    time_in,
+)
+from dshmem_plugins.importers.wording import is_task
 
 _DEFAULT_TOP_K = 20  # memories; what get_all stops at unless it is told otherwise
 _SUBJECT_DIGITS = 10  # of the number in 0.1.0's subjects
@@ -20,7 +31,12 @@ _SQLITE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 _OWNER_KINDS = ("user", "agent", "app", "run")  # a memory is named after the first that it has
 _TAG_KEYS = ("categories", "category", "tags")  # in a memory's metadata
 _DELETED = "it was deleted in mem0."
-_NO_USERS = "A history names no users, so its memories are filed under mem0; importing a get_all too would double them."
+_INACTIVE = ("paused", "archived", "deleted")  # states in the export of OpenMemory, mem0's own server
+_NO_USERS = "A history names no users, so its memories are filed under mem0."
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_WORD_START = re.compile("(?<=[a-z])(?=[A-Z])")
+_HISTORY_TABLES = "SELECT name FROM sqlite_master WHERE name IN ('history', 'memory_history')"  # Python's, JavaScript's
+_PYTHON_KEYS = {"new_value": "new_memory", "action": "event"}  # for those of the JavaScript client's history
 
 
 class _Record(NamedTuple):
@@ -36,7 +52,7 @@ class _Record(NamedTuple):
 class Mem0:
     """Makes a fact of each memory. The rows of a history become its versions."""
 
-    def read(self, path: Path) -> Iterator[Imported | Skipped]:
+    def read(self, path: Path) -> Iterator[Item]:
         subjects = NumberedSubjects(_SUBJECT_DIGITS)
         histories: defaultdict[str, list[JsonObject]] = defaultdict(list)
         records = _sqlite_records(path) if path.suffix in _SQLITE_SUFFIXES else _json_records(path)
@@ -48,7 +64,7 @@ class Mem0:
                 histories[str(row["memory_id"])].append(row)
             else:
                 source = f"mem0:{path.name}, {record.where}"
-                yield from skip_on_error(record.where, _from_memory(record.value, source, subjects))
+                yield from skip_on_error(record.where, _from_memory(record, source, subjects))
         for id, rows in histories.items():
             yield from skip_on_error(f"memory {id}", _from_history(id, rows, subjects))
         if histories:
@@ -58,7 +74,13 @@ class Mem0:
 def _in_python_shape(value: object) -> JsonObject:
     """Return a record with the keys of the Python client, such as `user_id` for the JavaScript client's `userId`."""
     record = as_object(value)
-    return {re.sub("(?<=[a-z])(?=[A-Z])", "_", key).lower(): item for key, item in record.items()}
+    return {_python_key(key): item for key, item in record.items()}
+
+
+@lru_cache
+def _python_key(key: str) -> str:
+    key = _WORD_START.sub("_", key).lower()
+    return _PYTHON_KEYS.get(key, key)
 
 
 def _is_history_row(value: object) -> bool:
@@ -69,7 +91,8 @@ def _sqlite_records(path: Path) -> list[_Record]:
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
             database.row_factory = sqlite3.Row
-            rows = database.execute("SELECT * FROM history ORDER BY rowid")
+            (table,) = database.execute(_HISTORY_TABLES).fetchone() or ["history"]
+            rows = database.execute(f"SELECT * FROM {table} ORDER BY rowid")
             return [_Record(f"row {number}", dict(row)) for number, row in enumerate(rows, 1)]
     except sqlite3.Error as error:
         raise InputError(f"{path} cannot be read as mem0's history: {error}.") from error
@@ -83,10 +106,12 @@ def _json_records(path: Path) -> Iterator[_Record | Skipped]:
         if isinstance(found, Skipped):
             yield found
             continue
-        if isinstance(found.value, dict) and "results" in found.value:
+        if isinstance(found.value, dict) and found.value.keys() & {"results", "memories"}:
             last_page = found.value
-            values = as_list(last_page["results"])
-            if len(values) == _DEFAULT_TOP_K and "count" not in last_page:
+            values = as_list(last_page.get("results", last_page.get("memories")))
+            if last_page.get("relations"):
+                yield Skipped("", "The relations of mem0's graph are left out. It drew them from these memories.")
+            if len(values) == _DEFAULT_TOP_K and "results" in last_page and "count" not in last_page:
                 yield Skipped("", "The dump may be partial: get_all stops at 20 unless it is given a larger top_k.")
         elif isinstance(found.value, list):
             values = found.value
@@ -103,38 +128,54 @@ def _json_records(path: Path) -> Iterator[_Record | Skipped]:
         yield Skipped("", f"The dump is partial: it holds {count:,} memories and has more pages. Import those too.")
 
 
-def _from_memory(value: object, source: str, subjects: NumberedSubjects) -> Iterator[Imported]:
-    memory = _in_python_shape(value)
+def _from_memory(record: _Record, source: str, subjects: NumberedSubjects) -> Iterator[Item]:
+    memory = _in_python_shape(record.value)
     statement = text(memory, "memory", "text", "content", required=True)
     id = text(memory, "id")
+    owners = _owners(memory)
+    name = next(iter(owners.values()), "mem0")
+    key = _key(name, id or statement)
     if text(memory, "event") == "DELETE":
-        raise InputError(_DELETED)
+        yield Skipped(record.where, _DELETED, key)
+        return
+    state = text(memory, "state")
+    if state in _INACTIVE:
+        yield Skipped(record.where, f"it was {state} in OpenMemory.", key)
+        return
     expires = _expiry(memory)
     if expires and expires < date.today().isoformat():
-        raise InputError(f"it expired on {expires}.")
+        yield Skipped(record.where, f"it expired on {expires}.", key)
+        return
 
     metadata = memory.get("metadata")
     if not isinstance(metadata, dict):
         metadata = {}
-    owners = _owners(memory)
     tags = _categories(memory, metadata) + [f"{kind}:{owner}" for kind, owner in owners.items()]
-    version = Version(statement, note=_note(metadata, expires), at=_time(memory))
-    name = next(iter(owners.values()), "mem0")
+    version = Version(statement, note=_note(metadata, expires), at=_time(memory), until=expires)
     if id:
         source += f", id {id}"
-    former_name = next(iter(_owners(as_object(value)).values()), "mem0")  # 0.1.0 knew only the Python client's keys
-    former = subjects.make(former_name, id or statement)
-    key = f"{name}: {id or statement}"
-    yield Imported(name, (version,), source, tuple(tags), key=key, is_topic=True, former_subject=former)
+    former_owners = _owners(as_object(record.value))  # 0.1.0 knew only the Python client's keys
+    former = subjects.make(next(iter(former_owners.values()), "mem0"), id or statement)
+    kind = "fact" if is_task(statement) else ""
+    topic = name.partition("-")[0] if _UUID.fullmatch(name) else name
+    yield Imported(topic, (version,), source, tuple(tags), kind=kind, key=key, is_topic=True, former_subject=former)
 
 
-def _from_history(id: str, rows: list[JsonObject], subjects: NumberedSubjects) -> Iterator[Imported]:
+def _from_history(id: str, rows: list[JsonObject], subjects: NumberedSubjects) -> Iterator[Item]:
+    key = _key("mem0", id)
     for row in rows:
         if text(row, "event") == "DELETE" or row.get("is_deleted") not in (None, 0, "0"):
-            raise InputError(_DELETED)
+            yield Skipped(f"memory {id}", _DELETED, key)
+            return
     versions = tuple(Version(text(row, "new_memory", required=True), at=_time(row)) for row in rows)
     former = subjects.make("mem0", id)
-    yield Imported("mem0", versions, f"mem0:id {id}", key=f"mem0: {id}", is_topic=True, former_subject=former)
+    kind = "fact" if is_task(versions[-1].value) else ""
+    yield Imported("mem0", versions, f"mem0:id {id}", kind=kind, key=key, is_topic=True, former_subject=former)
+
+
+def _key(owner: str, id: str) -> str:
+    """Return a memory's key. An id that mem0 gave is the same in a history, which names no owner."""
+    return id if _UUID.fullmatch(id) else f"{owner}: {id}"
 
 
 def _time(record: JsonObject) -> str:

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from dshmem_core.plugin import Imported, InputError, Skipped, from_epoch
+from dshmem_core.plugin import Imported, InputError, Skipped, WholeFile, from_epoch
 
 JsonObject = dict[str, object]
+Item = Imported | Skipped | WholeFile
 
 # A line that is not indented, with the rest of the pretty-printed value that it may open.
 _CHUNK = re.compile(r"[^\n]*(?:\n[ \t\]}][^\n]*|\n(?=\n))*\n?")
@@ -98,7 +99,7 @@ def _next_record(chunk: str, start: int) -> int:
     return len(chunk) if found < 0 else found
 
 
-def skip_on_error(where: str, facts: Iterable[Imported | Skipped]) -> Iterator[Imported | Skipped]:
+def skip_on_error(where: str, facts: Iterable[Item]) -> Iterator[Item]:
     """Yield what a generator makes of one record, and then a skip if it raises InputError."""
     try:
         yield from facts

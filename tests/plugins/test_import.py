@@ -244,3 +244,33 @@ def test_mem0_history_gives_versions_and_revives_nothing_deleted(memory, home, r
     assert "deleted in mem0" in result.text
     assert "old address" not in (root / "facts.yaml").read_text() + result.text
     assert memory.import_from("mem0", path).data["imported"] == 0
+
+
+def test_the_history_of_mem0s_javascript_client_arrives(memory, home):
+    rows = [
+        ("m1", None, "Prefers tea", "ADD"),
+        ("m1", "Prefers tea", "喜欢咖啡", "UPDATE"),
+        ("m2", "x", None, "DELETE"),
+    ]
+    with closing(sqlite3.connect(home / "memory.db")) as database, database:
+        database.execute("CREATE TABLE memory_history (memory_id, previous_value, new_value, action)")
+        database.executemany("INSERT INTO memory_history VALUES (?, ?, ?, ?)", rows)
+    memory.import_from("mem0", home / "memory.db")
+    assert statements(memory) == [("mem0", "喜欢咖啡")]
+
+
+def test_openmemorys_export_arrives_without_what_is_not_active(memory, bring):
+    user = "0badcafe-0000-4000-8000-000000000001"
+    states = ["active", "paused", *["deleted"] * 30]
+    memories = [{"id": n, "user_id": user, "content": f"Has {n} cats", "state": one} for n, one in enumerate(states)]
+    result = bring("mem0", {"user": {"id": user}, "memories": memories})
+    assert statements(memory) == [("0badcafe", "Has 0 cats")]
+    assert len(result.data["skipped"]) == 31
+    assert "Skipped 25 more for the same reason." in result.text
+
+
+def test_a_thing_to_do_once_is_no_rule(memory, bring):
+    kinds = {"Call the dentist": "fact", "Add tests for each fix": "rule", "Use tabs": "rule", "金额一律用整数": "rule"}
+    bring("mcp-memory", entity("work", *kinds))
+    bring("mem0", [{"memory": text} for text in kinds])
+    assert {(hit["value"], hit["kind"]) for hit in hits(memory)} == set(kinds.items())

@@ -107,3 +107,10 @@ def test_a_bad_claude_code_file_is_named_and_the_rest_arrive(memory, home):
     assert result.data["imported"] == 1
     assert "gbk.md: line 2: not UTF-8" in result.text
     assert "empty.md" in result.text
+
+
+def test_notes_that_are_kept_in_a_repository_belong_to_it(memory, home):
+    shop = repository(home / "shop", origin="git@example.org:team/shop.git")
+    write(shop / ".claude/memory/release.md", TOPIC)
+    assert not memory.import_from("claude-code", shop).data["warnings"]
+    assert {hit["project"] for hit in hits(memory, all_projects=True)} == {"example.org/team/shop"}

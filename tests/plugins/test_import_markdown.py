@@ -135,3 +135,30 @@ def test_a_huge_entry_arrives_in_parts_and_a_secret_in_none(memory, home, root):
     assert memory.import_from("markdown", write(home / "MEMORY.md", text)).data["skipped"] == []
     assert hits(memory, "word3999")
     assert "hunter2xyz" not in (root / "facts.yaml").read_text()
+
+
+def test_a_checkbox_hides_no_tags_and_a_long_title_is_cut_between_words(memory, home):
+    title = "Analysis of what the nightly search index rebuild can and cannot do"
+    memory.import_from("markdown", write(home / "note.md", f"# {title}\n- [x] [goal] Works offline #本地\n"))
+    assert values(memory, "tags") == {"[x] Works offline": ["goal", "本地"]}
+    assert values(memory, "fact") == {"[x] Works offline": "Analysis of what the nightly search index x Works offline"}
+
+
+def test_each_label_of_a_paragraph_is_an_entry_and_a_daily_note_has_its_date(memory, home):
+    memory.import_from(
+        "markdown", write(home / "memory/2025-05-23.md", "**Goal**: ship\n**范围**：后端\n\nIt rained.\n")
+    )
+    dates = {value: history[0]["date"] for value, history in values(memory, "history").items()}
+    assert dates == dict.fromkeys(["ship", "后端", "It rained."], "2025-05-23")
+
+
+def test_a_template_that_hermes_took_over_is_left_out(memory, home):
+    pieces = ["Context: _(What do they care about?)_", "Context: ---", "Context: 喜欢简单的方案"]
+    memory.import_from("markdown", write(home / ".hermes/memories/USER.md", "\n§\n".join(pieces)))
+    assert list(values(memory, "fact")) == pieces[2:]
+
+
+def test_a_list_of_orders_is_a_rule_whatever_leads_into_it(memory, home):
+    text = "## Changes\nWhen editing code:\n- Match its style.\n- Don't reformat it.\n"
+    memory.import_from("markdown", write(home / "AGENTS.md", text))
+    assert list(values(memory, "kind").values()) == ["rule"]

@@ -217,7 +217,7 @@ def test_no_example_makes_pip_fetch_dshmem():
             Excerpt Fact Finding Hit Host Ids Imported Importer InputError Installer Log Material Memory Message Model
             ORGANIZER_FOLDER_PREFIX ORGANIZER_VARIABLE
             ModelError ModelReply Offer Organizer Prompt Proposal Query RecallStrategy Result Session Settings
-            ShellCommand
+            ShellCommand WholeFile
             SettingsError ShardPolicy ShardRequest Skipped Version wrap_block decode default_brief default_organizer
             default_recall default_sharding describe default_home fold from_epoch hookimpl is_word launcher lazy
             load_yaml log_failure mask one_line parse_date printable quick_recall

@@ -44,6 +44,8 @@ class RecordChange(msgspec.Struct, omit_defaults=True):
     replaced: Replaced = {}
     items: dict[str, list[str]] = {}
     """For each list's key, the checksums of the items that it added."""
+    renamed_from: str = ""
+    """The checksum of the subject that the fact had, if it got another."""
     counted: int = 0
     """What it added to a candidate's count."""
 

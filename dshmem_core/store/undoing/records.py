@@ -46,6 +46,8 @@ def change_between(before: Fact | Candidate | None, after: Fact | Candidate) -> 
         _describe_history(change, before.history if isinstance(before, Fact) else (), after)
         if isinstance(before, Fact):
             _describe_fields(change, before, after, FACT_FIELDS)
+            if after.subject != before.subject:
+                change.renamed_from = short_checksum(before.subject)
     elif isinstance(before, Candidate):
         change.counted = after.count - before.count
         _describe_fields(change, before, after, CANDIDATE_FIELDS)
@@ -138,6 +140,8 @@ def _fact_without(fact: Fact, change: RecordChange, run: str) -> tuple[Fact, str
     if not history:
         first = fact.history[0]  # its time lets a value from another machine come after it
         history = [Version(_NO_VALUE, first.date, at=first.at, retired=True, literal=fact.literal, undone_by=run)]
+    if fact.former_subjects and short_checksum(fact.former_subjects[-1]) == change.renamed_from:
+        fact = fact._replace(fact=fact.former_subjects[-1])
     why_kept = "its value has been changed by hand since" if unfound else ""
     return _without_fields(fact, change)._replace(history=tuple(history)), why_kept
 

@@ -1,12 +1,13 @@
-"""What an entry's wording shows: its label and tags, and whether it is a rule or only a template's text."""
+"""What a statement's wording shows: its label and tags, and whether it is a rule, a task or only a template's text."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_CATEGORY = re.compile(r"\[([^\W\d][\w -]{1,30})\] +(?=\S)")  # basic-memory's "[decision] "
+# basic-memory's "[decision] ", perhaps after a checkbox
+_CATEGORY = re.compile(r"(?P<checkbox>\[[ xX]\] )?\[(?P<name>[^\W\d][\w -]{1,30})\] +(?=\S)")
 _TAG = re.compile(r"#[^\W\d][\w/-]*")
-_RELATION = re.compile(r"(?:\w[\w ]{0,40} )?\[\[[^\]\n]+\]\]")  # "relates_to [[Search]]"
+_RELATION = re.compile(r"(?:\w[\w ]{0,40} )?\[\[[^\]\n]+\]\](?: \(.*\))?")  # "relates_to [[Search]]"
 _LABEL = re.compile(r"\*\*([^*\n]{1,60}?)(?:[:：]\*\*|\*\* ?[:：])[ \t]*")  # "**Name:** " or "**Name**: "
 _DECORATION = re.compile(r"[*`\u2600-\u27bf\u2b00-\u2bff\ufe0f\u200d\U0001f000-\U0001faff]|^\d+[.)] ")
 
@@ -14,10 +15,12 @@ _DECORATION = re.compile(r"[*`\u2600-\u27bf\u2b00-\u2bff\ufe0f\u200d\U0001f000-\
 _FILLER = re.compile(
     r"""
       \W*
-    | [_*]\(.*\)[_*] | \((?:optional|none|empty|tbd)\)
+    | \((?:optional|none|empty|tbd)\)
     | @\S+
     | This\ file\ provides\ guidance\ to\ [^\n]*\ repository\.
-    | [_*]Learn\ about\ the\ person\ you're\ helping.* | The\ more\ (?:you|I)\ know,\ the\ better\ .*
+    | (?:[\w\ >]{1,60}:\ )?  # Hermes puts the headings before each entry that it takes over from OpenClaw
+      (?: --- | [_*]\(.*\)[_*] | \[Agent\ workspace\]\(\S+\)
+        | [_*]Learn\ about\ the\ person\ you're\ helping.* | The\ more\ (?:you|I)\ know,\ the\ better\ .* )
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -28,6 +31,18 @@ _RULES_HEADING = re.compile(
 )
 _ORDER = re.compile(
     r"^(?:no|only|use|run|keep|prefer|avoid|important|critical)\b|\b(?:always|never|must|should|do not|don't)\b",
+    re.IGNORECASE,
+)
+_ORDERING_LINE = re.compile(r"^[-* ]*(?:always|never|do not|don't|no|only|avoid)\b", re.IGNORECASE | re.MULTILINE)
+_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+
+# A thing to do once opens like an order. But it has nothing of the words that make an order last.
+_TASK = re.compile(
+    r"(?:\[[ xX]\] |(?:add|call|confirm|create|define|include|send|update|verify|write) )", re.IGNORECASE
+)
+_LASTING = re.compile(
+    r"\b(?:always|never|must|should|only|not|don't|every|each|all|any|when|whenever|before|after|unless|if|instead"
+    r"|in (?:english|chinese))\b",
     re.IGNORECASE,
 )
 
@@ -53,10 +68,10 @@ def statement_of(text: str) -> Statement:
     category = _CATEGORY.match(text)
     if category:
         words = text[category.end() :].split(" ")
-        tags = [category[1], *(word[1:] for word in words if _TAG.fullmatch(word))]
+        tags = [category["name"], *(word[1:] for word in words if _TAG.fullmatch(word))]
         while len(words) > 1 and _TAG.fullmatch(words[-1]):
             words.pop()
-        text = " ".join(words).strip()
+        text = (category["checkbox"] or "") + " ".join(words).strip()
     if _RELATION.fullmatch(text):
         tags.append("relation")
     label = _LABEL.match(text)
@@ -78,4 +93,11 @@ def is_filler(statement: Statement) -> bool:
 def is_rule(text: str, headings: Sequence[str]) -> bool:
     """Whether an entry of an instruction file tells the agent what to do, by its own words or by its heading."""
     first_line = plain(text.partition("\n")[0])
-    return bool(_ORDER.search(first_line) or any(map(_RULES_HEADING.search, headings[1:] or headings)))
+    if _ORDER.search(first_line) or _ORDERING_LINE.search(_CODE.sub("", text)):
+        return True
+    return any(map(_RULES_HEADING.search, headings[1:] or headings))
+
+
+def is_task(text: str) -> bool:
+    """Whether a remembered statement is a thing to do once, such as "Call the dentist", and so no rule."""
+    return bool(_TASK.match(text)) and not _LASTING.search(text)

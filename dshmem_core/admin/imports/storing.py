@@ -1,0 +1,260 @@
+"""One import under way: for each statement, finding the fact that it belongs to and storing what is new."""
+
+import os
+from datetime import timedelta
+from functools import cache
+
+from dshmem_core.admin.imports import revisions
+from dshmem_core.admin.imports.leavers import Leavers
+from dshmem_core.admin.imports.origins import Origins
+from dshmem_core.admin.imports.reading import Reading, Statement, checked_fact, digest_of
+from dshmem_core.admin.imports.report import Outcome, Report
+from dshmem_core.admin.imports.revisions import is_as_imported, products
+from dshmem_core.admin.imports.subjects import Subjects
+from dshmem_core.base.errors import InputError, StoreError
+from dshmem_core.base.masking import may_hold_secret
+from dshmem_core.base.projects import Project, find_project, named_project
+from dshmem_core.runtime.runtime import Runtime
+from dshmem_core.store import notes
+from dshmem_core.store.editing import renamed
+from dshmem_core.store.erasing.matching import DISTINCTIVE, erased_from
+from dshmem_core.store.fact_index import Row
+from dshmem_core.store.records import free_text, masked, masked_by, union
+from dshmem_core.store.scope import ALL_PROJECTS, USER, Scope
+from dshmem_core.store.transaction import Transaction
+from hookspecs.facts import Fact
+from hookspecs.importers import Imported
+
+_PROGRESS_STEP = 200  # statements between two reports of progress
+_GONE = "its entry left the file that it was imported from"
+_DROPPED = "it was dropped by the product that it was imported from"
+_ANOTHER_DUMP = "The file has nothing in common with the one that was imported from that path, so its facts are kept."
+
+
+class Import:
+    """One import, within its transaction."""
+
+    def __init__(
+        self, runtime: Runtime, transaction: Transaction, reading: Reading, origins: Origins, into: Project | None
+    ) -> None:
+        self._runtime = runtime
+        self._clock = runtime.clock
+        self._start = runtime.clock.moment()
+        self._transaction = transaction
+        self._view = transaction.view
+        self._reading = reading
+        self._origins = origins
+        self._into = into
+
+        self._report = Report()
+        self._subjects = Subjects(self._view)
+        self._leavers = Leavers(self._view, ALL_PROJECTS if into is None else _own(into), reading, origins)
+        self._erased = erased_from(transaction.disk)
+        self._digests = self._view.import_digests()  # a statement with none of these needs no look-up
+        self._project_for = cache(self._look_up_project)
+        self._withheld_in = cache(self._view.withheld)
+
+    def run(self) -> Report:
+        """Store what is new, retire what is gone, and return what was done."""
+        for skip in self._reading.skips:
+            self._report.skip(skip.where, skip.why)
+        statements = self._reading.statements
+        for done, statement in enumerate(statements, 1):
+            try:
+                self._add(statement)
+            except InputError as error:
+                self._report.skip(statement.item.source or statement.item.fact, str(error))
+            if done % _PROGRESS_STEP == 0 or done == len(statements):
+                self._runtime.cache.progress("Importing", done, len(statements))
+        self._retire_what_is_gone()
+        if self._leavers.is_another_dump:
+            self._report.warnings.append(_ANOTHER_DUMP)
+        self._report.warnings += self._view.problems
+        return self._report
+
+    def _look_up_project(self, name: str) -> Project:
+        """Return where the items go that name this project or folder. Raises InputError if it is excluded."""
+        folder = name if os.path.isabs(name) else ""
+        look_up = find_project if folder else named_project
+        project = look_up(name, self._runtime.settings.memory_dir)
+        if self._runtime.privacy.is_excluded(folder, project):
+            raise InputError("the setting `exclude` covers its project.")
+        return project if self._into is None else self._into
+
+    # Statements
+
+    def _add(self, statement: Statement) -> None:
+        """Store what is new in a statement. Raises InputError if it cannot be stored."""
+        item = statement.item
+        project = self._project_for(item.project)
+        now = self._clock.now()
+        typed = checked_fact(statement, self._clock, now)
+        fact = masked(typed) if may_hold_secret(free_text(typed)) else typed
+
+        known = self._known(statement, fact, project) if item.key else None
+        if known:
+            self._leavers.keep(known)
+        if not known and item.key and self._subjects.is_under_a_number(item, fact, _own(project)):
+            self._report.outcomes[Outcome.ALREADY_PRESENT] += 1
+            return
+        taken = fact.subject  # of a fact that may be there already
+        if item.key:
+            taken = known.subject if known else self._subjects.former(item, _own(project))
+        subject = taken or self._subjects.new(item, fact, project)
+        if self._was_erased(fact, project, [subject, item.former_subject]):
+            self._report.outcomes[Outcome.ERASED] += 1
+            return
+
+        safe = self._without_forgotten(fact._replace(fact=subject), project)
+        if safe is None:
+            outcome = Outcome.ALREADY_PRESENT
+        elif known and item.file and is_as_imported(known):
+            outcome = self._follow(known, item, safe, now)
+        elif taken:
+            outcome = self._note(safe, project, now)
+        else:
+            outcome = self._add_unknown(item, safe._replace(fact=fact.subject), subject, project, now)
+        self._digests.add(statement.digest)
+        self._report.outcomes[outcome] += 1
+        self._report.has_masked |= fact != typed
+        if masked_by(typed, fact) == "label":
+            self._report.masked_by_label.append(subject)
+
+    def _known(self, statement: Statement, offered: Fact, project: Project) -> Fact | None:
+        """Return the fact that a statement became before.
+
+        That is none which has since followed its file to other words, nor one to which another file gives its value.
+        """
+        if statement.digest not in self._digests:
+            return None
+        file = statement.item.file
+        of_other_files = []
+        for fact in self._view.facts_imported_as(statement.digest, _own(project)):
+            if fact.history[-1].imported_as != statement.digest and is_as_imported(fact):
+                continue
+            is_elsewhere = [self._origins.is_another_file(origin, file) for origin in fact.imported_from]
+            if not (file and is_elsewhere and all(is_elsewhere)):
+                return fact
+            of_other_files.append(fact)
+        return next((fact for fact in of_other_files if revisions.last_import(fact).value == offered.value), None)
+
+    def _was_erased(self, fact: Fact, project: Project, subjects: list[str]) -> bool:
+        """Return whether a value of the fact was erased under one of these subjects, and has not been noted again."""
+        if not self._erased:
+            return False
+        names = project.names or (USER,)
+        rows = self._view.by_subject(Fact, subjects[0], _own(project))
+        noted = {version.value for row in rows for version in row.record.history}
+        for value in {version.value for version in fact.history} - noted:
+            was_stated = any(self._erased.was_stated(names, subject, value) for subject in subjects if subject)
+            if was_stated or self._erased.is_in(value, DISTINCTIVE):
+                return True
+        return False
+
+    def _without_forgotten(self, fact: Fact, project: Project) -> Fact | None:
+        """Return a fact without what repeats a forgotten one; None if all its values do."""
+        withheld = self._withheld_in(Scope.of(project))
+        if not withheld:
+            return fact
+        history = [one for one in fact.history if not withheld.is_plainly_in(f"{fact.subject}: {one.value}")]
+        return withheld.without_mentions(fact._replace(history=tuple(history))) if history else None
+
+    def _add_unknown(self, item: Imported, fact: Fact, free_subject: str, project: Project, now: str) -> Outcome:
+        """Store a statement that no import has seen: in the place of one that has left its file, or as a new fact."""
+        leaver = self._leavers.take(fact, _own(project)) if item.file else None
+        if leaver and not is_as_imported(leaver):
+            return Outcome.ALREADY_PRESENT  # it has only moved in its file, and the user has spoken since
+        if leaver:
+            subject = self._subjects.after_rewording(leaver, item, fact, project)
+            moved = leaver._replace(imported_from=())
+            return self._follow(moved if subject == leaver.subject else renamed(moved, subject), item, fact, now)
+
+        origin = self._origins.of(item.file)
+        fact = fact._replace(fact=free_subject, imported_from=(origin,) if origin else ())
+        if len(fact.history) > 1 or fact.retired:
+            return self._note(fact, project, now)
+        first = fact.history[0]
+        at = self._time_by_place() if first.at == now else first.at
+        notes.create(self._transaction, fact._replace(history=(first._replace(at=at, disputed=False),)), project)
+        return Outcome.IMPORTED
+
+    def _follow(self, old: Fact, item: Imported, offered: Fact, now: str) -> Outcome:
+        """Make a fact that only imports have written say what a file says now."""
+        fact = revisions.restated(old, offered, now=now, day=self._clock.day(now))
+        origin = self._origins.of(item.file)
+        origins = () if old.retired else old.imported_from  # the files that a retired fact came from have lost it
+        if origin and origin not in origins:
+            has_source = any(source.partition(",")[0] == offered.source[0].partition(",")[0] for source in old.source)
+            sources = old.source if has_source else union(old.source, offered.source)
+            fact = fact._replace(imported_from=(*origins, origin), source=sources)
+        if fact != old:
+            self._update(fact)
+        if len(fact.history) == len(old.history):
+            return Outcome.ALREADY_PRESENT
+        return Outcome.IMPORTED if old.retired else Outcome.UPDATED
+
+    def _note(self, fact: Fact, project: Project, now: str) -> Outcome:
+        """Note the new versions. What came before must not come again, over a later note, retirement or correction."""
+        scope = _own(project)
+        stored = [row.record for row in self._view.by_subject(Fact, self._view.subject_now(fact.subject, scope), scope)]
+        stored_versions = [version for one in stored for version in one.history]
+        # If a time is known but its value is not, a person has corrected that version.
+        known_times = {version.at for version in stored_versions if version.at}
+        if any(products(one) & products(fact) for one in stored):
+            known_times.add(now)  # an undated statement cannot be shown to be newer than the last import's
+
+        statuses = set()
+        for version in revisions.new_versions(fact.history, stored_versions):
+            if version.at in known_times:
+                statuses.add("yielded")
+                continue
+            said = version
+            if version.at == now and stored:
+                said = version._replace(disputed=True)  # it had no date, so it may be the older
+            elif version.at == now:
+                said = version._replace(at=self._time_by_place())
+            draft = fact._replace(history=(said,))
+            statuses.add(notes.note(self._transaction, self._clock, draft, project, live=False).status)
+        if statuses - {"unchanged", "yielded"}:
+            return Outcome.IMPORTED
+        return Outcome.DIFFERS if "yielded" in statuses else Outcome.ALREADY_PRESENT
+
+    def _time_by_place(self) -> str:
+        """Return the time for a new, undated fact. Each is a moment older, so that the first are listed first."""
+        moment = self._start - timedelta(milliseconds=self._report.outcomes[Outcome.IMPORTED])
+        return self._clock.parse(moment.isoformat())
+
+    # What is gone
+
+    def _retire_what_is_gone(self) -> None:
+        for id, origins in self._leavers.left_origins.items():
+            for row in self._view.by_own_id(id):
+                others = tuple(origin for origin in row.record.imported_from if origin not in origins)
+                self._transaction.update(row, row.record._replace(imported_from=others))
+        for leaver in self._leavers.remaining():
+            self._retire(leaver, _GONE)
+        for skip in self._reading.skips:
+            if skip.key:
+                for dropped in list(self._view.facts_imported_as(digest_of(skip.key), _own(self._into or Project()))):
+                    self._retire(dropped, _DROPPED)
+
+    def _retire(self, fact: Fact, why: str) -> None:
+        if is_as_imported(fact) and not fact.retired:
+            now = self._clock.now()
+            self._update(revisions.retired(fact, why, now=now, day=self._clock.day(now)))
+            self._report.retired.append(fact.subject)
+
+    def _update(self, fact: Fact) -> None:
+        self._transaction.update(self._row_of(fact), fact)
+
+    def _row_of(self, fact: Fact) -> Row[Fact]:
+        """Return where a fact stands now. A person may have copied its record, and with it the id."""
+        rows = self._view.by_own_id(fact.id)
+        if len(rows) != 1:
+            raise StoreError(f"Several records have the id {fact.id}, so nothing was written. See `dshmem doctor`.")
+        return rows[0]
+
+
+def _own(project: Project) -> Scope:
+    """Return the scope of a project's own facts; for no project, that of the user's."""
+    return Scope(project.names or (USER,))

@@ -1,0 +1,152 @@
+"""The subject of an imported statement: the one that it got before, or a new one made of its words."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from dshmem_core.base.masking import mask, mask_value, may_hold_secret
+from dshmem_core.base.projects import Project
+from dshmem_core.base.text import fold
+from dshmem_core.store.scope import ALL_PROJECTS, Scope
+from dshmem_core.store.view import View
+from hookspecs.facts import Fact
+from hookspecs.importers import Imported
+
+_FEWEST_WORDS = 3
+_MOST_WORDS = 6
+_OPENING = 300  # characters of a statement from which words are taken
+_MAX_NAME = 80  # characters of the importer's subject
+_MAX_TOPIC = 48  # the same, if it is only a topic
+
+# A run of up to eight Chinese or Japanese characters, or a word such as "don't", "node.js" or "1.10".
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]{{1,8}}|[^\W{_UNSPACED}]{{1,30}}(?:['.-][^\W{_UNSPACED}]{{1,20}}){{0,3}}")
+_PHRASE = re.compile(f" [{_UNSPACED}]{{4}}")  # which says as much as several words
+_NO_WORDS = re.compile(r"\w{2,9}://\S+|\[secret\]|```\w*|(?m:^\d+[.)] )")  # an address, a mask, a fence, a step
+_FILLER = re.compile("an?|the|is|are|was|were|be|to|of|in|on|at|by|for|with|and|or|as|its?|this|that|has")
+_BULLET = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s")
+
+
+class Subjects:
+    """Chooses the subjects of one import."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._former_subjects = {fold(name) for row in view.with_former_names() for name in row.record.former_subjects}
+        self._has_numbered = bool(view.facts().numbered())
+        self._numbered_lines: dict[Scope, dict[str, set[str]]] = {}
+        self._continued: set[str] = set()  # the former subjects that a statement has claimed
+        self._last_number: Counter[str] = Counter()
+
+    def is_under_a_number(self, item: Imported, fact: Fact, scope: Scope) -> bool:
+        """Return whether 0.1.0 has imported all that an item says. `fact` is its masked form."""
+        if not item.former_subject or not self._has_numbered:
+            return False
+        former = mask(item.former_subject)
+        if not _lines(fact) <= self._lines_by_name(scope)[_name(former)]:
+            return False
+        self._continued.add(former)
+        return True
+
+    def former(self, item: Imported, scope: Scope) -> str:
+        """Return the subject of the fact that an earlier release of the importer made of an item; empty for none."""
+        former = mask(item.former_subject)
+        if not former or former in self._continued:  # of the parts of a file, only the first carries it on
+            return ""
+        self._continued.add(former)
+        subject = self._subject_now(former, scope)
+        return subject if self._view.by_subject(Fact, subject, scope) else ""
+
+    def new(self, item: Imported, fact: Fact, project: Project) -> str:
+        """Return a subject that no fact has, so that the statement neither replaces nor shadows any."""
+        reach = Scope.of(project) if project.name else ALL_PROJECTS
+
+        def is_free(subject: str) -> bool:
+            return not self._view.by_subject(Fact, subject, reach) and self._subject_now(subject, reach) == subject
+
+        shortest = ""
+        for subject in _wordings(fact, is_topic=item.is_topic):
+            if is_free(subject):
+                return subject
+            shortest = shortest or subject
+        while True:
+            self._last_number[shortest] += 1
+            subject = f"{shortest} ({self._last_number[shortest] + 1})"
+            if is_free(subject):
+                return subject
+
+    def after_rewording(self, old: Fact, item: Imported, fact: Fact, project: Project) -> str:
+        """Return the subject for `old` with a new wording: its own, unless that has words of the old wording."""
+        is_the_users = old.former_subjects and not old.subject.startswith(_topic(fact, is_topic=item.is_topic))
+        if is_the_users or old.subject in _wordings(fact, is_topic=item.is_topic):
+            return old.subject
+        self._former_subjects.add(fold(old.subject))
+        return self.new(item, fact, project)
+
+    def _subject_now(self, subject: str, scope: Scope) -> str:
+        if fold(subject) not in self._former_subjects:  # to ask the index would make it take in each new fact at once
+            return subject
+        return self._view.subject_now(subject, scope)
+
+    def _lines_by_name(self, scope: Scope) -> dict[str, set[str]]:
+        """Return the lines that 0.1.0 imported under each name. It cut and masked them in its own way."""
+        if scope not in self._numbered_lines:
+            lines: dict[str, set[str]] = defaultdict(set)
+            for fact in self._view.facts(scope).numbered():
+                lines[_name(fact.subject)] |= _lines(fact)
+            self._numbered_lines[scope] = lines
+        return self._numbered_lines[scope]
+
+
+def _topic(fact: Fact, *, is_topic: bool) -> str:
+    """Return the start of each subject for a fact. One that words are to follow is cut shorter."""
+    topic = " ".join(fact.subject.split())
+    if is_topic and len(topic) > _MAX_TOPIC:
+        return topic[: _MAX_TOPIC + 1].rsplit(" ", 1)[0].rstrip(",:;&-/ ") or topic[:_MAX_TOPIC]
+    return topic[:_MAX_NAME]
+
+
+def _wordings(fact: Fact, *, is_topic: bool) -> Iterator[str]:
+    """Yield ever longer subjects: the fact's own, followed by more and more of its words."""
+    topic = _topic(fact, is_topic=is_topic)
+    value = fact.history[-1].value
+    words = _opening_words(value, topic)
+    fewest = 0
+    if is_topic:
+        fewest = 1 if words and _PHRASE.match(words[0]) else min(_FEWEST_WORDS, len(words))
+
+    is_any_usable = False
+    for count in range(fewest, len(words) + 1):
+        subject = topic + "".join(words[:count])
+        is_label = may_hold_secret(subject) and (mask(subject) != subject or mask_value(subject, value) != value)
+        if not is_label:  # as a word such as "token" may be, which would get the value masked
+            is_any_usable = True
+            yield subject
+    if not is_any_usable:
+        yield topic
+
+
+def _opening_words(value: str, topic: str) -> list[str]:
+    """Return the first telling words of a value. Each has a space before it, unless it goes on from the last."""
+    in_topic = set(fold(topic).split())
+    words = []
+    end_of_last = -1
+    for found in _WORD.finditer(_NO_WORDS.sub(" ", value[:_OPENING])):
+        word = found[0]
+        if _FILLER.fullmatch(word.lower()) or fold(word) in in_topic:
+            continue
+        words.append(word if found.start() == end_of_last else f" {word}")
+        end_of_last = found.end()
+        if len(words) == _MOST_WORDS:
+            break
+    return words
+
+
+def _name(numbered_subject: str) -> str:
+    return fold(numbered_subject.partition(" ")[2])
+
+
+def _lines(fact: Fact) -> set[str]:
+    """Return the lines of all a fact's values and notes, without indents and bullets."""
+    text = "\n".join(f"{version.value}\n{version.note}" for version in fact.history)
+    return {_BULLET.sub("", line).strip() for line in text.split("\n")} - {""}
