@@ -116,16 +116,15 @@ class Codex(Agent):
         return ""
 
     def loaded_files(self, folder: Path) -> Iterator[Path]:
-        from dshmem_plugins.hosts.kit.instructions import (
-            first_file,
-            fitting,
-            up_to_repository,
-        )  # here, since few hooks need it
+        from dshmem_plugins.hosts.kit import instructions  # here, since few hooks need it
 
+        folders = instructions.up_to_repository(folder)
         names = ("AGENTS.override.md", "AGENTS.md")
-        yield from first_file(*(_home() / name for name in names))
-        found = [file for one in up_to_repository(folder) for file in first_file(*(one / name for name in names))]
-        yield from fitting(found, _INSTRUCTION_BYTES)
+        yield from instructions.first_file(*(_home() / name for name in names))
+        settings = [_home() / "config.toml", *(one / ".codex/config.toml" for one in folders)]
+        if not instructions.is_set_in(settings, "project_doc_max_bytes", "project_root_markers", "untrusted"):
+            found = [file for one in folders for file in instructions.first_file(*(one / name for name in names))]
+            yield from instructions.fitting(found, _INSTRUCTION_BYTES)
 
     def wiring(self) -> Wiring:
         setting_variables = [f"DSHMEM_{name.upper()}" for name in Settings._fields if name != "memory_dir"]

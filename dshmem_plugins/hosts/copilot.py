@@ -41,11 +41,11 @@ class Copilot(Agent):
         return read_on(log, bookmark)
 
     def loaded_files(self, folder: Path) -> Iterator[Path]:
-        from dshmem_plugins.hosts.kit.instructions import up_to_repository  # here, since few hooks need it
+        from dshmem_plugins.hosts.kit import instructions  # here, since few hooks need it
 
-        top = up_to_repository(folder)[0]
+        names = (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md")
         yield _home() / "copilot-instructions.md"
-        yield from (top / name for name in (".github/copilot-instructions.md", "AGENTS.md", "CLAUDE.md", "GEMINI.md"))
+        yield from (one / name for one in instructions.up_to_repository(folder) for name in names)
 
     def wiring(self) -> Wiring:
         server = {"type": "stdio", "tools": ["*"], "timeout": TOOL_TIMEOUT_MS}

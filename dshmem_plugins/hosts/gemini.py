@@ -79,9 +79,11 @@ class Gemini(Agent):
         return read_session(log, folder)
 
     def loaded_files(self, folder: Path) -> Iterator[Path]:
-        from dshmem_plugins.hosts.kit.instructions import up_to_repository  # here, since few hooks need it
+        from dshmem_plugins.hosts.kit import instructions  # here, since few hooks need it
 
-        return (one / "GEMINI.md" for one in (_home(), *up_to_repository(folder)))
+        settings = [_home() / "settings.json", folder / ".gemini/settings.json"]
+        if not instructions.is_set_in(settings, "fileName", "contextFileName"):
+            yield from (one / "GEMINI.md" for one in (_home(), *instructions.up_to_repository(folder)))
 
     def wiring(self) -> Wiring:
         path = _home() / "settings.json"

@@ -42,9 +42,12 @@ class Qwen(Agent):
         return read_on(log, bookmark)
 
     def loaded_files(self, folder: Path) -> Iterator[Path]:
-        from dshmem_plugins.hosts.kit.instructions import up_to_repository  # here, since few hooks need it
+        from dshmem_plugins.hosts.kit import instructions  # here, since few hooks need it
 
-        return (one / name for one in (_home(), *up_to_repository(folder)) for name in ("QWEN.md", "AGENTS.md"))
+        settings = [_home() / "settings.json", folder / ".qwen/settings.json"]
+        if not instructions.is_set_in(settings, "fileName", "contextFileName", "folderTrust"):
+            folders = (_home(), *instructions.up_to_repository(folder))
+            yield from (one / name for one in folders for name in ("QWEN.md", "AGENTS.md"))
 
     def wiring(self) -> Wiring:
         path = _home() / "settings.json"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from dshmem_core.plugin import Imported, InputError, Skipped, Version, WholeFile, from_epoch
 from dshmem_plugins.importers.claude_projects import project_of
-from dshmem_plugins.importers.entries import entries, sections
+from dshmem_plugins.importers.entries import entries, sections, tidied
 from dshmem_plugins.importers.numbered import NumberedSubjects
 from dshmem_plugins.importers.pages import read_page
 from dshmem_plugins.importers.reading import Item, skip_on_error, text
@@ -85,7 +85,7 @@ def _facts(file: Path, folder: Path, project: str, subjects: NumberedSubjects) -
         yield from _index_notes(blank, page.body, file.parent, subjects)
     else:
         topic = blank._replace(former_subject=subjects.make(blank.fact, place))
-        yield from _topic_notes(topic, text(page.front_matter, "description"), page.body.strip())
+        yield from _topic_notes(topic, text(page.front_matter, "description"), tidied(page.body).strip())
     yield WholeFile(str(file))
 
 

@@ -47,10 +47,11 @@ class _Block(NamedTuple):
 
 def entries(body: str) -> Iterator[Entry]:
     """Yield each list item and paragraph, with the code, table or list that it leads into."""
+    body = tidied(body)
     if _SEPARATOR.search(body):
         found = _separated(body)
     else:
-        blocks = _blocks(_with_dashes(body))
+        blocks = _blocks(body)
         found = (entry for _, section in groupby(blocks, key=_headings) for entry in _entries_of(list(section)))
     for entry in found:
         for part in _parts(entry.text):
@@ -69,14 +70,14 @@ def sections(body: str) -> dict[str, str]:
     return found
 
 
-def _with_dashes(body: str) -> str:
+def tidied(body: str) -> str:
     """Return a text with dashes for bullets and plain spaces, but for its code, so that their style changes nothing."""
     lines = []
     is_in_code = False
     for line in body.split("\n"):
         if _FENCE.match(line):
             is_in_code = not is_in_code
-        lines.append(line if is_in_code else _ANY_BULLET.sub(r"\1- ", line.replace("\xa0", " ")))
+        lines.append(line if is_in_code else _ANY_BULLET.sub(r"\1- ", line.replace("\xa0", " ")).rstrip())
     return "\n".join(lines)
 
 

@@ -340,3 +340,12 @@ def test_nomem_tells_the_model_and_the_tools_refuse(dsh, memory):
     assert "Nothing was stored" in texts(after["messages"])
     assert not memory.recall().data["hits"]
     assert not memory.source("别记").data["messages"]
+
+
+@pytest.mark.parametrize("is_off", [False, True])
+def test_an_imported_rule_arrives_once_whether_or_not_dsh_loads_its_file(dsh, memory, is_off):
+    memory.import_from("markdown", write(dsh.cwd / "AGENTS.md", "- Never rebase `zanzibar` 分支\n"))
+    dsh.configure({"id": "agent-instructions", "disabled": is_off})
+    with dsh.running() as turn:
+        (request,) = turn("one", "hello")
+    assert texts(request["messages"]).count("`zanzibar` 分支") == 1

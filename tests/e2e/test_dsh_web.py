@@ -1,7 +1,7 @@
 """dshmem inside the server of the real dsh's `web` profile, judged by the requests that reach the model."""
 
 import pytest
-from support import cli, values
+from support import cli, values, write
 from support.dsh_web import serving
 from support.model_server import Call, texts
 
@@ -45,3 +45,10 @@ def test_the_first_request_after_a_compaction_has_what_the_session_noted(page):
     assert "SUMMARY" in texts(after["messages"])
     assert "- 发布分支: stable" in texts(after["messages"])
     assert "No facts yet" not in texts(after["messages"])
+
+
+def test_an_imported_rule_arrives_once_whether_or_not_the_preset_loads_its_file(page, dsh, memory):
+    memory.import_from("markdown", write(dsh.cwd / "AGENTS.md", "- Never rebase `zanzibar` 分支\n"))
+    for preset in ("standard", "minimal"):
+        (request,) = page.turn(preset, "hello", preset=preset)
+        assert texts(request["messages"]).count("`zanzibar` 分支") == 1, preset

@@ -354,3 +354,36 @@ def test_install_note_new_session_organize_uninstall(kind, home, model_server, m
     (bare,) = host.session(clone, "还在吗", "在")
     assert "dshmem" not in bare.replace(str(home), "")
     assert {path: path.read_bytes() for path in settings_before} == settings_before
+
+
+ALL_NAMES = ["AGENTS.md", "CLAUDE.md", "GEMINI.md", "QWEN.md", "CLAUDE.local.md", ".claude/CLAUDE.md"]
+LAYOUTS = {
+    "every name": [*ALL_NAMES, ".github/copilot-instructions.md", "copilot-instructions.md"],
+    "overridden": ["AGENTS.override.md", "AGENTS.md"],
+    "claude alone": ["CLAUDE.md"],
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("kind", [ClaudeCode, Gemini, Qwen, Codex, Copilot, OpenCode, OpenCode2])
+def test_an_imported_entry_is_withheld_only_if_the_agent_loads_its_file(kind, layout, home, model_server, monkeypatch):
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "run these under `unshare -n`"
+    host = kind(home, model_server)
+    own_folders = []
+    for name in host.env.keys() & FOLDER_VARIABLES:
+        monkeypatch.setenv(name, host.env[name])
+        own_folders += [Path(host.env[name], inner) for inner in ("", ".gemini", "opencode")]
+    cwd = repository(home / "shop") / "api" / "v2"
+    files = [one / name for one in (*own_folders, home, *cwd.parents[:2], cwd) for name in LAYOUTS[layout]]
+    entries = {file: f"x{number}x" for number, file in enumerate([*files, home / ".claude/CLAUDE.md"])}
+    for file, entry in entries.items():
+        write(file, f"- {entry}\n")
+    if kind is Gemini:
+        host.finish_setup(None)
+
+    (request,) = host.session(cwd, "你好", "好")
+    with Memory(cwd=cwd, host=host.name) as memory:
+        for file in entries:
+            memory.import_from("markdown", file, scope="user")
+        snapshot = memory.snapshot()
+    assert [file for file, entry in entries.items() if entry not in request + snapshot] == []

@@ -105,7 +105,7 @@ def test_a_file_in_a_repository_belongs_to_it_and_one_at_home_applies_everywhere
 
 
 def test_hermes_entries_are_cut_at_their_sign(memory, home):
-    write(home / ".hermes/memories/USER.md", "用户住在杭州。\n§\nHas two cats.\n- one is grey\n§\n")
+    write(home / ".hermes/memories/USER.md", "用户住在杭州。\n§\nHas\xa0two cats. \n* one is grey\n§\n")
     write(home / ".hermes/skills/x/SKILL.md", "No memory.")
     assert "Imported 2 facts" in cli("import", "markdown", home / ".hermes").stdout
     assert set(values(memory, "fact")) == {"用户住在杭州。", "Has two cats.\n- one is grey"}

@@ -18,12 +18,13 @@ class Page:
         self._dsh = dsh
         self._client = client
 
-    def turn(self, session, text, *replies):
+    def turn(self, session, text, *replies, preset=None):
         """Sends a prompt, in a new session if need be, and returns the requests that reached the model."""
         server = self._dsh.server
         before = len(server.requests)
         server.replies[:] = replies
-        self._call("session/create", request={"sessionId": session, "cwd": str(self._dsh.cwd)})
+        choice = {"agentPreset": preset} if preset else {}
+        self._call("session/create", request={"sessionId": session, "cwd": str(self._dsh.cwd), **choice})
         prompt = {"requestId": str(uuid4()), "mode": "queue", "content": [{"type": "text", "text": text}]}
         self._call("session/prompt", request={"sessionId": session, **prompt})
         wait_for(lambda: server.requests[before:] and not self._is_running(session), 120)

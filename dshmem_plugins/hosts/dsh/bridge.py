@@ -22,6 +22,7 @@ import click
 
 from dshmem_core.plugin import CliContext, Memory, describe, log_failure, mask
 from dshmem_plugins.hosts.dsh.channel import Channel, DshModel, Json
+from dshmem_plugins.hosts.dsh.host import loads_instructions
 
 TIMER_SECONDS = 60  # between looks at whether the nightly run is due
 EXIT_GRACE_SECONDS = 1  # for calls that are under way when the input ends
@@ -81,6 +82,7 @@ class Bridge:
 
     def _result(self, method: str, params: Json) -> object:
         memory = self._memory().view(cwd=params.get("cwd"), session=params.get("session"))
+        loads_instructions.set(params.get("loadsInstructions", False))
         if method == "describe":
             return {"tools": memory.tools, "guide": memory.guide}
         if method == "auto_recall":

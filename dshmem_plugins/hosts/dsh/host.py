@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 from dshmem_core.plugin import Finding, Log, Session, Settings, default_home
@@ -12,6 +13,9 @@ from dshmem_plugins.hosts.kit import first_text
 _LOG_NAME = re.compile(r"session(?:\.v(?P<version>\d+))?\.jsonl(?:\.zstd)?")
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "AGENTS.local.md", "CLAUDE.local.md")
 _INSTRUCTION_BYTES = 64 * 1024  # dsh leaves out what is past this, the broadest files first
+
+loads_instructions = ContextVar("loads_instructions", default=True)
+"""Whether the agent whose call is being answered loads those files. That depends on its profile and preset."""
 
 
 def _entries(folder: str | Path) -> list[os.DirEntry[str]]:
@@ -49,10 +53,11 @@ class Dsh:
     is_streamed = True
 
     def loaded_files(self, folder: Path) -> Iterator[Path]:
-        from dshmem_plugins.hosts.kit.instructions import fitting, up_to_repository  # here, since few hooks need it
+        from dshmem_plugins.hosts.kit import instructions  # here, since few hooks need it
 
-        found = [one / name for one in up_to_repository(folder) for name in _INSTRUCTION_FILES]
-        yield from fitting(reversed([default_home() / "AGENTS.md", *found]), _INSTRUCTION_BYTES)
+        if loads_instructions.get():
+            found = [one / name for one in instructions.up_to_repository(folder) for name in _INSTRUCTION_FILES]
+            yield from instructions.fitting(reversed([default_home() / "AGENTS.md", *found]), _INSTRUCTION_BYTES)
 
     def uses_memory(self, settings: Settings) -> bool:
         """Whether this is dsh's default memory directory, or one that a profile names."""

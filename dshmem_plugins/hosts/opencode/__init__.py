@@ -54,12 +54,10 @@ class OpenCode(Agent):
         return read_session(log, _config_folder())
 
     def loaded_files(self, folder: Path) -> Iterator[Path]:
-        from dshmem_plugins.hosts.kit.instructions import first_file, up_to_repository  # here, since few hooks need it
+        """OpenCode 1 falls back on CLAUDE.md, but OpenCode 2 does not."""
+        from dshmem_plugins.hosts.kit import instructions  # here, since few hooks need it
 
-        own = _config_folder() / "AGENTS.md"
-        yield from first_file(own, Path.home() / ".claude/CLAUDE.md")
-        folders = up_to_repository(folder)[::-1]
-        yield from first_file(*(one / name for name in ("AGENTS.md", "CLAUDE.md") for one in folders))
+        return (one / "AGENTS.md" for one in (_config_folder(), *instructions.up_to_repository(folder)))
 
     def wiring(self) -> Wiring:
         folder = _config_folder()

@@ -18,8 +18,20 @@ const RECALL_TIMEOUT_MS = 120_000 // what is recalled too late for its step goes
 const FAILED_COMMAND = /(^|\n)\[(exit code: -?[1-9]\d*|killed by signal: \w+)\]\s*$/
 const LAST_LINE_LENGTH = 100 // characters, in which that line is looked for
 const SHELL_LABELS = /^\[(stderr|exit code: -?\d+)\]$/gm // lines of those tools that say nothing of the cause
+const PRESETS_WITH_INSTRUCTIONS = ['standard', 'ptc', 'cordis']
 
-// Returns the `session` and `cwd` of the agent for which a call is made.
+// Whether dsh itself hands this agent AGENTS.md and its like. If that cannot be told, it is taken not to.
+function loadsInstructions(ctx, agent) {
+  try {
+    const preset = ctx.get('agentPresets')?.composedPreset(agent.ctx)
+    if (preset) return PRESETS_WITH_INSTRUCTIONS.includes(preset)
+    return [...ctx.registry.values()].some((plugin) => plugin.name === 'agent-instructions')
+  } catch {
+    return false
+  }
+}
+
+// Returns what Python needs to know of the agent for which a call is made.
 function describeCaller(ctx, agent) {
   const header = agent?.session?.header
   let cwd = header?.cwd
@@ -28,7 +40,7 @@ function describeCaller(ctx, agent) {
   } catch {
     // A call with no agent or no live session has only the folder that it started in.
   }
-  return { session: header?.id, cwd }
+  return { session: header?.id, cwd, loadsInstructions: loadsInstructions(ctx, agent) }
 }
 
 function addTool(ctx, definition, execute) {
