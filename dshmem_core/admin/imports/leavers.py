@@ -20,7 +20,7 @@ _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff
 
 
 class Leavers:
-    """The facts of an import's files that those no longer state, as they were before the import."""
+    """The leavers of one import: the facts that its files gave once and no longer state, as they were at its start."""
 
     def __init__(self, view: View, scope: Scope, reading: Reading, origins: Origins) -> None:
         self.left_origins: dict[str, list[str]] = {}

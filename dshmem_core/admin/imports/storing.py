@@ -85,47 +85,55 @@ class Import:
 
     def _add(self, statement: Statement) -> None:
         """Store what is new in a statement. Raises InputError if it cannot be stored."""
-        item = statement.item
-        project = self._project_for(item.project)
+        project = self._project_for(statement.item.project)
         now = self._clock.now()
         typed = checked_fact(statement, self._clock, now)
         fact = masked(typed) if may_hold_secret(free_text(typed)) else typed
 
-        known = self._known(statement, fact, project) if item.key else None
+        outcome, subject = self._store(statement, fact, project, now)
+        self._report.outcomes[outcome] += 1
+        self._digests.add(statement.digest)
+        if fact != typed and subject:
+            self._report.has_masked = True
+            if masked_by(typed, fact) == "label":
+                self._report.masked_by_label.append(subject)
+
+    def _store(self, statement: Statement, fact: Fact, project: Project, now: str) -> tuple[Outcome, str]:
+        """Store a statement's masked fact. Returns the outcome, and the subject unless the statement was left out."""
+        item = statement.item
+        known = self._known(statement, fact, project)
         if known:
             self._leavers.keep(known)
-        if not known and item.key and self._subjects.is_under_a_number(item, fact, _own(project)):
-            self._report.outcomes[Outcome.ALREADY_PRESENT] += 1
-            return
-        taken = fact.subject  # of a fact that may be there already
-        if item.key:
-            taken = known.subject if known else self._subjects.former(item, _own(project))
-        subject = taken or self._subjects.new(item, fact, project)
-        if self._was_erased(fact, project, [subject, item.former_subject]):
-            self._report.outcomes[Outcome.ERASED] += 1
-            return
+            old_subject = known.subject
+        elif not item.key:  # it goes by its subject, whichever fact has that
+            old_subject = fact.subject
+        elif self._subjects.is_under_a_number(item, fact, _own(project)):
+            return Outcome.ALREADY_PRESENT, ""
+        else:
+            old_subject = self._subjects.former(item, _own(project))
+        subject = old_subject or self._subjects.new(item, fact, project)
 
+        if self._was_erased(fact, project, [subject, item.former_subject]):
+            return Outcome.ERASED, ""
         safe = self._without_forgotten(fact._replace(fact=subject), project)
         if safe is None:
-            outcome = Outcome.ALREADY_PRESENT
-        elif known and item.file and is_as_imported(known):
-            outcome = self._follow(known, item, safe, now)
-        elif taken:
-            outcome = self._note(safe, project, now)
-        else:
-            outcome = self._add_unknown(item, safe._replace(fact=fact.subject), subject, project, now)
-        self._digests.add(statement.digest)
-        self._report.outcomes[outcome] += 1
-        self._report.has_masked |= fact != typed
-        if masked_by(typed, fact) == "label":
-            self._report.masked_by_label.append(subject)
+            return Outcome.ALREADY_PRESENT, ""
+
+        if known and item.file and is_as_imported(known):
+            return self._follow(known, item, safe, now), subject
+        if old_subject:
+            return self._note(safe, project, now), subject
+        leaver = self._leavers.take(safe, _own(project)) if item.file else None
+        if leaver:
+            return self._reword(leaver, item, safe._replace(fact=fact.subject), project, now), subject
+        return self._create(item, safe, project, now), subject
 
     def _known(self, statement: Statement, offered: Fact, project: Project) -> Fact | None:
-        """Return the fact that a statement became before.
+        """Return the fact that a statement with a key became before.
 
-        That is none which has since followed its file to other words, nor one to which another file gives its value.
+        A fact does not count if it has since been reworded, or if only other files have it and they give another value.
         """
-        if statement.digest not in self._digests:
+        if not statement.item.key or statement.digest not in self._digests:
             return None
         file = statement.item.file
         of_other_files = []
@@ -159,21 +167,23 @@ class Import:
         history = [one for one in fact.history if not withheld.is_plainly_in(f"{fact.subject}: {one.value}")]
         return withheld.without_mentions(fact._replace(history=tuple(history))) if history else None
 
-    def _add_unknown(self, item: Imported, fact: Fact, free_subject: str, project: Project, now: str) -> Outcome:
-        """Store a statement that no import has seen: in the place of one that has left its file, or as a new fact."""
-        leaver = self._leavers.take(fact, _own(project)) if item.file else None
-        if leaver and not is_as_imported(leaver):
+    def _reword(self, leaver: Fact, item: Imported, offered: Fact, project: Project, now: str) -> Outcome:
+        """Put a new statement in the place of one that has left its file."""
+        if not is_as_imported(leaver):
             return Outcome.ALREADY_PRESENT  # it has only moved in its file, and the user has spoken since
-        if leaver:
-            subject = self._subjects.after_rewording(leaver, item, fact, project)
-            moved = leaver._replace(imported_from=())
-            return self._follow(moved if subject == leaver.subject else renamed(moved, subject), item, fact, now)
+        subject = self._subjects.after_rewording(leaver, item, offered, project)
+        if subject != leaver.subject:
+            leaver = renamed(leaver, subject)
+        return self._follow(leaver._replace(imported_from=()), item, offered, now)
 
+    def _create(self, item: Imported, fact: Fact, project: Project, now: str) -> Outcome:
+        """Store a fact whose subject is free."""
         origin = self._origins.of(item.file)
-        fact = fact._replace(fact=free_subject, imported_from=(origin,) if origin else ())
+        if origin:
+            fact = fact._replace(imported_from=(origin,))
         if len(fact.history) > 1 or fact.retired:
             return self._note(fact, project, now)
-        first = fact.history[0]
+        first = fact.history[0]  # this is the usual case, and much quicker than a note
         at = self._time_by_place() if first.at == now else first.at
         notes.create(self._transaction, fact._replace(history=(first._replace(at=at, disputed=False),)), project)
         return Outcome.IMPORTED
@@ -184,9 +194,7 @@ class Import:
         origin = self._origins.of(item.file)
         origins = () if old.retired else old.imported_from  # the files that a retired fact came from have lost it
         if origin and origin not in origins:
-            has_source = any(source.partition(",")[0] == offered.source[0].partition(",")[0] for source in old.source)
-            sources = old.source if has_source else union(old.source, offered.source)
-            fact = fact._replace(imported_from=(*origins, origin), source=sources)
+            fact = fact._replace(imported_from=(*origins, origin), source=union(old.source, offered.source))
         if fact != old:
             self._update(fact)
         if len(fact.history) == len(old.history):
