@@ -19,16 +19,23 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Imports the bulk on first use, so that the command can set itself up before that."""
+        """Import these classes on first use, so that the command can set itself up before the bulk is loaded."""
+        if name == "Memory":
+            from dshmem_core.memory import Memory
+
+            return Memory
         if name == "AsyncMemory":
             from dshmem_core.memory.awaitable import AsyncMemory
 
             return AsyncMemory
-        if name not in ("Memory", "Result"):
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from dshmem_core import memory
+        if name == "Result":
+            from hookspecs.tools import Result
 
-        return getattr(memory, name)
+            return Result
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*globals(), "AsyncMemory", "Memory", "Result"]
 
 
 __all__ = [

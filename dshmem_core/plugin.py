@@ -27,7 +27,7 @@ from dshmem_core.memory import Memory
 from dshmem_core.runtime.loading import LoadedPlugins
 from dshmem_core.runtime.quick_recall import quick_recall
 from dshmem_core.runtime.registry import ORGANIZER, RECALL, RENDERER, SHARDING, ExtensionPoint, Lazy, Plugins
-from dshmem_core.runtime.settings import default_home, launcher
+from dshmem_core.runtime.settings import default_home, default_memory_dir, launcher
 from dshmem_core.yamltext.parse import decode
 from dshmem_core.yamltext.parse import load as load_yaml
 from hookspecs.constraints import Between, MaxLength, Parse
@@ -55,6 +55,7 @@ if TYPE_CHECKING:
     from hookspecs.importers import Imported, Importer, Skipped, WholeFile
     from hookspecs.observers import Observer
     from hookspecs.organizing import (
+        DescribingOrganizer,
         Excerpt,
         Material,
         Model,
@@ -75,6 +76,9 @@ else:
                     return getattr(module, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
+    def __dir__() -> list[str]:
+        return list({*globals(), *__all__})  # so that `help` shows the records that are not imported yet
+
 
 __all__ = [
     "MAX_FILE",
@@ -92,6 +96,7 @@ __all__ = [
     "CliContext",
     "Corpus",
     "DamagedError",
+    "DescribingOrganizer",
     "Document",
     "DshmemError",
     "Excerpt",
@@ -139,6 +144,7 @@ __all__ = [
     "decode",
     "default_brief",
     "default_home",
+    "default_memory_dir",
     "default_organizer",
     "default_recall",
     "default_sharding",
@@ -197,13 +203,12 @@ def lazy(name: str) -> Callable[..., Any]:
 
 @cache
 def _shipped_plugins() -> Plugins:
-    """Loaded once for the process. Only their offers are shared: each caller gets a thing of its own."""
+    """The shipped plugins, loaded once for the process. Each caller builds its own thing from their offers."""
     return Plugins(LoadedPlugins(discover=False))
 
 
 def _default(point: ExtensionPoint[_T], options: dict[str, Any]) -> _T:
-    default: Choice = Settings._field_defaults[point.setting]
-    return _shipped_plugins().build(point, Choice(default.use, options))
+    return _shipped_plugins().build(point, Choice(point.default.use, options))
 
 
 class _EveryMatch:
@@ -217,7 +222,7 @@ class _EveryMatch:
 
 
 def default_recall(*, shortlist: bool = False, **options: Any) -> RecallStrategy:
-    """The default recall strategy, to wrap. Call it, like the three below, when your own thing is built.
+    """The default recall strategy, to wrap. Call this and the other `default_` functions in your `build`.
 
     It yields every match, so that a wrapper which drops or lifts some misses none and gets the right `total`.
     With `shortlist` it yields only the best and counts the rest, which is quicker where thousands match.

@@ -16,6 +16,9 @@ DEFAULT_MODEL = "openai-compatible"
 SESSIONS_DIR_HOST = "files"
 """The host that reads `sessions_dir`."""
 
+DEFAULT_HOSTS = (Choice("dsh"), Choice(SESSIONS_DIR_HOST))
+"""The hosts whose sessions are read while `hosts` is not set."""
+
 CONVERSATIONS_FOLDER = ".conversations"
 """Where in the memory directory `Memory.add` keeps its sessions. That host reads them too."""
 
@@ -97,7 +100,7 @@ class Settings(NamedTuple):
     model: Choice | None = None
     """The way to call the organizer's model. None means the host's own, or else `DEFAULT_MODEL`."""
 
-    hosts: tuple[Choice, ...] = (Choice("dsh"), Choice(SESSIONS_DIR_HOST))
+    hosts: tuple[Choice, ...] = DEFAULT_HOSTS
     """The agents whose sessions are read."""
 
     disable_plugins: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """`dshmem install` and `uninstall`: the host's plugin edits the host's files, and we keep `hosts` in step."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Protocol, cast
 
 from dshmem_core.base.errors import DamagedError, InputError, SettingsError
 from dshmem_core.runtime.registry import HOST, plugin_errors
@@ -11,12 +11,29 @@ from dshmem_core.store.transaction import Transaction
 from dshmem_core.yamltext.edit import inline, rewrite
 from dshmem_core.yamltext.parse import decode
 from hookspecs.offers import Choice
-from hookspecs.settings import Settings
+from hookspecs.settings import DEFAULT_HOSTS, Settings
 from hookspecs.tools import Result
 
 
-def install(runtime: Runtime, name: str, profile: str | None, *, remove: bool = False) -> Result:
-    """Install dshmem into the host called `name`, or with `remove` take it out, and return what was changed."""
+class _FindableHost(Protocol):
+    """The optional methods by which `dshmem install` finds a host's agent when it is given no name."""
+
+    def is_here(self) -> bool: ...
+
+    def preview(self, settings: Settings) -> Iterable[str]: ...
+
+
+def install_into(runtime: Runtime, name: str, profile: str | None) -> Result:
+    """Install dshmem into the host called `name`, and return what was changed."""
+    return _change_host(runtime, name, profile, remove=False)
+
+
+def uninstall_from(runtime: Runtime, name: str, profile: str | None) -> Result:
+    """Take dshmem out of the host called `name`, and return what was changed."""
+    return _change_host(runtime, name, profile, remove=True)
+
+
+def _change_host(runtime: Runtime, name: str, profile: str | None, *, remove: bool) -> Result:
     choice = _choice(runtime, name)
     config_path = runtime.settings.memory_dir / CONFIG
     with plugin_errors(HOST, choice):
@@ -35,16 +52,16 @@ def install(runtime: Runtime, name: str, profile: str | None, *, remove: bool = 
 
 
 def preview(runtime: Runtime, name: str) -> list[str] | None:
-    """Return lines that say what `install` would change; None if the host does not find its agent on this machine."""
+    """Return lines that say what installing would change; None if the host does not find its agent on this machine."""
     choice = _choice(runtime, name)
     with plugin_errors(HOST, choice):
         host = runtime.plugins.get(HOST, choice)
         if not all(hasattr(host, method) for method in ("install", "is_here", "preview")):
             return None
-        finder: Any = host
-        if not finder.is_here():
+        findable = cast(_FindableHost, host)
+        if not findable.is_here():
             return None
-        lines = list(finder.preview(runtime.settings))
+        lines = list(findable.preview(runtime.settings))
     if choice not in runtime.settings.hosts:
         config_path = runtime.settings.memory_dir / CONFIG
         lines.append(f"{config_path}: add it to `hosts`, so {_effect_of_listing(name, host, remove=False)}.")
@@ -70,7 +87,7 @@ def _update_hosts_setting(runtime: Runtime, choice: Choice, *, remove: bool) -> 
     should_be_listed = not remove
     if (choice in runtime.settings.hosts) == should_be_listed:
         return False
-    if remove and Choice(choice.use) in Settings._field_defaults["hosts"]:
+    if remove and Choice(choice.use) in DEFAULT_HOSTS:
         return False  # its sessions were read before it was installed, too
 
     def update(transaction: Transaction) -> bool:

@@ -8,10 +8,9 @@ from hookspecs.settings import Settings
 
 def quick_recall(settings: Settings) -> Choice:
     """Return the user's recall strategy, or the default one if theirs is offered as `slow_to_start`."""
-    default: Choice = Settings._field_defaults["recall"]
-    if settings.recall.use == default.use:
+    if settings.recall.use == RECALL.default.use:
         return settings.recall
     for loaded in LoadedPlugins(disabled=settings.disable_plugins).offers(RECALL.hook):
         if loaded.offer.name == settings.recall.use and loaded.offer.slow_to_start:
-            return default
+            return RECALL.default
     return settings.recall

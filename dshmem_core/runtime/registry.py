@@ -17,6 +17,7 @@ from dshmem_core.runtime.guard import Guarded, Method, guard
 from dshmem_core.runtime.loading import LoadedOffer, LoadedPlugins
 from dshmem_core.runtime.options import build_arguments
 from hookspecs.offers import Choice
+from hookspecs.settings import Settings
 
 if TYPE_CHECKING:
     from hookspecs.brief import BriefRenderer
@@ -44,6 +45,12 @@ class ExtensionPoint(msgspec.Struct, Generic[T], frozen=True):
 
     methods: Mapping[str, Method] | None = None
     """What the thing's methods must answer. Without this, the thing is handed out as it was built, unguarded."""
+
+    @property
+    def default(self) -> Choice:
+        """What is chosen while the setting is not set. It is only for a setting that always has one choice."""
+        choice: Choice = Settings._field_defaults[self.setting]
+        return choice
 
     def describe(self, choice: Choice) -> str:
         """Such as `recall strategy "fuzzy"`."""

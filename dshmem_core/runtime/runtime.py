@@ -24,7 +24,7 @@ from dshmem_core.runtime.settings import CONFIG, outer_settings, resolve_setting
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.store import Store
 from hookspecs.offers import Choice
-from hookspecs.settings import Settings
+from hookspecs.settings import DEFAULT_HOSTS, Settings
 
 if TYPE_CHECKING:
     from dshmem_core.runtime.observers import Observers
@@ -123,7 +123,7 @@ class Runtime:
 
     def _is_read(self, choice: Choice) -> bool:
         # By identity: the same name in the user's own `hosts` is an equal choice, but another object.
-        is_default = any(choice is default for default in Settings._field_defaults["hosts"])
+        is_default = any(choice is default for default in DEFAULT_HOSTS)
         if not is_default or choice.use == self.host_options.host:
             return True
         try:
@@ -153,7 +153,7 @@ class Runtime:
     def with_fallback(self, point: ExtensionPoint[T], job: Callable[[T], R], warnings: list[str]) -> R:
         """Do a read with the chosen plugin. If that fails, do it with the default, and say so in `warnings`."""
         choice: Choice = getattr(self.settings, point.setting)
-        default: Choice = Settings._field_defaults[point.setting]
+        default = point.default
         if choice.use == default.use:
             return job(self.plugins.get(point, choice))
         try:
@@ -181,7 +181,7 @@ def _without_disabled_default_hosts(settings: Settings, loaded: LoadedPlugins) -
     """The user never asked for a default host, so disabling its plugin is enough to be rid of it."""
     if not loaded.disabled:
         return settings
-    default_hosts = {choice.use for choice in Settings._field_defaults["hosts"]}
+    default_hosts = {choice.use for choice in DEFAULT_HOSTS}
     disabled = {origin.name for origin in loaded.disabled}
     offered = {one.offer.name for one in loaded.offers(HOST.hook)}  # another package may stand in
     gone = (default_hosts & disabled) - offered

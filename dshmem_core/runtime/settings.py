@@ -15,7 +15,6 @@ from dshmem_core.cache.parsed_config import cached_values, keep_values
 from dshmem_core.runtime.setting_values import absolute_path, setting_value
 from dshmem_core.yamltext.parse import load
 from hookspecs.settings import DEFAULT_HOME, HOME_VARIABLE, MEMORY_FOLDER, Settings
-from hookspecs.settings import MAX_SCAN as MAX_SCAN
 
 CONFIG = "config.yaml"
 VARIABLE_PREFIX = "DSHMEM_"
@@ -25,6 +24,11 @@ MISSPELT = 0.85  # how like a setting's name a variable must be, from 0 to 1, to
 def default_home() -> Path:
     """The folder that holds the default memory directory."""
     return absolute_path(os.environ.get(HOME_VARIABLE) or DEFAULT_HOME)
+
+
+def default_memory_dir() -> Path:
+    """The memory directory that is used when no setting names one."""
+    return default_home() / MEMORY_FOLDER
 
 
 def launcher() -> list[str]:
@@ -55,7 +59,7 @@ def outer_settings(arguments: Mapping[str, Any]) -> dict[str, Any]:
     With `use_environment=False` among the arguments, the DSHMEM_ variables are not read.
     """
     given = dict(arguments)
-    values: dict[str, Any] = {"memory_dir": default_home() / MEMORY_FOLDER}
+    values: dict[str, Any] = {"memory_dir": default_memory_dir()}
     if given.pop("use_environment", True):
         values |= _checked(_environment(), lambda name: f"the variable {VARIABLE_PREFIX}{name.upper()}")
     values |= _checked(given, lambda name: "given by the caller")
@@ -84,9 +88,8 @@ def resolve_settings(outer: Mapping[str, Any], config: bytes | None) -> Settings
     folder = CacheFolder(usual_cache_dir, outer["memory_dir"])
     cached = cached_values(folder, config)
     typed = read_config(config) if cached is None else cached
-    settings = _settings(
-        {"cache_dir": usual_cache_dir, **_config_settings(typed, config, outer["memory_dir"]), **outer}
-    )
+    from_config = _config_settings(typed, config, outer["memory_dir"])
+    settings = _settings({"cache_dir": usual_cache_dir, **from_config, **outer})
     if cached is None and settings.cache_dir == usual_cache_dir:  # not if config.yaml itself moves the cache
         keep_values(folder, config, typed)
     return settings

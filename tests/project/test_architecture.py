@@ -221,7 +221,8 @@ def test_no_example_makes_pip_fetch_dshmem():
             SettingsError ShardPolicy ShardRequest Skipped Version wrap_block decode default_brief default_organizer
             default_recall default_sharding describe default_home fold from_epoch hookimpl is_word launcher lazy
             load_yaml log_failure mask one_line parse_date printable quick_recall
-            replace_file split_terms start_behind statement MAX_FILE is_reserved_name""",
+            replace_file split_terms start_behind statement MAX_FILE is_reserved_name default_memory_dir
+            DescribingOrganizer""",
         ),
     ],
     ids=["core", "testing", "plugin"],
@@ -229,6 +230,7 @@ def test_no_example_makes_pip_fetch_dshmem():
 def test_the_public_names_change_only_on_purpose(module, names):
     assert set(module.__all__) == set(names.split())
     assert all(hasattr(module, name) for name in module.__all__)
+    assert set(module.__all__) <= set(dir(module))
 
 
 @pytest.mark.parametrize("hook", HOOKS)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from pathlib import Path
 
-from dshmem_core.plugin import Finding, Log, Session, Settings, default_home
+from dshmem_core.plugin import Finding, Log, Session, Settings, default_home, default_memory_dir
 from dshmem_plugins.hosts.kit import first_text
 
 # session.v4.jsonl.zstd
@@ -62,7 +62,7 @@ class Dsh:
     def uses_memory(self, settings: Settings) -> bool:
         """Whether this is dsh's default memory directory, or one that a profile names."""
         memory_dir = settings.memory_dir.resolve()
-        if memory_dir == (default_home() / "memory").resolve():
+        if memory_dir == default_memory_dir().resolve():
             return True
         if not _entries(default_home() / "profiles"):
             return False

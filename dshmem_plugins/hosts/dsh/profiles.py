@@ -19,6 +19,7 @@ from dshmem_core.plugin import (
     InputError,
     Settings,
     default_home,
+    default_memory_dir,
     launcher,
     load_yaml,
     log_failure,
@@ -136,7 +137,7 @@ class Profile:
         """Return a line that says what `install` would change; none if the adapter is here as it would leave it."""
         launch = self._launch()
         is_current = launch.get("command") == launcher() and all(map(self._has_current, _ADAPTER_CODE))
-        memory_dir = launch.get("settings", {}).get("memory_dir", default_home() / "memory")
+        memory_dir = launch.get("settings", {}).get("memory_dir", default_memory_dir())
         if "dshmem" in self._bundles() and is_current and Path(memory_dir) == settings.memory_dir:
             return []
         return [f"{self._folder}: copy the adapter in, and list it in package.json."]
@@ -149,7 +150,7 @@ class Profile:
             key: value for key, value in original_config.items() if key in Settings._fields and value not in _UNSET
         }
         kept = self._launch().get("settings", {})
-        if settings.memory_dir != default_home() / "memory":
+        if settings.memory_dir != default_memory_dir():
             kept["memory_dir"] = str(settings.memory_dir)
         self._copy_adapter({"command": launcher(), "settings": kept | carried})
         self._manifest.set(_DEPENDENCY_KEYS, "link:./dshmem-adapter")

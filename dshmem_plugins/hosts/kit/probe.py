@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dshmem_core.plugin import DshmemError, Memory, Settings, default_home
+from dshmem_core.plugin import DshmemError, Memory, Settings, default_memory_dir
 
 MAX_VERSION_SECONDS = 30
 MAX_SERVER_SECONDS = 60  # the MCP SDK is slow to import
@@ -12,7 +12,7 @@ MAX_SERVER_SECONDS = 60  # the MCP SDK is slow to import
 
 def start_problem(launcher: Sequence[str], their_settings: Mapping[str, Any], settings: Settings) -> str:
     """Return why an agent that runs `launcher` with `their_settings` would not reach this memory; else ""."""
-    keywords: dict[str, Any] = {"memory_dir": default_home() / "memory", **their_settings}
+    keywords: dict[str, Any] = {"memory_dir": default_memory_dir(), **their_settings}
     try:
         subprocess.run([*launcher, "--version"], capture_output=True, timeout=MAX_VERSION_SECONDS, check=True)
         with Memory(**keywords) as memory:

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from dshmem_core.admin.install import install, preview
+from dshmem_core.admin.install import install_into, preview
 from dshmem_core.base.errors import DshmemError, InputError, describe
 from dshmem_core.base.files import is_terminal
 from dshmem_core.base.printable import printable
@@ -23,23 +23,24 @@ def install_found(opener: Opener, *, yes: bool) -> Result:
     found = _find(runtime, errors)
     if not found and not errors:
         raise InputError("No agent was found on this machine. Name one; dshmem install --help lists them.")
-    wanted = [name for name, changes in found.items() if changes]
+    out_of_date = [name for name, changes in found.items() if changes]
     if not opener.json:
-        for name, changes in found.items():
-            heading = f"{name} would get these changes:" if changes else f"{name}: already installed."
-            click.echo(printable("\n  ".join([heading, *changes])))
+        _print_changes(found)
 
-    if wanted and not yes:
-        if opener.json or not (is_terminal(sys.stdin) and is_terminal(sys.stdout)):
-            errors.append(_NOT_ASKED)
-            wanted = []
-        wanted = [name for name in wanted if click.confirm(f"Install into {name}?")]
+    can_ask = not opener.json and is_terminal(sys.stdin) and is_terminal(sys.stdout)
+    if yes or not out_of_date:
+        wanted = out_of_date
+    elif can_ask:
+        wanted = [name for name in out_of_date if click.confirm(f"Install into {name}?")]
+    else:
+        wanted = []
+        errors.append(_NOT_ASKED)
 
     installed = []
     lines = []
     for name in wanted:
         try:
-            lines += install(opener.runtime(), name, None).data["changes"]
+            lines += install_into(opener.runtime(), name, None).data["changes"]
             installed.append(name)
         except (DshmemError, OSError) as error:
             errors.append(f"{name}: {describe(error)}")
@@ -48,6 +49,12 @@ def install_found(opener: Opener, *, yes: bool) -> Result:
     if not text and not errors:
         text = "Nothing was changed."
     return Result(text, data, ok=not errors)
+
+
+def _print_changes(found: dict[str, list[str]]) -> None:
+    for name, changes in found.items():
+        heading = f"{name} would get these changes:" if changes else f"{name}: already installed."
+        click.echo(printable("\n  ".join([heading, *changes])))
 
 
 def _find(runtime: Runtime, errors: list[str]) -> dict[str, list[str]]:
