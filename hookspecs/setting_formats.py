@@ -13,6 +13,7 @@ def time_of_day(text: str) -> str:
 
 
 def zone_name(text: str) -> str:
+    """An IANA time zone, such as `Asia/Shanghai`, as it is."""
     # Imported here, since most people set no zone and every command imports this module.
     from zoneinfo import ZoneInfo, available_timezones
 
@@ -27,6 +28,7 @@ def zone_name(text: str) -> str:
 
 
 def service_url(text: str) -> str:
+    """An http:// or https:// address that has no credentials, as it is."""
     if not re.fullmatch(r"https?://[^\s@/]+(/\S*)?", text):
         raise ValueError("give an http:// or https:// address with no credentials; the key goes in DSHMEM_API_KEY")
     return text

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 from dshmem_core.admin import organizer_findings
 from dshmem_core.admin.private_findings import learnt_from_private_sessions
@@ -30,7 +31,9 @@ from hookspecs.hosts import Finding
 from hookspecs.tools import Result
 
 MAX_FINDINGS = 20  # of secrets, and of duplicates
-MAX_PLACES = 5  # named for one set of duplicates
+MAX_LINES = 5  # named for one set of duplicates
+_SUBJECT_BYTES = 80
+_SHARED_BYTES = 120  # of the text that duplicates share
 ERASE_IT = "holds a secret. It is masked when shown; erase it."
 
 
@@ -76,43 +79,47 @@ def _folders(runtime: Runtime) -> Iterator[Finding]:
     yield Finding(True, f"Cache: {runtime.cache.folder.path}")
 
 
-class _Places:
+class _Lines:
     """Says on which line a record stands. Each file is read once."""
 
     def __init__(self, disk: Disk) -> None:
         self._disk = disk
         self._files: dict[str, YamlListFile] = {}
 
-    def describe(self, file: str, position: int) -> str:
+    def describe(self, row: Row[Any]) -> str:
+        """Such as `facts.yaml, line 3`."""
+        file = row.file
         if file not in self._files:
             self._files[file] = YamlListFile(self._disk.read(file) or b"")
-        return f"{file}, line {self._files[file].line(position)}"
+        return f"{file}, line {self._files[file].line(row.position)}"
+
+    def with_subject(self, row: Row[Any]) -> str:
+        """Such as `facts.yaml, line 3: "editor"`."""
+        return f'{self.describe(row)}: "{one_line(row.record.subject, _SUBJECT_BYTES)}"'
 
 
 def _records(runtime: Runtime) -> list[Finding]:
-    return runtime.store.read(lambda view: list(_record_findings(view, _Places(runtime.store.disk))))
+    return runtime.store.read(lambda view: list(_record_findings(view, _Lines(runtime.store.disk))))
 
 
 def _order(runtime: Runtime) -> list[Finding]:
-    return runtime.store.read(lambda view: list(_order_findings(view, _Places(runtime.store.disk), runtime.clock)))
+    return runtime.store.read(lambda view: list(_order_findings(view, _Lines(runtime.store.disk), runtime.clock)))
 
 
-def _order_findings(view: View, places: _Places, clock: Clock) -> Iterator[Finding]:
-    def named(row: Row[Fact]) -> str:
-        return f'{places.describe(row.file, row.position)}: "{one_line(row.record.subject, 80)}"'
-
+def _order_findings(view: View, lines: _Lines, clock: Clock) -> Iterator[Finding]:
     ahead = [row for row in view.facts().rows() if _has_time_to_come(row.record, clock)]
     for row in ahead[:MAX_FINDINGS]:
-        yield Finding(False, f"{named(row)} has a time in the future. Check the clock, and correct it in the file.")
+        named = lines.with_subject(row)
+        yield Finding(False, f"{named} has a time in the future. Check the clock, and correct it in the file.")
     for row in view.facts().disputed().rows()[:MAX_FINDINGS]:
-        yield Finding(False, f"{named(row)} has values in dispute. Note the one that holds.")
+        yield Finding(False, f"{lines.with_subject(row)} has values in dispute. Note the one that holds.")
 
 
 def _has_time_to_come(fact: Fact, clock: Clock) -> bool:
     return fact.confirmed_at > horizon(clock) or any(is_ahead(version, clock) for version in fact.history)
 
 
-def _record_findings(view: View, places: _Places) -> Iterator[Finding]:
+def _record_findings(view: View, lines: _Lines) -> Iterator[Finding]:
     facts = plural(len(view.facts()), "fact")
     if view.shards:
         facts += f" in {plural(len(view.shards), 'shard')}"
@@ -121,21 +128,21 @@ def _record_findings(view: View, places: _Places) -> Iterator[Finding]:
     for problem in (*sorted(view.damaged_files.values()), *view.remarks):
         yield Finding(False, problem)
     for row in view.with_secrets(MAX_FINDINGS):
-        place = places.describe(row.file, row.position)
-        text = f'{place}: "{one_line(row.record.subject, 80)}" {ERASE_IT}'
+        text = f"{lines.with_subject(row)} {ERASE_IT}"
         if view.masked_by_label([row.record]):
             text += " If it is no secret, add `literal: true` to the record."
         yield Finding(False, text)
     for duplicates in islice(view.duplicates(), MAX_FINDINGS):
-        shared = one_line(f'{duplicates.shared} "{duplicates.text}"', 120)
-        where = "; ".join(places.describe(row.file, row.position) for row in duplicates.rows[:MAX_PLACES])
+        shared = one_line(f'{duplicates.shared} "{duplicates.text}"', _SHARED_BYTES)
+        where = "; ".join(lines.describe(row) for row in duplicates.rows[:MAX_LINES])
         yield Finding(False, f"These facts share the {shared}: {where}.")
 
 
 def _other_files(runtime: Runtime) -> Iterator[Finding]:
-    brief, _, brief_problem = read_brief(runtime.store.disk, runtime.clock)
+    stored = read_brief(runtime.store.disk, runtime.clock)
+    brief = stored.brief
     _, ledger_problem = read_ledger(runtime.store.disk)
-    for problem in (brief_problem, *brief.remarks[:MAX_FINDINGS], ledger_problem):
+    for problem in (stored.problem, *brief.remarks[:MAX_FINDINGS], ledger_problem):
         if problem:
             yield Finding(False, problem)
     if any(mask(section.body) != section.body for section in brief.sections):

@@ -28,17 +28,24 @@ def learnt_from_private_sessions(runtime: Runtime) -> Iterator[Finding]:
     cited = runtime.store.read(lambda view: view.cited_refs())
     refs = [ref for ref in cited if is_private(_session_of(ref))]
     written = {id: session for session, id in runtime.seen_sessions.written() if is_private(session)}
-    for what, session in runtime.store.read(lambda view: dict(_records(view, refs, written))).items():
-        yield Finding(False, f"{what} came from the private session {one_line(session)}. Erase it if it should go.")
+    sessions_by_record = runtime.store.read(lambda view: _records(view, refs, written))
+    for record, session in sessions_by_record.items():
+        yield _came_from(record, session)
+    yield from _brief_findings(runtime, is_private)
 
+
+def _came_from(what: str, session: str) -> Finding:
+    return Finding(False, f"{what} came from the private session {one_line(session)}. Erase it if it should go.")
+
+
+def _brief_findings(runtime: Runtime, is_private: Callable[[str], bool]) -> Iterator[Finding]:
     try:
         brief = (runtime.store.disk.read(BRIEF) or b"").decode(errors="replace")
     except DamagedError:
         return  # which doctor reports already
     for number, line in enumerate(brief.split("\n"), 1):
         for session in filter(is_private, dict.fromkeys(_CITED_SESSION.findall(line))):
-            what = f'{BRIEF}, line {number}, "{one_line(line.strip(), _SHOWN_BYTES)}",'
-            yield Finding(False, f"{what} came from the private session {session}. Erase it if it should go.")
+            yield _came_from(f'{BRIEF}, line {number}, "{one_line(line.strip(), _SHOWN_BYTES)}",', session)
     if brief:
         yield from _rewrites(runtime, is_private)
 
@@ -66,19 +73,21 @@ class _Sessions:
             return False
 
 
-def _records(view: View, refs: list[str], written: dict[str, str]) -> Iterator[tuple[str, str]]:
-    """Each record that cites one of `refs` or has an id in `written`, in words, with its session."""
+def _records(view: View, refs: list[str], written: dict[str, str]) -> dict[str, str]:
+    """The session of each record that cites one of `refs` or has an id in `written`, by the record in words."""
+    sessions = {}
     for ref in refs:
         citing: list[Fact | Candidate] = [*view.facts().citing(ref), *view.records(Candidate).citing(ref)]
         for record in citing:
             for evidence in evidence_of(record):
                 if evidence.ref == ref:
-                    yield _describe(record, evidence.value), _session_of(ref)
+                    sessions[_describe(record, evidence.value)] = _session_of(ref)
     for id, session in written.items():
         for row in view.by_id(Fact, id):
-            yield f"A value of the fact {_name(row.record)}", session
+            sessions[f"A value of the fact {_name(row.record)}"] = session
         for candidate_row in view.by_id(Candidate, id):
-            yield _describe(candidate_row.record, candidate_row.record.value), session
+            sessions[_describe(candidate_row.record, candidate_row.record.value)] = session
+    return sessions
 
 
 def _name(record: Fact | Candidate, value: str = "") -> str:
@@ -90,7 +99,7 @@ def _describe(record: Fact | Candidate, value: str) -> str:
 
 
 def _rewrites(runtime: Runtime, is_private: Callable[[str], bool]) -> Iterator[Finding]:
-    """A line of the brief may cite nothing, so only the run log shows that a session had a part in it."""
+    """A finding for each run that read a private session and rewrote the brief, whose lines may cite nothing."""
     for run in recent_runs(runtime.store.disk, MAX_RUNS):
         if run.get("brief_updated"):
             for session in filter(is_private, run["sessions_read"]):

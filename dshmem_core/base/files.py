@@ -107,9 +107,9 @@ def real_path(path: str) -> str:
 
 
 def birth_marks(folder: str) -> tuple[str, ...]:
-    """One mark that no later folder at this path will have; none if the folder is gone or the disk keeps no birth.
+    """The folder's time of creation as one text, which tells it from a later folder at the same path.
 
-    An inode would not do, since those are used again.
+    There is none if the folder is gone or the disk keeps no such time. An inode would not do: those are used again.
     """
     try:
         birth = _birth(folder)
@@ -194,7 +194,7 @@ def _with_file(path: str, read: Callable[[FileIO], T], if_too_large: str) -> T |
 
 
 def _open_at_once(path: str, flags: int) -> int:
-    """Open a file. A named pipe would otherwise wait for a writer."""
+    """Open a file without blocking, as a named pipe would until it has a writer."""
     if sys.platform == "win32":
         return _once_free(lambda: os.open(path, flags), _OPEN_PATIENCE)
     return os.open(path, flags | os.O_NONBLOCK)
@@ -270,7 +270,14 @@ def stage(staged: str, data: bytes, *, like: str) -> None:
         sync_file(file.fileno())
 
 
+def make_private_folders(*folders: Path) -> None:
+    """Create these folders in turn, for their owner alone. Name each level, since `mkdir` leaves parents open."""
+    for folder in folders:
+        folder.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+
+
 def open_private(path: str, flags: int) -> int:
+    """An `opener` for `open`, with which a new file is for its owner alone."""
     return os.open(path, flags, PRIVATE_FILE)
 
 

@@ -26,12 +26,17 @@ def _typed_command() -> str:
 def _find_command() -> Callable[[], None]:
     """Import what the command line needs, and return what runs it."""
     name, *words = sys.argv[1:] or [""]
-    if name in (*_READING_COMMANDS, *NEVER_FAILING_COMMANDS):
-        from dshmem_core.cli.shortcut import plugin_shortcut, tool_shortcut
+    shortcut = None
+    if name in _READING_COMMANDS:
+        from dshmem_core.cli.shortcut import tool_shortcut
 
-        shortcut = tool_shortcut(name, words) if name in _READING_COMMANDS else plugin_shortcut(name, words)
-        if shortcut:
-            return shortcut
+        shortcut = tool_shortcut(name, words)
+    elif name in NEVER_FAILING_COMMANDS:
+        from dshmem_core.cli.shortcut import plugin_shortcut
+
+        shortcut = plugin_shortcut(name, words)
+    if shortcut:
+        return shortcut
     from dshmem_core.cli.app import run
 
     return run

@@ -15,7 +15,7 @@ _TOOLS = {command_name(name): name for name in BUILT_IN}
 
 _LIKE_ENOUGH = 0.6  # for "Did you mean", from 0 to 1
 _SHORT_HELP_CHARACTERS = 200
-_INTERRUPTED = 130
+_INTERRUPTED = 130  # the exit status by which a shell knows Ctrl-C
 
 
 def _remember(context: click.Context, option: click.Parameter, value: str | bool | None) -> None:
@@ -62,7 +62,7 @@ def _persons_commands() -> dict[str, click.Command]:
 
 
 def _plugin_commands(context: click.Context) -> PluginCommands:
-    """Loaded once in a process, and only if a command is not one of our own."""
+    """The plugins' commands. They are loaded once, and only if a command is not one of our own."""
     if "dshmem.plugin_commands" not in context.meta:
         context.meta["dshmem.plugin_commands"] = PluginCommands(context.ensure_object(Opener))
     commands: PluginCommands = context.meta["dshmem.plugin_commands"]

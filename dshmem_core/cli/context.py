@@ -73,7 +73,10 @@ class Opener:
 
 
 def _seen_from_here(memory: Memory) -> Memory:
-    """A shell wanders through many folders, so only a repository counts as its project, or an excluded place."""
+    """The memory as seen from the working directory, if that is in a repository or is excluded; else as it is.
+
+    A shell wanders through many plain folders, and those are not meant as projects.
+    """
     try:
         here = os.getcwd()
         is_repository = find_project(here, memory.settings.memory_dir).is_repository

@@ -13,7 +13,7 @@ _TRACEBACK_VARIABLE = "DSHMEM_TRACEBACK"
 
 
 def set_up_streams() -> None:
-    """Programs read UTF-8 from us, and a terminal keeps its own encoding."""
+    """Make the output UTF-8, unless it is a terminal. With DSHMEM_TRACEBACK, logged failures are printed too."""
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream is None:  # it was closed, and `print` would use the other one
@@ -27,7 +27,7 @@ def set_up_streams() -> None:
 
 
 def exit_status_of(command: Callable[[], None]) -> str | int | None:
-    """Run the command, and say on standard error what it raises."""
+    """The status with which the command ends. What it raises is said on standard error."""
     try:
         command()
     except SystemExit as end:

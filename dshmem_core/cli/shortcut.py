@@ -40,7 +40,7 @@ def _call_tool(tool: Tool, opener: Opener, arguments: Arguments) -> None:
 
 
 def plugin_shortcut(name: str, words: list[str]) -> Callable[[], None] | None:
-    """The same for a plugin's command, which has a shortcut only if it is a typed function."""
+    """What runs a plugin's command `name`; None if that takes click, as any but a typed function does."""
     opener = Opener()
     if _MEMORY_DIR in words[:-1]:  # that memory's settings say which plugins there are
         opener.memory_dir = words[words.index(_MEMORY_DIR) + 1]
@@ -51,7 +51,7 @@ def plugin_shortcut(name: str, words: list[str]) -> Callable[[], None] | None:
             if not isinstance(function, FunctionType):
                 return None
             arguments = read_simple_line(words, Tool(name, function), opener)
-    except DshmemError:  # click's way will say what is wrong
+    except DshmemError:  # it is raised again under click, which reports it
         return None
     if arguments is None:
         return None

@@ -43,11 +43,10 @@ def _value_cell(hit: Data, fact: Fact, shown: Fact) -> list[str]:
     if hit["retired"]:
         value = f"(forgotten) {value}" if hit["forgotten"] else f"(retired) {value}"
     latest = shown.history[-1]
-    lines = [
-        value,
-        one_line(latest.note or _quoted("" if latest.proposal else latest.quote), _REASON_BYTES),
-        one_line(latest.ref),
-    ]
+    reason = latest.note
+    if not reason and not latest.proposal:  # an approval's quote is shown below, with what it approves
+        reason = _quoted(latest.quote)
+    lines = [value, one_line(reason, _REASON_BYTES), one_line(latest.ref)]
     if latest.proposal:
         lines.append(one_line(approval(latest), _REASON_BYTES))
     if hit["team"]:
@@ -78,7 +77,8 @@ def _fact_row(hit: Data, as_of: str | None) -> Row:
 
 def _recall(data: Data) -> Table:
     hits = data["hits"]
-    notes = [heading(data["total"], data["project"] or "", data["as_of"] or "") + ("" if hits else ".")]
+    title = heading(data["total"], data["project"] or "", data["as_of"] or "")
+    notes = [title if hits else f"{title}."]
     listed = data["offset"] + len(hits)
     if data["total"] > listed:
         notes.append(f"{data['total'] - listed:,} more left out; --offset {listed} gives the next.")

@@ -59,14 +59,12 @@ def draw(result: Result, table: str) -> None:
 
 
 def _grid(rows: list[Row], width: int) -> Table:
-    first, *others = (title for title in rows[0] if any(any(row[title]) for row in rows))  # not those that are blank
-    tucked = [title for title in others if title in _MINOR_COLUMNS and width < _WIDE]
+    first, *others = _filled_columns(rows)
+    tucked = []  # under the first column
+    if width < _WIDE:
+        tucked = [title for title in others if title in _MINOR_COLUMNS]
     others = [title for title in others if title not in tucked]
-
-    cells = []
-    for row in rows:
-        first_cell = _cell([line for title in (first, *tucked) for line in row[title]], "bold")
-        cells.append([first_cell, *(_cell(row[title], "dim" if title in _MINOR_COLUMNS else "") for title in others)])
+    cells = [_row_cells(row, [first, *tucked], others) for row in rows]
 
     grid = Table(
         *(Column(title, overflow="fold", no_wrap=title in _UNWRAPPED_COLUMNS) for title in (first, *others)),
@@ -80,6 +78,20 @@ def _grid(rows: list[Row], width: int) -> Table:
     for row_cells in cells:
         grid.add_row(*row_cells)
     return grid
+
+
+def _filled_columns(rows: list[Row]) -> list[str]:
+    """The titles of the columns that are not blank in every row."""
+    return [title for title in rows[0] if any(any(row[title]) for row in rows)]
+
+
+def _row_cells(row: Row, in_first_cell: list[str], others: list[str]) -> list[Text]:
+    first_lines = [line for title in in_first_cell for line in row[title]]
+    cells = [_cell(first_lines, "bold")]
+    for title in others:
+        style = "dim" if title in _MINOR_COLUMNS else ""
+        cells.append(_cell(row[title], style))
+    return cells
 
 
 def _cell(lines: list[str], style: str) -> Text:

@@ -17,6 +17,7 @@ from hookspecs.tools import Result
 
 
 def tool_command(tool: Tool) -> click.Command:
+    """The command that calls a tool and prints its result."""
     name = command_name(tool.name)
     parameters = [_parameter(argument) for argument in tool.arguments.values()]
     run: Callable[..., None] = _run
@@ -47,27 +48,35 @@ def _command(name: str, tool: Tool, parameters: list[click.Parameter], run: Call
 
 def _parameter(argument: Argument) -> click.Parameter:
     declared = argument.declared
-    typing = argument.on_command_line
+    on_command_line = argument.on_command_line
     if argument.is_positional and declared.kind is not bool:
-        if typing.joins_words:
+        if on_command_line.joins_words:
             return click.Argument([argument.name], nargs=-1, callback=lambda context, option, words: " ".join(words))
         if declared.item is not None:
             return click.Argument([argument.name], nargs=-1, type=_value_type(Declaration.of(declared.item)))
         return click.Argument([argument.name], required=argument.is_required, type=_value_type(declared))
 
     option = argument.option
-    help = argument.help.person or (argument.help.model and f"{argument.help.model.rstrip('.')}.")
+    help = _help_text(argument)
     if declared.kind is bool:
         if argument.default is not False:
             option += f"/--no-{option.removeprefix('--')}"
         return click.Option([option, argument.name], help=help, is_flag=True, default=None)
-    placeholder = typing.placeholder or ("N" if declared.kind is int else None)
+    placeholder = on_command_line.placeholder or ("N" if declared.kind is int else None)
     is_list = declared.item is not None
     value_type = _value_type(Declaration.of(declared.item) if is_list else declared)
     return click.Option([option, argument.name], help=help, metavar=placeholder, multiple=is_list, type=value_type)
 
 
+def _help_text(argument: Argument) -> str:
+    """What `--help` says of an option: its help for a person, or else that for a model, as a sentence."""
+    if argument.help.person or not argument.help.model:
+        return argument.help.person
+    return f"{argument.help.model.rstrip('.')}."
+
+
 def _value_type(declared: Declaration) -> Any:
+    """The `type` by which click converts a typed word."""
     if declared.choices:
         return click.Choice(declared.choices)
     if declared.kind in (str, int, float):
@@ -84,7 +93,7 @@ def _value_type(declared: Declaration) -> Any:
 
 
 def _given(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Without those that were not typed, for which the tool has its own defaults."""
+    """The arguments without those that were not typed, for which the tool has its own defaults."""
     return {name: value for name, value in arguments.items() if value not in (None, ())}
 
 
@@ -99,11 +108,12 @@ def _run_note(tool: Tool, opener: Opener, /, **arguments: Any) -> None:
 
 
 def _run_on_fact(tool: Tool, opener: Opener, /, **arguments: Any) -> None:
-    """Outside any project, a person reaches each fact by its id."""
+    """Run a tool on one fact. Outside any project, it runs in the project of the fact that has the id."""
     memory = opener()
     if arguments["id"] and not memory.project:
         for hit in memory.browse(None, query=arguments["id"], limit=1).data["hits"]:
-            memory = memory.view(project=hit["project"]) if hit["project"] else memory
+            if hit["project"]:
+                memory = memory.view(project=hit["project"])
     opener.show(memory.call(tool.name, _given(arguments)))
 
 
@@ -139,7 +149,7 @@ def _run_organize(tool: Tool, opener: Opener, /, if_due: bool, host: str, **argu
 
 
 def _run_nightly(opener: Opener, host: str) -> None:
-    """If the run is not due, print nothing, since cron would mail it."""
+    """Do the nightly run. If it is not due, print nothing, since cron would mail it."""
     result = opener(host=host).organize_if_due()
     if result:
         opener.show(result)

@@ -1,4 +1,4 @@
-"""What all of `Memory`'s methods stand on: opening a memory, knowing who calls from where, and running a tool."""
+"""The base class of `Memory`: opening a memory, knowing who calls from where, and running a tool."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -64,7 +64,7 @@ class _ToolMethod:
 
 @contextmanager
 def masking_errors(*, literal: bool = False) -> Iterator[None]:
-    """An error's message may quote an argument or a file."""
+    """Mask the secrets in the message of an error that the block raises, which may quote an argument or a file."""
     try:
         yield
     except DshmemError as error:
@@ -82,7 +82,7 @@ class _Shared:
 
     @cached_property
     def reloader(self) -> RuntimeReloader:
-        """Raises SettingsError, each time, if a setting of the caller's or of the environment is wrong."""
+        """What hands out the runtime. Raises SettingsError, each time, if an argument or a variable is wrong."""
         return RuntimeReloader(self._settings, self._host_options)
 
 
@@ -153,6 +153,7 @@ class Handle:
         return self._shared.reloader.current()
 
     def _context(self) -> CallContext:
+        """What a call works with: the runtime as it is now, and the caller's project, session and folder."""
         runtime = self._runtime()
         if self._project_name:
             project = named_project(self._project_name, runtime.settings.memory_dir)
@@ -177,6 +178,7 @@ class Handle:
         return context
 
     def _run(self, tool: "Tool", arguments: object) -> Result:
+        """A tool's result for a caller's unchecked arguments. One that stores is refused where that is kept out."""
         literal = isinstance(arguments, Mapping) and arguments.get("literal") is True
         with masking_errors(literal=literal):
             context = self._context()

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 class PersonMethods(Handle):
-    """A part of `Memory`."""
+    """The base class that gives `Memory` those methods."""
 
     def browse(self, /, project: str | None, *, state: "State | None" = None, **arguments: Any) -> Result:
         """`recall` over the facts that are stored under one project's name; "" for the user's, and None for all.
@@ -57,14 +57,14 @@ class PersonMethods(Handle):
             return brief_text(self._runtime())
 
     def edit_brief(self, text: str, *, version: str) -> Result:
-        """Replace that text. If it is no longer at `version`, nothing is written and the `status` is `clash`."""
+        """Replace the brief. If it is no longer at `version`, nothing is written and the `status` is `clash`."""
         from dshmem_core.admin.brief_editing import edit_brief
 
         with masking_errors():
             return edit_brief(self._runtime(), text, version)
 
     def exclusively(self, job: Callable[[Self], T]) -> T:
-        """What `job` makes of this memory. Other writers wait meanwhile, so what it reads holds when it writes."""
+        """What `job(memory)` returns. Other writers wait meanwhile, so what it reads still holds when it writes."""
         with masking_errors():
             return self._runtime().store.exclusively(lambda: job(self))
 
@@ -134,21 +134,21 @@ class PersonMethods(Handle):
             return share(self._context(), ids)
 
     def unshare(self, *ids: str) -> Result:
-        """Take facts out of that file. Each is named by its id here or there."""
+        """Take facts out of the team's file. Each is named by its id in the memory or in that file."""
         from dshmem_core.admin.team import unshare
 
         with masking_errors():
             return unshare(self._context(), ids)
 
     def trust(self, *, dry_run: bool = False) -> Result:
-        """Hand the facts in that file to sessions in this checkout and its worktrees; a `dry_run` only lists them."""
+        """Hand the team's facts to sessions in this checkout and its worktrees; a `dry_run` only lists them."""
         from dshmem_core.admin.trust import trust
 
         with masking_errors():
             return trust(self._context(), dry_run=dry_run)
 
     def untrust(self) -> Result:
-        """Take that trust back."""
+        """Stop handing the team's facts to sessions in this checkout."""
         from dshmem_core.admin.trust import untrust
 
         with masking_errors():

@@ -53,12 +53,12 @@ def _many(check_item: Check, wanted: str) -> Check:
 
 
 def _checked_by_caller(answer: Any) -> Any:
-    """For an answer that the core checks as it cleans it."""
+    """The answer as it is. The code that uses it checks it."""
     return answer
 
 
 def _hit(hit: Any) -> Hit:
-    """Takes numpy's numbers too. A NaN is refused, since it would silently undo the sorting of all the others."""
+    """The hit with plain numbers in place of, say, numpy's. A NaN is refused, since it would undo the sorting."""
     try:
         if not isnan(hit.score):
             return Hit(index(hit.id), float(hit.score), bool(hit.strong))
@@ -80,7 +80,7 @@ def _path(answer: Any) -> Path:
 
 
 def _nothing(answer: Any) -> None:
-    """A method that is called for its effect has none if it is written with `yield` or `async`."""
+    """Refuse a generator or a coroutine: a method that is called for its effect would then never run."""
     if isinstance(answer, Coroutine):
         answer.close()
         raise WrongAnswer("must not be async")
@@ -96,7 +96,7 @@ _prompt = _record("hookspecs.organizing:Prompt", "Prompt(system, user)")
 _lines = _many(_one(str, "lines of text"), "lines of text")
 
 
-def _reason_or_none(answer: Any) -> Any:
+def _reason_or_none(answer: Any) -> str | None:
     return _reason(answer) if answer else None
 
 

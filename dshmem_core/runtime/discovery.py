@@ -56,7 +56,7 @@ class Origin(msgspec.Struct, frozen=True):
         return any(_canonical(name) in (_canonical(self.name), _canonical(package_name)) for name in names)
 
 
-class Source(msgspec.Struct, frozen=True):
+class FoundPlugin(msgspec.Struct, frozen=True):
     """A plugin that has been found, and not yet imported."""
 
     origin: Origin
@@ -81,11 +81,11 @@ def _canonical(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def shipped_plugins() -> list[Source]:
+def shipped_plugins() -> list[FoundPlugin]:
     """dshmem's own plugins. They come from a table, so that a copy with no package metadata has them too."""
     table: Mapping[str, tuple[str, Sequence[str]]] = import_thing(SHIPPED_PLUGINS)
     return [
-        Source(Origin(name, is_shipped=True), module, partial(import_module, module), hooks)
+        FoundPlugin(Origin(name, is_shipped=True), module, partial(import_module, module), hooks)
         for name, (module, hooks) in table.items()
     ]
 
@@ -127,7 +127,7 @@ def _declares_plugins(metadata_folder: str) -> bool:
         return False
 
 
-def plugins_of(package: "Distribution") -> list[Source]:
+def plugins_of(package: "Distribution") -> list[FoundPlugin]:
     """One package's plugins. Raises if its entry points have a typo."""
     entries = package.entry_points.select(group=ENTRY_POINT_GROUP)
-    return [Source(Origin(entry.name, package), entry.value, entry.load) for entry in entries]
+    return [FoundPlugin(Origin(entry.name, package), entry.value, entry.load) for entry in entries]

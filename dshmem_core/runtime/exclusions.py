@@ -56,7 +56,7 @@ class Exclusions:
 
 
 def _comparable(name: str) -> str:
-    """Case is ignored on every system, since a slip in it must not let a project in."""
+    """The name with forward slashes and in lower case, since a slip in case must not let a project in."""
     return name.replace(os.sep, "/").lower()
 
 

@@ -13,14 +13,14 @@ from dshmem_core.base.log import log_failure
 from dshmem_core.base.masking import mask
 from dshmem_core.base.text import drop_surrogates, one_line
 from dshmem_core.runtime import discovery
-from dshmem_core.runtime.discovery import Origin, Source
+from dshmem_core.runtime.discovery import FoundPlugin, Origin
 from dshmem_core.runtime.guard import PLUGIN_FAILURES
 from hookspecs.offers import Offer
 
 if TYPE_CHECKING:
     from dshmem_core.runtime.hook_calls import HookCalls
 
-MAX_REASON = 400  # characters of a plugin's error that are shown
+MAX_REASON = 400  # how much of a plugin's error is shown
 
 
 class LoadedOffer(msgspec.Struct, frozen=True):
@@ -59,9 +59,9 @@ class LoadedPlugins:
         self._unwanted = tuple(disabled)
         self._plugins: list[object] = []
         self._loading = threading.RLock()
-        self._waiting = self._sources(discover)
+        self._waiting = self._find_plugins(discover)
 
-        has_others = any(not source.origin.is_shipped for source in self._waiting)
+        has_others = any(not found.origin.is_shipped for found in self._waiting)
         self.is_as_shipped = not (has_others or objects or self._unwanted)
         """Whether there are just dshmem's own plugins, all of them. Then no name clashes and no default is missing."""
 
@@ -83,23 +83,23 @@ class LoadedPlugins:
     def _load_waiting(self, hook: str | None = None) -> None:
         """Import the plugins that implement `hook`, or all, unless that has been done."""
         with self._loading:
-            for source in tuple(self._waiting):
-                if hook is None or hook in source.hooks:
-                    with self._skipping_on_failure(source.origin):
-                        self._add_installed(source)
-                    self._waiting.remove(source)
+            for found in tuple(self._waiting):
+                if hook is None or hook in found.hooks:
+                    with self._skipping_on_failure(found.origin):
+                        self._add_installed(found)
+                    self._waiting.remove(found)
 
-    def _sources(self, discover: bool) -> list[Source]:
+    def _find_plugins(self, discover: bool) -> list[FoundPlugin]:
         """Each plugin once, in the order of their names."""
-        sources = discovery.shipped_plugins()
+        all_found = discovery.shipped_plugins()
         if discover:
             # Package by package, so that a typo in the entry points of one costs only that one.
             for package in discovery.packages_with_plugins():
                 with self._skipping_on_failure(Origin(discovery.ENTRY_POINTS_FILE, package)):
-                    sources += discovery.plugins_of(package)
-        unique: dict[tuple[str, str], Source] = {}
-        for source in sources:
-            unique.setdefault((source.origin.name, source.target), source)
+                    all_found += discovery.plugins_of(package)
+        unique: dict[tuple[str, str], FoundPlugin] = {}
+        for found in all_found:
+            unique.setdefault((found.origin.name, found.target), found)
         return [unique[key] for key in sorted(unique)]
 
     @contextmanager
@@ -110,20 +110,20 @@ class LoadedPlugins:
             log_failure(f'Loading the plugin "{origin.name}"', error)
             self._failures.append(LoadFailure(origin, reason(error)))
 
-    def _add_installed(self, source: Source) -> None:
-        if source.origin.is_among(self._unwanted):
-            self.disabled.append(source.origin)
+    def _add_installed(self, found: FoundPlugin) -> None:
+        if found.origin.is_among(self._unwanted):
+            self.disabled.append(found.origin)
             return
         if self.is_as_shipped:
-            self._add_trusted(source)
+            self._add_trusted(found)
         else:
-            self._add(source.load(), source.origin)
+            self._add(found.load(), found.origin)
 
-    def _add_trusted(self, source: Source) -> None:
+    def _add_trusted(self, found: FoundPlugin) -> None:
         """Call a shipped plugin's hooks directly. The tests have checked them, and pluggy's checks slow every start."""
-        plugin = source.load()
-        for hook in source.hooks:
-            self._offers += [LoadedOffer(hook, offer, source.origin) for offer in getattr(plugin, hook)()]
+        plugin = found.load()
+        for hook in found.hooks:
+            self._offers += [LoadedOffer(hook, offer, found.origin) for offer in getattr(plugin, hook)()]
 
     def _add_object(self, plugin: object) -> None:
         origin = Origin(getattr(plugin, "__name__", type(plugin).__name__))

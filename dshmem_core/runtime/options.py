@@ -51,7 +51,7 @@ def _parameters(build: Callable[..., object]) -> list[Parameter]:
 
 
 def _has_own_constructor(built: type) -> bool:
-    """A class that only inherits one of our protocols gets an `__init__` that seems to take anything."""
+    """Whether the class defines one. What it inherits from one of our protocols only seems to take any option."""
     for base in built.__mro__:
         if base.__module__.startswith(("hookspecs.", "typing", "builtins")):
             continue

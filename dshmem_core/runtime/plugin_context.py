@@ -5,11 +5,11 @@ from pathlib import Path
 
 from dshmem_core.base.dates import Clock
 from dshmem_core.base.errors import StoreError
+from dshmem_core.base.files import make_private_folders
 from dshmem_core.cache.folder import CacheFolder
 from hookspecs.settings import Settings
 
 STATE = ".state"  # in the memory directory; it has a folder for each offer that keeps state
-PRIVATE = 0o700  # the mode of a folder that only its owner can enter
 
 
 class OfferContext:
@@ -29,8 +29,7 @@ class OfferContext:
         states = memory_dir / STATE
         folder = states / self._name
         try:
-            for level in (memory_dir, states, folder):  # one by one, since mkdir gives parents the default mode
-                level.mkdir(PRIVATE, parents=True, exist_ok=True)
+            make_private_folders(memory_dir, states, folder)
             ignore_file = states / ".gitignore"
             if not ignore_file.exists():  # for people who commit the memory directory themselves
                 ignore_file.write_bytes(b"*\n")

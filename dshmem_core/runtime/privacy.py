@@ -165,7 +165,10 @@ class Privacy:
         return Exclusions(self._settings)
 
     def _erase_if_indexed(self, session: str, *, on_any_host: bool = False) -> None:
-        """Dropping documents would leave their words in the vocabulary and in free pages, so the whole index goes."""
+        """Erase the whole index of messages if it may have this session.
+
+        Dropping only the session's documents would leave their words in the vocabulary and in free pages.
+        """
         from dshmem_core.store.message_index import may_be_indexed
 
         if may_be_indexed(self._cache, self.index_name, session, on_any_host=on_any_host):

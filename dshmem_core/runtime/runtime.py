@@ -178,7 +178,7 @@ class Runtime:
 
 
 def _without_disabled_default_hosts(settings: Settings, loaded: LoadedPlugins) -> Settings:
-    """The user never asked for a default host, so disabling its plugin is enough to be rid of it."""
+    """The settings without the default hosts whose plugins are disabled, since the user never asked for those."""
     if not loaded.disabled:
         return settings
     default_hosts = {choice.use for choice in DEFAULT_HOSTS}

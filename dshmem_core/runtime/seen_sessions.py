@@ -16,7 +16,7 @@ from pathlib import Path
 import msgspec
 from xxhash import xxh3_128_hexdigest
 
-from dshmem_core.base.files import PRIVATE_FOLDER, open_to_append, replace_file
+from dshmem_core.base.files import make_private_folders, open_to_append, replace_file
 from dshmem_core.base.log import log_failure
 from dshmem_core.store.layout import SEEN_FOLDER
 
@@ -112,6 +112,7 @@ class SeenSessions:
         return ""
 
     def set_prompted(self, host: str, project: str, session_id: str) -> None:
+        """Record that the person has just typed in this session. A failure is only logged."""
         path = self._prompted_file(host, project)
         try:
             if self.last_prompted(host, project) == session_id:
@@ -130,6 +131,7 @@ class SeenSessions:
                     yield msgspec.json.decode(line, type=tuple[str, str])
 
     def add_written(self, session_id: str, record_id: str) -> None:
+        """Record that a tool wrote a record in a session. A failure is only logged."""
         try:
             line = msgspec.json.encode((session_id, record_id))
             self._add_line(self._folder / _WRITTEN, line, MAX_WRITTEN_BYTES)
@@ -149,14 +151,13 @@ class SeenSessions:
         return self._prefix + key[:2]
 
     def _private_marker(self, session_id: str) -> str:
-        """An empty file of its own, so that it is never dropped to make room."""
+        """The empty file that marks a session as private. Unlike a line, it is never dropped to make room."""
         return self._prefix + _key(session_id) + _PRIVATE_SUFFIX
 
     def _append(self, path: Path, data: bytes) -> int:
         """Add to a file in one write, which keeps writers' lines apart, and return the file's size."""
         if not self._folder.is_dir():
-            for level in (self._folder.parent, self._folder):  # one by one, since mkdir gives parents the default mode
-                level.mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+            make_private_folders(self._folder.parent, self._folder)
             replace_file(self._folder / ".gitignore", b"*\n")  # for people who commit the memory directory themselves
         with open_to_append(path) as file:
             file.write(data)

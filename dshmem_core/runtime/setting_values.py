@@ -47,7 +47,7 @@ def _spelt_out(value: object, declared: Declaration) -> object:
 
 
 def _parsed(value: object) -> object:
-    """A variable of the environment holds a mapping or a list as YAML text."""
+    """The mapping or list that a text spells in YAML, as a variable of the environment does; else the value."""
     if not isinstance(value, str) or not value.startswith(("{", "[")):
         return value
     try:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 def _codex(exec: bool = False) -> "Host":
     """Return the Codex host. With `exec`, the sessions of `codex exec`, which are often scripts, are read too."""
-    from dshmem_plugins.hosts.codex import Codex  # here, since every command loads this module
+    from dshmem_plugins.hosts.codex import Codex  # here, since every hook loads this module
 
     return Codex(read_exec=exec)
 

@@ -18,6 +18,7 @@ from dshmem_plugins.hosts.kit import (
     first_text,
     inner,
 )
+from dshmem_plugins.hosts.kit.wiring import TOOL_TIMEOUT_SECONDS
 from dshmem_plugins.hosts.prompts import CODEX_AGENT_THREADS
 
 if TYPE_CHECKING:
@@ -39,7 +40,6 @@ _VARIABLES = [
     "DSHMEM_API_KEY",
 ]
 _TAIL_BYTES = 4 * 2**20  # of a log; its latest command's record has up to a megabyte of output
-TOOL_TIMEOUT_SECONDS = 600  # an organize run can outlast the usual minute
 # What config.toml calls each event where it records the user's trust.
 _STATE_LABELS = {
     "SessionStart": "session_start",

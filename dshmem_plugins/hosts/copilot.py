@@ -8,11 +8,10 @@ from dshmem_core.plugin import Finding, Log, Session, Settings
 from dshmem_plugins.hosts.copilot_shell import SHELL_TOOLS
 from dshmem_plugins.hosts.events import FAILURE_EVENT
 from dshmem_plugins.hosts.kit import Agent, Hooks, Server, Wiring, agent_folder, first_text, inner
+from dshmem_plugins.hosts.kit.wiring import TOOL_TIMEOUT_SECONDS
 
 if TYPE_CHECKING:
     from dshmem_plugins.hosts.kit.installation import Installation
-
-TOOL_TIMEOUT_MS = 600_000  # an organize run can take minutes
 
 
 def _home() -> Path:
@@ -48,7 +47,7 @@ class Copilot(Agent):
         yield from (one / name for one in instructions.up_to_repository(folder) for name in names)
 
     def wiring(self) -> Wiring:
-        server = {"type": "stdio", "tools": ["*"], "timeout": TOOL_TIMEOUT_MS}
+        server = {"type": "stdio", "tools": ["*"], "timeout": TOOL_TIMEOUT_SECONDS * 1000}
         hooks = Hooks(
             _home() / "hooks" / "dshmem.json",
             is_grouped=False,

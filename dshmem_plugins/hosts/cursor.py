@@ -41,8 +41,10 @@ def _failed_output(tool_output: object) -> object:
 
 def _query(content: object) -> str:
     """Return what the person typed. The rest of a user's message is rules, files and other context."""
-    opened = text_of(content).rpartition("<user_query>")  # the last, since an attached file may have one too
-    return opened[2].partition("</user_query>")[0].strip() if opened[1] else ""
+    _, tag, rest = text_of(content).rpartition("<user_query>")  # the last, since an attached file may have one too
+    if not tag:
+        return ""
+    return rest.partition("</user_query>")[0].strip()
 
 
 class Cursor(Agent):

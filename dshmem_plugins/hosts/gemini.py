@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from dshmem_plugins.hosts.kit.installation import Installation
     from dshmem_plugins.hosts.kit.settings_file import SettingsFile
 
-HANDLER = {"name": "dshmem", "timeout": 10_000}  # milliseconds
+HANDLER_DEFAULTS = {"name": "dshmem", "timeout": 10_000}  # the timeout is in milliseconds
 _SESSION_ID = re.compile(rb'"sessionId":\s*"([\w.-]+)"')
 _HEADER_BYTES = 1024
 
@@ -60,7 +60,8 @@ class Gemini(Agent):
         for path in _home().glob("tmp/*/chats/session-*.json*"):
             if path.suffix in (".json", ".jsonl"):
                 session = _session_id(path)
-                paths[session] = max(paths[session], path, key=_fullness) if session in paths else path
+                if session not in paths or _fullness(path) > _fullness(paths[session]):
+                    paths[session] = path
         return (Log(session, path) for session, path in paths.items())
 
     def first_folder(self, log: Log) -> str:
@@ -97,7 +98,7 @@ class Gemini(Agent):
             prompt_event="BeforeAgent",
             failure_event="AfterTool",
             failure_matcher=SHELL_TOOL,
-            defaults=HANDLER,
+            defaults=HANDLER_DEFAULTS,
         )
         return Wiring(
             "gemini", server, hooks, advice="Restart Gemini CLI. It runs dshmem in the folders that you trust."
@@ -113,5 +114,5 @@ class Gemini(Agent):
             yield Finding(False, f"the MCP server is switched off in {enablement.path}.")
         if not file.get(["hooksConfig", "enabled"], True):
             yield Finding(False, f"hooksConfig.enabled is false in {file.path}.")
-        if HANDLER["name"] in file.get(["hooksConfig", "disabled"], []):
+        if HANDLER_DEFAULTS["name"] in file.get(["hooksConfig", "disabled"], []):
             yield Finding(False, f"hooksConfig.disabled in {file.path} has dshmem.")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from dshmem_core.plugin import Finding, Log, Session, Settings
 from dshmem_plugins.hosts.events import FAILURE_EVENT
-from dshmem_plugins.hosts.gemini import HANDLER, server_switches
+from dshmem_plugins.hosts.gemini import HANDLER_DEFAULTS, server_switches
 from dshmem_plugins.hosts.kit import Agent, Hooks, Server, Wiring, agent_folder, first_text
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Qwen(Agent):
         return Wiring(
             "qwen",
             Server(path, defaults={"alwaysLoadTools": True}),  # or the model must search for a tool before it notes
-            Hooks(path, failure_event=FAILURE_EVENT, defaults=HANDLER),
+            Hooks(path, failure_event=FAILURE_EVENT, defaults=HANDLER_DEFAULTS),
             advice="Restart Qwen Code.",
         )
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from dshmem_core.plugin import Candidate, Change, Fact, Observer, Offer, PluginContext, hookimpl, one_line, statement
 
-MAX_VALUE = 300  # characters
+MAX_VALUE = 300  # bytes
 
 
 def describe(change: Change) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated
 from dshmem_core.plugin import Between, Memory, Offer, PluginContext, Result, hookimpl, statement, tool
 
 MAX_FACTS = 100  # the most that one recall gives
-MAX_VALUE = 300  # characters
+MAX_VALUE = 300  # bytes
 
 
 def build(context: PluginContext) -> Callable[..., Result]:

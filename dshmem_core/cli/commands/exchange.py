@@ -1,6 +1,5 @@
 """The commands that carry facts in and out: import, export, sync, and sharing with a team."""
 
-
 import click
 
 from dshmem_core.base.printable import printable

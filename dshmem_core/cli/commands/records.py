@@ -1,6 +1,5 @@
 """The commands with which a person looks over and corrects the facts, the candidates and their projects."""
 
-
 import click
 
 from dshmem_core.cli.context import Opener

@@ -99,7 +99,7 @@ class Event(NamedTuple):
 
 
 def _without_exit_code(error: str) -> str:
-    """Claude Code opens every failed command's output with a line that says nothing of the cause."""
+    """Return a failed command's output without Claude Code's first line, which says nothing of the cause."""
     first_line, _, rest = error.partition("\n")
     return rest if first_line.removeprefix("Exit code ").isdigit() else error
 

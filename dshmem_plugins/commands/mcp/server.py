@@ -109,7 +109,7 @@ class Service:
         return types.ListToolsResult(tools=tools)
 
     async def _call_tool(self, context: _Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        memory = await self._workspace.seen_from_it(self._memory(context), context)
+        memory = await self._workspace.view_of(self._memory(context), context)
         return await run_sync(_call, memory, params, abandon_on_cancel=True)
 
     async def _read_resource(
@@ -117,7 +117,7 @@ class Service:
     ) -> types.ReadResourceResult:
         if params.uri != _SNAPSHOT_URI:
             raise MCPError(types.INVALID_PARAMS, f"The only resource is {_SNAPSHOT_URI}.")
-        memory = await self._workspace.seen_from_it(self._memory(context), context)
+        memory = await self._workspace.view_of(self._memory(context), context)
         text = await run_sync(memory.snapshot, abandon_on_cancel=True)
         contents = types.TextResourceContents(uri=_SNAPSHOT_URI, mime_type="text/markdown", text=text)
         return types.ReadResourceResult(contents=[contents])

@@ -20,19 +20,23 @@ _VARIABLES = ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR", "WORKSPACE_FOLDER_PATH
 class Workspace:
     """Chooses the folder for each request, since a host's roots may change.
 
-    `given` is the option --project, and `named` is --workspace, which a host may have left unexpanded.
+    `project` and `workspace` are the options of those names. A host may have left the second unexpanded.
     """
 
-    def __init__(self, given: str | None, named: str) -> None:
-        self._given = given
-        named = os.path.expanduser(named)
-        self._started_in = os.path.realpath(named) if os.path.isdir(named) else os.getcwd()
+    def __init__(self, project: str | None, workspace: str) -> None:
+        self._project = project
+        workspace = os.path.expanduser(workspace)
+        self._started_in = os.path.realpath(workspace) if os.path.isdir(workspace) else os.getcwd()
         self._answers_about_roots = True
 
-    async def seen_from_it(self, memory: Memory, context: ServerRequestContext[Any]) -> Memory:
-        """Return the memory as seen from the folder that was given, the host's root, our own, or a variable's."""
-        if self._given:
-            return memory.view(cwd=self._given)
+    async def view_of(self, memory: Memory, context: ServerRequestContext[Any]) -> Memory:
+        """Return the memory as seen from the host's folder.
+
+        That is --project; else the host's first root, unless we were started inside one; else where we were started.
+        If that is the home folder or a disk's root, a variable of the host's may name a better one.
+        """
+        if self._project:
+            return memory.view(cwd=self._project)
         roots = await self._roots(context)
         here = Path(self._started_in)
         if roots and not any(here.is_relative_to(os.path.realpath(root)) for root in roots):

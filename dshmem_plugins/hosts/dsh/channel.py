@@ -12,7 +12,7 @@ from dshmem_core.plugin import ModelError, ModelReply, Prompt, Settings
 Json = dict[str, Any]
 """An object that the adapter sent."""
 
-# dsh's codes for those that are worth another try. The core knows CONTEXT_WINDOW_EXCEEDED by its words.
+# dsh's codes for the failures that are worth another try. The core knows CONTEXT_WINDOW_EXCEEDED by its words.
 _PASSING_FAILURES = ("RATE_LIMIT", "SERVER", "TIMEOUT", "TRANSPORT", "STREAM_CLOSED", "EMPTY_RESPONSE")
 RETRY_SECONDS = 2
 

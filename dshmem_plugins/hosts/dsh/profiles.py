@@ -55,6 +55,15 @@ class _Original(NamedTuple):
         return not _is_disabled(self.row)
 
 
+class _Launch(NamedTuple):
+    """How the adapter starts us. The fields are the keys of its launch file."""
+
+    command: list[str]
+    """The program and its first arguments."""
+    settings: dict[str, Any]
+    """The settings that installing chose or carried over. The user's row overrides them."""
+
+
 def existing_profiles() -> list["Profile"]:
     """Return all of dsh's profiles, by name."""
     manifests = sorted(default_home().glob("profiles/*/package.json"))
@@ -136,9 +145,9 @@ class Profile:
     def preview(self, settings: Settings) -> list[str]:
         """Return a line that says what `install` would change; none if the adapter is here as it would leave it."""
         launch = self._launch()
-        is_current = launch.get("command") == launcher() and all(map(self._has_current, _ADAPTER_CODE))
-        memory_dir = launch.get("settings", {}).get("memory_dir", default_memory_dir())
-        if "dshmem" in self._bundles() and is_current and Path(memory_dir) == settings.memory_dir:
+        is_current = launch.command == launcher() and self._has_current_adapter()
+        memory_dir = launch.settings.get("memory_dir", default_memory_dir())
+        if self._is_listed() and is_current and Path(memory_dir) == settings.memory_dir:
             return []
         return [f"{self._folder}: copy the adapter in, and list it in package.json."]
 
@@ -149,12 +158,12 @@ class Profile:
         carried = {
             key: value for key, value in original_config.items() if key in Settings._fields and value not in _UNSET
         }
-        kept = self._launch().get("settings", {})
+        kept = self._launch().settings
         if settings.memory_dir != default_memory_dir():
             kept["memory_dir"] = str(settings.memory_dir)
-        self._copy_adapter({"command": launcher(), "settings": kept | carried})
+        self._copy_adapter(_Launch(launcher(), kept | carried))
         self._manifest.set(_DEPENDENCY_KEYS, "link:./dshmem-adapter")
-        if "dshmem" not in self._bundles():
+        if not self._is_listed():
             self._manifest.set(_BUNDLES_KEYS, [*self._bundles(), "dshmem"])
         self._manifest.save()
 
@@ -170,9 +179,8 @@ class Profile:
 
     def memory_dir(self) -> str:
         """Return the memory directory that is set for the adapter here, or else for the original; "" if none is."""
-        if "dshmem" in self._bundles():
-            their_settings = self._launch().get("settings", {}) | _config(_merged(self._user_rows(), {"dshmem"}))
-            return str(their_settings.get("memory_dir") or os.environ.get("DSHMEM_MEMORY_DIR", ""))
+        if self._is_listed():
+            return str(self._adapter_settings().get("memory_dir") or os.environ.get("DSHMEM_MEMORY_DIR", ""))
         original = self._original()
         return str(_config(original.row).get("memory_dir", "")) if original else ""
 
@@ -199,34 +207,47 @@ class Profile:
     def check(self, settings: Settings) -> list[Finding]:
         """Return whether the adapter is here, is current, and reaches this memory."""
         label = f"dsh profile {self.name}"
-        if "dshmem" not in self._bundles():
+        if not self._is_listed():
             return [Finding(True, f"{label}: not installed (dshmem install dsh --profile {self.name}).")]
-        row = _merged(self._user_rows(), {"dshmem"})
-        if problems := list(self._problems(row, settings)):
+        problems = list(self._problems(settings))
+        if problems:
             return [Finding(False, f"{label}: {problem}") for problem in problems]
-        state = "installed, but disabled" if _is_disabled(row) else "installed"
+        state = "installed, but disabled" if _is_disabled(self._our_row()) else "installed"
         return [Finding(True, f"{label}: {state}; it can start dshmem and uses this memory.")]
 
-    def _problems(self, row: Row, settings: Settings) -> Iterator[str]:
+    def _problems(self, settings: Settings) -> Iterator[str]:
         from dshmem_plugins.hosts.kit.probe import start_problem  # here, since a hook may import this module
 
         original = self._original()
         if original and original.is_active:
             yield self._removal_advice(original)
-        if not all(map(self._has_current, _ADAPTER_CODE)):
+        if not self._has_current_adapter():
             yield "its adapter is missing or from another version; run dshmem install dsh."
-        launch = self._launch()
-        their_settings = launch.get("settings", {}) | _config(row)
-        if problem := start_problem(launch.get("command") or launcher(), their_settings, settings):
+        problem = start_problem(self._launch().command or launcher(), self._adapter_settings(), settings)
+        if problem:
             yield problem
 
-    def _has_current(self, name: str) -> bool:
-        """Whether the profile has this file of the adapter as this version of dshmem ships it."""
-        copy = self._loaded_copy / name
-        return copy.is_file() and copy.read_bytes() == (_ADAPTER / name).read_bytes()
+    def _is_listed(self) -> bool:
+        return "dshmem" in self._bundles()
 
-    def _copy_adapter(self, launch: dict[str, object]) -> None:
-        launch_text = json.dumps(launch, ensure_ascii=False, indent=2) + "\n"
+    def _our_row(self) -> Row:
+        """Return what the user's patch files say of the adapter."""
+        return _merged(self._user_rows(), {"dshmem"})
+
+    def _adapter_settings(self) -> dict[str, Any]:
+        """Return the settings that the adapter passes to dshmem."""
+        return self._launch().settings | _config(self._our_row())
+
+    def _has_current_adapter(self) -> bool:
+        """Whether the profile has the adapter's code as this version of dshmem ships it."""
+        for name in _ADAPTER_CODE:
+            copy = self._loaded_copy / name
+            if not copy.is_file() or copy.read_bytes() != (_ADAPTER / name).read_bytes():
+                return False
+        return True
+
+    def _copy_adapter(self, launch: _Launch) -> None:
+        launch_text = json.dumps(launch._asdict(), ensure_ascii=False, indent=2) + "\n"
         for copy in self._copies:
             if copy.is_symlink():
                 copy.unlink()
@@ -234,13 +255,13 @@ class Profile:
                 replace_file(copy / name, (_ADAPTER / name).read_bytes())
             replace_file(copy / _LAUNCH_FILE, launch_text.encode())
 
-    def _launch(self) -> dict[str, Any]:
-        """Return the `command` and `settings` that an earlier install left for the adapter; empty if none."""
+    def _launch(self) -> _Launch:
+        """Return what an earlier install left for the adapter; its fields are empty if there was none."""
         for copy in self._copies:
-            launch: dict[str, Any] = JsonFile(copy / _LAUNCH_FILE).get([], {})
-            if launch:
-                return launch
-        return {}
+            fields = JsonFile(copy / _LAUNCH_FILE).get([], {})
+            if fields:
+                return _Launch(fields.get("command", []), fields.get("settings", {}))
+        return _Launch([], {})
 
     def _bundles(self) -> list[str]:
         bundles: list[str] = self._manifest.get(_BUNDLES_KEYS, [])

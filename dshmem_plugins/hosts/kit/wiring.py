@@ -7,6 +7,8 @@ from typing import NamedTuple
 from dshmem_core.plugin import InputError
 from dshmem_plugins.hosts.events import PROMPT_EVENT, START_EVENT
 
+TOOL_TIMEOUT_SECONDS = 600  # for an agent that limits a tool call, since an organize run can take minutes
+
 
 class MissingExtra(InputError):
     """Something needs a package of the `mcp` extra, which is not installed."""

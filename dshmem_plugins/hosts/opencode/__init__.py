@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from dshmem_core.plugin import Finding, Log, Session, Settings
 from dshmem_plugins.hosts.kit import Agent, Script, Server, Wiring, agent_folder
+from dshmem_plugins.hosts.kit.wiring import TOOL_TIMEOUT_SECONDS
 
 if TYPE_CHECKING:
     from dshmem_plugins.hosts.kit.installation import Installation
 
-TOOL_TIMEOUT_MS = 600_000  # an organize run can take minutes
 _CONFIG_NAMES = ("opencode.jsonc", "opencode.json", "config.json")  # OpenCode merges them, and the first wins
 
 
@@ -61,7 +61,7 @@ class OpenCode(Agent):
 
     def wiring(self) -> Wiring:
         folder = _config_folder()
-        defaults = {"type": "local", "timeout": TOOL_TIMEOUT_MS}
+        defaults = {"type": "local", "timeout": TOOL_TIMEOUT_SECONDS * 1000}
         return Wiring(
             "opencode",
             Server(_config_file(folder), ["mcp"], defaults, has_args=False, trailing_commas=True),
