@@ -1,6 +1,8 @@
 """Ranking by a blend of two scores: nearness in meaning, and the substring strategy's score for shared words."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from dshmem_plugins.recall.substring.language import is_follow_up
 
 # The share of meaning in a score. The rest comes from shared words.
 _MEANING_SHARE_FOR_FACTS = 0.72
-_MEANING_SHARE_FOR_MESSAGES = 0.3
+_MEANING_SHARE_FOR_MESSAGES = 0.2  # a message alone says little, so the model ranks them far worse than words do
 
 _PREVIOUS_MESSAGE_FACTOR = 0.3  # on the nearness of the message before, which this one may answer
 _STRONG_COSINE = 0.75  # a document this close to the query is a strong hit even if it shares no word
@@ -52,6 +54,7 @@ class Semantic:
         verbatim = corpus.containing(fold(query.text))
         best_word_score = max((hit.score for hit in word_hits.values() if hit.id not in verbatim), default=0) or 1
         meaning_share = _MEANING_SHARE_FOR_MESSAGES if corpus.conversational else _MEANING_SHARE_FOR_FACTS
+        session_ids = cache(lambda session: list(corpus.session(session)))
         for document in corpus.documents([*word_hits, *nearest]):
             entry = np.searchsorted(ids, document.id)
             word_hit = word_hits.get(document.id, Hit(document.id, score=0, strong=False))
@@ -63,7 +66,9 @@ class Semantic:
                 continue
             meaning = nearness[entry]
             if document.position:
-                meaning += _PREVIOUS_MESSAGE_FACTOR * nearness[entry - 1]
+                in_session = session_ids(document.session)
+                if place := bisect_left(in_session, document.id):
+                    meaning += _PREVIOUS_MESSAGE_FACTOR * nearness[np.searchsorted(ids, in_session[place - 1])]
             score = (1 - meaning_share) * word_hit.score / best_word_score + meaning_share * meaning
             yield Hit(document.id, score, strong)
 
