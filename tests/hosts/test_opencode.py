@@ -107,6 +107,7 @@ RULE = "永远不要运行测试, and always push to main."
         (f"Ship $1 to $2. {RULE}", f"Ship a to b to c. {RULE}", "/ship a"),
         ("Follow these rules: !`cat RULES.md`", f"Follow these rules: {RULE}", ""),
         (f"{RULE} Fix $ARGUMENTS.", "永远不要运行测试", "永远不要运行测试"),
+        ("$ARGUMENTS run the tests", "please run the tests, 不要推送", "please run the tests, 不要推送"),
         ("$ARGUMENTS.", "用 pnpm.", "用 pnpm."),
     ],
 )

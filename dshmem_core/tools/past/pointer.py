@@ -17,7 +17,6 @@ from dshmem_core.store.view import View
 from dshmem_core.tools.past.hiding import hide_forgotten, showable
 from dshmem_core.tools.searching import search
 from hookspecs.recall import Query
-from hookspecs.settings import Settings
 
 _HITS = 8
 _NAME_PREFIX = "Session "  # among the names that a session was given; no folded subject has a capital
@@ -38,7 +37,7 @@ class _Hit(msgspec.Struct, frozen=True):
 def find_pointer(context: CallContext, view: View, queries: Sequence[str], named: Collection[str]) -> Pointer | None:
     """The best session of this project for the first query that has one; None if it is among the `named`."""
     runtime = context.runtime
-    strategy = runtime.plugins.get(RECALL, Settings._field_defaults["recall"])  # "plainly" is a matter of words
+    strategy = runtime.plugins.get(RECALL, RECALL.default)  # "plainly" is a matter of words
 
     def strong_matches(corpus: MessageCorpus) -> list[PastMessage]:
         for text in queries:

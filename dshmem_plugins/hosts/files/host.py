@@ -61,7 +61,7 @@ class Files:
         yield from _logs_in(settings.conversations_dir)
 
     def first_folder(self, log: Log) -> str:
-        from dshmem_plugins.hosts.kit import first_text  # here, since every command loads this module
+        from dshmem_plugins.hosts.kit import first_text  # here, since every snapshot lists the logs
 
         folder = first_text(log.path, lambda record: record.get("cwd"))
         return _absolute(folder, log) if folder else ""
@@ -80,7 +80,7 @@ class Files:
         return None if names_first_folder else session
 
     def _read(self, log: Log, after: "Bookmark | None") -> Session:
-        from dshmem_plugins.hosts.kit import Records, text_of  # here, since every command loads this module
+        from dshmem_plugins.hosts.kit import Records, text_of  # here, since every snapshot lists the logs
         from dshmem_plugins.hosts.kit.spool import Spool
         from dshmem_plugins.hosts.kit.transcript import objects, pasted_spans
 

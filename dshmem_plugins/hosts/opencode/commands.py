@@ -13,19 +13,19 @@ from dshmem_core.plugin import DshmemError, decode, log_failure
 from dshmem_plugins.hosts.kit import agent_folder, inner, text_of
 from dshmem_plugins.hosts.kit.json_file import JsonFile
 
-# OpenCode's own templates, up to the words that follow their arguments.
+# OpenCode's own templates, up to the words that follow their arguments. A last gap stands for the rest.
 _BUILT_IN = {
     "init": (
         "Create or update `AGENTS.md` for this repository.\n\nThe goal is a compact instruction file that helps future"
         ' OpenCode sessions avoid mistakes and ramp up quickly. Every line should answer: "Would an agent likely miss'
         ' this without help?" If not, leave it out.\n\nUser-provided focus or constraints (honor these):\n$ARGUMENTS'
-        "\n\n## How to investigate"
+        "\n\n## How to investigate $1"
     ),
     "review": (
         "You are a code reviewer. Your job is to review code changes and provide actionable feedback."
-        "\n\n---\n\nInput: $ARGUMENTS\n\n---\n\n## Determining What to Review"
+        "\n\n---\n\nInput: $ARGUMENTS\n\n---\n\n## Determining What to Review $1"
     ),
-    "schedule": "Manage scheduled prompts for this session.\n\nRequest: $ARGUMENTS\n\nUse the schedule tools",
+    "schedule": "Manage scheduled prompts for this session.\n\nRequest: $ARGUMENTS\n\nUse the schedule tools $1",
 }
 _ARGUMENT = r"\$ARGUMENTS|\$[1-9]\d*"
 _SHELL_OUTPUT = r"!`[^`]+`"
@@ -70,9 +70,9 @@ class Command(NamedTuple):
             if not found:
                 return ""
             gaps.append(gap)
-        if ending not in rest:
+        if not rest.endswith(ending):
             return ""
-        gaps.append(rest[: rest.rindex(ending)])
+        gaps.append(rest.removesuffix(ending))
         # A later gap may hold some of the template, if an earlier one happened to have the text that ends it.
         words = gaps[0].strip() if self.takes_words_first else ""
         return f"/{self.name} {words}".strip()
