@@ -42,9 +42,11 @@ def _notice_from_log(context: CallContext) -> str:
     runtime = context.runtime
     if context.session or not runtime.settings.exclude:
         return ""
+    from dshmem_core.runtime.session_excerpts import outline  # here, since most memories exclude nothing
+
     key = f"{runtime.host_options.host}:{_session(context)}"
     for log in runtime.sessions.logs([]):
-        if log.key == key and runtime.sessions.read(log, record=False).skip == EXCLUDED:
+        if log.key == key and runtime.sessions.read(log, record=False, shorten=outline).skip == EXCLUDED:
             return ENTERED_NOTICE
     return ""
 
