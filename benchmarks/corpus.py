@@ -27,16 +27,16 @@ class Corpus:
         self.rare_words = ["".join(rng.choices("jqxzy", k=3) + rng.choices(syllables, k=2)) for _ in range(count // 10)]
         self.items = [self.item(i, self.rare_words[i % len(self.rare_words)]) for i in range(count)]
 
-    def _words(self, chinese, count):
+    def words(self, chinese, count):
         return self._random.choices(self._chinese if chinese else self._english, cum_weights=self._spread, k=count)
 
     def item(self, number, rare=""):
         rng, tags = self._random, [f"topic{number % SHARDS}", *["team"] * (number % 3 == 0)]
         if rng.random() < 0.5:
-            value = f"{''.join(self._words(True, 3))}{CHARACTER}{''.join(self._words(True, 2))} {rare}"
-            return Item(f"{''.join(self._words(True, 2))} {number}", value, tags)
-        value = f"the {' '.join(self._words(False, 3))} {COMMON_WORD} for {' '.join(self._words(False, 2))} {rare}"
-        return Item(f"{' '.join(self._words(False, 2))} {number}", value, tags)
+            value = f"{''.join(self.words(True, 3))}{CHARACTER}{''.join(self.words(True, 2))} {rare}"
+            return Item(f"{''.join(self.words(True, 2))} {number}", value, tags)
+        value = f"the {' '.join(self.words(False, 3))} {COMMON_WORD} for {' '.join(self.words(False, 2))} {rare}"
+        return Item(f"{' '.join(self.words(False, 2))} {number}", value, tags)
 
     def question(self):
         item = self._random.choice(self.items)

@@ -9,6 +9,24 @@ from pathlib import Path
 import psutil
 
 DSHMEM = str(Path(sys.executable).with_name("dshmem"))
+NO_TOOLS = ("snapshot", "auto_recall", "recall_lessons")  # what a host asks for itself
+
+_EVENTS = {"snapshot": "SessionStart", "auto_recall": "UserPromptSubmit", "recall_lessons": "PostToolUseFailure"}
+_OPTIONS = {"tags": "--tag", "cues": "--cue"}  # those that are not named like their argument
+_POSITIONAL = {
+    "memory_recall": ["query"],
+    "memory_source": ["query"],
+    "memory_note": ["fact", "value"],
+    "memory_candidate": ["fact"],
+    "memory_edit": ["id"],
+    "memory_forget": ["id"],
+    "share": ["id"],
+}
+
+
+def workplace(folder):
+    """Where every caller works: in the repository `work` if there is one, and else in no project."""
+    return folder / "work" if (folder / "work").is_dir() else folder
 
 
 def environment(folder):
@@ -41,7 +59,8 @@ class Child:
 
     def __init__(self, command, folder):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        self._process, self._count = subprocess.Popen(command, env=environment(folder), cwd=folder, **pipes), 0
+        self._process = subprocess.Popen(command, env=environment(folder), cwd=workplace(folder), **pipes)
+        self._count = 0
 
     def send(self, message):
         self._process.stdin.write(json.dumps(message).encode() + b"\n")
@@ -87,26 +106,51 @@ class Pipe(Child):
     def __init__(self, folder):
         super().__init__([DSHMEM, "dsh-bridge"], folder)
         self.send({"settings": {"enable_schedule": False}})
+        self._caller = {"session": "pipe", "cwd": str(workplace(folder))}
 
     def call(self, tool, arguments):
-        if tool in ("snapshot", "auto_recall"):
-            return self.request(tool, {"session": "s"} | arguments, off=["llm"])
-        params = {"session": "s", "name": tool, "arguments": arguments}
+        if tool in NO_TOOLS:
+            return self.request(tool, self._caller | arguments, off=["llm"])
+        params = self._caller | {"name": tool, "arguments": arguments}
         return self.request("call", params, off=["llm"])  # or an organize run would wait for a model's answer
 
 
 def run(folder, *arguments, input=None):
-    done = subprocess.run([DSHMEM, *arguments], input=input, env=environment(folder), cwd=folder, capture_output=True)
+    place = {"env": environment(folder), "cwd": workplace(folder)}
+    done = subprocess.run([DSHMEM, *arguments], input=input, capture_output=True, **place)
     assert done.returncode == 0, done.stderr
     return done.stdout.decode()
 
 
+def in_process(memory, tool, arguments):
+    """Through `Memory`. As in the other doors, an argument `session` names another session than the usual one."""
+    arguments = dict(arguments)
+    if "session" in arguments:
+        memory = memory.view(session=arguments.pop("session"))
+    if tool.startswith("memory_"):
+        return memory.call(tool, arguments)
+    ids = [arguments.pop("id")] if "id" in arguments else []
+    return getattr(memory, tool)(*ids, **arguments)
+
+
 def command_line(folder, tool, arguments):
-    words = [arguments[name] for name in ("query", "fact", "value") if name in arguments]
-    return run(folder, tool.removeprefix("memory_"), *["--fact"] * (tool == "memory_promote"), *words)
+    positional = _POSITIONAL.get(tool, [])
+    words = [arguments[name] for name in positional if name in arguments]
+    for name, value in arguments.items():
+        option = _OPTIONS.get(name, "--" + name.replace("_", "-"))
+        if value is True:
+            words.append(option)
+        elif name not in positional:
+            words += [f"{option}={one}" for one in (value if isinstance(value, list) else [value])]
+    return run(folder, tool.removeprefix("memory_"), *words)
 
 
 def hook(folder, tool, arguments):
-    name = "SessionStart" if tool == "snapshot" else "UserPromptSubmit"
-    event = {"hook_event_name": name, "session_id": "s", "cwd": str(folder), "prompt": arguments.get("message")}
+    event = {
+        "hook_event_name": _EVENTS[tool],
+        "session_id": arguments.get("session", "hook"),
+        "cwd": str(workplace(folder)),
+        "prompt": arguments.get("message"),
+        "error": arguments.get("output"),
+    }
     return run(folder, "hook", input=json.dumps(event).encode())

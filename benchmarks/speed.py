@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median
 
 from corpus import CHARACTER, COMMON_WORD, Corpus
-from doors import DSHMEM, Child, Mcp, Pipe, command_line, hook, run
+from doors import DSHMEM, NO_TOOLS, Child, Mcp, Pipe, command_line, hook, in_process, run
 
 from dshmem_core import Memory
 
@@ -74,9 +74,8 @@ def measure_dshmem(corpus, folder, *, sharded):
         Pipe(folder) as pipe,
         Mcp([DSHMEM, "mcp"], folder) as mcp,
     ):
-        direct = {"snapshot": memory.snapshot, "auto_recall": memory.auto_recall}
         doors = {
-            "Memory": lambda tool, given: direct[tool](**given) if tool in direct else memory.call(tool, given),
+            "Memory": partial(in_process, memory),
             "dsh pipe": pipe.call,
             "MCP": mcp.call,
             "command": partial(command_line, folder),
@@ -87,7 +86,7 @@ def measure_dshmem(corpus, folder, *, sharded):
         for name in plans["Memory"]:  # operation by operation, so that every door reads the same store
             for door, call in doors.items():
                 tool, inputs = plans[door][name]
-                if door in ("Memory", "dsh pipe") or (door == "hook") == (tool in direct):
+                if door in ("Memory", "dsh pipe") or (door == "hook") == (tool in NO_TOOLS):
                     figures[name, door] = timed(partial(call, tool), inputs)
         figures["megabytes", "dsh pipe"], figures["megabytes", "MCP"] = pipe.megabytes(), mcp.megabytes()
         for log in (folder / "sessions").iterdir():
