@@ -32,8 +32,8 @@ def export(context: CallContext, format: str, *, all_projects: bool) -> Result:
     def read(view: View) -> dict[str, Any]:
         facts = [without_expired(fact, today) for fact in view.current_facts(scope).unexpired_on(today)]
         withheld = view.withheld(scope)
-        if withheld:
-            facts = [withheld.without_mentions(fact) for fact in facts]
+        if withheld:  # of all that may mention a forgotten fact, only a current value's note is exported
+            facts = [withheld.without_mentions(fact) if _has_note(fact) else fact for fact in facts]
         facts.sort(key=lambda fact: (fact.project, fold(fact.subject), fact.id))
         return {"facts": [_data(fact) for fact in facts], "warnings": view.problems}
 
@@ -41,6 +41,10 @@ def export(context: CallContext, format: str, *, all_projects: bool) -> Result:
     if format == "json":
         return Result(printable_json(json.dumps(data, ensure_ascii=False, indent=2)), data)
     return Result(_markdown(data["facts"]), data)
+
+
+def _has_note(fact: Fact) -> bool:
+    return any(version.note for version in fact.current)
 
 
 def _data(fact: Fact) -> dict[str, Any]:

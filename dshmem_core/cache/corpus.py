@@ -1,6 +1,6 @@
 """A part of an index as a recall strategy sees it. `Corpus`, in hookspecs, says what each member does."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -46,6 +46,8 @@ def lacking_at_most(most: int, sets: Iterable[Ids], among: Ids) -> list[Ids]:
             found[lacking] &= ids
             if lacking:
                 found[lacking] |= found[lacking - 1]
+        if not found[-1]:
+            break
     return found
 
 
@@ -138,6 +140,19 @@ class IndexCorpus(Generic[T]):
     def by_age(self, ids: Bitmap, count: int) -> list[int]:
         """The newest `count` of `ids`, in order."""
         return self._index.newest(ids, count)
+
+    @property
+    def memo(self) -> dict[str, Any]:
+        return self._index.memo
+
+    @_reporting_damage
+    def holding_each(self, terms: Sequence[str]) -> dict[str, Bitmap]:
+        """A set to intersect with `ids`, for each of these terms that any document holds."""
+        return self._index.holding_each(terms)
+
+    @_reporting_damage
+    def of_days(self, days: Iterable[str]) -> Bitmap:
+        return self.ids & self._index.labelled(*(DAY_LABEL + day for day in days))
 
     def hide(self, ids: Iterable[int]) -> None:
         """Take these documents out of the corpus, before a strategy gets it."""

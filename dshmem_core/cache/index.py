@@ -6,7 +6,7 @@ A document's number is never used again. A changed document gets a new one, and 
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 from pyroaring import AbstractBitMap, FrozenBitMap
@@ -45,6 +45,9 @@ class Index(Generic[F]):
 
     epoch: bytes
     """Changes whenever a number could come to mean another document."""
+
+    memo: dict[str, Any]
+    """What readers have worked out about documents, by their numbers. It is emptied whenever the epoch changes."""
 
     def __init__(self, database: Database, file_type: type[F]) -> None:
         self.database = database
@@ -92,9 +95,11 @@ class Index(Generic[F]):
     def diverge(self) -> None:
         """Inside `writing` on a private copy: from here on, its numbers are not those of the original."""
         self.epoch = os.urandom(8)
+        self.memo = {}
 
     def _start_empty(self) -> None:
         self.epoch = os.urandom(8)
+        self.memo = {}
         self.files = {}
         self.live = NOTHING
         self._next = 0
@@ -117,6 +122,8 @@ class Index(Generic[F]):
         else:
             epoch, live, self._next, posted, self.files = self._decode_state(unseal(row[0]))
             self.live = FrozenBitMap.deserialize(live)
+            if epoch != self.epoch:
+                self.memo = {}
             if (epoch, posted) != (self.epoch, self._postings.posted):
                 self.epoch = epoch
                 self._postings = Postings(self.database, self.documents, posted)
@@ -166,6 +173,11 @@ class Index(Generic[F]):
         """A set to intersect with live documents: those that hold any of `terms`, anywhere or in the subject."""
         self._postings.catch_up(self._next)
         return self._postings.holding(terms, subject=subject)
+
+    def holding_each(self, terms: Sequence[str]) -> dict[str, FrozenBitMap]:
+        """The same for each of very many terms, with few queries. Those that no document holds are left out."""
+        self._postings.catch_up(self._next)
+        return self._postings.holding_each(terms)
 
     def labelled(self, *labels: str) -> FrozenBitMap:
         """The live documents that have any of `labels`."""

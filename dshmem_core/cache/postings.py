@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import filterfalse, islice
 
+import msgspec
 from pyroaring import BitMap, FrozenBitMap
 
 from dshmem_core.base.text import WORD, split_terms
@@ -137,6 +138,15 @@ class Postings:
             return NOTHING
         found = sets[0] if len(sets) == 1 else FrozenBitMap.union(*sets)
         return found.shift(-_IN_SUBJECT) if subject else found
+
+    def holding_each(self, terms: Sequence[str]) -> dict[str, FrozenBitMap]:
+        """A set to intersect with live documents, for each of these terms that any document holds."""
+        sets = {term: FrozenBitMap(self._tail[term]) for term in self._tail.keys() & terms}
+        source = "segments CROSS JOIN json_each(?) CROSS JOIN postings ON segment = number AND term = value"
+        query = f"SELECT term, ids FROM {source}"
+        for term, ids in self._database.sql.execute(query, (msgspec.json.encode(sorted(terms)).decode(),)):
+            sets[term] = sets.get(term, NOTHING) | FrozenBitMap.deserialize(unseal(ids))
+        return sets
 
     def _read_set(self, term: str) -> FrozenBitMap:
         numbers = NOTHING

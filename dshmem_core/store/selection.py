@@ -96,9 +96,9 @@ class Selection(Generic[R]):
         days = [label for label in self._index.labels(labels.DAY) if label <= labels.day(day)]
         return self._only(self._index.labelled(*days))
 
-    def citing(self, ref: str) -> Self:
-        """Those whose evidence includes this message."""
-        return self._only(self._index.labelled(labels.ref(ref)))
+    def citing(self, *refs: str) -> Self:
+        """Those whose evidence includes any of these messages."""
+        return self._only(self._index.labelled(*map(labels.ref, refs)))
 
     def with_id(self, id: str) -> Self:
         """Those that have this id, or into which a fact with it was merged."""

@@ -90,9 +90,13 @@ class View:
 
     def candidates(self, scope: Scope = ALL_PROJECTS, *, status: str = "pending") -> Selection[Candidate]:
         """The candidates in a scope that have this status, but for those that repeat a forgotten fact."""
-        candidates = self._select(Candidate, scope, status)
+        candidates = self.unscreened_candidates(scope, status=status)
         withheld = self.withheld(scope) if candidates else None
         return withheld.other_candidates(candidates) if withheld else candidates
+
+    def unscreened_candidates(self, scope: Scope, *, status: str = "pending") -> Selection[Candidate]:
+        """The same with those too. None of them may be shown, or counted, before `withheld` has been asked."""
+        return self._select(Candidate, scope, status)
 
     def records(self, kind: type[R], scope: Scope = ALL_PROJECTS) -> Selection[R]:
         """All the facts or all the candidates in a scope, whatever their state."""

@@ -4,26 +4,49 @@ Nothing is changed in the files for this. Such text is left out as it is served,
 """
 
 import re
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import filterfalse
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-from dshmem_core.cache.corpus import IndexCorpus, lacking_at_most
+from pyroaring import FrozenBitMap
+
+from dshmem_core.cache.corpus import IndexCorpus
+from dshmem_core.cache.postings import NOTHING
 from dshmem_core.store.messages import PastMessage, PastSession
 from dshmem_core.store.order import AFTER_ANY_TIME
 from dshmem_core.store.records import refs_of
 from dshmem_core.store.selection import Selection
-from dshmem_core.store.signs import Sign, Terms, forms, passages, signs_of, terms_of
+from dshmem_core.store.sign_search import SignSearch
+from dshmem_core.store.signs import Terms, forms, signs_of, terms_of
 from hookspecs.facts import Candidate, Fact
 from hookspecs.hosts import Message
+
+T = TypeVar("T")
 
 LEFT_OUT = "(left out)"
 
 _CITED = re.compile(r"([^\s\[\](),（）#]{1,300})#(\d+)")  # a ref in a text, perhaps with its session's id cut short
 _MAX_READ = 20  # remembered facts, in search of one that says the same
-_FEW_DOCUMENTS = 100  # so few are quicker to read than to look up each sign for
 _REASONS = ("note", "quote", "proposal")  # the fields of a version that may speak of other things than its value
 _LISTS = ("source", "cues", "former_subjects")  # likewise, of a fact
+
+
+class _Said(NamedTuple):
+    """What of a candidate or a message may give a forgotten fact away."""
+
+    refs: Sequence[str]
+    texts: Sequence[str]
+    time: str
+
+
+def _said_in_candidate(candidate: Candidate) -> _Said:
+    texts = (f"{candidate.subject}: {candidate.value}", candidate.note, candidate.quote, *candidate.tags)
+    return _Said([candidate.ref, *candidate.source], texts, candidate.at or candidate.first_seen)
+
+
+def _said_in_message(past: PastMessage) -> _Said:
+    return _Said([f"{past.session}#{past.message.seq}"], [past.message.text], past.message.time)
 
 
 def holding_all(facts: Selection[Fact], terms: Terms, count: int) -> list[Fact]:
@@ -40,18 +63,41 @@ def _has_whole_ref(line: str, ref: str) -> bool:
     return any(not after[:1].isdigit() for after in line.split(ref)[1:])
 
 
-class _Signs:
-    """The signs of some forgotten facts: `all` of them, and the same `by_term`."""
-
-    def __init__(self, forgotten: tuple[Fact, ...]) -> None:
-        self.all = [sign for fact in forgotten for sign in signs_of(fact)]
-        self.by_term: dict[str, list[Sign]] = {}
-        for sign in self.all:
-            for term in sign.terms:
-                self.by_term.setdefault(term, []).append(sign)
+@lru_cache(maxsize=1)
+def _search_for(forgotten: tuple[Fact, ...]) -> SignSearch:
+    """The signs of these facts. They seldom change from one call to the next."""
+    return SignSearch(sign for fact in forgotten for sign in signs_of(fact))
 
 
-_cached_signs = lru_cache(maxsize=1)(_Signs)  # the facts seldom change from one call to the next
+class _Forgotten:
+    """What tells of some forgotten facts."""
+
+    def __init__(self, facts: tuple[Fact, ...]) -> None:
+        self.facts = facts
+        self.refs = {ref for fact in facts for ref in refs_of(fact)}
+
+    @cached_property
+    def signs(self) -> SignSearch:
+        return _search_for(self.facts)
+
+
+class _Examined:
+    """What has been found so far in the documents of one index, which never change."""
+
+    def __init__(self) -> None:
+        self.checked: FrozenBitMap = NOTHING
+        self.cited: set[int] = set()
+        """Those that a forgotten fact was quoted from."""
+        self.shown: dict[int, set[Terms]] = {}
+        """Those that show any sign, and with which terms."""
+
+
+def _kept(corpus: IndexCorpus[Any], name: str, source: object, make: Callable[[], T]) -> T:
+    """What `make` gives. It is kept with the corpus's index, for as long as what it is made from is the same."""
+    if name not in corpus.memo or corpus.memo[name][0] != source:
+        corpus.memo[name] = (source, make())
+    kept: T = corpus.memo[name][1]
+    return kept
 
 
 class Withheld:
@@ -59,37 +105,22 @@ class Withheld:
 
     def __init__(self, forgotten: Selection[Fact], remembered: Selection[Fact]) -> None:
         """`remembered` are the facts that the reader is shown anyway. What one of them says is never withheld."""
-        self._forgotten = forgotten
+        corpus = forgotten.corpus()
+        self._forgotten = _kept(corpus, "forgotten", corpus.ids, lambda: _Forgotten(tuple(forgotten)))
+        self._refs = self._forgotten.refs
         self._remembered = remembered
-        self._is_remembered: dict[Terms, bool] = {}
-
-    @cached_property
-    def _facts(self) -> tuple[Fact, ...]:
-        return tuple(row.record for row in self._forgotten.rows())
-
-    @cached_property
-    def _refs(self) -> set[str]:
-        return {ref for fact in self._facts for ref in refs_of(fact)}
-
-    @cached_property
-    def _signs(self) -> _Signs:
-        return _cached_signs(self._facts)
+        self._is_remembered: dict[Terms, bool] = _kept(corpus, "remembered", remembered.corpus().ids, dict)
 
     def is_in(self, text: str, time: str = "") -> bool:
         """Whether a text states a forgotten fact. `time` is when it was said; with none, a weak sign is enough."""
-        if not text:
-            return False
-        for passage in passages(text):
-            for term in passage & self._signs.by_term.keys():
-                for sign in self._signs.by_term[term]:
-                    shown = sign.shown_by(passage, time)
-                    if shown and not self._is_said_anyway(shown):
-                        return True
-        return False
+        return bool(text) and self._is_telling(self._forgotten.signs.shown_in(text, time))
 
     def is_plainly_in(self, text: str) -> bool:
         """The same by the strong signs alone. This is for refusing to store a text, which cannot be taken back."""
         return self.is_in(text, AFTER_ANY_TIME)
+
+    def _is_telling(self, shown: Iterable[Terms]) -> bool:
+        return not all(map(self._is_said_anyway, shown))
 
     def _is_said_anyway(self, terms: Terms) -> bool:
         """Whether a fact that is not forgotten has all these terms in its subject and value."""
@@ -98,21 +129,24 @@ class Withheld:
             self._is_remembered[terms] = any(terms <= terms_of(f"{fact.subject} {fact.value}") for fact in alike)
         return self._is_remembered[terms]
 
-    def _suspects(self, corpus: IndexCorpus[Any]) -> set[int]:
-        """The documents that have enough of some sign's terms, so that the others need not be read."""
-        if len(corpus) <= _FEW_DOCUMENTS:
-            return set(corpus.ids)
-        holding = {term: corpus.holding(forms(term)) for term in self._signs.by_term}
-        suspects: set[int] = set()
-        for sign in self._signs.all:
-            held = [holding[term] for term in sign.terms if holding[term]]
-            if len(held) < sign.needed:
-                continue
-            among = corpus.ids
-            for term in sign.beside:
-                among &= corpus.holding(forms(term))
-            suspects.update(lacking_at_most(len(held) - sign.needed, held, among)[-1])
-        return suspects
+    def _telling_documents(
+        self, corpus: IndexCorpus[T], citing: Callable[[], Iterable[int]], said: Callable[[T], _Said]
+    ) -> list[int]:
+        """The documents to withhold. `citing` gives those that may have one of the refs. Each is read only once."""
+        signs = self._forgotten.signs
+        examined = _kept(corpus, "examined", signs, _Examined)
+        unchecked = corpus.ids - examined.checked
+        if unchecked:
+            suspects = signs.suspects(corpus, unchecked).union(id for id in citing() if id in unchecked)
+            for id, record in corpus.each_record(suspects):
+                refs, texts, time = said(record)
+                if self._refs.intersection(refs):
+                    examined.cited.add(id)
+                elif shown := {terms for text in texts for terms in signs.shown_in(text, time)}:
+                    examined.shown[id] = shown
+            examined.checked |= unchecked
+        stating = [id for id, shown in examined.shown.items() if id in corpus.ids and self._is_telling(shown)]
+        return [*examined.cited, *stating]
 
     # The brief
 
@@ -131,18 +165,14 @@ class Withheld:
 
     def has_candidate(self, candidate: Candidate) -> bool:
         """Whether a candidate has the words or the ref of a forgotten fact."""
-        if self._refs.intersection([candidate.ref, *candidate.source]):
-            return True
-        texts = (f"{candidate.subject}: {candidate.value}", candidate.note, candidate.quote, *candidate.tags)
-        return any(self.is_in(text, candidate.at or candidate.first_seen) for text in texts)
+        refs, texts, time = _said_in_candidate(candidate)
+        return bool(self._refs.intersection(refs)) or any(self.is_in(text, time) for text in texts)
 
     def other_candidates(self, candidates: Selection[Candidate]) -> Selection[Candidate]:
-        corpus = candidates.corpus()
-        suspects = self._suspects(corpus)
-        for ref in self._refs:
-            suspects.update(candidates.citing(ref).corpus().ids)
-        pairs = zip(suspects, corpus.records(list(suspects)), strict=True)
-        return candidates.without_documents(id for id, candidate in pairs if self.has_candidate(candidate))
+        def citing() -> Iterable[int]:
+            return list(candidates.citing(*self._refs).corpus().ids)
+
+        return candidates.without_documents(self._telling_documents(candidates.corpus(), citing, _said_in_candidate))
 
     def without_mentions(self, fact: Fact) -> Fact:
         """Another fact, without any detail or old value that states a forgotten one. What it says now stays."""
@@ -155,8 +185,9 @@ class Withheld:
                 changes["value"] = self.old_value(fact.subject, version.value)
             history.append(version._replace(**changes) if changes else version)
         for key in _LISTS:
-            others: dict[str, Any] = {key: tuple(filterfalse(self.is_plainly_in, getattr(fact, key)))}
-            fact = fact._replace(**others)
+            if any(map(self.is_plainly_in, getattr(fact, key))):
+                others: dict[str, Any] = {key: tuple(filterfalse(self.is_plainly_in, getattr(fact, key)))}
+                fact = fact._replace(**others)
         if fact.retired and self.is_plainly_in(fact.subject):
             fact = fact._replace(fact=LEFT_OUT)
         return fact._replace(history=tuple(history))
@@ -177,10 +208,11 @@ class Withheld:
 
     def hide_messages(self, corpus: IndexCorpus[PastMessage]) -> None:
         """Take those messages out of a corpus, so that not even a count gives them away."""
-        suspects = self._suspects(corpus)
-        for key in {ref.rpartition("#")[0] for ref in self._refs}:
-            suspects.update(corpus.session(key))
-        corpus.hide([id for id, past in corpus.each_record(suspects) if self.has_message(past.session, past.message)])
+
+        def citing() -> Iterable[int]:
+            return [id for key in {ref.rpartition("#")[0] for ref in self._refs} for id in corpus.session(key)]
+
+        corpus.hide(self._telling_documents(corpus, citing, _said_in_message))
 
     def session(self, key: str, session: PastSession) -> PastSession:
         """A session with `LEFT_OUT` for the text of those messages, and without the commands that state such a fact."""

@@ -141,8 +141,7 @@ def _answer(
 
     candidates = []
     if (request.query or request.tags) and not request.offset:
-        pending = _filtered(view.candidates(scope), request)
-        candidates = _find(strategy, pending, request.query, _CANDIDATES_SHOWN).records
+        candidates = _best_candidates(view, strategy, scope, request)
     masked_by_label = view.masked_by_label(found.records)
     withheld = None if request.for_person else view.withheld(scope)
     if withheld:
@@ -150,6 +149,19 @@ def _answer(
         found = found._replace(matches=matches)
         shadowed = [withheld.without_mentions(fact) for fact in shadowed]
     return _Answer(found, shadowed, elsewhere, candidates, view.problems, masked_by_label, newer_twins)
+
+
+def _best_candidates(view: View, strategy: RecallStrategy, scope: Scope, request: Request) -> list[Candidate]:
+    """Screening all the candidates for forgotten facts is slow, so it is done only if one of the best is withheld."""
+
+    def best_of(pending: Selection[Candidate]) -> list[Candidate]:
+        return _find(strategy, _filtered(pending, request), request.query, _CANDIDATES_SHOWN).records
+
+    best = best_of(view.unscreened_candidates(scope))
+    withheld = view.withheld(scope)
+    if withheld and any(map(withheld.has_candidate, best)):
+        return best_of(view.candidates(scope))
+    return best
 
 
 def _one_for_each_subject(view: View, found: Found[Fact], project: Project) -> Found[Fact]:

@@ -276,3 +276,30 @@ def test_a_line_that_cites_a_forgotten_facts_message_after_a_later_one_is_withhe
     memory.forget("home")
     snapshot = memory.snapshot()
     assert ("Buy boxes" in snapshot, "Plan the move" in snapshot) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("subject", "value", "word"), [("allergy", "walnuts and shellfish", "walnuts"), ("过敏原", "核桃和贝类", "核桃")]
+)
+def test_among_many_messages_and_candidates_it_is_withheld_only_while_it_is_forgotten(
+    memory, root, subject, value, word
+):
+    def found():
+        candidates = memory.recall(word).data["candidates"]
+        return memory.source(word).data["total"], len(candidates), memory.brief().data["pending_candidates"]
+
+    fillers = [f"ticket {number} is closed" for number in range(150)]
+    write(root / "candidates.yaml", "".join(f'- fact: "{text}"\n' for text in [*fillers, f"{subject}: {value}"]))
+    write_session(memory, "first", *fillers)
+    write_session(memory, "second", f"{subject}: {value}")
+    id = memory.note(subject, value).data["id"]
+    memory.forget(memory.note("editor", "helix").data["id"])
+    assert found() == (1, 1, 151)
+
+    memory.forget(id)
+    assert found() == (0, 0, 150)
+    write_session(memory, "third", f"{value} ({subject})")
+    assert found() == (0, 0, 150)
+
+    memory.restore(id)
+    assert found() == (2, 1, 151)
