@@ -24,7 +24,7 @@ _CALLS = 40  # of a feature through one door, at most
 _PROCESSES = 5  # the same for a command or a hook
 _WRITES = 5  # of those that use up a fact or a candidate
 _SECONDS = 0.4  # after which a feature gets no further calls, once it has had five
-_sessions = count()
+_numbers = count()
 
 
 def features(store):
@@ -41,14 +41,17 @@ def features(store):
         return {"fact": store.phrase(3, 4), "value": store.sentence()} | details
 
     def new_candidate():
-        proposed.append({"fact": store.sentence()})
+        proposed.append({"fact": f"maybe {store.phrase(1, 1)} {next(_numbers)}"})  # too short to repeat a forgotten one
         return proposed[-1]
 
     def asked(name, **filters):
         return lambda: {name: store.question()} | filters
 
-    def an_id(**changes):
-        return lambda: {"id": next(unused)["id"]} | changes
+    def change(name, make):
+        return lambda: {"id": store.some_fact()["id"], name: make()}
+
+    def unused_id():
+        return {"id": next(unused)["id"]}
 
     return {
         "recall, a word": ("memory_recall", lambda: {"query": rare_word()}, _CALLS),
@@ -56,22 +59,22 @@ def features(store):
         "recall, by kind and tag": ("memory_recall", asked("query", kind="fact", tags=["topic1", "topic2"]), _CALLS),
         "recall, as of a day": ("memory_recall", asked("query", as_of=store.day(-100)), _CALLS),
         "brief": ("memory_brief", dict, _CALLS),
-        "snapshot, a new session": ("snapshot", lambda: {"session": f"new {next(_sessions)}"}, _CALLS),
+        "snapshot, a new session": ("snapshot", lambda: {"session": f"new {next(_numbers)}"}, _CALLS),
         "snapshot, again": ("snapshot", dict, _CALLS),
         "auto-recall": ("auto_recall", asked("message"), _CALLS),
         "lessons for a failure": ("recall_lessons", lambda: {"output": store.failure()}, _CALLS),
         "source": ("memory_source", asked("query"), _CALLS),
         "note, new": ("memory_note", new_fact, _CALLS),
-        "note, changed": ("memory_note", an_id(value=store.sentence()), _WRITES),
-        "edit": ("memory_edit", an_id(cues=store.cues()), _WRITES),
-        "forget": ("memory_forget", an_id(), _WRITES),
+        "note, changed": ("memory_note", change("value", store.sentence), _CALLS),
+        "edit": ("memory_edit", change("cues", store.cues), _CALLS),
+        "forget": ("memory_forget", unused_id, _WRITES),
         "candidate": ("memory_candidate", new_candidate, _WRITES),
         "promote": ("memory_promote", proposed.pop, _WRITES),
         "export": ("export", dict, _CALLS),
         "projects": ("projects", dict, _CALLS),
         "undo --dry-run": ("undo", lambda: {"dry_run": True}, _CALLS),
         "doctor": ("doctor", dict, _CALLS),
-        "share": ("share", an_id(), _WRITES),  # last, since the others would then be timed with a team's file
+        "share": ("share", unused_id, _WRITES),  # last, since the others would then be timed with a team's file
     }
 
 

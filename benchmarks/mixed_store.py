@@ -10,6 +10,8 @@ from datetime import UTC, datetime, timedelta
 
 from corpus import CHARACTER, SHARDS, Corpus
 
+from dshmem_core.plugin import fold
+
 PROJECT = "example.org/team/shop"  # where the callers work
 FORGOTTEN = 100  # facts, beside the others
 SESSIONS = 20
@@ -29,6 +31,7 @@ class MixedStore:
         self._random = random.Random(seed)
         self._corpus = Corpus(10, seed)
         self._now = datetime.now(UTC)
+        self._subjects = set()
         self.facts = [self._fact(number) for number in range(count + FORGOTTEN)]
         for fact in self._random.sample(self.facts, FORGOTTEN):
             fact["forgotten_at"] = _time(self._now - timedelta(days=1))
@@ -58,7 +61,7 @@ class MixedStore:
     def _fact(self, number):
         rng = self._random
         chinese = rng.random() < 0.5
-        fact = {"id": f"mem-{1790000000000 + number}-001", "fact": self.phrase(2, 4, chinese)}
+        fact = {"id": f"mem-{1790000000000 + number}-001", "fact": self._new_subject(chinese)}
         fact["tags"] = [f"topic{rng.randrange(SHARDS)}"]
         fact["kind"] = rng.choice(_KINDS)
         fact["cues"] = self.cues(chinese) if fact["kind"] else []
@@ -68,6 +71,13 @@ class MixedStore:
         if rng.random() < 0.03:
             fact["history"][-1]["until"] = self.day(rng.randint(-30, 90))
         return {key: value for key, value in fact.items() if value}
+
+    def _new_subject(self, chinese):
+        subject = self.phrase(2, 4, chinese)
+        while fold(subject) in self._subjects:
+            subject = self.phrase(2, 4, chinese)
+        self._subjects.add(fold(subject))
+        return subject
 
     def _version(self, moment, chinese):
         rng = self._random
