@@ -11,7 +11,7 @@ from dshmem_core.runtime import session_excerpts
 from dshmem_core.runtime.privacy import Privacy
 from dshmem_core.runtime.seen_sessions import SeenSessions
 from dshmem_core.runtime.session_logs import SessionLog
-from dshmem_core.runtime.session_projects import Audience, SessionPlaces
+from dshmem_core.runtime.session_projects import Audience, SessionPlaces, is_an_agent
 from dshmem_core.runtime.sessions import Sessions
 from dshmem_core.store.messages import Outline
 from hookspecs.hosts import Message
@@ -101,11 +101,13 @@ class SessionEndings:
         for log in logs:
             if log.log.id == current:
                 continue
-            is_likely = audience.sees_session(SessionPlaces(seen, log.host, log.log.id))
+            places = SessionPlaces(seen, log.host, log.log.id)
+            is_likely = audience.sees_session(places)
+            is_start_known = is_an_agent(log.host) and bool(places.places)
             if is_likely is None and guesses_left and log.file_size <= SMALL_LOG_BYTES:
                 guesses_left -= 1
                 is_likely = True
-            elif is_likely is None and peeks_left:
+            elif is_likely is None and peeks_left and not is_start_known:
                 peeks_left -= 1
                 is_likely = self._started_among(log, audience)
             if is_likely and not self._privacy.why_kept_out(log):
