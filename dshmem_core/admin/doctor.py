@@ -20,7 +20,7 @@ from dshmem_core.runtime.runtime import CallContext, Runtime
 from dshmem_core.store.brief import BRIEF, read_brief
 from dshmem_core.store.disk import Disk
 from dshmem_core.store.fact_index import Row
-from dshmem_core.store.order import horizon, is_ahead
+from dshmem_core.store.order import horizon, is_ahead, said_at
 from dshmem_core.store.sync_marks import held_back
 from dshmem_core.store.view import View
 from dshmem_core.sync.outgoing import describe_places
@@ -107,16 +107,20 @@ def _order(runtime: Runtime) -> list[Finding]:
 
 
 def _order_findings(view: View, lines: _Lines, clock: Clock) -> Iterator[Finding]:
-    ahead = [row for row in view.facts().rows() if _has_time_to_come(row.record, clock)]
-    for row in ahead[:MAX_FINDINGS]:
+    for row in islice(_with_time_to_come(view, clock), MAX_FINDINGS):
         named = lines.with_subject(row)
         yield Finding(False, f"{named} has a time in the future. Check the clock, and correct it in the file.")
     for row in view.facts().disputed().rows()[:MAX_FINDINGS]:
         yield Finding(False, f"{lines.with_subject(row)} has values in dispute. Note the one that holds.")
 
 
-def _has_time_to_come(fact: Fact, clock: Clock) -> bool:
-    return fact.confirmed_at > horizon(clock) or any(is_ahead(version, clock) for version in fact.history)
+def _with_time_to_come(view: View, clock: Clock) -> Iterator[Row[Fact]]:
+    latest = horizon(clock)
+    recent = min(clock.today(), latest)  # what was said before this is not worth asking the clock about
+    for row in view.facts().each_row():
+        versions = [version for version in row.record.history if said_at(version) >= recent]
+        if row.record.confirmed_at > latest or any(is_ahead(version, clock) for version in versions):
+            yield row
 
 
 def _record_findings(view: View, lines: _Lines) -> Iterator[Finding]:

@@ -138,6 +138,12 @@ class Selection(Generic[R]):
         """The records with their places in the files, newest first."""
         return self._fact_index.with_numbers(self._kind, self._numbers)
 
+    def each_row(self) -> Iterator[Row[R]]:
+        """The same, with few in memory at a time."""
+        numbers = self._index.newest(self._numbers, len(self))
+        for start in range(0, len(numbers), _FIRST_PAGE):
+            yield from self._fact_index.with_numbers(self._kind, numbers[start : start + _FIRST_PAGE])
+
     def corpus(self) -> IndexCorpus[R]:
         """The records as documents, to search their text. Its `records` turns documents back into records."""
         return self._fact_index.corpus(self._kind, self._numbers)
