@@ -11,7 +11,15 @@ from support import write
 from support.children import CUT, Child, die, forks, processes
 
 from dshmem_core import DamagedError
-from dshmem_core.base.files import MAX_FILE, is_reserved_name, open_to_append, read_file, remove_file, sync_file
+from dshmem_core.base.files import (
+    MAX_FILE,
+    has_content,
+    is_reserved_name,
+    open_to_append,
+    read_file,
+    remove_file,
+    sync_file,
+)
 from dshmem_core.plugin import replace_file
 from dshmem_core.store.disk import Disk
 
@@ -139,3 +147,13 @@ def test_only_an_oversized_fact_file_is_told_to_split(root, name, advice):
 def test_the_names_of_windows_devices_are_reserved():
     names = ["con", "NUL", "Com1", "lpt9", "com", "com10", "coma", "console", "", "发布"]
     assert [name for name in names if is_reserved_name(name)] == ["con", "NUL", "Com1", "lpt9"]
+
+
+def test_a_large_file_has_some_content_only_if_every_byte_is_the_same(tmp_path):
+    data = "发布分支 stable\n".encode() * 20_000
+    path = tmp_path / "facts.yaml"
+    assert not has_content(str(path), b"")
+    path.write_bytes(data)
+    assert has_content(str(path), data)
+    for other in (b"", data[:-1], data + b"\n", data[:-2] + b"x\n", b"x" + data[1:]):
+        assert not has_content(str(path), other)
