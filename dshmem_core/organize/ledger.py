@@ -45,6 +45,11 @@ class ReadCursor(msgspec.Struct, omit_defaults=True, frozen=True):
     """The log's, if it was read to its end."""
 
 
+def cursor_after(message: Message) -> ReadCursor:
+    """The cursor of a session that has been read to the end of this message."""
+    return ReadCursor(seq=message.seq, time=message.time, checksum=text_checksum(message.text))
+
+
 class Position(NamedTuple):
     """A place in a session's list of messages."""
 

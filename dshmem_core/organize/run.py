@@ -9,6 +9,7 @@ from dshmem_core.organize import schedule, sharding
 from dshmem_core.organize.asking import describing, tickets, with_model
 from dshmem_core.organize.asking.tickets import CallerRequest
 from dshmem_core.organize.model import model_name
+from dshmem_core.organize.reading.batches import SessionQueue
 from dshmem_core.organize.reading.selecting import select_sessions
 from dshmem_core.organize.report import Report, Status
 from dshmem_core.organize.report_text import headline
@@ -72,7 +73,7 @@ def perform(run: Run) -> CallerRequest | None:
     with run.step():
         queues = select_sessions(run)
         if model_name(run.runtime):
-            queues = with_model.work_through(run, queues)
+            queues = _work_with_model(run, queues)
         elif not run.nightly:
             for_caller = tickets.hand_out(run, queues)
         elif queues:
@@ -86,6 +87,14 @@ def perform(run: Run) -> CallerRequest | None:
             for_caller = _describe_facts(run)
     _log(run, for_caller)
     return for_caller
+
+
+def _work_with_model(run: Run, queues: list[SessionQueue]) -> list[SessionQueue]:
+    """Return the queues of the sessions that have more to read, less those that failed, which are counted already."""
+    long_ones = [queue for queue in queues if queue.has_more]
+    left = with_model.work_through(run, queues)
+    counted = {queue.key for queue in left} | {failure.session for failure in run.report.sessions_failed}
+    return left + [queue for queue in long_ones if queue.key not in counted]
 
 
 def _describe_facts(run: Run) -> CallerRequest | None:

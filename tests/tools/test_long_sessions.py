@@ -1,12 +1,15 @@
 """A session of any length is read in bounded memory, and what it gains is added. The logs are invented."""
 
 import random
+import re
 import tracemalloc
 
 import pytest
 from support import contents
 from support.agent_logs import claude_line, claude_log, lines
 
+from dshmem_core.organize.reading import stretch
+from dshmem_core.runtime import session_excerpts, session_text
 from dshmem_core.store.message_index import MessageIndex
 
 
@@ -14,8 +17,8 @@ from dshmem_core.store.message_index import MessageIndex
 def small_parts(monkeypatch):
     monkeypatch.setattr("dshmem_plugins.hosts.kit.bookmarks.MIN_LOG_BYTES", 0)
     monkeypatch.setattr("dshmem_plugins.hosts.kit.spool.MAX_BYTES_IN_MEMORY", 20_000)
-    monkeypatch.setattr("dshmem_core.runtime.session_excerpts.PART_CHARACTERS", 20_000)
-    monkeypatch.setattr("dshmem_core.runtime.session_text.PART_CHARACTERS", 20_000)
+    for module in (session_excerpts, session_text, stretch):
+        monkeypatch.setattr(module, "PART_CHARACTERS", 20_000)
     monkeypatch.setattr("dshmem_core.cache.postings._SEGMENT_SIZE", 500)
 
 
@@ -121,3 +124,60 @@ def test_an_indexed_request_is_not_worked_out_again(memory, home, monkeypatch):
     assert f'"{request}"' in memory.view(session="new").snapshot()
     assert f'"{request}"' in memory.source("then").text
     assert f'"{request}"' in memory.view(session="next").auto_recall(f"how did we {request}?")
+
+
+class Listening:
+    """A model that proposes nothing, and notes which of the person's numbered words it was sent."""
+
+    def __init__(self):
+        self.heard = []
+
+    def __call__(self, system, user):
+        self.heard += [number for number in map(int, re.findall(r"word(\d+)x", user)) if number % 2 == 0]
+        return '{"facts": []}'
+
+
+def test_the_organizer_hears_each_message_of_a_long_session_once(open_memory, home):
+    claude_log(home, dialogue(600))
+    model = Listening()
+    memory = open_memory(hosts=["claude-code"], model=model, host="claude-code")
+    assert memory.organize().data["sessions_pending"] == 1
+    assert memory.organize(all=True).data["sessions_pending"] == 0
+    assert model.heard == list(range(0, 600, 2))
+    assert memory.organize().data["status"] == "nothing_new"
+
+
+def test_so_does_an_agent_that_answers_the_requests_itself(open_memory, home):
+    claude_log(home, dialogue(300))
+    model = Listening()
+    memory = open_memory(hosts=["claude-code"], host="claude-code")
+    result = memory.organize(all_projects=True)
+    while result.data.get("ticket"):
+        result = memory.organize(ticket=result.data["ticket"], reply=model("", result.text), all_projects=True)
+    assert model.heard == list(range(0, 300, 2))
+
+
+def test_the_organizer_gets_past_a_long_stretch_with_nothing_to_send(open_memory, home):
+    alone = [claude_line("assistant", f"step {n} " + "working " * 100) for n in range(100)]
+    claude_log(home, [claude_line("user", "word0x"), *alone, claude_line("user", "word2x")])
+    model = Listening()
+    memory = open_memory(hosts=["claude-code"], model=model, host="claude-code")
+    for _ in range(10):
+        memory.organize()
+    assert model.heard == [0, 2]
+
+
+@pytest.mark.slow
+def test_the_memory_that_organizing_takes_does_not_grow_with_the_dialogue(open_memory, home):
+    def peak(count):
+        claude_log(home, dialogue(count, "a-long-stretch-of-talk " * 200))
+        memory = open_memory(hosts=["claude-code"], model=Listening(), host="claude-code", max_requests=1)
+        tracemalloc.start()
+        try:
+            assert memory.organize(dry_run=True).data["sessions_read"]
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(10)  # for the imports
+    assert peak(800) < 1.5 * peak(200)

@@ -10,6 +10,7 @@ from dshmem_core.organize.asking.requests import apply_reply, build_request, rec
 from dshmem_core.organize.ledger import Ledger, Ticket, editing_ledger, read_ledger, text_checksum
 from dshmem_core.organize.reading.batches import Batch, SessionQueue, take_batch
 from dshmem_core.organize.reading.chunks import MessageChunk, past_opening, unread_chunks
+from dshmem_core.organize.reading.stretch import read_stretch
 from dshmem_core.organize.state import Run
 from dshmem_core.store.transaction import Transaction
 
@@ -125,7 +126,7 @@ def _read_again(run: Run, ledger: Ledger, ticket: Ticket) -> Batch:
     chunks: list[MessageChunk] = []
     for key, count in ticket.chunks.items():
         if key in logs:
-            session = runtime.sessions.read(logs[key], record=not run.dry_run)
+            session = read_stretch(runtime.sessions, ledger, logs[key], record=not run.dry_run)
             unread = unread_chunks(runtime, ledger, logs[key], session)
             if key in ticket.past_opening:
                 unread = past_opening(unread)

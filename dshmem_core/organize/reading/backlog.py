@@ -10,6 +10,7 @@ from dshmem_core.organize import schedule
 from dshmem_core.organize.ledger import read_ledger
 from dshmem_core.organize.model.limits import BYTES_PER_TOKEN, read_limits
 from dshmem_core.organize.reading.chunks import unread_chunks
+from dshmem_core.organize.reading.stretch import read_stretch
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.runtime.sessions import SessionLog
 
@@ -50,7 +51,7 @@ def estimate(runtime: Runtime) -> Estimate:
     sessions = 0
     bytes_by_project: Counter[str] = Counter()
     for done, log in enumerate(logs, start=1):
-        chunks = unread_chunks(runtime, ledger, log, runtime.sessions.read(log, record=False))
+        chunks = unread_chunks(runtime, ledger, log, read_stretch(runtime.sessions, ledger, log, record=False))
         if chunks:
             sessions += 1
         for chunk in chunks:

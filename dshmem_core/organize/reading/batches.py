@@ -23,6 +23,8 @@ class SessionQueue(NamedTuple):
     """How many of those requests failed."""
     cut_offs: int = 0
     """How many of the failures were replies that ran into the token limit."""
+    has_more: bool = False
+    """Whether the session is so long that these chunks are not all that is unread."""
 
     @property
     def unread_since(self) -> str:

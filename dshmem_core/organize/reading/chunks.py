@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
+import msgspec
+
 from dshmem_core.base.projects import Project
 from dshmem_core.base.text import size
-from dshmem_core.organize.ledger import PAST_OPENING, Ledger, Position, ReadCursor, text_checksum
+from dshmem_core.organize.ledger import PAST_OPENING, Ledger, Position, ReadCursor, cursor_after
 from dshmem_core.organize.reading.excerpts import Chosen, choose, is_bare
 from dshmem_core.organize.reading.left_out import UndoneMessages, without_forgotten
 from dshmem_core.organize.reading.trimming import GAP, trim_answer, without_long_pastes
@@ -80,13 +82,8 @@ class MessageChunk(NamedTuple):
 
     def cursor_after(self) -> ReadCursor:
         """The session's cursor once this chunk has been read."""
-        return ReadCursor(
-            seq=self.message.seq,
-            offset=0 if self.ends_message else self.end,
-            time=self.message.time,
-            checksum=text_checksum(self.message.text),
-            fingerprint=self.fingerprint,
-        )
+        offset = 0 if self.ends_message else self.end
+        return msgspec.structs.replace(cursor_after(self.message), offset=offset, fingerprint=self.fingerprint)
 
 
 def unread_chunks(runtime: Runtime, ledger: Ledger, log: SessionLog, session: PastSession) -> deque[MessageChunk]:
@@ -143,7 +140,7 @@ def _chunks_from(runtime: Runtime, log: SessionLog, session: PastSession, positi
             chunks += _parts(whole, position.offset)
         else:
             chunks += _parts(whole, 0)
-    if chunks:
+    if chunks and not session.has_more:
         chunks[-1] = chunks[-1]._replace(fingerprint=log.fingerprint)
     return chunks
 

@@ -5,10 +5,11 @@ from collections import Counter
 import msgspec
 
 from dshmem_core.organize import schedule
-from dshmem_core.organize.ledger import Ledger, ReadCursor, editing_ledger, read_ledger
+from dshmem_core.organize.ledger import Ledger, ReadCursor, cursor_after, editing_ledger, read_ledger
 from dshmem_core.organize.model import model_name
 from dshmem_core.organize.reading.batches import SessionQueue
 from dshmem_core.organize.reading.chunks import for_audience, unread_chunks
+from dshmem_core.organize.reading.stretch import read_stretch
 from dshmem_core.organize.report import MAX_SKIPS_REPORTED, FailedSession, SkippedSession
 from dshmem_core.organize.run_log import recent_runs
 from dshmem_core.organize.state import Run
@@ -47,7 +48,7 @@ def select_sessions(run: Run) -> list[SessionQueue]:
             run.report.sessions_pending += 1
             continue
 
-        session = runtime.sessions.read(log, record=not run.dry_run)
+        session = read_stretch(runtime.sessions, ledger, log, record=not run.dry_run)
         if run.audience.sees_any(session.projects.values()):
             run.shown_sessions.add(log.key)
             if session.warning:
@@ -59,7 +60,10 @@ def select_sessions(run: Run) -> list[SessionQueue]:
                 run.sessions_for_others += 1
                 continue
         if chunks:
-            queues.append(SessionQueue(log.key, chunks, failures[log.key], cut_offs[log.key]))
+            queues.append(SessionQueue(log.key, chunks, failures[log.key], cut_offs[log.key], session.has_more))
+        elif session.has_more and session.messages:  # nothing in this stretch is to be sent
+            finished[log.key] = cursor_after(session.messages[-1])
+            run.report.sessions_pending += 1
         elif session.warning and not session.messages:
             _report_skip(run, log, "damaged, or in an unknown format")
         else:
