@@ -18,6 +18,7 @@ from hookspecs.facts import Fact
 from hookspecs.tools import Result
 
 _FIRST_LINE = "<!-- dshmem export 1 -->"  # by which an importer knows the format
+_BLOCK_START = re.compile(r"```|~~~|\||(?:[-*+>]|#+|\d+[.)]) ")  # which Markdown knows only at the start of a line
 _VERSION_KEYS = ("value", "date", "at", "note", "until", "add", "disputed", "by", "literal")  # no quotes and no refs
 
 
@@ -75,4 +76,5 @@ def _item(fact: dict[str, Any], version: dict[str, Any]) -> str:
     details = {key: fact[key] for key in ("kind", "tags", "project") if fact[key]} | version
     del details["value"]
     comment = printable_json(json.dumps(details, ensure_ascii=False)).replace(">", "\\u003e")
-    return f"- **{subject}:** {value}\n  <!-- {comment} -->"
+    gap = "\n  " if _BLOCK_START.match(value) else " "
+    return f"- **{subject}:**{gap}{value}\n  <!-- {comment} -->"

@@ -11,3 +11,4 @@ def dshmem_importers() -> Iterator[Offer[Importer]]:
     yield Offer("mcp-memory", build=lazy("dshmem_plugins.importers.mcp_memory:McpMemory"), api=1)
     yield Offer("mem0", build=lazy("dshmem_plugins.importers.mem0:Mem0"), api=1)
     yield Offer("claude-code", build=lazy("dshmem_plugins.importers.claude_code:ClaudeCodeMemory"), api=1)
+    yield Offer("dshmem-export", build=lazy("dshmem_plugins.importers.exported:Export"), api=1)

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from dshmem_core.plugin import Imported, InputError, Skipped, Version, WholeFile, from_epoch
 from dshmem_plugins.importers.claude_projects import project_of
-from dshmem_plugins.importers.entries import entries, sections, tidied
+from dshmem_plugins.importers.entries import Entry, entries, sections, tidied
 from dshmem_plugins.importers.numbered import NumberedSubjects
 from dshmem_plugins.importers.pages import read_page
 from dshmem_plugins.importers.reading import Item, skip_on_error, text
-from dshmem_plugins.importers.wording import is_task
+from dshmem_plugins.importers.topics import topic_in_note, topic_of
+from dshmem_plugins.importers.wording import kind_in_profile, plain
 
 _INDEX = "MEMORY.md"
 _MEMORY_FOLDERS = (
@@ -25,6 +26,8 @@ _MEMORY_FOLDERS = (
 _POINTER = re.compile(r"\[[^\n]*?\]\((?P<target>[^)\n]+\.md)\)[^\n]*")  # [Testing](testing.md) - how we test
 _SHORT_BODY = 200  # characters; up to here, a topic file's body stays with its description
 _LONG_BODY = 3_000  # characters; past this, it goes by section
+_MANY_SECTIONS = 3  # so does a shorter one with this many
+_MANY_ENTRIES = 7  # more than one note has, with its "Why" and "How to apply"
 
 
 class ClaudeCodeMemory:
@@ -94,17 +97,42 @@ def _saying(blank: Imported, value: str) -> Imported:
 
 
 def _topic_notes(topic: Imported, description: str, body: str) -> Iterator[Imported]:
-    """Yield a topic file's description, and then its body as details, whole or by section."""
-    if len(body) <= _SHORT_BODY or (not description and len(body) <= _LONG_BODY):
+    """Yield a topic file's description, and then its body: whole if it is one note, else in its parts."""
+    found = list(entries(body))
+    is_profile = not topic.project and len(found) > 1  # only a note about the user has no project
+    by_heading = sections(body)
+    is_one_note = len(body) <= _LONG_BODY and (len(by_heading) < _MANY_SECTIONS or topic.kind == "rule")
+    if len(body) <= _SHORT_BODY or (not description and is_one_note and not is_profile):
         yield _saying(topic, "\n".join(dict.fromkeys(filter(None, (description, body)))))
         return
+    is_list = topic.kind != "rule" and len(by_heading) == 1 and _is_list_of_notes(found)
+    detail = topic
     if description:
         yield _saying(topic, description)
-        topic = topic._replace(tags=(*topic.tags, "detail"), kind="fact")
-    parts = sections(body) if len(body) > _LONG_BODY else {"": body}
-    for heading, part in parts.items():
-        subject = f"{topic.fact} {heading or 'details'}"
-        yield _saying(topic, part)._replace(fact=subject, key=f"{topic.key}#{heading}")
+        detail = topic._replace(tags=(*topic.tags, "detail"), kind="fact")
+
+    if is_profile:
+        for entry in found:
+            yield _part(topic, entry, body)._replace(kind=kind_in_profile(entry.text, entry.headings))
+    elif is_list:
+        for entry in found:
+            yield _part(detail, entry, body)
+    else:
+        for heading, part in ({"": body} if is_one_note else by_heading).items():
+            subject = f"{topic.fact} {plain(heading) or 'details'}"
+            yield _saying(detail, part)._replace(fact=subject, key=f"{topic.key}#{heading}")
+
+
+def _is_list_of_notes(found: list[Entry]) -> bool:
+    """Whether a body collects many matters, each of which opens with its name in bold."""
+    named = [entry for entry in found if entry.text.startswith("**")]
+    return len(named) >= _MANY_ENTRIES
+
+
+def _part(topic: Imported, entry: Entry, body: str) -> Imported:
+    """Return one entry of a topic file as a fact of its own."""
+    subject = topic_in_note(entry, topic.fact, body)
+    return _saying(topic, entry.text)._replace(fact=subject, key=f"{topic.key}#{entry.text}", is_topic=True)
 
 
 def _index_notes(blank: Imported, index: str, folder: Path, subjects: NumberedSubjects) -> Iterator[Imported]:
@@ -117,5 +145,6 @@ def _index_notes(blank: Imported, index: str, folder: Path, subjects: NumberedSu
         heading = entry.headings[-1] if entry.headings else "Memory"
         former = subjects.make(heading, entry.text)
         key = f"{heading}: {entry.text}"
-        note = _saying(blank, entry.text)._replace(fact=heading, key=key, is_topic=True, former_subject=former)
-        yield note._replace(kind="fact") if is_task(entry.text) else note
+        topic = topic_of(entry) or heading
+        note = _saying(blank, entry.text)._replace(fact=topic, key=key, is_topic=True, former_subject=former)
+        yield note._replace(kind=kind_in_profile(entry.text, entry.headings) or note.kind)

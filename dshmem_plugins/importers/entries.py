@@ -16,6 +16,7 @@ _FENCE = re.compile(r"\s*(?:```|~~~)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _SEPARATOR = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)  # between the entries of Hermes's files
 _LABELLED_LINE = re.compile(r"\n(?=\*\*[^*\n]{1,60}(?:[:：]\*\*|\*\*[:：]))")  # it starts an entry, even in a paragraph
+_QUOTE_MARK = re.compile(r"^ *> ?", re.MULTILINE)
 _LINK_LINE = re.compile(r"\[[^\]\n]*\]\([^)\n]*\.md\)")
 
 _parser = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
@@ -111,10 +112,12 @@ def _blocks(body: str) -> Iterator[_Block]:
         text = "\n".join(line.rstrip() for line in lines[start:end])
         if type == "html_block":
             text = _COMMENT.sub("", text)
+        if type == "blockquote":
+            text = _QUOTE_MARK.sub("", text)
         if is_item and token.markup in (".", ")"):
             type = "step"
         headings = tuple(filter(None, by_level.values()))
-        for piece in _LABELLED_LINE.split(text) if type == "paragraph" else [text]:
+        for piece in _LABELLED_LINE.split(text) if type in ("paragraph", "blockquote") else [text]:
             if piece.strip():
                 yield _Block(type, headings, piece.strip("\n"), start + 1)
             start += piece.count("\n") + 1

@@ -6,18 +6,17 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from dshmem_core.plugin import Imported, InputError, Version, WholeFile, from_epoch, parse_date
+from dshmem_core.plugin import Imported, InputError, Version, WholeFile, parse_date
 from dshmem_plugins.importers.entries import Entry, entries
 from dshmem_plugins.importers.exported import exported_facts, is_export
-from dshmem_plugins.importers.markdown_files import files_in, is_instruction_file, project_of
+from dshmem_plugins.importers.markdown_files import files_in, is_instruction_file, is_profile, project_of
 from dshmem_plugins.importers.pages import Page, read_page
 from dshmem_plugins.importers.reading import Item, skip_on_error
-from dshmem_plugins.importers.wording import Statement, is_filler, is_rule, is_task, plain, statement_of
+from dshmem_plugins.importers.topics import topic_in_note, topic_of
+from dshmem_plugins.importers.wording import Statement, is_filler, is_rule, is_task, kind_in_profile, statement_of
 
-# Headings that say nothing of what stands under them, such as "Observations" or "USER.md - About Your Human".
-_EMPTY_HEADING = re.compile(r"observations|relations|notes|context|overview|\S+\.md\b.*", re.IGNORECASE)
-_ASIDE = re.compile(r" [-–—] .*| \(.*\)$")  # as in "Testing - READ THIS" or "Channels (Discord)"
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_TABLE_OR_CODE = ("|", "```", "~~~")  # whose first words would say nothing in a subject
 _TOPIC_OF_FILE = {"user": "user", "memory": "note"}
 
 
@@ -41,7 +40,6 @@ def _facts(file: Path) -> Iterator[Item]:
         return
     project = project_of(file)
     day = _day_of(file)
-    modified = file.stat().st_mtime
     found = [(entry, statement_of(entry.text)) for entry in entries(page.body)]
     found = [(entry, statement) for entry, statement in found if not is_filler(statement)]
     label_counts = Counter((entry.headings, statement.label) for entry, statement in found)
@@ -56,13 +54,11 @@ def _facts(file: Path) -> Iterator[Item]:
             project=project,
             kind=_kind(entry, statement, file),
             key=f"{topic}: {statement.text}",
-            is_topic=True,
+            is_topic=not entry.text.startswith(_TABLE_OR_CODE),
             file=str(file),
         )
         if statement.label and label_counts[entry.headings, statement.label] == 1:
-            at = from_epoch(modified - entry.line / 1000)  # each a moment older, so that the first are listed first
-            version = Version(statement.value, date=day) if day else Version(statement.value, at=at)
-            item = _labelled(item, statement.label, f"{file.parent.name}/{file.name} {entry.headings}", version)
+            item = _labelled(item, statement, f"{file.parent.name}/{file.name} {entry.headings}")
         yield item
     yield WholeFile(str(file))
 
@@ -71,6 +67,8 @@ def _kind(entry: Entry, statement: Statement, file: Path) -> str:
     """Return an entry's kind; empty if its wording is to decide."""
     if is_instruction_file(file):
         return "rule" if is_rule(entry.text, entry.headings) else ""
+    if is_profile(file):
+        return kind_in_profile(statement.text, entry.headings)
     return "fact" if is_task(statement.text) else ""
 
 
@@ -83,19 +81,21 @@ def _day_of(file: Path) -> str:
         return ""
 
 
-def _labelled(item: Imported, label: str, place: str, version: Version) -> Imported:
+def _labelled(item: Imported, statement: Statement, place: str) -> Imported:
     """Return an entry such as `**Timezone:** UTC` under its label, so that a changed value becomes a version."""
+    label = statement.label
+    version = item.history[0]._replace(value=statement.value)
     return item._replace(fact=f"{item.fact} {label}", history=(version,), key=f"{place} {label}", is_topic=False)
 
 
 def _topic(entry: Entry, page: Page, file: Path) -> str:
-    """Return what an entry is about: the nearest heading that says so, or else the note's title or the file's name."""
-    for heading in map(plain, reversed(entry.headings)):
-        if heading and not _EMPTY_HEADING.fullmatch(heading):
-            return _ASIDE.sub("", heading)
+    """Return what an entry is about: by its headings and the note's title, or else by the file's name."""
     title = page.front_matter.get("title")
     if isinstance(title, str) and title.strip():
-        return title.strip()
+        return topic_in_note(entry, title.strip(), page.body)
+    topic = topic_of(entry)
+    if topic:
+        return topic
     if is_instruction_file(file):
         return "general"
     return _TOPIC_OF_FILE.get(file.stem.lower(), file.stem)

@@ -15,6 +15,11 @@ def is_instruction_file(file: Path) -> bool:
     return _INSTRUCTION_FILE.fullmatch(file.name.lower()) is not None
 
 
+def is_profile(file: Path) -> bool:
+    """Whether a file is an agent's lasting memory of its user, rather than a note on any matter."""
+    return file.name.lower() in ("user.md", "memory.md")
+
+
 def files_in(path: Path) -> list[Path]:
     """Return the files to import: a folder's instruction and memory files if it has any, or else all its notes."""
     if not path.is_dir():

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dshmem_core.plugin import Imported, InputError, Skipped, Version, WholeFile, fold
+from dshmem_plugins.importers.markdown_files import repository_around
 from dshmem_plugins.importers.numbered import NumberedSubjects
 from dshmem_plugins.importers.reading import (
     Item,
@@ -25,9 +26,22 @@ class McpMemory:
 
     def read(self, path: Path) -> Iterator[Item]:
         items = list(_items(path))
-        yield from items
+        project = _project_of(path)
+        for item in items:
+            yield item._replace(project=project) if isinstance(item, Imported) else item
         if not any(isinstance(item, Skipped) for item in items):  # a damaged line may hold any statement
             yield WholeFile(str(path), is_dump=True)
+
+
+def _project_of(file: Path) -> str:
+    """Return the repository that keeps a file as its own memory: at its top, or in a folder there such as .vscode.
+
+    A file that lies deeper applies everywhere. The server's default place is in its package, under node_modules.
+    """
+    folder = file.resolve().parent
+    repository = repository_around(folder)
+    is_in_settings = folder.name.startswith(".") and folder.parent == repository
+    return str(repository) if folder == repository or is_in_settings else ""
 
 
 def _items(path: Path) -> Iterator[Item]:

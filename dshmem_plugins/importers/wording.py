@@ -24,17 +24,35 @@ _FILLER = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+
+# In an instruction file.
 _RULES_HEADING = re.compile(
     r"\b(?:rules?|conventions?|guidelines?|style|standards?|principles?|preferences?|constraints?|practices|polic\w+"
-    r"|instructions|boundaries|do|don'?ts?|never|always)\b|规则|规范|约定|原则|准则|要求|偏好|禁止|风格",
+    r"|instructions|directives|guardrails|boundaries|do|don'?ts?|never|always|avoid|forbidden)\b"
+    r"|规则|规范|约定|约束|原则|准则|要求|偏好|禁止|风格|注意事项",
     re.IGNORECASE,
 )
 _ORDER = re.compile(
-    r"^(?:no|only|use|run|keep|prefer|avoid|important|critical)\b|\b(?:always|never|must|should|do not|don't)\b",
+    r"^(?:no|only|use|run|read \S+\.md|follow|keep|prefer|avoid|important|critical|forbidden|prohibited)\b"
+    r"|\b(?:always|never|must|should|do not|don't|(?:is|are) (?:forbidden|prohibited|not allowed))\b",
     re.IGNORECASE,
 )
+_CHINESE_ORDER = re.compile(r"必须|务必|一律|禁止|严禁|请勿|不要(?!求)|(?:所有|始终|总是|统一)[^，。\n]{0,8}使用")
 _ORDERING_LINE = re.compile(r"^[-* ]*(?:always|never|do not|don't|no|only|avoid)\b", re.IGNORECASE | re.MULTILINE)
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_LEAD_IN = re.compile(r"[^\n.。]{1,40}[:：][*_]*\n")  # a short one, such as "Key principles:", serves as a heading
+_TABLE_ROW = re.compile(r"^ *\|.*", re.MULTILINE)
+
+# In a memory file, where "Preferences" may be about food and "Firewall rules" are facts.
+_CONDUCT_HEADING = re.compile(
+    r"""
+      (?:(?:my|core|key|hard|standing|permanent|important)\ )? (?:rules|instructions|directives|boundaries)
+    | (?:working|communication|response|reply|output|interaction|collaboration)\ (?:style|preferences|rules)
+    | (?:我的)? (?:永久|核心|重要|行为)? (?:规则|准则)
+    | (?:输出|回复|回答|响应|交互|沟通|协作|工作|执行) (?:偏好|风格|规则|规范|要求)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 # A thing to do once opens like an order. But it has nothing of the words that make an order last.
 _TASK = re.compile(
@@ -93,9 +111,21 @@ def is_filler(statement: Statement) -> bool:
 def is_rule(text: str, headings: Sequence[str]) -> bool:
     """Whether an entry of an instruction file tells the agent what to do, by its own words or by its heading."""
     first_line = plain(text.partition("\n")[0])
-    if _ORDER.search(first_line) or _ORDERING_LINE.search(_CODE.sub("", text)):
+    prose = _TABLE_ROW.sub("", _CODE.sub("", text))
+    if _ORDER.search(first_line) or _ORDERING_LINE.search(prose) or _CHINESE_ORDER.search(prose):
+        return True
+    lead_in = _LEAD_IN.match(text)
+    if lead_in and _RULES_HEADING.search(lead_in[0]):
         return True
     return any(map(_RULES_HEADING.search, headings[1:] or headings))
+
+
+def kind_in_profile(text: str, headings: Sequence[str]) -> str:
+    """Return the kind of an entry in an agent's memory of its user; empty if its wording is to decide."""
+    label = re.split("[:：]", text, maxsplit=1)[0]
+    if any(_CONDUCT_HEADING.fullmatch(plain(name)) for name in (label, *headings[-1:])):
+        return "rule"
+    return "fact" if is_task(text) else ""
 
 
 def is_task(text: str) -> bool:

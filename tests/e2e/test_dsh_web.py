@@ -52,3 +52,15 @@ def test_an_imported_rule_arrives_once_whether_or_not_the_preset_loads_its_file(
     for preset in ("standard", "minimal"):
         (request,) = page.turn(preset, "hello", preset=preset)
         assert texts(request["messages"]).count("`zanzibar` 分支") == 1, preset
+
+
+def test_the_minimal_preset_gets_all_but_the_guide(page, memory):
+    memory.note("发布分支", "stable")
+    (first,) = page.turn("one", "hello", preset="minimal")
+    assert set(BUILT_IN) <= {tool["name"] for tool in first["tools"]}
+    assert "- 发布分支: stable" in texts(first["messages"])
+    assert "Memories go stale" not in texts(first["system"])
+
+    memory.note("灰度发布", "周四晚上")
+    (recalled,) = page.turn("one", "灰度发布是什么时候？", preset="minimal")
+    assert "灰度发布: 周四晚上" in texts(recalled["messages"][-1])

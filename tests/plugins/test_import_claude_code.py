@@ -114,3 +114,44 @@ def test_notes_that_are_kept_in_a_repository_belong_to_it(memory, home):
     write(shop / ".claude/memory/release.md", TOPIC)
     assert not memory.import_from("claude-code", shop).data["warnings"]
     assert {hit["project"] for hit in hits(memory, all_projects=True)} == {"example.org/team/shop"}
+
+
+def imported_topic(memory, home, note_type, body):
+    """The hits, by subject, of one topic file named `log`."""
+    text = f"---\nname: log\ndescription: What we know\ntype: {note_type}\n---\n{body}"
+    folder = claude_project(home, home / "shop", {"log.md": text})
+    memory.import_from("claude-code", folder)
+    assert memory.import_from("claude-code", folder).data["imported"] == 0
+    return {hit["fact"]: hit for hit in hits(memory, all_projects=True)}
+
+
+SECTIONS = "# 踩坑\n" + "".join(f"## ⚠️ {name}\n{'It broke once. ' * 8}\n" for name in ("编码", "CORS", "Fonts"))
+
+
+def test_a_topic_file_of_several_sections_has_a_fact_for_each(memory, home):
+    assert set(imported_topic(memory, home, "project", SECTIONS)) == {"log", "log 编码", "log CORS", "log Fonts"}
+
+
+def test_one_piece_of_feedback_stays_whole(memory, home):
+    assert set(imported_topic(memory, home, "feedback", SECTIONS)) == {"log", "log details"}
+
+
+def test_a_topic_file_that_lists_many_named_matters_has_a_fact_for_each(memory, home):
+    body = "".join(f"- **Tool {n}**: it is set up, and it works well.\n" for n in range(8))
+    assert set(imported_topic(memory, home, "reference", body)) == {"log", *(f"log Tool {n}" for n in range(8))}
+
+
+def test_a_profile_goes_entry_by_entry_and_its_instructions_are_rules(memory, home):
+    body = f"# Profile\n## Role\n- Job: {'a very ' * 30}senior baker\n## 协作偏好\n- 先给方案再动手\n"
+    found = imported_topic(memory, home, "user", body)
+    assert {subject: (hit["kind"], hit["tags"]) for subject, hit in found.items()} == {
+        "log": ("fact", ["user"]),
+        "log Role Job": ("fact", ["user"]),
+        "log 协作偏好 先给方案再动手": ("rule", ["user"]),
+    }
+
+
+def test_a_long_name_is_cut_between_words(memory, home):
+    name = "The review of the shop's payment application needs the address pay.example.org/review"
+    memory.import_from("claude-code", write(home / "a.md", f"---\nname: {name}\n---\nIt does."))
+    assert [hit["fact"] for hit in hits(memory)] == [name.rpartition(" ")[0]]

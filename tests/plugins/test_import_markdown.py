@@ -141,7 +141,7 @@ def test_a_checkbox_hides_no_tags_and_a_long_title_is_cut_between_words(memory, 
     title = "Analysis of what the nightly search index rebuild can and cannot do"
     memory.import_from("markdown", write(home / "note.md", f"# {title}\n- [x] [goal] Works offline #本地\n"))
     assert values(memory, "tags") == {"[x] Works offline": ["goal", "本地"]}
-    assert values(memory, "fact") == {"[x] Works offline": "Analysis of what the nightly search index x Works offline"}
+    assert values(memory, "fact") == {"[x] Works offline": f"{title.removesuffix(' cannot do')} Works offline"}
 
 
 def test_each_label_of_a_paragraph_is_an_entry_and_a_daily_note_has_its_date(memory, home):
@@ -162,3 +162,71 @@ def test_a_list_of_orders_is_a_rule_whatever_leads_into_it(memory, home):
     text = "## Changes\nWhen editing code:\n- Match its style.\n- Don't reformat it.\n"
     memory.import_from("markdown", write(home / "AGENTS.md", text))
     assert list(values(memory, "kind").values()) == ["rule"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "kind"),
+    [
+        ("AGENTS.md", "# Shop\n## Core Directives\n- **Types**: strict everywhere", "rule"),
+        ("AGENTS.md", "Key principles:\n- Small functions\n- Few layers", "rule"),
+        ("AGENTS.md", "Forbidden in billing: direct SQL.", "rule"),
+        ("AGENTS.md", "Read `ROLE.md` first.", "rule"),
+        ("AGENTS.md", "Read replicas lag by a second.", "fact"),
+        ("CLAUDE.md", "> 这是商店的后端。\n> 所有注释使用**中文**。", "rule"),
+        ("CLAUDE.md", "| 字段 | 说明 |\n|---|---|\n| id | 主键。必须唯一 |", "fact"),
+        ("USER.md", "## 沟通偏好\n- **长度**: 三句以内", "rule"),
+        ("USER.md", "## 用户偏好\n- 喜欢绿茶", "fact"),
+        ("MEMORY.md", "## 基础\n- 回复风格：直接给结论", "rule"),
+        ("MEMORY.md", "## Communication style\n- Short, with no emoji", "rule"),
+        ("MEMORY.md", "## Firewall rules\n- Port 22 is open", "fact"),
+        ("chess.md", "## Rules\n- White moves first", "fact"),
+    ],
+)
+def test_an_instruction_is_a_rule_and_nothing_else_is(memory, home, name, text, kind):
+    memory.import_from("markdown", write(home / name, text))
+    assert list(values(memory, "kind").values()) == [kind]
+
+
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [
+        ("## Ports\n| Name | Number |\n|---|---|\n| web | 80 |", "Ports"),
+        ("## Commands\n```sh\n# start it\nmake run\n```", "Commands"),
+        ("## Stack\n- Database: Postgres with two replicas", "Stack Database"),
+        ("## 资料\n- 城市: 杭州", "资料 城市"),
+        ("## 资料\n- 备份:每晚 rsync 到 NAS,保留一周", "资料 备份"),
+        ("## 资料（待补充）\n- 订单数据的唯一来源是仓库，别处都是副本", "资料 订单数据的唯一来源是仓库"),
+        ("## 资料\n- 读了 3 本 Rust 入门书，都很厚", "资料 读了 3 本 Rust 入门书"),
+        ("## Billing\n### Other\n- Invoices go monthly", "Billing Invoices go monthly"),
+        ("## Do not\n### Tests\n- Mock the database", "Do not Tests Mock database"),
+        ("## Do not\n### Tests\n- Never mock the database", "Tests Never mock database"),
+        ("---\ntitle: Search\n---\n# On search\n## Summary\nIt went well.", "Search Summary went well"),
+        ("## Team\n> **Lead**: Mira Invented", "Team Lead"),
+    ],
+)
+def test_a_subject_says_what_its_entry_is_about(memory, home, text, subject):
+    memory.import_from("markdown", write(home / "notes.md", text))
+    assert list(values(memory, "fact").values()) == [subject]
+
+
+def test_the_first_rules_of_a_long_file_are_the_ones_shown_even_if_labelled(memory, home):
+    rules = "".join(f"- Never do thing {n}\n" for n in range(400))
+    path = write(home / "AGENTS.md", f"## Rules\n- **Types**: strict everywhere\n{rules}")
+    os.utime(path, (1_700_000_000,) * 2)
+    memory.import_from("markdown", path)
+    assert "Rules Types: strict everywhere" in memory.preview("")
+
+
+def test_a_masked_secret_is_reported_only_when_its_entry_is_stored(memory, home):
+    path = write(home / "MEMORY.md", "- db password: hunter2xyz\n")
+    assert [memory.import_from("markdown", path).data["masked"] for _ in range(2)] == [True, False]
+
+
+def test_a_value_corrected_by_hand_stays_when_another_entry_of_its_file_changes(memory, home, root):
+    path = write(home / "USER.md", "- **City:** Oslo\n- Has two cats\n")
+    memory.import_from("markdown", path)
+    stored = root / "facts.yaml"
+    write(stored, stored.read_text("utf-8").replace("Oslo", "Rome").replace("Has two cats", "Has one cat"))
+    assert set(values(memory, "fact")) == {"Rome", "Has one cat"}
+    memory.import_from("markdown", write(path, path.read_text() + "- 喜欢绿茶\n"))
+    assert set(values(memory, "fact")) == {"Rome", "Has one cat", "喜欢绿茶"}

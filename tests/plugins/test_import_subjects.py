@@ -131,3 +131,19 @@ def test_a_scope_overrides_the_importers(memory, home, root):
         with pytest.raises(DshmemError, match=why):
             memory.view(cwd=home).import_from("markdown", home / "shop/AGENTS.md", scope=scope)
     assert contents(root) == before
+
+
+@pytest.mark.parametrize(
+    ("folder", "project"),
+    [("shop", "example.org/team/shop"), ("shop/.vscode", "example.org/team/shop"), ("shop/node_modules/server", None)],
+)
+def test_a_graph_that_a_repository_keeps_belongs_to_it(memory, home, folder, project):
+    repository(home / "shop", origin="git@example.org:team/shop.git")
+    memory.import_from("mcp-memory", graph(home / folder, entity("后端", ["Listens on 8002"])))
+    assert [hit["project"] for hit in hits(memory)] == [project]
+
+
+def test_a_repositorys_graph_that_the_first_release_applied_everywhere_is_not_doubled(open_memory, root, home):
+    write(root / "facts.yaml", (DATA / "imported-by-0.1.0.yaml").read_bytes())
+    path = write(repository(home / "shop") / "memory.jsonl", (DATA / "memory.jsonl").read_bytes())
+    assert open_memory().import_from("mcp-memory", path).data["imported"] == 0

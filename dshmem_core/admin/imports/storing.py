@@ -93,7 +93,7 @@ class Import:
         outcome, subject = self._store(statement, fact, project, now)
         self._report.outcomes[outcome] += 1
         self._digests.add(statement.digest)
-        if fact != typed and subject:
+        if fact != typed and outcome in (Outcome.IMPORTED, Outcome.UPDATED):
             self._report.has_masked = True
             if masked_by(typed, fact) == "label":
                 self._report.masked_by_label.append(subject)
@@ -107,7 +107,7 @@ class Import:
             old_subject = known.subject
         elif not item.key:  # it goes by its subject, whichever fact has that
             old_subject = fact.subject
-        elif self._subjects.is_under_a_number(item, fact, _own(project)):
+        elif self._subjects.is_under_a_number(item, fact, self._scope_of_old_imports(project)):
             return Outcome.ALREADY_PRESENT, ""
         else:
             old_subject = self._subjects.former(item, _own(project))
@@ -127,6 +127,10 @@ class Import:
         if leaver:
             return self._reword(leaver, item, safe._replace(fact=fact.subject), project, now), subject
         return self._create(item, safe, project, now), subject
+
+    def _scope_of_old_imports(self, project: Project) -> Scope:
+        """Return where 0.1.0 may have put a statement. It made some apply everywhere that now go to a project."""
+        return _own(project) if self._into else Scope((*project.names, USER))
 
     def _known(self, statement: Statement, offered: Fact, project: Project) -> Fact | None:
         """Return the fact that a statement with a key became before.
@@ -150,7 +154,7 @@ class Import:
         """Return whether a value of the fact was erased under one of these subjects, and has not been noted again."""
         if not self._erased:
             return False
-        names = project.names or (USER,)
+        names = (*project.names, USER)
         rows = self._view.by_subject(Fact, subjects[0], _own(project))
         noted = {version.value for row in rows for version in row.record.history}
         for value in {version.value for version in fact.history} - noted:

@@ -16,15 +16,25 @@ _FEWEST_WORDS = 3
 _MOST_WORDS = 6
 _OPENING = 300  # characters of a statement from which words are taken
 _MAX_NAME = 80  # characters of the importer's subject
-_MAX_TOPIC = 48  # the same, if it is only a topic
+_MAX_TOPIC = 60  # the same, if it is only a topic
 
-# A run of up to eight Chinese or Japanese characters, or a word such as "don't", "node.js" or "1.10".
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]{{1,8}}|[^\W{_UNSPACED}]{{1,30}}(?:['.-][^\W{_UNSPACED}]{{1,20}}){{0,3}}")
+_WORD = re.compile(
+    rf"""
+      [{_UNSPACED}]{{1,16}} (?![{_UNSPACED}])  # a run of Chinese or Japanese characters
+    | [{_UNSPACED}]{{4,16}} (?=[的是和与在中のはを])  # of a longer run, what comes before a particle
+    | [{_UNSPACED}]{{16}}
+    | [^\W{_UNSPACED}]{{1,30}} (?:['.-][^\W{_UNSPACED}]{{1,20}}){{0,3}}  # such as "don't", "node.js" or "1.10"
+    """,
+    re.VERBOSE,
+)
+_LABEL = re.compile(rf"[^\n:：.。,，]{{2,40}}(?=:[\s*]|：|(?<=[{_UNSPACED}]):)")  # as in "Database: Postgres"
+_CHINESE_CLAUSE = re.compile(rf"[^\n，。；：（,;:(]*[{_UNSPACED}]")
 _PHRASE = re.compile(f" [{_UNSPACED}]{{4}}")  # which says as much as several words
-_NO_WORDS = re.compile(r"\w{2,9}://\S+|\[secret\]|```\w*|(?m:^\d+[.)] )")  # an address, a mask, a fence, a step
+# An address, a mask, a fence, a step's number, or a mark such as "[x]" at the start.
+_NO_WORDS = re.compile(r"\w{2,9}://\S+|\[secret\]|```\w*|(?m:^\d+[.)] )|\A\**\[\w+\](?!\()")
 _FILLER = re.compile("an?|the|is|are|was|were|be|to|of|in|on|at|by|for|with|and|or|as|its?|this|that|has")
-_BULLET = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s")
+_BULLET = re.compile(r"^(?:\s*>)*(?:\s*(?:[-*+]|\d+[.)])\s)?")  # with any quote marks before it
 
 
 class Subjects:
@@ -101,9 +111,11 @@ class Subjects:
 def _topic(fact: Fact, *, is_topic: bool) -> str:
     """Return the start of each subject for a fact. One that words are to follow is cut shorter."""
     topic = " ".join(fact.subject.split())
-    if is_topic and len(topic) > _MAX_TOPIC:
-        return topic[: _MAX_TOPIC + 1].rsplit(" ", 1)[0].rstrip(",:;&-/ ") or topic[:_MAX_TOPIC]
-    return topic[:_MAX_NAME]
+    most = _MAX_TOPIC if is_topic else _MAX_NAME
+    if len(topic) <= most:
+        return topic
+    whole_words = topic[: most + 1].rpartition(" ")[0].rstrip(",:;&-—/ ")
+    return whole_words or topic[:most]
 
 
 def _wordings(fact: Fact, *, is_topic: bool) -> Iterator[str]:
@@ -111,9 +123,7 @@ def _wordings(fact: Fact, *, is_topic: bool) -> Iterator[str]:
     topic = _topic(fact, is_topic=is_topic)
     value = fact.history[-1].value
     words = _opening_words(value, topic)
-    fewest = 0
-    if is_topic:
-        fewest = 1 if words and _PHRASE.match(words[0]) else min(_FEWEST_WORDS, len(words))
+    fewest = min(_words_needed(value, topic, words), len(words)) if is_topic else 0
 
     is_any_usable = False
     for count in range(fewest, len(words) + 1):
@@ -124,6 +134,19 @@ def _wordings(fact: Fact, *, is_topic: bool) -> Iterator[str]:
             yield subject
     if not is_any_usable:
         yield topic
+
+
+def _words_needed(value: str, topic: str, words: list[str]) -> int:
+    """Return how many of a value's first words tell it from others: its label, a Chinese clause, or else a few."""
+    label = _LABEL.match(value)
+    in_label = len(_opening_words(label[0], topic)) if label else 0
+    if 0 < in_label < _MOST_WORDS:
+        return in_label
+    if words and _PHRASE.match(words[0]):
+        return 1
+    clause = _CHINESE_CLAUSE.match(value[:_OPENING])
+    in_clause = len(_opening_words(clause[0], topic)) if clause else 0
+    return in_clause if in_clause > 1 else _FEWEST_WORDS
 
 
 def _opening_words(value: str, topic: str) -> list[str]:
@@ -147,6 +170,6 @@ def _name(numbered_subject: str) -> str:
 
 
 def _lines(fact: Fact) -> set[str]:
-    """Return the lines of all a fact's values and notes, without indents and bullets."""
+    """Return the lines of all a fact's values and notes, without indents, bullets and quote marks."""
     text = "\n".join(f"{version.value}\n{version.note}" for version in fact.history)
     return {_BULLET.sub("", line).strip() for line in text.split("\n")} - {""}
