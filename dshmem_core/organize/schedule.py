@@ -96,9 +96,11 @@ def has_work(context: CallContext) -> bool:
     in_project = not callers.sees(NO_PROJECT)
     waiting = []
     for log in runtime.sessions.logs([]):
+        if is_idle(runtime, log):
+            break  # the newest come first, so the thousands that may follow are idle too
         if log.log.id == context.session or ledger.is_fully_read(log, in_project=in_project):
             continue
-        if may_send(runtime, log) and not is_idle(runtime, log):
+        if may_send(runtime, log):
             waiting.append(log)
     let_in = [log for log in waiting if not runtime.privacy.why_kept_out(log)]
     return runtime.session_endings.any_seen_by(let_in, callers)

@@ -83,7 +83,7 @@ def note(
 
     It is on disk when this returns.
     """
-    from dshmem_core.store import notes  # here, since every command imports this module for its signature
+    from dshmem_core.store import notes  # here, since a host that only lists the tools needs none of it
 
     clock = context.runtime.clock
     if not fact.strip() and not id:

@@ -107,7 +107,7 @@ class NegativeList:
         return Prompt(_DESCRIBING, _section("Records", [_fact_line(fact) for fact in facts]))
 
     def refuse(self, proposal: Proposal) -> str | None:
-        from dshmem_plugins.defaults.refusals import why_refused  # here, since every command imports this module
+        from dshmem_plugins.defaults.refusals import why_refused  # here, since its patterns are slow to compile
 
         return why_refused(proposal)
 

@@ -50,7 +50,7 @@ FOR_COMMANDS = {"click", "dshmem_core.tools.recall"}
 FOR_OTHERS_PLUGINS = {"dshmem_core.runtime.hook_calls"}
 
 # Each of our modules costs every start about 0.3 ms. Before you raise a limit, try importing where it is used.
-MAX_OWN_MODULES = {"recall": 132, "SessionStart": 151, "UserPromptSubmit": 149}
+MAX_OWN_MODULES = {"recall": 121, "SessionStart": 141, "UserPromptSubmit": 130}
 
 
 def imported(*arguments, **keywords):

@@ -17,7 +17,7 @@ class Substring:
         self._exact = match == "exact"
 
     def recall(self, query: Query, corpus: Corpus) -> Iterable[Hit]:
-        # Imported here, since every command loads this module and most of them search nothing.
+        # Imported here, since listing or checking the strategies needs none of it.
         from dshmem_plugins.recall.substring.ranking import rank
 
         return rank(query, corpus, exact=self._exact)
