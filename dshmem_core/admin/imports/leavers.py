@@ -86,13 +86,13 @@ class Leavers:
         self._facts[fact.id] = fact
         self._by_value[last_import(fact).value].append(fact.id)
         if is_as_imported(fact) and not fact.retired:
-            self._words[fact.id] = _words_of(fact.value)
+            self._words[fact.id] = words_of(fact.value)
             for word in self._words[fact.id]:
                 self._by_word[word].append(fact.id)
 
     def _like(self, value: str) -> list[str]:
         """Return the ids of the leavers that `value` may be a rewording of, the most alike first."""
-        words = _words_of(value)
+        words = words_of(value)
         sharing = [self._by_word.get(word, []) for word in words]
         candidates = {id for ids in sharing if len(ids) <= _MAX_SHARING for id in ids}
         likeness = {id: _likeness(words, self._words[id]) for id in candidates}
@@ -111,7 +111,8 @@ def _digests_by_file(reading: Reading) -> dict[Path | None, set[str]]:
     return by_path
 
 
-def _words_of(text: str) -> set[str]:
+def words_of(text: str) -> set[str]:
+    """Return the words by which two texts are compared."""
     return set(_WORD.findall(fold(text)))
 
 

@@ -38,6 +38,8 @@ class Report:
         self.outcomes: Counter[Outcome] = Counter()
         self.retired: list[str] = []
         """The subjects of the facts that were retired, since their statement is gone."""
+        self.moved = 0
+        """How many facts of 0.1.0's were moved to the project that they belong to."""
         self.has_masked = False
         self.masked_by_label: list[str] = []
         self.warnings: list[str] = []
@@ -83,6 +85,7 @@ class Report:
             "imported": imported,
             "updated": updated,
             "retired": self.retired,
+            "moved": self.moved,
             "already_present": present,
             "skipped": self._skipped,
             "erased": erased,
@@ -98,6 +101,9 @@ class Report:
         if self.outcomes[Outcome.UPDATED]:
             verb = "Would update" if dry_run else "Updated"
             lines.append(f"{verb} {replies.plural(self.outcomes[Outcome.UPDATED], 'fact')} whose entry has changed.")
+        if self.moved:
+            verb = "Would move" if dry_run else "Moved"
+            lines.append(f"{verb} {replies.plural(self.moved, 'fact')} that 0.1.0 had filed elsewhere.")
         if self.retired:
             verb = "Would retire" if dry_run else "Retired"
             count = replies.plural(len(self.retired), "fact")

@@ -6,6 +6,7 @@ from functools import cache
 
 from dshmem_core.admin.imports import revisions
 from dshmem_core.admin.imports.leavers import Leavers
+from dshmem_core.admin.imports.numbered import NumberedFacts
 from dshmem_core.admin.imports.origins import Origins
 from dshmem_core.admin.imports.reading import Reading, Statement, checked_fact, digest_of
 from dshmem_core.admin.imports.report import Outcome, Report
@@ -16,7 +17,7 @@ from dshmem_core.base.masking import may_hold_secret
 from dshmem_core.base.projects import Project, find_project, named_project
 from dshmem_core.runtime.runtime import Runtime
 from dshmem_core.store import notes
-from dshmem_core.store.editing import renamed
+from dshmem_core.store.editing import Edit, edit, namesakes, renamed
 from dshmem_core.store.erasing.matching import DISTINCTIVE, erased_from
 from dshmem_core.store.fact_index import Row
 from dshmem_core.store.records import free_text, masked, masked_by, union
@@ -48,6 +49,7 @@ class Import:
 
         self._report = Report()
         self._subjects = Subjects(self._view)
+        self._numbered = NumberedFacts(self._view, reading)
         self._leavers = Leavers(self._view, ALL_PROJECTS if into is None else _own(into), reading, origins)
         self._erased = erased_from(transaction.disk)
         self._digests = self._view.import_digests()  # a statement with none of these needs no look-up
@@ -73,19 +75,20 @@ class Import:
         return self._report
 
     def _look_up_project(self, name: str) -> Project:
-        """Return where the items go that name this project or folder. Raises InputError if it is excluded."""
+        """Return the project that items name, by its name or a folder. Raises InputError if it is excluded."""
         folder = name if os.path.isabs(name) else ""
         look_up = find_project if folder else named_project
         project = look_up(name, self._runtime.settings.memory_dir)
         if self._runtime.privacy.is_excluded(folder, project):
             raise InputError("the setting `exclude` covers its project.")
-        return project if self._into is None else self._into
+        return project
 
     # Statements
 
     def _add(self, statement: Statement) -> None:
         """Store what is new in a statement. Raises InputError if it cannot be stored."""
-        project = self._project_for(statement.item.project)
+        named = self._project_for(statement.item.project)
+        project = named if self._into is None else self._into
         now = self._clock.now()
         typed = checked_fact(statement, self._clock, now)
         fact = masked(typed) if may_hold_secret(free_text(typed)) else typed
@@ -104,12 +107,14 @@ class Import:
         known = self._known(statement, fact, project)
         if known:
             self._leavers.keep(known)
+            self._subjects.pass_over_former(item)
             old_subject = known.subject
         elif not item.key:  # it goes by its subject, whichever fact has that
             old_subject = fact.subject
-        elif self._subjects.is_under_a_number(item, fact, self._scope_of_old_imports(project)):
-            return Outcome.ALREADY_PRESENT, ""
         else:
+            outcome = self._recognize_numbered(item, fact, project, now)
+            if outcome:
+                return outcome, ""
             old_subject = self._subjects.former(item, _own(project))
         subject = old_subject or self._subjects.new(item, fact, project)
 
@@ -121,6 +126,8 @@ class Import:
 
         if known and item.file and is_as_imported(known):
             return self._follow(known, item, safe, now), subject
+        if old_subject and item.file and not known:
+            return self._carry_on(statement, safe, project, now), subject
         if old_subject:
             return self._note(safe, project, now), subject
         leaver = self._leavers.take(safe, _own(project)) if item.file else None
@@ -128,9 +135,24 @@ class Import:
             return self._reword(leaver, item, safe._replace(fact=fact.subject), project, now), subject
         return self._create(item, safe, project, now), subject
 
-    def _scope_of_old_imports(self, project: Project) -> Scope:
-        """Return where 0.1.0 may have put a statement. It made some apply everywhere that now go to a project."""
-        return _own(project) if self._into else Scope((*project.names, USER))
+    def _recognize_numbered(self, item: Imported, fact: Fact, project: Project, now: str) -> Outcome | None:
+        """Bring what 0.1.0 made of an item to its project. Returns the outcome; None if there is more to store."""
+        named = self._project_for(item.project)
+        match = self._numbered.match(item, Scope((*project.names, *named.names, USER)))
+        for old in match.facts:
+            if self._into is not None or self._numbered.is_stand_in(old.project):
+                self._move(old, project)
+        if match.is_whole:
+            return Outcome.ALREADY_PRESENT
+        times = {version.at for old in match.facts for version in old.history if version.at}
+        is_unchanged = all(version.at == now or version.at in times for version in fact.history)
+        return Outcome.DIFFERS if match.facts and is_unchanged else None  # so a person has corrected the fact
+
+    def _move(self, fact: Fact, project: Project) -> None:
+        """Move a fact to a project, unless that has it or another of its subject."""
+        if not namesakes(self._transaction, fact._replace(project=project.stored_name)):
+            edit(self._transaction, self._clock, self._row_of(fact), Edit(project=project))
+            self._report.moved += 1
 
     def _known(self, statement: Statement, offered: Fact, project: Project) -> Fact | None:
         """Return the fact that a statement with a key became before.
@@ -179,6 +201,14 @@ class Import:
         if subject != leaver.subject:
             leaver = renamed(leaver, subject)
         return self._follow(leaver._replace(imported_from=()), item, offered, now)
+
+    def _carry_on(self, statement: Statement, fact: Fact, project: Project, now: str) -> Outcome:
+        """Give the fact of an earlier release its new version, and have it follow its file from now on."""
+        outcome = self._note(fact, project, now)
+        for noted in list(self._view.facts_imported_as(statement.digest, _own(project))):
+            if is_as_imported(noted):
+                self._follow(noted, statement.item, fact, now)
+        return outcome
 
     def _create(self, item: Imported, fact: Fact, project: Project, now: str) -> Outcome:
         """Store a fact whose subject is free."""

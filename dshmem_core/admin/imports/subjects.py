@@ -1,7 +1,7 @@
 """The subject of an imported statement: the one that it got before, or a new one made of its words."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 
 from dshmem_core.base.masking import mask, mask_value, may_hold_secret
@@ -34,7 +34,6 @@ _PHRASE = re.compile(f" [{_UNSPACED}]{{4}}")  # which says as much as several wo
 # An address, a mask, a fence, a step's number, or a mark such as "[x]" at the start.
 _NO_WORDS = re.compile(r"\w{2,9}://\S+|\[secret\]|```\w*|(?m:^\d+[.)] )|\A\**\[\w+\](?!\()")
 _FILLER = re.compile("an?|the|is|are|was|were|be|to|of|in|on|at|by|for|with|and|or|as|its?|this|that|has")
-_BULLET = re.compile(r"^(?:\s*>)*(?:\s*(?:[-*+]|\d+[.)])\s)?")  # with any quote marks before it
 
 
 class Subjects:
@@ -43,28 +42,20 @@ class Subjects:
     def __init__(self, view: View) -> None:
         self._view = view
         self._former_subjects = {fold(name) for row in view.with_former_names() for name in row.record.former_subjects}
-        self._has_numbered = bool(view.facts().numbered())
-        self._numbered_lines: dict[Scope, dict[str, set[str]]] = {}
         self._continued: set[str] = set()  # the former subjects that a statement has claimed
         self._last_number: Counter[str] = Counter()
 
-    def is_under_a_number(self, item: Imported, fact: Fact, scope: Scope) -> bool:
-        """Return whether 0.1.0 has imported all that an item says. `fact` is its masked form."""
-        if not item.former_subject or not self._has_numbered:
-            return False
-        former = mask(item.former_subject)
-        if not _lines(fact) <= self._lines_by_name(scope)[_name(former)]:
-            return False
-        self._continued.add(former)
-        return True
+    def pass_over_former(self, item: Imported) -> None:
+        """Take note that an item has a fact already, so that no later part of its note takes its former subject."""
+        self._continued.add(item.former_subject)
 
     def former(self, item: Imported, scope: Scope) -> str:
         """Return the subject of the fact that an earlier release of the importer made of an item; empty for none."""
-        former = mask(item.former_subject)
+        former = item.former_subject
         if not former or former in self._continued:  # of the parts of a file, only the first carries it on
             return ""
         self._continued.add(former)
-        subject = self._subject_now(former, scope)
+        subject = self._subject_now(mask(former), scope)
         return subject if self._view.by_subject(Fact, subject, scope) else ""
 
     def new(self, item: Imported, fact: Fact, project: Project) -> str:
@@ -97,15 +88,6 @@ class Subjects:
         if fold(subject) not in self._former_subjects:  # to ask the index would make it take in each new fact at once
             return subject
         return self._view.subject_now(subject, scope)
-
-    def _lines_by_name(self, scope: Scope) -> dict[str, set[str]]:
-        """Return the lines that 0.1.0 imported under each name. It cut and masked them in its own way."""
-        if scope not in self._numbered_lines:
-            lines: dict[str, set[str]] = defaultdict(set)
-            for fact in self._view.facts(scope).numbered():
-                lines[_name(fact.subject)] |= _lines(fact)
-            self._numbered_lines[scope] = lines
-        return self._numbered_lines[scope]
 
 
 def _topic(fact: Fact, *, is_topic: bool) -> str:
@@ -163,13 +145,3 @@ def _opening_words(value: str, topic: str) -> list[str]:
         if len(words) == _MOST_WORDS:
             break
     return words
-
-
-def _name(numbered_subject: str) -> str:
-    return fold(numbered_subject.partition(" ")[2])
-
-
-def _lines(fact: Fact) -> set[str]:
-    """Return the lines of all a fact's values and notes, without indents, bullets and quote marks."""
-    text = "\n".join(f"{version.value}\n{version.note}" for version in fact.history)
-    return {_BULLET.sub("", line).strip() for line in text.split("\n")} - {""}

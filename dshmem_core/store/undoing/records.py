@@ -48,6 +48,8 @@ def change_between(before: Fact | Candidate | None, after: Fact | Candidate) -> 
             _describe_fields(change, before, after, FACT_FIELDS)
             if after.subject != before.subject:
                 change.renamed_from = short_checksum(before.subject)
+            if after.project != before.project and after.history == before.history:  # a move, not a note's new name
+                change.replaced["project"] = (before.project, short_checksum(after.project))
     elif isinstance(before, Candidate):
         change.counted = after.count - before.count
         _describe_fields(change, before, after, CANDIDATE_FIELDS)
