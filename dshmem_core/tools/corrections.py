@@ -8,7 +8,7 @@ from dshmem_core.runtime.runtime import CallContext
 from dshmem_core.store.scope import TEAM_ID
 from dshmem_core.store.view import View
 from dshmem_core.tools.handouts import Handed, Line, lines_for, value_checksum
-from dshmem_core.tools.serving import holding_now, serve
+from dshmem_core.tools.serving import holding_now, serve, served_version
 from dshmem_core.tools.wording import MAX_HANDED_BYTES, describe_handed, line_size
 from hookspecs.facts import Fact
 
@@ -30,7 +30,7 @@ class Corrections(NamedTuple):
 def find_corrections(context: CallContext, view: View, handed: Handed, team: "Team | None") -> Corrections:
     """What has changed of all that a session was handed, and the team's rules that it lacks."""
     today = context.runtime.clock.today()
-    version = f"{view.version} {today} {team and team.version}"
+    version = served_version(context, view, team)
     if handed.checked == version:
         return Corrections([], [])
     watched = handed.watched

@@ -59,6 +59,11 @@ def find_team(context: CallContext) -> "Team | None":
     return None if why_no_team(context) else Team(context)
 
 
+def served_version(context: CallContext, view: View, team: "Team | None") -> str:
+    """A text that changes whenever what holds for the caller could."""
+    return f"{view.version} {context.runtime.clock.today()} {team and team.version}"
+
+
 def without_forgotten(view: View, fact: Fact, project: Project) -> Fact:
     """A fact without any detail or old value that states a forgotten one."""
     withheld = view.withheld(Scope.of(project))

@@ -13,7 +13,7 @@ from dshmem_core.store.scope import Scope
 from dshmem_core.store.view import View
 from dshmem_core.tools.handouts import Handouts, Line, lines_for
 from dshmem_core.tools.keeping_out import notice
-from dshmem_core.tools.serving import find_team
+from dshmem_core.tools.serving import find_team, served_version
 from dshmem_core.tools.session_state import Baseline, Contents, LastSnapshot, SessionStates
 from dshmem_core.tools.snapshot_facts import choose_contents, renew_contents
 from dshmem_core.tools.snapshot_text import Composed, Page
@@ -87,20 +87,24 @@ def _empty_baseline(context: CallContext) -> Baseline:
 def _start(context: CallContext, states: SessionStates, budget: int, nonblocking: bool) -> str:
     start = _empty_baseline(context)
     handouts = Handouts(context)
-    noted_since = handouts.read().started
+    handed = handouts.read()
 
-    def read(view: View) -> LastSnapshot:
+    def read(view: View) -> tuple[LastSnapshot, str]:
         version = _version(context, view, budget)
-        composed = _compose_first(context, view, start, budget, noted_since=noted_since)
-        return _record(context, start._replace(contents=composed.contents), composed, version)
+        composed = _compose_first(context, view, start, budget, noted_since=handed.started)
+        first = _record(context, start._replace(contents=composed.contents), composed, version)
+        return first, served_version(context, view, team=None)
 
     try:
-        first = context.runtime.store.read(read, nonblocking=nonblocking)
+        first, version = context.runtime.store.read(read, nonblocking=nonblocking)
     except BusyError:  # not remembered, so that the session starts again once the facts can be read
         handouts.add([Line("snapshot")])
         return _compose(context, None, start, budget, [_NOT_INDEXED]).text
     states.remember(context, first)
-    handouts.add([Line("snapshot"), *lines_for("shown", first.shown)])
+    lines = [Line("snapshot"), *lines_for("shown", first.shown)]
+    if not handed.watched:  # all that it believes is of this version, so its first prompt need not look each fact up
+        lines.append(Line("checked", version))
+    handouts.add(lines)
     return first.text
 
 
