@@ -35,6 +35,7 @@ _RULE_BYTES = len("- : \n")  # a rule stands without its date and place
 _PINNED_SHARE = 0.9
 _NOTED_SHARE = 0.35
 _RULES_SHARE = 0.88
+_MINOR_RULES_SHARE = 0.4  # imported rules that are tagged as details
 _BRIEF_SHARE = 0.65
 _NAMES_SHARE = 0.6
 _MAX_NAMES_BYTES = 2_000
@@ -168,14 +169,17 @@ def choose_contents(
 def _add_imported(packing: _Packing, imported: Selection[Fact], *, has_topics: bool) -> list[tuple[str, int]]:
     """Fill the room that the user's own facts have left: rules, other statements, then details. Returns topics."""
     rules = imported.of_kind(RULE)
+    minor_rules = rules.tagged(*_DETAIL_TAGS)
+    main_rules = rules.without(minor_rules)
     details = imported.without(rules).tagged(*_DETAIL_TAGS)
     others = imported.without(rules).without(details)
     packing.room -= _HEADING_BYTES * bool(rules)
     if _all_fit(imported, packing.room):
-        packing.show(chain(rules, others, details))
+        packing.show(chain(main_rules, minor_rules, others, details))
         return []
     packing.room -= 2 * _HEADING_BYTES
-    packing.show(rules, _RULES_SHARE)
+    packing.show(main_rules, _RULES_SHARE)
+    packing.show(minor_rules, _MINOR_RULES_SHARE)
     topics = [] if has_topics else _topics(imported, packing.room * _TOPICS_SHARE)
     packing.room -= sum(size(tag) + _TOPIC_BYTES for tag, _ in topics)
     packing.name(rules, _TOPICS_SHARE)

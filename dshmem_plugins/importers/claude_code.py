@@ -14,8 +14,9 @@ from dshmem_plugins.importers.entries import Entry, entries, sections, tidied
 from dshmem_plugins.importers.numbered import NumberedSubjects
 from dshmem_plugins.importers.pages import read_page
 from dshmem_plugins.importers.reading import Item, skip_on_error, text
-from dshmem_plugins.importers.topics import topic_in_note, topic_of
-from dshmem_plugins.importers.wording import kind_in_profile, plain
+from dshmem_plugins.importers.rules import gives_order, kind_in_profile
+from dshmem_plugins.importers.topics import bans_among, topic_in_note, topic_of
+from dshmem_plugins.importers.wording import is_filler, plain, statement_of
 
 _INDEX = "MEMORY.md"
 _MEMORY_FOLDERS = (
@@ -24,6 +25,8 @@ _MEMORY_FOLDERS = (
     "projects/*/memory",
 )  # from a project or repository, `projects` and `~/.claude`
 _POINTER = re.compile(r"\[[^\n]*?\]\((?P<target>[^)\n]+\.md)\)[^\n]*")  # [Testing](testing.md) - how we test
+_LIST_OF_ADVICE = re.compile(r"^\*\*How to apply[*:]+$", re.MULTILINE)  # each of its items stands by itself
+_MAX_ORDER = 600  # characters of a part of a note that may be a rule; a longer one is mostly its story
 _SHORT_BODY = 200  # characters; up to here, a topic file's body stays with its description
 _LONG_BODY = 3_000  # characters; past this, it goes by section
 _MANY_SECTIONS = 3  # so does a shorter one with this many
@@ -88,12 +91,35 @@ def _facts(file: Path, folder: Path, project: str, subjects: NumberedSubjects) -
         yield from _index_notes(blank, page.body, file.parent, subjects)
     else:
         topic = blank._replace(former_subject=subjects.make(blank.fact, place))
-        yield from _topic_notes(topic, text(page.front_matter, "description"), tidied(page.body).strip())
+        description = text(page.front_matter, "description")
+        body = tidied(page.body).strip()
+        if note_type.lower() == "project" and description:
+            yield from _project_notes(topic, description, body)
+        else:
+            yield from _topic_notes(topic, description, body)
     yield WholeFile(str(file))
 
 
 def _saying(blank: Imported, value: str) -> Imported:
     return blank._replace(history=(blank.history[0]._replace(value=value),))
+
+
+def _project_notes(topic: Imported, description: str, body: str) -> Iterator[Imported]:
+    """Yield what a note on a project tells, and then each instruction in its body as a rule of its own."""
+    lines = body.split("\n")
+    orders = []
+    taken: set[int] = set()
+    for entry in entries(_LIST_OF_ADVICE.sub("", body)):
+        span = range(entry.line - 1, entry.line + entry.text.count("\n"))
+        stands_alone = "\n".join(lines[span.start : span.stop]).removeprefix("- ") == entry.text
+        if stands_alone and len(entry.text) <= _MAX_ORDER and gives_order(entry.text):
+            orders.append(entry)
+            taken.update(span)
+    rest = "\n".join(line for number, line in enumerate(lines) if number not in taken).strip()
+
+    yield from _topic_notes(topic._replace(kind="rule" if gives_order(description) else ""), description, rest)
+    for entry in orders:
+        yield _part(topic, entry, body)._replace(kind="rule", tags=(*topic.tags, "detail"))
 
 
 def _topic_notes(topic: Imported, description: str, body: str) -> Iterator[Imported]:
@@ -118,9 +144,12 @@ def _topic_notes(topic: Imported, description: str, body: str) -> Iterator[Impor
         for entry in found:
             yield _part(detail, entry, body)
     else:
-        for heading, part in ({"": body} if is_one_note else by_heading).items():
-            subject = f"{topic.fact} {plain(heading) or 'details'}"
-            yield _saying(detail, part)._replace(fact=subject, key=f"{topic.key}#{heading}")
+        for name, section in ({"": Entry((), body, 1)} if is_one_note else by_heading).items():
+            subject = " ".join([topic.fact, *bans_among(section.headings[:-1]), plain(name) or "details"])
+            kind = detail.kind
+            if not kind and len(section.text) <= _MAX_ORDER:
+                kind = kind_in_profile(section.text, section.headings)
+            yield _saying(detail, section.text)._replace(fact=subject, key=f"{topic.key}#{name}", kind=kind)
 
 
 def _is_list_of_notes(found: list[Entry]) -> bool:
@@ -141,6 +170,8 @@ def _index_notes(blank: Imported, index: str, folder: Path, subjects: NumberedSu
     for entry in entries(index):
         pointer = _POINTER.fullmatch(entry.text)
         if pointer and pointer["target"].removeprefix("./") in topic_files:
+            continue
+        if is_filler(statement_of(entry.text)):
             continue
         heading = entry.headings[-1] if entry.headings else "Memory"
         former = subjects.make(heading, entry.text)

@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 _MAX_JOINED = 1_500  # characters; a list that is longer with its lead-in goes item by item
 _MAX_PART = 6_000  # characters of one entry or section
+_ITEMS = ("list_item", "step")  # the types of block
 _BULLET = re.compile(r"\A\s*(?:[-*+]|\d+[.)])(?:\s+|\Z)")
 _ANY_BULLET = re.compile(r"\A([ \t]*)[-*+•◦▪‣·][ \t]+(?![-*] )")  # but not the rule "* * *"
 _FENCE = re.compile(r"\s*(?:```|~~~)")
@@ -33,6 +34,9 @@ class Entry(NamedTuple):
 
     line: int
     """The line on which it starts."""
+
+    is_item: bool = False
+    """Whether it starts with an item of a list."""
 
 
 class _Block(NamedTuple):
@@ -59,15 +63,17 @@ def entries(body: str) -> Iterator[Entry]:
             yield entry._replace(text=part)
 
 
-def sections(body: str) -> dict[str, str]:
+def sections(body: str) -> dict[str, Entry]:
     """Return the text under each heading, by a name of its own. What comes before any heading is named ""."""
     found = {}
     seen: Counter[str] = Counter()
-    for headings, blocks in groupby(_blocks(body), key=_headings):
+    for headings, group in groupby(_blocks(body), key=_headings):
+        blocks = list(group)
         heading = headings[-1] if headings else ""
-        for part in _parts(_joined(list(blocks))):
+        for part in _parts(_joined(blocks)):
             seen[heading] += 1
-            found[heading if seen[heading] == 1 else f"{heading} part {seen[heading]}".strip()] = part
+            name = heading if seen[heading] == 1 else f"{heading} part {seen[heading]}".strip()
+            found[name] = Entry(headings, part, blocks[0].line)
     return found
 
 
@@ -133,12 +139,13 @@ def _entries_of(blocks: list[_Block]) -> Iterator[Entry]:
             groups.append([block])
     for first, *rest in groups:
         text = _joined([first, *rest])
-        if len(text) <= _MAX_JOINED or not any(block.type in ("list_item", "step") for block in rest):
-            yield Entry(first.headings, text if rest and rest[0].type == first.type else _bare(text), first.line)
+        if len(text) <= _MAX_JOINED or not any(block.type in _ITEMS for block in rest):
+            is_list = rest and rest[0].type == first.type
+            yield Entry(first.headings, text if is_list else _bare(text), first.line, first.type in _ITEMS)
         elif first.type == "paragraph":
             yield from (Entry(one.headings, f"{first.text}\n{_bare(one.text)}", one.line) for one in rest)
         else:
-            yield from (Entry(one.headings, _bare(one.text), one.line) for one in (first, *rest))
+            yield from (Entry(one.headings, _bare(one.text), one.line, is_item=True) for one in (first, *rest))
 
 
 def _continues(group: list[_Block], block: _Block) -> bool:

@@ -12,10 +12,12 @@ from dshmem_plugins.importers.exported import exported_facts, is_export
 from dshmem_plugins.importers.markdown_files import files_in, is_instruction_file, is_profile, project_of
 from dshmem_plugins.importers.pages import Page, read_page
 from dshmem_plugins.importers.reading import Item, skip_on_error
+from dshmem_plugins.importers.rules import is_rule, kind_in_note, kind_in_profile
 from dshmem_plugins.importers.topics import topic_in_note, topic_of
-from dshmem_plugins.importers.wording import Statement, is_filler, is_rule, is_task, kind_in_profile, statement_of
+from dshmem_plugins.importers.wording import Statement, is_filler, statement_of
 
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_TITLE = re.compile(r"^# +(.*)", re.MULTILINE)
 _TABLE_OR_CODE = ("|", "```", "~~~")  # whose first words would say nothing in a subject
 _TOPIC_OF_FILE = {"user": "user", "memory": "note"}
 
@@ -44,15 +46,20 @@ def _facts(file: Path) -> Iterator[Item]:
     found = [(entry, statement) for entry, statement in found if not is_filler(statement)]
     label_counts = Counter((entry.headings, statement.label) for entry, statement in found)
 
+    titles = {title.strip("# \t") for title in _TITLE.findall(page.body)}
+    titles_of_sections = titles & {entry.headings[0] for entry, _ in found if len(entry.headings) > 1}
+
     for entry, statement in found:
         topic = _topic(entry, page, file)
+        # A title such as "Agent directives" stands over descriptions too. Only a plain list under it is rules.
+        kind = _kind(entry, statement, file, titles_of_sections if entry.is_item else titles)
         item = Imported(
             topic,
             (Version(statement.text, date=day),),
             f"{source}, line {entry.line}",
             tags=(*statement.tags, *page.tags),
             project=project,
-            kind=_kind(entry, statement, file),
+            kind=kind,
             key=f"{topic}: {statement.text}",
             is_topic=not entry.text.startswith(_TABLE_OR_CODE),
             file=str(file),
@@ -63,13 +70,14 @@ def _facts(file: Path) -> Iterator[Item]:
     yield WholeFile(str(file))
 
 
-def _kind(entry: Entry, statement: Statement, file: Path) -> str:
-    """Return an entry's kind; empty if its wording is to decide."""
+def _kind(entry: Entry, statement: Statement, file: Path, titles: set[str]) -> str:
+    """Return an entry's kind; empty if its wording is to decide. `titles` are the headings that tell nothing of it."""
     if is_instruction_file(file):
-        return "rule" if is_rule(entry.text, entry.headings) else ""
+        headings = [heading for heading in entry.headings if heading not in titles]
+        return "rule" if is_rule(entry.text, headings) else ""
     if is_profile(file):
         return kind_in_profile(statement.text, entry.headings)
-    return "fact" if is_task(statement.text) else ""
+    return kind_in_note(statement.text, entry.headings)
 
 
 def _day_of(file: Path) -> str:

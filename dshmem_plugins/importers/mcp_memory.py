@@ -16,7 +16,7 @@ from dshmem_plugins.importers.reading import (
     text,
     time_in,
 )
-from dshmem_plugins.importers.wording import is_task
+from dshmem_plugins.importers.rules import is_task
 
 _TEXT_KEYS = ("text", "content", "observation", "value")  # of an observation that is an object
 

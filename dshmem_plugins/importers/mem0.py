@@ -23,7 +23,7 @@ from dshmem_plugins.importers.reading import (
     text,
     time_in,
 )
-from dshmem_plugins.importers.wording import is_task
+from dshmem_plugins.importers.rules import is_task
 
 _DEFAULT_TOP_K = 20  # memories; what get_all stops at unless it is told otherwise
 _SUBJECT_DIGITS = 10  # of the number in 0.1.0's subjects

@@ -1,6 +1,7 @@
 """What an entry is about, as its headings tell. A subject starts with that."""
 
 import re
+from collections.abc import Sequence
 
 from dshmem_plugins.importers.entries import Entry
 from dshmem_plugins.importers.wording import plain
@@ -26,7 +27,12 @@ def topic_of(entry: Entry) -> str:
     *outer, nearest = telling
     if _BAN.match(plain(entry.text)):
         return nearest
-    return " ".join([*filter(_BAN.fullmatch, outer), nearest])
+    return " ".join([*bans_among(outer), nearest])
+
+
+def bans_among(headings: Sequence[str]) -> list[str]:
+    """Return the headings that forbid what stands under them, such as "Never"."""
+    return list(filter(_BAN.fullmatch, map(_short, headings)))
 
 
 def topic_in_note(entry: Entry, title: str, body: str) -> str:

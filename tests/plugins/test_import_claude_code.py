@@ -101,6 +101,14 @@ def test_notes_of_an_unknown_project_are_found_but_never_injected(memory, home):
     assert not any("stable" in memory.view(cwd=home / name).snapshot() for name in ("商店", "博客", ""))
 
 
+def test_a_scope_moves_notes_out_of_their_stand_in(memory, home):
+    folder = write(home / ".claude/projects/-gone-shop/memory/MEMORY.md", "- 发布分支叫 stable").parent
+    memory.import_from("claude-code", folder)
+    shop = memory.view(cwd=repository(home / "shop", origin="git@example.org:team/shop.git"))
+    assert shop.import_from("claude-code", folder, scope="project").data["moved"] == 1
+    assert [hit["project"] for hit in hits(memory, all_projects=True)] == ["example.org/team/shop"]
+
+
 def test_a_bad_claude_code_file_is_named_and_the_rest_arrive(memory, home):
     files = {"release.md": TOPIC, "empty.md": "", "gbk.md": b"ok\n" + "发布分支".encode("gbk")}
     result = memory.import_from("claude-code", claude_project(home, home / "shop", files))
@@ -148,6 +156,40 @@ def test_a_profile_goes_entry_by_entry_and_its_instructions_are_rules(memory, ho
         "log": ("fact", ["user"]),
         "log Role Job": ("fact", ["user"]),
         "log 协作偏好 先给方案再动手": ("rule", ["user"]),
+    }
+
+
+def test_an_instruction_in_a_note_on_a_project_is_a_rule_of_its_own(memory, home):
+    story = "The sale has ended, and the cron job never ran again. " * 5
+    advice = "**How to apply:**\n- Do not restart the cron job.\n- The totals are in `sale.json`.\n- 改价格前必须备份。"
+    found = imported_topic(memory, home, "project", f"{story}\n\n{advice}")
+    assert {hit["value"] for hit in found.values() if hit["kind"] == "rule"} == {
+        "Do not restart the cron job.",
+        "改价格前必须备份。",
+    }
+    assert found["log details"]["value"] == f"{story.strip()}\n\n**How to apply:**\n- The totals are in `sale.json`."
+
+
+def test_feedback_comes_before_the_instructions_in_notes_on_a_project(memory, home):
+    orders = "".join(f"- Never touch the shelf with the number {n} in the warehouse.\n" for n in range(300))
+    files = {
+        "a.md": "---\ndescription: Ask before deleting\ntype: feedback\nmodified: 2024-01-01\n---\n",
+        "b.md": f"---\ndescription: The warehouse\ntype: project\n---\n{orders}",
+    }
+    memory.import_from("claude-code", claude_project(home, home / "shop", files), scope="user")
+    shown = memory.preview("")
+    assert "Ask before deleting" in shown
+    assert "Never touch the shelf" in shown
+
+
+def test_a_section_keeps_the_ban_that_it_stands_under_and_an_index_loses_its_blanks(memory, home):
+    body = "# 习惯\n## 禁止事项\n### 测试\n- 模拟数据库\n## 代码风格\n- 函数要短\n## 环境\n" + "本机有两块硬盘。" * 30
+    memory.import_from("claude-code", write(home / "notes/habits.md", body))
+    memory.import_from("claude-code", write(home / "notes/MEMORY.md", "## Index\n- _(none yet)_"))
+    assert {hit["fact"]: hit["kind"] for hit in hits(memory, all_projects=True)} == {
+        "habits 禁止事项 测试": "rule",
+        "habits 代码风格": "rule",
+        "habits 环境": "fact",
     }
 
 

@@ -180,6 +180,26 @@ def test_a_list_of_orders_is_a_rule_whatever_leads_into_it(memory, home):
         ("MEMORY.md", "## Communication style\n- Short, with no emoji", "rule"),
         ("MEMORY.md", "## Firewall rules\n- Port 22 is open", "fact"),
         ("chess.md", "## Rules\n- White moves first", "fact"),
+        ("naming.md", "## Naming rules\n1. **Use dashes:** no spaces\n2. No dates", "rule"),
+        ("AGENTS.md", "# Shop Directives\nThe API lives in `src/api`.", "fact"),
+        ("AGENTS.md", "# Shop Directives\n## Layout\n- The API lives in `src/api`", "fact"),
+        ("AGENTS.md", "# Shop Directives\n- Tabs for indents", "rule"),
+        ("AGENTS.md", "## Start\n# Framework Guidelines\n## Versions\n- PHP 8", "fact"),
+        ("AGENTS.md", "## Conventions\n### Git\n- One topic to a commit", "rule"),
+        ("AGENTS.md", "## Rules\nFor more details, see the wiki.", "fact"),
+        ("AGENTS.md", "Prices are cached. If one looks\nwrong, do **not** edit it by hand.", "rule"),
+        ("AGENTS.md", "**Mandatory steps:**\n1. Lint\n2. Push", "rule"),
+        ("AGENTS.md", "Assets sync by themselves:\n- On each save\n- No upload needed", "fact"),
+        ("AGENTS.md", "## 红线\n- 客户数据留在内网", "rule"),
+        ("AGENTS.md", "## 格式\n- 邮件：不使用表格", "rule"),
+        ("AGENTS.md", "## 格式\n- 旧版不支持表格", "fact"),
+        ("USER.md", "Tools: vim, tmux. Likes small diffs. NEVER force-push.\n§\n", "rule"),
+        ("USER.md", "User likes short replies. Avoid long openings.\n§\n", "rule"),
+        ("USER.md", "Lives in Oslo. Never been to Asia. Always eats late.\n§\n", "fact"),
+        ("MEMORY.md", "Installs: requires explicit approval.\n§\n", "rule"),
+        ("MEMORY.md", "主机是 Ubuntu。端口 8002。改配置前必须备份。\n§\n", "rule"),
+        ("MEMORY.md", 'The job failed. Its log said: "Stop. Do not retry."\n§\n', "fact"),
+        ("MEMORY.md", "- 用 Vue 重写了首页", "fact"),
     ],
 )
 def test_an_instruction_is_a_rule_and_nothing_else_is(memory, home, name, text, kind):
@@ -202,11 +222,20 @@ def test_an_instruction_is_a_rule_and_nothing_else_is(memory, home, name, text, 
         ("## Do not\n### Tests\n- Never mock the database", "Tests Never mock database"),
         ("---\ntitle: Search\n---\n# On search\n## Summary\nIt went well.", "Search Summary went well"),
         ("## Team\n> **Lead**: Mira Invented", "Team Lead"),
+        ("## Team\n- Mira prefers not flying at night", "Team Mira prefers not flying"),
+        ("## Team\n_只在私聊中加载_", "Team 只在私聊中加载"),
+        ("## Team\n- **Mascot:** 🦊", "Team Mascot"),
     ],
 )
 def test_a_subject_says_what_its_entry_is_about(memory, home, text, subject):
     memory.import_from("markdown", write(home / "notes.md", text))
     assert list(values(memory, "fact").values()) == [subject]
+
+
+def test_the_items_of_a_long_list_are_named_by_their_own_words(memory, home):
+    items = "".join(f"- Pump {n}: {'runs well, ' * 30}\n" for n in range(8))
+    memory.import_from("markdown", write(home / "notes.md", f"## Plant\nKey findings of the spring audit:\n{items}"))
+    assert set(values(memory, "fact").values()) == {f"Plant Key findings Pump {n}" for n in range(8)}
 
 
 def test_the_first_rules_of_a_long_file_are_the_ones_shown_even_if_labelled(memory, home):

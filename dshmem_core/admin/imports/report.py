@@ -39,7 +39,7 @@ class Report:
         self.retired: list[str] = []
         """The subjects of the facts that were retired, since their statement is gone."""
         self.moved = 0
-        """How many facts of 0.1.0's were moved to the project that they belong to."""
+        """How many facts were moved to the project that they belong to."""
         self.has_masked = False
         self.masked_by_label: list[str] = []
         self.warnings: list[str] = []
@@ -103,7 +103,7 @@ class Report:
             lines.append(f"{verb} {replies.plural(self.outcomes[Outcome.UPDATED], 'fact')} whose entry has changed.")
         if self.moved:
             verb = "Would move" if dry_run else "Moved"
-            lines.append(f"{verb} {replies.plural(self.moved, 'fact')} that 0.1.0 had filed elsewhere.")
+            lines.append(f"{verb} {replies.plural(self.moved, 'fact')} that an earlier import had filed elsewhere.")
         if self.retired:
             verb = "Would retire" if dry_run else "Retired"
             count = replies.plural(len(self.retired), "fact")

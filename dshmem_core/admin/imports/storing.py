@@ -89,6 +89,9 @@ class Import:
         """Store what is new in a statement. Raises InputError if it cannot be stored."""
         named = self._project_for(statement.item.project)
         project = named if self._into is None else self._into
+        if project != named and self._numbered.is_stand_in(named.name):  # an import without a scope filed it there
+            for stray in list(self._view.facts_imported_as(statement.digest, _own(named))):
+                self._move(stray, project)
         now = self._clock.now()
         typed = checked_fact(statement, self._clock, now)
         fact = masked(typed) if may_hold_secret(free_text(typed)) else typed

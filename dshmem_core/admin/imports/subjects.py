@@ -14,6 +14,7 @@ from hookspecs.importers import Imported
 
 _FEWEST_WORDS = 3
 _MOST_WORDS = 6
+_LEAD_IN_WORDS = 2  # that come before those of its item
 _OPENING = 300  # characters of a statement from which words are taken
 _MAX_NAME = 80  # characters of the importer's subject
 _MAX_TOPIC = 60  # the same, if it is only a topic
@@ -31,8 +32,10 @@ _WORD = re.compile(
 _LABEL = re.compile(rf"[^\n:：.。,，]{{2,40}}(?=:[\s*]|：|(?<=[{_UNSPACED}]):)")  # as in "Database: Postgres"
 _CHINESE_CLAUSE = re.compile(rf"[^\n，。；：（,;:(]*[{_UNSPACED}]")
 _PHRASE = re.compile(f" [{_UNSPACED}]{{4}}")  # which says as much as several words
-# An address, a mask, a fence, a step's number, or a mark such as "[x]" at the start.
-_NO_WORDS = re.compile(r"\w{2,9}://\S+|\[secret\]|```\w*|(?m:^\d+[.)] )|\A\**\[\w+\](?!\()")
+# An address, a mask, a fence, a step's number, or a mark such as "[x]" or "_" at the start.
+_NO_WORDS = re.compile(r"\w{2,9}://\S+|\[secret\]|```\w*|(?m:^\d+[.)] )|\A\**\[\w+\](?!\()|\A_+")
+_LEAD_IN = re.compile(r"[^\n]{1,200}[:：]\**\n(?![-|`~ ]|\d+[.)] )")  # which each item of a long list repeats
+_DANGLING = re.compile(" (?:no|not|when|if|you|your|my|from|should|must|only|also|about|every|each)", re.IGNORECASE)
 _FILLER = re.compile("an?|the|is|are|was|were|be|to|of|in|on|at|by|for|with|and|or|as|its?|this|that|has")
 
 
@@ -104,8 +107,12 @@ def _wordings(fact: Fact, *, is_topic: bool) -> Iterator[str]:
     """Yield ever longer subjects: the fact's own, followed by more and more of its words."""
     topic = _topic(fact, is_topic=is_topic)
     value = fact.history[-1].value
-    words = _opening_words(value, topic)
-    fewest = min(_words_needed(value, topic, words), len(words)) if is_topic else 0
+    lead_in = _LEAD_IN.match(value)
+    before = _opening_words(lead_in[0], topic)[:_LEAD_IN_WORDS] if lead_in else []
+    item = value[lead_in.end() :] if lead_in else value
+    own_words = _opening_words(item, topic)
+    words = before + own_words
+    fewest = min(len(before) + _words_needed(item, topic, own_words), len(words)) if is_topic else 0
 
     is_any_usable = False
     for count in range(fewest, len(words) + 1):
@@ -128,7 +135,12 @@ def _words_needed(value: str, topic: str, words: list[str]) -> int:
         return 1
     clause = _CHINESE_CLAUSE.match(value[:_OPENING])
     in_clause = len(_opening_words(clause[0], topic)) if clause else 0
-    return in_clause if in_clause > 1 else _FEWEST_WORDS
+    if in_clause > 1:
+        return in_clause
+    count = _FEWEST_WORDS
+    while count < len(words) and _DANGLING.fullmatch(words[count - 1]):
+        count += 1
+    return count
 
 
 def _opening_words(value: str, topic: str) -> list[str]:
