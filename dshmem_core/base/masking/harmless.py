@@ -11,6 +11,13 @@ _LABEL = r"(?i: pass | pw | secret | token | key | cred )"
 _ARGUMENTS = r"""(?: \( [^\n]{0,200}?\)? | \[ [\w"'.:$/ -]{1,80} \] )"""
 _END = r"""(?= [\\"'`)\]}>*.,;:!?]{0,6}+ (?![!-~]) | \\?["'`][,:)}] | [;&,]\w{2,30}[ =] | \\n | </ | ">< | @[\w$] )"""
 
+# What a secret is for, such as "MySQL root password" or "Redis 连接密码".
+DESCRIPTION = r"""[A-Z][A-Za-z]{1,15}
+    (?: \ (?i: admin | root | user | database | server | api | app | bot | client | personal | access | signing
+             | secret | connection ) ){0,3}
+    (?: \ (?i: password | token | key | secret )
+      | \ ? (?: 的 | 数据库 | 连接 | 登录 | 访问 | 管理员 | 用户 | 签名 ){0,3} (?: 密码 | 密钥 | 令牌 ) )"""
+
 HARMLESS = (
     Rule("a value that is masked", r"\[secret\] \S{0,300}", "[secret]"),
     Rule(
@@ -103,6 +110,11 @@ HARMLESS = (
     Rule("a route", r"(?:GET|POST|PUT|PATCH|DELETE)\ /\S{0,200}", "POST /auth/reset"),
     Rule("a package with its version", r"[a-z][\w-]{1,40} (?:[=>~]=|@\^?) \d{1,3}\.[\d.]{1,10}", "passlib==1.7.4"),
     Rule("a date", r"20\d\d (?: (?=\ ?年) | -[01]\d-[0-3]\d(?=\ ?[^\x00-\x7f，。]) )", "2026年"),
+    Rule(
+        "a description that is the whole line or cell, as in a list of variables",
+        DESCRIPTION + r"(?= [.。]? \ * (?: [|\r\n] | \Z ) )",
+        "PostgreSQL admin password",
+    ),
     Rule("whose it is", r"[A-Z][A-Za-z]{1,15}['’]s", "Dana's"),
     Rule("somebody to ask", r"[\w.@-]{1,60}\ (?:has|knows|keeps|holds|owns)", "alice@example.org has"),
     Rule("a YAML tag", r"!(?:secret|vault|env|ENV|Ref|Sub|GetAtt|ImportValue|include)(?=\ )", "!vault |"),

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from dshmem_core.base.masking.harmless import DESCRIPTION
 from dshmem_core.base.masking.records import Proof
 
 
@@ -119,6 +120,14 @@ LINKS = (
             (?:\*\*(?=\ ))? {_GAP}""",
         "DB_PASSWORD=«correct-horse-battery»",
         hints=(":", "=", "：", "＝", "→", "->", "<-", "%3"),
+    ),
+    Link(
+        "a row of a table, past a cell that describes the secret",
+        rf"{_CLOSE} {_GAP} \| {_GAP} {DESCRIPTION} {_GAP} \| {_GAP}",
+        "| `DB_PASSWORD` | MySQL password | «Summer2024» |",
+        hints=("|",),
+        before=r"(?: \A | \n ) \ *\|[^|\n]*",
+        proof=Proof.MIXED,
     ),
     Link(
         "a row of a table",
