@@ -210,7 +210,8 @@ def test_a_link_on_the_remote_is_refused(a, remote, home, name):
 
 def test_paths_that_climb_out_of_the_directory_are_never_written(a, remote, home):
     def make(*arguments, input):
-        return subprocess.check_output(["git", "-C", remote, *arguments], input=input, text=True).strip()
+        given = input.encode()  # as text, its line ends would be changed on Windows
+        return subprocess.check_output(["git", "-C", remote, *arguments], input=given).decode().strip()
 
     a.memory.note("editor", "vim")
     a.sync()
