@@ -55,8 +55,10 @@ def _open(path: str) -> sqlite3.Connection:
 
 @cache
 def _statement(command: str, columns: int, rows: int) -> str:
-    marks = ", ".join("?" * columns)
-    return f"{command} VALUES " + ", ".join([f"({marks})"] * rows)
+    """Such as "INSERT INTO docs VALUES (?, ?), (?, ?)", for two columns and two rows."""
+    placeholders = ", ".join("?" for _ in range(columns))
+    values = ", ".join(f"({placeholders})" for _ in range(rows))
+    return f"{command} VALUES {values}"
 
 
 def _set_up(connection: sqlite3.Connection) -> None:
