@@ -7,7 +7,7 @@ from typing import TypeVar
 from dshmem_core.store.messages import OPENING_REQUESTS
 from hookspecs.hosts import Message, Session, ShellCommand
 
-T = TypeVar("T", Message, ShellCommand)
+T = TypeVar("T", bound=Message | ShellCommand)
 
 PART_CHARACTERS = 2_000_000  # of a long session, about so much is held in memory at a time
 _RECORD_CHARACTERS = 200  # what a message or a command counts for beside its text
@@ -26,8 +26,8 @@ def outline(session: Session) -> Session:
 
 def around(session: Session, *, seq: float) -> Session:
     """Return the outline, and a part's worth on each side of the number `seq`. That is all of most sessions."""
-    messages = _landmarks(session.messages) | _near(session.messages, seq)
-    return session._replace(messages=_in_order(messages), commands=_in_order(_near(session.commands, seq)))
+    messages = _landmarks(session.messages) | near(session.messages, seq)
+    return session._replace(messages=_in_order(messages), commands=_in_order(near(session.commands, seq)))
 
 
 def _in_order(by_position: dict[int, T]) -> list[T]:
@@ -54,18 +54,25 @@ def _landmarks(messages: Iterable[Message]) -> dict[int, Message]:
     return kept | dict(last.values()) | dict(last_with_time.values())
 
 
-def _near(records: Iterable[T], seq: float) -> dict[int, T]:
-    kept: deque[tuple[int, T]] = deque()
+def near(records: Iterable[T], seq: float, *, end_on_message: bool = False) -> dict[int, T]:
+    """A part's worth of records on each side of the number `seq`, by position. No record after those is taken.
+
+    With `end_on_message`, it goes on past that size until it has a message.
+    """
+    before: deque[tuple[int, T]] = deque()
+    after: dict[int, T] = {}
     size_before = 0
     size_after = 0
     for position, record in enumerate(records):
-        kept.append((position, record))
-        if record.seq > seq:
-            size_after += size_of(record)
-            if size_after > PART_CHARACTERS:
-                break
-        else:
+        if int(record.seq) <= seq and not after:
             while size_before > PART_CHARACTERS:
-                size_before -= size_of(kept.popleft()[1])
+                size_before -= size_of(before.popleft()[1])
+            before.append((position, record))
             size_before += size_of(record)
-    return dict(kept)
+            continue
+        after[position] = record
+        size_after += size_of(record)
+        must_go_on = end_on_message and isinstance(record, ShellCommand)
+        if size_after > PART_CHARACTERS and not must_go_on:
+            break
+    return dict(before) | after

@@ -8,7 +8,6 @@ import pytest
 from support import contents
 from support.agent_logs import claude_line, claude_log, lines
 
-from dshmem_core.organize.reading import stretch
 from dshmem_core.runtime import session_excerpts, session_text
 from dshmem_core.store.message_index import MessageIndex
 
@@ -17,7 +16,7 @@ from dshmem_core.store.message_index import MessageIndex
 def small_parts(monkeypatch):
     monkeypatch.setattr("dshmem_plugins.hosts.kit.bookmarks.MIN_LOG_BYTES", 0)
     monkeypatch.setattr("dshmem_plugins.hosts.kit.spool.MAX_BYTES_IN_MEMORY", 20_000)
-    for module in (session_excerpts, session_text, stretch):
+    for module in (session_excerpts, session_text):
         monkeypatch.setattr(module, "PART_CHARACTERS", 20_000)
     monkeypatch.setattr("dshmem_core.cache.postings._SEGMENT_SIZE", 500)
 
